@@ -1,0 +1,97 @@
+//! The one error that every surface reports: a stable code, what happened, and what to do next.
+
+use serde::{Deserialize, Serialize};
+
+use crate::word_enum;
+
+/// A result whose failure is a Lorebook [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+word_enum! {
+    /// A stable name for a kind of failure.
+    pub enum Code as "error code" {
+        /// A write, edit or delete named no scope.
+        MemoryScopeRequired = "memory_scope_required",
+        /// The project does not exist.
+        MemoryScopeUnknown = "memory_scope_unknown",
+        /// A capped tier has no room left.
+        MemoryScopeFull = "memory_scope_full",
+        /// No such memory in this scope.
+        MemoryNotFound = "memory_not_found",
+        /// The content is blank.
+        MemoryEmpty = "memory_empty",
+        /// The content is over its tier's limit.
+        MemoryTooLong = "memory_too_long",
+        /// The name breaks the naming rule.
+        MemoryNameInvalid = "memory_name_invalid",
+        /// Another live memory has the name.
+        MemoryNameTaken = "memory_name_taken",
+        /// The description is missing, too long or more than one line.
+        MemoryDescriptionInvalid = "memory_description_invalid",
+        /// The memory changed since the caller read it.
+        MemoryVersionConflict = "memory_version_conflict",
+        /// The text holds what looks like a credential.
+        MemoryContainsSecret = "memory_contains_secret",
+        /// The project name breaks the naming rule.
+        ProjectNameInvalid = "project_name_invalid",
+        /// Another project has the name.
+        ProjectNameTaken = "project_name_taken",
+        /// The project still holds memories.
+        ProjectNotEmpty = "project_not_empty",
+        /// No such change, or nothing to undo.
+        ChangeNotFound = "change_not_found",
+        /// No such session.
+        SessionNotFound = "session_not_found",
+        /// A session's mute, preload or budget is not usable.
+        InvalidContextSettings = "invalid_context_settings",
+        /// The message list is malformed.
+        InvalidMessages = "invalid_messages",
+        /// A setting has a bad name or value.
+        InvalidSetting = "invalid_setting",
+        /// Any other bad argument.
+        InvalidInput = "invalid_input",
+        /// A file cannot be read or written.
+        FileError = "file_error",
+        /// The file is in no format that can be imported.
+        UnknownFormat = "unknown_format",
+        /// The embedding model is missing, damaged or not answering.
+        ModelUnavailable = "model_unavailable",
+        /// Another process held the store's lock for too long.
+        StoreBusy = "store_busy",
+        /// The store cannot be opened, read or written.
+        StoreUnavailable = "store_unavailable",
+        /// The store or export was written by a newer Lorebook.
+        StoreTooNew = "store_too_new",
+    }
+}
+
+/// A failure, in words that a person or a model can act on.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct Error {
+    /// What kind of failure it is.
+    pub code: Code,
+    /// What happened.
+    pub message: String,
+    /// What to do next.
+    pub hint: String,
+}
+
+impl Error {
+    /// An error with the given code.
+    pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { code, message: message.into(), hint: hint.into() }
+    }
+
+    /// A bad argument that has no code of its own.
+    pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(Code::InvalidInput, message, hint)
+    }
+
+    /// A failure to `verb` the file at `path`.
+    pub fn file(verb: &str, path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
+        let message = format!("Cannot {verb} {}: {cause}.", path.display());
+        Self::new(Code::FileError, message, "Check the path, its permissions and the free disk space.")
+    }
+}

@@ -1,0 +1,15 @@
+//! Lorebook's rules, as pure functions: no I/O and no clock.
+//!
+//! This crate is internal and may change in any release. Programs use `lorebook-api`.
+
+mod macros;
+
+pub mod digest;
+pub mod error;
+pub mod record;
+pub mod vocabulary;
+
+pub use error::{Code, Error, Result};
+pub use jiff::Timestamp;
+pub use record::{Citation, Record, Usage};
+pub use vocabulary::{Kind, Load, Outcome, State, Visibility};

@@ -1,0 +1,120 @@
+//! A memory as it is stored. What callers see, with today's importance and flags, is worked out from this.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Kind, Load, Outcome, State, Timestamp, Visibility, digest};
+
+/// The id and the name of the scope that every project inherits.
+pub const GLOBAL: &str = "global";
+/// The block that overrides nothing.
+pub const GENERAL: &str = "general";
+
+/// One version of a memory. Its JSON is what history and exports hold.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub id: String,
+    /// A project's id, or [`GLOBAL`].
+    pub scope: String,
+    pub owner: String,
+    pub visibility: Visibility,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    pub content: String,
+    pub load: Load,
+    pub kind: Kind,
+    pub block: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    pub pinned: bool,
+    /// Patterns of the models that it loads for. Empty means every model.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<String>,
+    /// Text added for one model, by that model's key.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub overlays: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<Citation>,
+    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
+    pub metadata: serde_json::Map<String, serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// Lower case, such as `user` or `assistant`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    /// When it happened, which may be long before it was stored.
+    pub at: Timestamp,
+    /// The source's own id for it.
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub source_ref: Option<String>,
+    /// What recognises it when its source is read again, whatever edits it has had since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_key: Option<String>,
+
+    pub state: State,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<String>,
+    pub version: u32,
+    pub created_at: Timestamp,
+    /// When it was last edited.
+    pub updated_at: Timestamp,
+    pub usage: Usage,
+}
+
+/// What use does to a memory. It changes without making a new version.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// The importance at `importance_at`. Today's value is computed from the two, and never written back.
+    pub importance: f64,
+    pub importance_at: Timestamp,
+    pub uses: u32,
+    /// When it was last edited, confirmed or read. Retention counts from here.
+    pub touched_at: Timestamp,
+}
+
+/// A file that a memory rests on, as it was when the memory was saved or confirmed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Citation {
+    /// Relative to the project's folder if the file is inside it, else absolute.
+    pub path: String,
+    /// The SHA-256 of the file, in hex.
+    pub digest: String,
+}
+
+impl Record {
+    /// Its name, or else its id: what a person types to reach it.
+    pub fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.id)
+    }
+
+    pub fn is_global(&self) -> bool {
+        self.scope == GLOBAL
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.state == State::Live
+    }
+
+    /// Equal for two memories whose content differs only in letter case and spacing.
+    pub fn content_key(&self) -> String {
+        let folded = self.content.to_lowercase();
+        digest::key(&folded.split_whitespace().collect::<Vec<_>>())
+    }
+
+    /// Whether the two reach the same people and models in the same way, so that one could stand for the other.
+    pub fn has_settings_of(&self, other: &Self) -> bool {
+        (self.load, self.kind, self.visibility, self.pinned) == (other.load, other.kind, other.visibility, other.pinned)
+            && (&self.name, &self.description, &self.block) == (&other.name, &other.description, &other.block)
+            && (&self.models, &self.cites) == (&other.models, &other.cites)
+    }
+}
