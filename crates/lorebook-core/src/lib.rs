@@ -4,8 +4,11 @@
 
 mod macros;
 
+pub mod corrections;
 pub mod digest;
 pub mod error;
+pub mod fading;
+pub mod failures;
 pub mod record;
 pub mod vocabulary;
 
