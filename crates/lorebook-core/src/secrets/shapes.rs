@@ -1,0 +1,135 @@
+//! Secrets that are known by their own shape, wherever they stand.
+
+use super::{Secret, ahead, behind, run, values};
+
+/// What a provider's tokens start with, the fewest characters that follow, and what to call one.
+const PROVIDERS: &[(&[&str], usize, &str)] = &[
+    (&["sk-"], 20, "an API key"),
+    (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], 20, "a GitHub token"),
+    (&["glpat-", "glrt-", "gldt-"], 20, "a GitLab token"),
+    (&["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-"], 16, "a Slack token"),
+    (&["hooks.slack.com/services/", "discord.com/api/webhooks/"], 30, "a webhook's secret"),
+    (&["sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"], 16, "a Stripe key"),
+    (&["AIza", "ya29.", "GOCSPX-"], 24, "a Google credential"),
+    (&["npm_", "pypi-"], 32, "a package registry token"),
+    (&["AGE-SECRET-KEY-"], 32, "a private key"),
+    (&["hf_", "gsk_", "xai-", "pplx-", "r8_", "dop_v1_", "shpat_", "dckr_pat_", "lin_api_"], 26, "an API key"),
+    (&["SG.", "hvs.", "sbp_", "ntn_", "tskey-", "sntrys_"], 26, "an API key"),
+];
+
+/// A provider's token or a JSON Web Token that starts at `at`.
+pub(super) fn token(text: &str, at: usize) -> Option<Secret> {
+    let rest = &text.as_bytes()[at..];
+    let found = |kind, length| Some(Secret { kind, span: at..at + length });
+    if rest.starts_with(b"AKIA") || rest.starts_with(b"ASIA") {
+        let key = &text[at..at + run(rest, |byte| byte.is_ascii_alphanumeric())];
+        let is_key = key.len() == 20 && !key.bytes().any(|byte| byte.is_ascii_lowercase());
+        return if is_key && !values::is_placeholder(key) { found("an AWS access key", key.len()) } else { None };
+    }
+    if rest.starts_with(b"eyJ") {
+        return web_token_length(rest).and_then(|length| found("a JSON Web Token", length));
+    }
+    let (prefix, shortest, kind) = PROVIDERS.iter().find_map(|(prefixes, shortest, kind)| {
+        let prefix =
+            prefixes.iter().find(|prefix| prefix.as_bytes()[0] == rest[0] && text[at..].starts_with(**prefix))?;
+        Some((*prefix, *shortest, *kind))
+    })?;
+    let in_body = |byte| is_base64url(byte) || (matches!(byte, b'.' | b'/') && prefix.as_bytes().contains(&byte));
+    let body = ahead(text, at + prefix.len());
+    let body = &body[..run(body.as_bytes(), in_body)];
+    if body.len() < shortest || !values::looks_generated(body) || values::is_placeholder(body) {
+        return None;
+    }
+    let whole = &text[at..at + prefix.len() + run(&rest[prefix.len()..], in_body)];
+    found(kind, whole.trim_end_matches('.').len())
+}
+
+/// Two encoded JSON objects joined by a dot, and the signature if it has not been cut off.
+fn web_token_length(bytes: &[u8]) -> Option<usize> {
+    const LONGEST_HEADER: usize = 512;
+    let header = run(&bytes[..bytes.len().min(LONGEST_HEADER)], is_base64url);
+    if header < 10 || !bytes[header..].starts_with(b".ey") {
+        return None;
+    }
+    let claims_end = header + 1 + run(&bytes[header + 1..], is_base64url);
+    let signature = bytes[claims_end..].strip_prefix(b".").map_or(0, |rest| run(rest, is_base64url));
+    Some(if signature == 0 { claims_end } else { claims_end + 1 + signature })
+}
+
+fn is_base64url(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_')
+}
+
+/// A PEM or PGP private key that starts at `at`. One that was cut off ends where its encoded lines do.
+pub(super) fn private_key(text: &str, at: usize) -> Option<Secret> {
+    const BEGIN: &str = "-----BEGIN ";
+    const DASHES: &str = "-----";
+    const ARMOUR_HEADERS: [&str; 4] = ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"];
+    let (label, _) = ahead(text, at).strip_prefix(BEGIN)?.split_once(DASHES)?;
+    if !label.contains("PRIVATE KEY") || label.contains('\n') {
+        return None;
+    }
+    let body_start = at + BEGIN.len() + label.len() + DASHES.len();
+    let (mut end, mut encoded) = (body_start, 0);
+    loop {
+        let start = end + gap_between_lines(ahead(text, end));
+        let rest = &text[start..];
+        let line = run(rest.as_bytes(), |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'='));
+        let after = &rest[line..];
+        let ends_its_line = after.is_empty() || after.starts_with(['\n', '\r', '\\']) || after.starts_with(" --");
+        if let Some((label, _)) = ahead(text, start).strip_prefix("-----END ").and_then(|end| end.split_once(DASHES)) {
+            end = start + "-----END ".len() + label.len() + DASHES.len();
+            break;
+        } else if ARMOUR_HEADERS.iter().any(|header| rest.starts_with(header)) {
+            let header = ahead(text, start);
+            end = start + header.find(['\n', '\\']).unwrap_or(header.len());
+        } else if line >= 16 || (line > 0 && ends_its_line) {
+            end = start + line;
+            encoded += line;
+        } else {
+            break;
+        }
+        if encoded == 0 && end - body_start > super::LOOKAHEAD {
+            break;
+        }
+    }
+    (encoded >= 8).then_some(Secret { kind: "a private key", span: at..end })
+}
+
+/// The length of the line breaks, real or escaped, and of the quoting and line numbers that may follow them.
+fn gap_between_lines(text: &str) -> usize {
+    let mut rest = text;
+    loop {
+        let trimmed = rest.trim_start_matches(|c: char| c.is_whitespace() || "\"'>#,.".contains(c));
+        let unnumbered = trimmed.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['\t', '→', ':']);
+        match ["\\n", "\\r", "\\", "+ "].iter().find_map(|gap| trimmed.strip_prefix(gap)).or(unnumbered) {
+            Some(next) => rest = next,
+            None => return text.len() - trimmed.len(),
+        }
+    }
+}
+
+/// The password in `scheme://user:password@host`, with `at` on the scheme's colon.
+pub(super) fn url_password(text: &str, at: usize) -> Option<Secret> {
+    let rest = ahead(text, at).strip_prefix("://")?;
+    let url = rest.split(|c: char| c.is_whitespace() || "\"'`\\".contains(c)).next()?;
+    let (user, rest) = url.split_once(':').filter(|(user, _)| !user.contains(['/', '[', '?']))?;
+    // People paste passwords with a bare `@` or `/` in them, so the host starts at the last `@` before the path.
+    let first = rest.find('@')?;
+    let end = first + rest[first..].split(['/', ',']).next()?.rfind('@')?;
+    let password = &rest[..end];
+    let is_port_and_path = password.split_once(['/', '?', ',']).is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    let start = at + "://".len() + user.len() + 1;
+    (!is_port_and_path && !values::is_placeholder(password))
+        .then_some(Secret { kind: "a URL with a password", span: start..start + end })
+}
+
+/// The password in `curl -u user:password`, with `at` on the flag. Elsewhere `-u a:b` is a user and a group.
+pub(super) fn curl_user(text: &str, at: usize) -> Option<Secret> {
+    let flag = ahead(text, at);
+    let rest = flag.strip_prefix("-u ").or_else(|| flag.strip_prefix("--user "))?.trim_start_matches([' ', '"', '\'']);
+    let (user, password) = rest.split([' ', '\n', '\r', '"', '\'', '`']).next()?.split_once(':')?;
+    let start = at + flag.len() - rest.len() + user.len() + 1;
+    (behind(text, at).contains("curl ") && !values::is_placeholder(password))
+        .then_some(Secret { kind: "a password", span: start..start + password.len() })
+}
