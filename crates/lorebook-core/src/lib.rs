@@ -10,6 +10,7 @@ pub mod error;
 pub mod fading;
 pub mod failures;
 pub mod record;
+pub mod search;
 pub mod secrets;
 pub mod vocabulary;
 

@@ -1,0 +1,123 @@
+//! Chooses the few hundred memories of a shelf that are worth scoring in full.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::doc::Traits;
+use super::entry::tag_term;
+use super::keywords::{Keywords, Match};
+use super::question::Question;
+use super::shelf::best;
+use super::{Doc, Query, Shelf, Slot};
+use crate::Result;
+
+/// How many each of keywords and meaning put forward, at least.
+const SEEDS: usize = 64;
+/// How many of the best of each bring along the turns around them.
+const SEEDS_WITH_NEIGHBOURS: usize = 16;
+
+/// A memory and what was measured of it.
+#[derive(Debug, Clone, Copy)]
+pub struct Candidate {
+    pub shelf: usize,
+    pub slot: Slot,
+    pub doc: Doc,
+    pub words: Match,
+    /// It holds the query's text, which has no terms.
+    pub is_literal: bool,
+}
+
+/// A shelf's candidates, and the cosines of them and their neighbours.
+pub struct Candidates {
+    pub list: Vec<Candidate>,
+    pub cosines: HashMap<Slot, f32>,
+}
+
+/// Filters apply here, before anything is cut.
+pub fn gather(
+    number: usize,
+    shelf: &dyn Shelf,
+    query: &Query,
+    question: &Question,
+    keywords: &Keywords,
+) -> Result<Candidates> {
+    let catalog = shelf.catalog();
+    let tagged = tagged(shelf, query.tags)?;
+    let admit = |slot: Slot| {
+        catalog.doc(slot).is_some_and(|doc| {
+            (query.kinds.is_empty() || query.kinds.iter().any(|&kind| doc.is_a(kind)))
+                && doc.is_within(query.since, query.until)
+                && tagged.as_ref().is_none_or(|tagged| tagged.contains(&slot))
+                && !(query.skip)(number, slot)
+        })
+    };
+    let count = query.depth.max(SEEDS);
+
+    let mut by_words = keywords.matching(number, catalog);
+    by_words.retain(|&(slot, _)| admit(slot));
+    by_words.iter_mut().for_each(|(slot, score)| *score *= promise(&catalog.docs()[*slot as usize], question));
+    let by_words = best(by_words, count);
+
+    let is_dated = |slot| catalog.doc(slot).is_some_and(|doc| question.date_match(doc.at) > 0.0) && admit(slot);
+    let (by_meaning, by_date) = match query.probe {
+        Some(probe) if question.periods.is_empty() => (shelf.nearest(probe, &admit, count)?, Vec::new()),
+        Some(probe) => (shelf.nearest(probe, &admit, count)?, shelf.nearest(probe, &is_dated, SEEDS / 2)?),
+        None => (Vec::new(), Vec::new()),
+    };
+    let literal = if question.terms.is_empty() { literal(shelf, query.text, &admit, count)? } else { Vec::new() };
+
+    let mut slots: BTreeSet<Slot> = by_words.iter().chain(&by_meaning).chain(&by_date).map(|(slot, _)| *slot).collect();
+    for seeds in [&by_words, &by_meaning] {
+        slots.extend(seeds.iter().take(SEEDS_WITH_NEIGHBOURS).flat_map(|(slot, _)| catalog.window(*slot)).flatten());
+    }
+    slots.extend(&literal);
+    let slots: Vec<Slot> = slots.into_iter().filter(|&slot| admit(slot)).collect();
+
+    let mut cosines: HashMap<Slot, f32> = by_meaning.into_iter().chain(by_date).collect();
+    if let Some(probe) = query.probe {
+        let around = slots.iter().flat_map(|&slot| [catalog.previous(slot), Some(slot), catalog.next(slot)]).flatten();
+        let missing = Vec::from_iter(around.filter(|slot| !cosines.contains_key(slot)).collect::<BTreeSet<_>>());
+        let found = shelf.cosines(probe, &missing)?;
+        cosines.extend(missing.into_iter().zip(found).filter_map(|(slot, cosine)| Some((slot, cosine?))));
+    }
+
+    let list = slots.iter().zip(keywords.matches(number, catalog, &slots)).map(|(&slot, words)| Candidate {
+        shelf: number,
+        slot,
+        doc: catalog.docs()[slot as usize],
+        words,
+        is_literal: literal.contains(&slot),
+    });
+    Ok(Candidates { list: list.collect(), cosines })
+}
+
+/// A rough stand-in for the signals that need no text, so that the cut keeps what they would lift.
+fn promise(doc: &Doc, question: &Question) -> f32 {
+    let factor = |applies: bool, factor: f32| if applies { factor } else { 1.0 };
+    factor(!doc.is_turn(), 2.0)
+        * factor(doc.has(Traits::ASSISTANT), 0.6)
+        * factor(question.author == Some(doc.author), 1.5)
+        * (1.0 + question.date_match(doc.at))
+}
+
+/// The slots that have every one of `tags`, or `None` if there are none to have.
+fn tagged(shelf: &dyn Shelf, tags: &[String]) -> Result<Option<HashSet<Slot>>> {
+    let mut common: Option<HashSet<Slot>> = None;
+    for tag in tags {
+        let slots = shelf.postings(&tag_term(tag))?.into_iter().map(|posting| posting.slot);
+        common = Some(slots.filter(|slot| common.as_ref().is_none_or(|common| common.contains(slot))).collect());
+    }
+    Ok(common)
+}
+
+/// The shelf cannot filter while it scans, so it is asked for more until enough are admitted.
+fn literal(shelf: &dyn Shelf, text: &str, admit: &dyn Fn(Slot) -> bool, count: usize) -> Result<Vec<Slot>> {
+    let mut asked = count;
+    loop {
+        let found = shelf.containing(text.trim(), asked)?;
+        let admitted: Vec<Slot> = found.iter().copied().filter(|&slot| admit(slot)).take(count).collect();
+        if admitted.len() == count || found.len() < asked {
+            return Ok(admitted);
+        }
+        asked = asked.saturating_mul(16);
+    }
+}

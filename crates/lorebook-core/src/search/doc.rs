@@ -1,0 +1,143 @@
+//! The few bytes that ranking knows of every memory without reading it.
+
+use super::{Entry, Slot, analyser};
+use crate::{Kind, Record, State, Timestamp};
+
+/// Facts about a memory, one bit each.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Traits(u16);
+
+impl Traits {
+    pub const ASSISTANT: u16 = 1;
+    pub const SUPERSEDED: u16 = 1 << 1;
+    /// It ends in a question mark.
+    pub const ASKS: u16 = 1 << 2;
+    pub const TIME_WORD: u16 = 1 << 3;
+    pub const FIRST_PERSON: u16 = 1 << 4;
+    pub const CHANGE_WORD: u16 = 1 << 5;
+    pub const NUMBER: u16 = 1 << 6;
+
+    pub fn set(&mut self, bit: u16, on: bool) {
+        self.0 |= if on { bit } else { 0 };
+    }
+}
+
+/// One slot of a shelf. The default, all zero bytes, is a vacant slot.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Doc {
+    /// When it happened, in microseconds.
+    pub(super) at: i64,
+    /// The slot of its session's first turn, or its own.
+    pub(super) session: Slot,
+    /// How many slots back the turn before it lies; 0 for none.
+    back: u32,
+    /// A hash of its author's name; 0 for none.
+    pub(super) author: u32,
+    /// Its length in terms.
+    pub(super) length: u16,
+    /// How many turns of its session came before it.
+    pub(super) position: u16,
+    traits: Traits,
+    /// Its place in [`Kind::ALL`], plus one.
+    kind: u8,
+}
+
+impl Doc {
+    /// The length of its stored form.
+    pub const SIZE: usize = 27;
+
+    /// Describes a memory that arrives in `slot`. For a turn, `previous` is the one before it in its session.
+    pub fn new(record: &Record, entry: &Entry, slot: Slot, previous: Option<(Slot, Self)>) -> Self {
+        let links = match previous.filter(|(before, doc)| *before < slot && doc.is_turn()) {
+            Some((before, doc)) => Self { back: slot - before, position: doc.position.saturating_add(1), ..doc },
+            None => Self { session: slot, ..Self::default() },
+        };
+        links.revised(record, entry)
+    }
+
+    /// Describes a new version of the memory, in the same place in its session.
+    #[must_use]
+    pub fn revised(&self, record: &Record, entry: &Entry) -> Self {
+        let mut traits = entry.traits;
+        traits.set(Traits::ASSISTANT, record.role.as_deref() == Some("assistant"));
+        traits.set(Traits::SUPERSEDED, record.state == State::Superseded);
+        Self {
+            at: record.at.as_microsecond(),
+            author: record.author.as_deref().map_or(0, author_hash),
+            length: u16::try_from(entry.length).unwrap_or(u16::MAX),
+            traits,
+            kind: record.kind as u8 + 1,
+            ..*self
+        }
+    }
+
+    /// Its stored form.
+    pub fn to_bytes(&self) -> [u8; Self::SIZE] {
+        let mut bytes = [0; Self::SIZE];
+        bytes[..8].copy_from_slice(&self.at.to_le_bytes());
+        bytes[8..12].copy_from_slice(&self.session.to_le_bytes());
+        bytes[12..16].copy_from_slice(&self.back.to_le_bytes());
+        bytes[16..20].copy_from_slice(&self.author.to_le_bytes());
+        bytes[20..22].copy_from_slice(&self.length.to_le_bytes());
+        bytes[22..24].copy_from_slice(&self.position.to_le_bytes());
+        bytes[24..26].copy_from_slice(&self.traits.0.to_le_bytes());
+        bytes[26] = self.kind;
+        bytes
+    }
+
+    /// Reads what [`Doc::to_bytes`] wrote.
+    #[inline]
+    pub fn from_bytes(bytes: &[u8; Self::SIZE]) -> Self {
+        fn field<const N: usize>(bytes: &[u8; Doc::SIZE], start: usize) -> [u8; N] {
+            std::array::from_fn(|offset| bytes[start + offset])
+        }
+        Self {
+            at: i64::from_le_bytes(field(bytes, 0)),
+            session: u32::from_le_bytes(field(bytes, 8)),
+            back: u32::from_le_bytes(field(bytes, 12)),
+            author: u32::from_le_bytes(field(bytes, 16)),
+            length: u16::from_le_bytes(field(bytes, 20)),
+            position: u16::from_le_bytes(field(bytes, 22)),
+            traits: Traits(u16::from_le_bytes(field(bytes, 24))),
+            kind: bytes[26],
+        }
+    }
+
+    /// Whether the slot holds no memory.
+    pub fn is_vacant(&self) -> bool {
+        self.kind == 0
+    }
+
+    pub(super) fn is_a(&self, kind: Kind) -> bool {
+        self.kind == kind as u8 + 1
+    }
+
+    pub(super) fn is_turn(&self) -> bool {
+        self.is_a(Kind::Turn)
+    }
+
+    /// Whether someone chose to keep it, as opposed to its being captured or jotted down.
+    pub(super) fn is_deliberate(&self) -> bool {
+        [Kind::Fact, Kind::Preference, Kind::Procedure, Kind::Decision].into_iter().any(|kind| self.is_a(kind))
+    }
+
+    pub(super) fn has(&self, bit: u16) -> bool {
+        self.traits.0 & bit != 0
+    }
+
+    pub(super) fn is_within(&self, since: Option<Timestamp>, until: Option<Timestamp>) -> bool {
+        since.is_none_or(|since| self.at >= since.as_microsecond())
+            && until.is_none_or(|until| self.at <= until.as_microsecond())
+    }
+
+    /// The slot of the turn before it, given its own.
+    pub(super) fn previous(&self, slot: Slot) -> Option<Slot> {
+        slot.checked_sub(self.back).filter(|_| self.back > 0)
+    }
+}
+
+/// FNV-1a of the folded name, which must not change between releases or platforms.
+pub fn author_hash(name: &str) -> u32 {
+    let folded = analyser::fold(name.trim());
+    folded.bytes().fold(0x811c_9dc5, |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)).max(1)
+}

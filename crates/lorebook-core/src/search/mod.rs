@@ -1,0 +1,37 @@
+//! Text analysis and ranking. A store keeps what [`Entry`], [`Doc`] and [`pack_vectors`] give it, and hands it back
+//! through [`Shelf`]; [`rank`] does the rest, so every database gives the same answers.
+
+mod analyser;
+mod candidates;
+mod catalog;
+mod confidence;
+mod dates;
+mod doc;
+mod english;
+mod entry;
+mod keywords;
+mod meaning;
+mod passages;
+mod question;
+mod rank;
+mod shelf;
+mod signals;
+mod updates;
+mod vectors;
+
+#[cfg(test)]
+mod tests;
+
+pub use catalog::Catalog;
+pub use doc::Doc;
+pub use entry::Entry;
+pub use passages::{best_passage, passages};
+pub use rank::{Hit, Query, rank};
+pub use shelf::{MemoryShelf, Posting, Shelf};
+pub use vectors::{Probe, pack_vectors};
+
+/// A memory's place on its shelf: dense, in order of arrival, and kept across edits.
+pub type Slot = u32;
+
+/// The version of what [`Entry`] and [`Doc`] hold. An index made by another version must be rebuilt.
+pub const ANALYSER: u32 = 1;

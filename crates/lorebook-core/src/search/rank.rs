@@ -1,0 +1,87 @@
+//! A search, from the query to the ordered hits.
+
+use super::candidates::{self, Candidate};
+use super::keywords::Keywords;
+use super::meaning::Background;
+use super::question::Question;
+use super::signals::Scorer;
+use super::{Probe, Shelf, Slot, confidence, updates};
+use crate::{Kind, Result, Timestamp};
+
+/// What to look for.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    /// Any text. It has no syntax.
+    pub text: &'a str,
+    /// The text's vector. Without one, only keyword matches are found.
+    pub probe: Option<&'a Probe>,
+    /// What "yesterday" counts from.
+    pub now: Timestamp,
+    /// Only these kinds; all if empty.
+    pub kinds: &'a [Kind],
+    /// Only memories with every one of these tags.
+    pub tags: &'a [String],
+    /// Only what happened at or after this time.
+    pub since: Option<Timestamp>,
+    /// Only what happened at or before this time.
+    pub until: Option<Timestamp>,
+    /// The cosine at which the model's texts are usually on one subject.
+    pub confident_cosine: f32,
+    /// Only confident matches.
+    pub confident_only: bool,
+    /// The most hits to return.
+    pub depth: usize,
+    /// Says which memories to leave out, by the shelf's index and the slot.
+    pub skip: &'a dyn Fn(usize, Slot) -> bool,
+}
+
+/// A memory that was found.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Hit {
+    /// Its shelf's index among those searched.
+    pub shelf: usize,
+    /// Its slot there.
+    pub slot: Slot,
+    /// The sum of its signals. Scores compare within one search only.
+    pub score: f32,
+    /// Whether it is sure enough to be sent unprompted.
+    pub confident: bool,
+    /// What each signal added to the score.
+    pub signals: Vec<(&'static str, f32)>,
+}
+
+/// The best matches on `shelves`, best first. Of equals, the newer comes first, then the earlier shelf's.
+pub fn rank(shelves: &[&dyn Shelf], query: &Query) -> Result<Vec<Hit>> {
+    let question = Question::new(query.text, query.now, shelves.iter().flat_map(|shelf| shelf.catalog().authors()));
+    let is_specific = confidence::is_specific(&question);
+    if query.text.trim().is_empty() || (query.confident_only && !is_specific) {
+        return Ok(Vec::new());
+    }
+    let keywords = Keywords::look_up(shelves, &question)?;
+    let background = query.probe.map(|probe| Background::sample(shelves, probe, query.confident_cosine)).transpose()?;
+
+    let mut ranked = Vec::new();
+    for (number, &shelf) in shelves.iter().enumerate() {
+        let candidates = candidates::gather(number, shelf, query, &question, &keywords)?;
+        let scorer = Scorer::new(&question, shelf.catalog(), &candidates, background.as_ref());
+        for candidate in &candidates.list {
+            let cosine = candidates.cosines.get(&candidate.slot).copied();
+            let confident = is_specific && confidence::is_confident(&candidate.words, cosine, query.confident_cosine);
+            let signals = scorer.signals(candidate);
+            let score = signals.iter().map(|(_, value)| value).sum();
+            ranked.push((*candidate, Hit { shelf: number, slot: candidate.slot, score, confident, signals }));
+        }
+    }
+    sort(&mut ranked);
+    updates::lift_newer(shelves, &mut ranked)?;
+    sort(&mut ranked);
+    let hits = ranked.into_iter().map(|(_, hit)| hit);
+    Ok(hits.filter(|hit| hit.confident || !query.confident_only).take(query.depth).collect())
+}
+
+fn sort(ranked: &mut [(Candidate, Hit)]) {
+    ranked.sort_by(|(a, a_hit), (b, b_hit)| {
+        let by_place = || (b.doc.at, a.shelf, b.slot).cmp(&(a.doc.at, b.shelf, a.slot));
+        b_hit.score.total_cmp(&a_hit.score).then_with(by_place)
+    });
+}
