@@ -3,15 +3,29 @@
 //! This crate is internal and may change in any release. Programs use `lorebook-api`.
 
 mod macros;
+mod retention;
+#[cfg(test)]
+mod testing;
 
+pub mod context;
 pub mod corrections;
 pub mod digest;
 pub mod error;
 pub mod fading;
 pub mod failures;
+pub mod history;
+pub mod model;
+pub mod names;
+pub mod native;
+pub mod overrides;
+pub mod project;
 pub mod record;
 pub mod search;
 pub mod secrets;
+pub mod settings;
+pub mod text;
+pub mod time;
+pub mod validation;
 pub mod vocabulary;
 
 pub use error::{Code, Error, Result};

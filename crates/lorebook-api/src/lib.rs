@@ -1,0 +1,60 @@
+//! Every Lorebook operation, defined once: its request, its response, and the [`Api`] trait over them.
+//!
+//! The command line, hooks and MCP only translate to and from these types.
+//!
+//! Requests and responses gain fields over time, so build a request from its `Default`, or with [`build!`]:
+//!
+//! ```
+//! use lorebook_api::{Remember, build};
+//!
+//! let request = build!(Remember { scope: Some("global".into()), content: "Use tabs".into() });
+//! assert_eq!(request.load, None);
+//! ```
+//!
+//! A request's `scope` is `global`, or a project's name or id. Without one, the project of its `session` is used.
+//! Failing that, a read sees `global` and a write is refused.
+#![warn(missing_docs)]
+
+/// Declares requests. An unknown key is refused, since it is most likely a misspelt one.
+macro_rules! requests {
+    ($($item:item)+) => { $(responses! { #[serde(deny_unknown_fields)] $item })+ };
+}
+
+/// Declares responses. An unknown key is ignored, so that an older client can read a newer server.
+macro_rules! responses {
+    ($($item:item)+) => { $(
+        #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[serde(default)]
+        #[non_exhaustive]
+        $item
+    )+ };
+}
+
+mod context;
+mod history;
+mod memory;
+mod operations;
+mod projects;
+mod read;
+mod recall;
+mod sessions;
+mod transfer;
+mod write;
+
+pub use context::*;
+pub use history::*;
+pub use lorebook_core::context::{
+    Budget, Delivery, DeliveryKind, Included, Omitted, Reason, Section, SessionSettings, Sourced, Unit,
+};
+pub use lorebook_core::history::{Action, Surface};
+pub use lorebook_core::project::{Folder, Project};
+pub use lorebook_core::settings::Source;
+pub use lorebook_core::{Citation, Code, Error, Kind, Load, Outcome, Result, State, Timestamp, Visibility, build};
+pub use memory::*;
+pub use operations::Api;
+pub use projects::*;
+pub use read::*;
+pub use recall::*;
+pub use sessions::*;
+pub use transfer::*;
+pub use write::*;

@@ -1,0 +1,103 @@
+use crate::{Folder, Project};
+
+requests! {
+    /// A project to create.
+    pub struct CreateProject {
+        /// Its name. Optional with a key.
+        pub name: Option<String>,
+        /// An application's own id for it. The project that already has this key is returned instead.
+        pub key: Option<String>,
+    }
+
+    /// Which projects to list.
+    pub struct ListProjects {
+        /// The size of a page.
+        pub limit: Option<usize>,
+        /// The `next` of the page before.
+        pub cursor: Option<String>,
+    }
+
+    /// A project's new name.
+    pub struct RenameProject {
+        /// Its name or id.
+        pub project: String,
+        /// Its new name.
+        pub name: String,
+    }
+
+    /// A folder to tie to a project.
+    pub struct LinkProject {
+        /// The project's name or id.
+        pub project: String,
+        /// The folder. If it was the only folder of another project, that project's memories come along.
+        pub folder: Folder,
+    }
+
+    /// A project to delete.
+    pub struct DeleteProject {
+        /// Its name or id.
+        pub project: String,
+        /// Erase its memories too. Without this, a project that has any is refused.
+        pub erase: bool,
+    }
+
+    /// Where the caller is.
+    pub struct Locate {
+        /// The working folder and those above it, nearest first, up to its repository.
+        pub paths: Vec<String>,
+        /// The repository around the working folder, to be registered if no path is known.
+        pub repository: Option<Folder>,
+    }
+}
+
+responses! {
+    /// The result of creating a project.
+    pub struct ProjectCreated {
+        /// The project.
+        pub project: Project,
+        /// False if a project had the key already.
+        pub created: bool,
+    }
+
+    /// A page of projects.
+    pub struct Projects {
+        /// The projects.
+        pub projects: Vec<Project>,
+        /// The cursor of the next page, if there is one.
+        pub next: Option<String>,
+    }
+
+    /// The result of linking a folder.
+    pub struct Linked {
+        /// The project that it now belongs to.
+        pub project: Project,
+        /// How many memories came along.
+        pub moved: usize,
+        /// What had to be renamed or moved to `search` to fit.
+        pub warnings: Vec<String>,
+        /// The id of the change, if any memory moved.
+        pub change: Option<String>,
+    }
+
+    /// The result of deleting a project.
+    pub struct ProjectDeleted {
+        /// The project that is gone.
+        pub project: Project,
+        /// How many memories were erased with it.
+        pub erased: usize,
+        /// Whether their bytes are still in the store's files, because a reader is using them.
+        pub pending: bool,
+    }
+
+    /// The project that a folder belongs to.
+    pub struct Located {
+        /// The project, if there is one.
+        pub project: Option<Project>,
+        /// The path by which it was found.
+        pub path: Option<String>,
+        /// Whether it was registered just now.
+        pub created: bool,
+        /// The name of an older project with the same remote, which the user may want to link to instead.
+        pub same_remote: Option<String>,
+    }
+}

@@ -1,0 +1,71 @@
+use crate::{Citation, Kind, Load, Memory, State};
+
+requests! {
+    /// Memories to read.
+    pub struct Show {
+        /// The scope to read from.
+        pub scope: Option<String>,
+        /// Look in every scope.
+        pub all: bool,
+        /// Their names or ids.
+        pub refs: Vec<String>,
+        /// The session that is reading. Its mutes apply, and its receipt lists the reads.
+        pub session: Option<String>,
+        /// Record nothing.
+        pub peek: bool,
+        /// Citations whose files have changed or gone.
+        pub outdated: Vec<Citation>,
+    }
+
+    /// Which memories to list.
+    pub struct List {
+        /// The scope to read from.
+        pub scope: Option<String>,
+        /// List every scope.
+        pub all: bool,
+        /// Only those in this state.
+        pub state: State,
+        /// Only those of this kind.
+        pub kind: Option<Kind>,
+        /// Only those in this tier.
+        pub load: Option<Load>,
+        /// Only those in this block.
+        pub block: Option<String>,
+        /// Only those with all of these tags.
+        pub tags: Vec<String>,
+        /// The size of a page.
+        pub limit: Option<usize>,
+        /// The `next` of the page before.
+        pub cursor: Option<String>,
+        /// Citations whose files have changed or gone.
+        pub outdated: Vec<Citation>,
+    }
+
+    /// Whose citations to list.
+    pub struct Citations {
+        /// The scope, with what it inherits.
+        pub scope: Option<String>,
+    }
+}
+
+responses! {
+    /// Memories, in the order asked for.
+    pub struct Shown {
+        /// The memories.
+        pub memories: Vec<Memory>,
+    }
+
+    /// A page of memories, newest first within each scope.
+    pub struct Listed {
+        /// The memories.
+        pub memories: Vec<Memory>,
+        /// The cursor of the next page, if there is one.
+        pub next: Option<String>,
+    }
+
+    /// The files that live memories cite.
+    pub struct Cited {
+        /// Each citation once.
+        pub citations: Vec<Citation>,
+    }
+}

@@ -1,0 +1,68 @@
+use std::collections::BTreeMap;
+
+use crate::{Citation, Kind, Memory, Timestamp};
+
+requests! {
+    /// A question for the store.
+    pub struct Recall {
+        /// The scope to search, with what it inherits.
+        pub scope: Option<String>,
+        /// Search every scope.
+        pub all: bool,
+        /// Any text.
+        pub query: String,
+        /// How many results; 10 by default.
+        pub k: Option<usize>,
+        /// Only memories of one of these kinds.
+        pub kinds: Vec<Kind>,
+        /// Only memories with all of these tags.
+        pub tags: Vec<String>,
+        /// Only what happened at or after this.
+        pub since: Option<Timestamp>,
+        /// Only what happened at or before this.
+        pub until: Option<Timestamp>,
+        /// Answer from what was current at this time.
+        pub as_of: Option<Timestamp>,
+        /// The most characters of content in all. A result that does not fit whole is given as its best passage.
+        pub budget: Option<usize>,
+        /// Only results that are sure enough to be sent unprompted.
+        pub confident: bool,
+        /// Give each signal's part in the score.
+        pub explain: bool,
+        /// Count no use.
+        pub peek: bool,
+        /// The session that is asking. Its mutes apply.
+        pub session: Option<String>,
+        /// Citations whose files have changed or gone.
+        pub outdated: Vec<Citation>,
+    }
+}
+
+responses! {
+    /// The answer to a query.
+    pub struct Recalled {
+        /// The matches, best first.
+        pub results: Vec<Match>,
+        /// Whether meaning played no part, because no model was at hand.
+        pub keywords_only: bool,
+        /// What limited the answer.
+        pub warnings: Vec<String>,
+    }
+
+    /// One result.
+    pub struct Match {
+        /// The memory.
+        #[serde(flatten)]
+        pub memory: Memory,
+        /// Higher is better. Comparable only within one answer.
+        pub score: f64,
+        /// Whether it is sure enough to be sent unprompted.
+        pub confident: bool,
+        /// Whether `content` is only a passage, cut to fit the budget.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub excerpt: bool,
+        /// Each signal's part in the score, on request.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub signals: Option<BTreeMap<String, f64>>,
+    }
+}

@@ -1,0 +1,231 @@
+use crate::{Citation, Kind, Load, Memory, Metadata, Omitted, Outcome, Timestamp, Visibility};
+
+requests! {
+    /// A memory to save. Only `content` and a scope are required.
+    pub struct Remember {
+        /// Where to save it.
+        pub scope: Option<String>,
+        /// Its text.
+        pub content: String,
+        /// 1 to 64 of `a-z 0-9 _ -`. Made from the description if absent.
+        pub name: Option<String>,
+        /// One line of at most 200 characters.
+        pub description: Option<String>,
+        /// By default `index` with a description, `always` for a fact, preference or procedure, else `search`.
+        pub load: Option<Load>,
+        /// What sort of thing it is.
+        pub kind: Kind,
+        /// Its subject, such as `style`.
+        pub block: Option<String>,
+        /// Labels to filter by.
+        pub tags: Vec<String>,
+        /// From 0 to 1; 0.5 by default.
+        pub importance: Option<f64>,
+        /// Put it first, and never let it fade or expire.
+        #[serde(alias = "pin")]
+        pub pinned: bool,
+        /// Load it only for models that match one of these patterns.
+        pub models: Vec<String>,
+        /// The files that it rests on.
+        pub cites: Vec<Citation>,
+        /// The name or id of a memory that it replaces.
+        pub supersedes: Option<String>,
+        /// The caller's own data.
+        pub metadata: Metadata,
+        /// How it turned out.
+        pub outcome: Option<Outcome>,
+        /// By default preferences and turns are private, and the rest shared.
+        pub visibility: Option<Visibility>,
+        /// The id or handle of the session that it comes from.
+        pub session: Option<String>,
+        /// The speaker's role.
+        pub role: Option<String>,
+        /// The speaker's name.
+        pub author: Option<String>,
+        /// When it happened; now by default.
+        pub at: Option<Timestamp>,
+        /// The source's own id for it.
+        #[serde(rename = "ref")]
+        pub source_ref: Option<String>,
+        /// Save it even if it seems to hold a secret.
+        pub allow_secret: bool,
+    }
+
+    /// Changes to a memory. What is absent stays as it is.
+    pub struct Edit {
+        /// The memory's own scope.
+        pub scope: Option<String>,
+        /// Its name or id.
+        #[serde(rename = "ref")]
+        pub reference: String,
+        /// Refuse unless it is still at this version.
+        pub if_version: Option<u32>,
+        /// Its new text, or with `overlay` that model's added text.
+        pub content: Option<String>,
+        /// A model whose overlay `content` sets. Empty content removes the overlay.
+        pub overlay: Option<String>,
+        /// Its new name. Empty removes it.
+        pub name: Option<String>,
+        /// Its new description. Empty removes it.
+        pub description: Option<String>,
+        /// Its new tier.
+        pub load: Option<Load>,
+        /// Its new kind.
+        pub kind: Option<Kind>,
+        /// Its new block.
+        pub block: Option<String>,
+        /// Replaces its tags.
+        pub tags: Option<Vec<String>>,
+        /// Its new importance.
+        pub importance: Option<f64>,
+        /// Pins or unpins it.
+        pub pinned: Option<bool>,
+        /// Replaces its model patterns.
+        pub models: Option<Vec<String>>,
+        /// Replaces its citations.
+        pub cites: Option<Vec<Citation>>,
+        /// Replaces its metadata.
+        pub metadata: Option<Metadata>,
+        /// Its new outcome.
+        pub outcome: Option<Outcome>,
+        /// Its new visibility.
+        pub visibility: Option<Visibility>,
+        /// The session to attribute the change to.
+        pub session: Option<String>,
+        /// Accept text that seems to hold a secret.
+        pub allow_secret: bool,
+    }
+
+    /// A memory that still holds.
+    pub struct Confirm {
+        /// The memory's own scope.
+        pub scope: Option<String>,
+        /// Its name or id.
+        #[serde(rename = "ref")]
+        pub reference: String,
+        /// Its cited files as they are now. Absent keeps the recorded digests.
+        pub cites: Option<Vec<Citation>>,
+        /// The session to attribute the change to.
+        pub session: Option<String>,
+    }
+
+    /// A memory to remove.
+    pub struct Forget {
+        /// The memory's own scope.
+        pub scope: Option<String>,
+        /// Its name or id.
+        #[serde(rename = "ref")]
+        pub reference: String,
+        /// Refuse unless it is still at this version.
+        pub if_version: Option<u32>,
+        /// Destroy every version of it. This cannot be undone.
+        pub erase: bool,
+        /// The session to attribute the change to.
+        pub session: Option<String>,
+    }
+
+    /// A memory to bring back.
+    pub struct Restore {
+        /// The memory's own scope.
+        pub scope: Option<String>,
+        /// Its name or id.
+        #[serde(rename = "ref")]
+        pub reference: String,
+        /// The session to attribute the change to.
+        pub session: Option<String>,
+    }
+
+    /// Deletes and saves that stand or fall together.
+    pub struct Consolidate {
+        /// The scope of them all.
+        pub scope: Option<String>,
+        /// The memories to move to the trash.
+        #[serde(alias = "deletes")]
+        pub delete: Vec<Deletion>,
+        /// The memories to save once those have gone.
+        #[serde(alias = "saves")]
+        pub save: Vec<Remember>,
+        /// The session to attribute the change to.
+        pub session: Option<String>,
+    }
+
+    /// One delete in a consolidation.
+    pub struct Deletion {
+        /// The memory's name or id.
+        #[serde(rename = "ref", alias = "id", alias = "name")]
+        pub reference: String,
+        /// Refuse everything unless it is still at this version.
+        #[serde(alias = "version")]
+        pub if_version: Option<u32>,
+    }
+}
+
+responses! {
+    /// The result of a save.
+    pub struct Remembered {
+        /// The memory as stored.
+        pub memory: Memory,
+        /// False if the same memory was there already.
+        pub created: bool,
+        /// Close memories, one of which the caller may want to supersede.
+        pub similar: Vec<Memory>,
+        /// What no longer fits the opening block because of this save, the new memory included.
+        pub displaced: Vec<Omitted>,
+        /// What the author should know.
+        pub warnings: Vec<String>,
+        /// The id of the change, if anything changed.
+        pub change: Option<String>,
+    }
+
+    /// The result of changing one memory.
+    pub struct Changed {
+        /// The memory as it is now.
+        pub memory: Memory,
+        /// What no longer fits the opening block because of the change.
+        pub displaced: Vec<Omitted>,
+        /// What the author should know.
+        pub warnings: Vec<String>,
+        /// The id of the change, if anything changed.
+        pub change: Option<String>,
+    }
+
+    /// The result of removing a memory.
+    pub struct Forgotten {
+        /// The memory's id.
+        pub id: String,
+        /// The memory in the trash. Absent once erased.
+        pub memory: Option<Memory>,
+        /// Whether it was destroyed.
+        pub erased: bool,
+        /// Whether its bytes are still in the store's files, because a reader is using them.
+        pub pending: bool,
+        /// Other memories that quote the erased text.
+        pub quoted_by: Vec<Mention>,
+        /// The id of the change.
+        pub change: Option<String>,
+    }
+
+    /// A memory, named without its text.
+    pub struct Mention {
+        /// Its id.
+        pub id: String,
+        /// Its name, if it has one.
+        pub name: Option<String>,
+        /// The name of its project, or `global`.
+        pub scope: String,
+    }
+
+    /// The result of a consolidation.
+    pub struct Consolidated {
+        /// The memories now in the trash.
+        pub deleted: Vec<Memory>,
+        /// The memories saved.
+        pub saved: Vec<Memory>,
+        /// What no longer fits the opening block.
+        pub displaced: Vec<Omitted>,
+        /// What the author should know.
+        pub warnings: Vec<String>,
+        /// The id of the change, if anything changed.
+        pub change: Option<String>,
+    }
+}

@@ -1,0 +1,221 @@
+//! Reading a caller's message list: Anthropic Messages, OpenAI Chat Completions or OpenAI Responses.
+//!
+//! The three formats do not contradict each other, so one reader takes them all and the caller need not name one.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use super::delivery_id_of;
+use crate::{Code, Error, Result};
+
+/// Where a conversation stands, as far as adding a block goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Moment {
+    /// A user's turn is starting.
+    #[default]
+    Turn,
+    /// Mid-turn, with every tool call answered.
+    Step,
+    /// A tool call is unanswered, or the assistant spoke last.
+    Closed,
+}
+
+/// What a message list says about the session.
+#[derive(Debug, Default)]
+pub struct Conversation<'a> {
+    pub moment: Moment,
+    /// Texts shaped like our blocks, in order, each with the delivery id that it claims.
+    pub blocks: Vec<(&'a str, &'a str)>,
+    /// What the user has just said, unless a block already follows it.
+    pub prompt: Option<String>,
+    /// Everything else that the user and the assistant said.
+    pub said: Vec<&'a str>,
+    unanswered: HashSet<&'a str>,
+}
+
+/// The message that carries `block`. This shape is valid in all three formats.
+pub fn message_for(block: &str) -> Value {
+    json!({ "role": "user", "content": block })
+}
+
+impl<'a> Conversation<'a> {
+    pub fn read(messages: &'a [Value]) -> Result<Self> {
+        let mut conversation = Self::default();
+        for (position, message) in messages.iter().enumerate() {
+            conversation.take(message).map_err(|problem| {
+                let hint = "Pass the list as it goes to the model: Anthropic Messages, Chat Completions or Responses.";
+                Error::new(Code::InvalidMessages, format!("messages[{position}] {problem}."), hint)
+            })?;
+        }
+        if !conversation.unanswered.is_empty() {
+            conversation.moment = Moment::Closed;
+        }
+        Ok(conversation)
+    }
+
+    fn take(&mut self, message: &'a Value) -> Result<(), String> {
+        if !message.is_object() {
+            return Err("is not an object".into());
+        }
+        match (message["role"].as_str(), message["type"].as_str()) {
+            (Some("user"), _) => self.take_user(message),
+            (Some("assistant"), _) => self.take_assistant(message),
+            (Some("tool"), _) => self.answer(field(message, "tool_call_id")?),
+            (Some("function"), _) => self.answer(""),
+            (Some("system" | "developer"), _) => {
+                let parts = parts_of(message)?.into_iter().filter_map(text_of);
+                self.blocks.extend(parts.filter_map(|text| Some((delivery_id_of(text)?, text))));
+                Ok(())
+            }
+            (Some(role), _) => Err(format!("has the unknown role {:?}", crate::text::clip(role, 40))),
+            (None, Some(kind)) if kind != "message" => self.take_item(kind, message),
+            (None, _) => Err("has no role".into()),
+        }
+    }
+
+    fn take_user(&mut self, message: &'a Value) -> Result<(), String> {
+        if message["content"].is_null() {
+            return Err("has no content".into());
+        }
+        let mut has_result = false;
+        for part in parts_of(message)? {
+            let text = text_of(part);
+            if part["type"] == "tool_result" {
+                has_result = true;
+                self.answer(field(part, "tool_use_id")?)?;
+            } else if let Some((id, text)) = text.and_then(|text| Some((delivery_id_of(text)?, text))) {
+                self.blocks.push((id, text));
+                self.prompt = None;
+                if self.moment == Moment::Closed {
+                    self.moment = Moment::Turn;
+                }
+            } else if !has_result {
+                // Text that rides along with tool results is the host's reminder, not a new turn.
+                self.moment = Moment::Turn;
+                self.said.extend(text);
+                let prompt = self.prompt.get_or_insert_default();
+                prompt.extend([if prompt.is_empty() { "" } else { "\n" }, text.unwrap_or_default()]);
+            }
+        }
+        Ok(())
+    }
+
+    fn take_assistant(&mut self, message: &'a Value) -> Result<(), String> {
+        self.close();
+        for part in parts_of(message)? {
+            self.said.extend(text_of(part));
+            // A server-side tool's call and result are both the assistant's, and may be in different messages.
+            if part["type"].as_str().is_some_and(|kind| kind.ends_with("tool_use")) {
+                self.unanswered.insert(field(part, "id")?);
+            } else if let Some(id) = part["tool_use_id"].as_str() {
+                self.unanswered.remove(id);
+            }
+        }
+        match &message["tool_calls"] {
+            Value::Null => Ok(()),
+            Value::Array(calls) => calls.iter().try_for_each(|call| {
+                self.unanswered.insert(field(call, "id")?);
+                Ok(())
+            }),
+            _ => Err("has tool_calls that are not a list".into()),
+        }
+    }
+
+    /// A Responses item that is not a message.
+    fn take_item(&mut self, kind: &str, item: &'a Value) -> Result<(), String> {
+        if kind.ends_with("_output") {
+            return self.answer(field(item, "call_id").or_else(|problem| field(item, "id").map_err(|_| problem))?);
+        }
+        match kind {
+            "mcp_approval_response" => return self.answer(field(item, "approval_request_id")?),
+            "mcp_approval_request" => self.unanswered.extend([field(item, "id")?]),
+            "function_call" | "custom_tool_call" => self.unanswered.extend([field(item, "call_id")?]),
+            "compaction" | "item_reference" => return Ok(()),
+            _ => self.unanswered.extend(item["call_id"].as_str()),
+        }
+        self.close();
+        Ok(())
+    }
+
+    /// A result whose call has been trimmed away is harmless here, so it is not refused.
+    fn answer(&mut self, call: &str) -> Result<(), String> {
+        self.unanswered.remove(call);
+        self.moment = Moment::Step;
+        self.prompt = None;
+        Ok(())
+    }
+
+    fn close(&mut self) {
+        self.moment = Moment::Closed;
+        self.prompt = None;
+    }
+}
+
+fn field<'a>(value: &'a Value, name: &str) -> Result<&'a str, String> {
+    value[name].as_str().ok_or_else(|| format!("has a tool call or result with no {name}"))
+}
+
+fn parts_of(message: &Value) -> Result<Vec<&Value>, String> {
+    match &message["content"] {
+        Value::Null => Ok(Vec::new()),
+        text @ Value::String(_) => Ok(vec![text]),
+        Value::Array(parts) if parts.iter().all(|part| part["type"].is_string()) => Ok(parts.iter().collect()),
+        Value::Array(_) => Err("has a content part with no type".into()),
+        _ => Err("has content that is neither text nor a list of parts".into()),
+    }
+}
+
+fn text_of(part: &Value) -> Option<&str> {
+    let is_text = matches!(part["type"].as_str(), Some("text" | "input_text" | "output_text"));
+    part.as_str().or(part["text"].as_str().filter(|_| is_text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn moment(messages: &[&Value]) -> Moment {
+        let messages: Vec<Value> = messages.iter().copied().cloned().collect();
+        Conversation::read(&messages).unwrap().moment
+    }
+
+    #[test]
+    fn the_moment_is_read_from_all_three_formats() {
+        let user = json!({"role": "user", "content": "hello"});
+        let formats = [
+            [
+                json!({"role": "assistant", "content": [{"type": "tool_use", "id": "a"}, {"type": "tool_use", "id": "b"}]}),
+                json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a"}]}),
+                json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "b"}, {"type": "text", "text": "note"}]}),
+            ],
+            [
+                json!({"role": "assistant", "content": null, "tool_calls": [{"id": "a"}, {"id": "b"}]}),
+                json!({"role": "tool", "tool_call_id": "a", "content": ""}),
+                json!({"role": "tool", "tool_call_id": "b", "content": ""}),
+            ],
+            [
+                json!({"type": "function_call", "call_id": "b"}),
+                json!({"type": "reasoning"}),
+                json!({"type": "function_call_output", "call_id": "b", "output": ""}),
+            ],
+        ];
+        for [call, partly, answered] in &formats {
+            assert_eq!(moment(&[&user]), Moment::Turn);
+            assert_eq!(moment(&[&user, call]), Moment::Closed);
+            assert_eq!(moment(&[&user, call, partly]), Moment::Closed);
+            assert_eq!(moment(&[&user, call, partly, &user]), Moment::Closed);
+            assert_eq!(moment(&[&user, call, partly, answered]), Moment::Step);
+            assert_eq!(moment(&[&user, call, partly, answered, &user]), Moment::Turn);
+        }
+    }
+
+    #[test]
+    fn a_pending_server_tool_takes_no_text() {
+        let call = json!({"role": "assistant", "content": [{"type": "server_tool_use", "id": "s"}, {"type": "tool_use", "id": "a"}]});
+        let result = json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a"}]});
+        let done = json!({"role": "assistant", "content": [{"type": "web_search_tool_result", "tool_use_id": "s"}]});
+        assert_eq!(moment(&[&call, &result]), Moment::Closed);
+        assert_eq!(moment(&[&call, &result, &done, &json!({"role": "user", "content": "next"})]), Moment::Turn);
+    }
+}

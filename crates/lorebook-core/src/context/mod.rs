@@ -1,0 +1,19 @@
+//! What a model is told: the opening block, the updates after it, and the account of both.
+//!
+//! [`Plan`] chooses what fits, [`Update`] compares a plan with what the model has [`Seen`], and [`Block`] renders either.
+
+mod block;
+mod item;
+mod messages;
+mod plan;
+mod receipt;
+mod session;
+mod update;
+
+pub use block::{Block, Budget, Frame, Unit, delivery_id_of};
+pub use item::{Audience, Item};
+pub use messages::{Conversation, Moment, message_for};
+pub use plan::Plan;
+pub use receipt::{Delivery, DeliveryKind, Included, Omitted, Reason, Section};
+pub use session::{Session, SessionSettings, Sourced, handle_of};
+pub use update::{Seen, Update};

@@ -1,0 +1,101 @@
+//! A session, and the settings in force for it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::settings::{ModelSettings, Settings, Source};
+use crate::{Timestamp, digest, model};
+
+/// A conversation that has asked for context.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Session {
+    /// The caller's own id for it.
+    pub id: String,
+    /// A project's id, or `global`.
+    pub scope: String,
+    /// The model that it last named.
+    pub model: Option<String>,
+    pub mute: Option<Vec<String>>,
+    pub preload: Option<Vec<String>>,
+    pub budget: Option<usize>,
+    /// How often it has been compacted. Only deliveries made since then are still in the conversation.
+    pub epoch: u32,
+    pub compacted_at: Option<Timestamp>,
+    /// Turns since the last compaction.
+    pub turns: u32,
+    pub started_at: Timestamp,
+    pub active_at: Timestamp,
+}
+
+/// The short id that a block shows, by which a tool call can name its session.
+pub fn handle_of(session_id: &str) -> String {
+    digest::derived_id('s', &[session_id])
+}
+
+/// A value and where it came from.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Sourced<T> {
+    /// The value in force.
+    pub value: T,
+    /// What set it.
+    pub source: Source,
+}
+
+/// The settings in force for a session.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SessionSettings {
+    /// Memories hidden from its context, recall and reads.
+    pub mute: Sourced<Vec<String>>,
+    /// Memories whose whole text it gets.
+    pub preload: Sourced<Vec<String>>,
+    /// Characters in its opening block.
+    pub budget: Sourced<usize>,
+}
+
+impl Session {
+    /// The model that it named, or else the configured one.
+    pub fn model_in<'a>(&'a self, settings: &'a Settings) -> Option<&'a str> {
+        self.model.as_deref().or(settings.context.model.as_deref())
+    }
+
+    /// Each value from the session, else the last matching model table that sets it, else the general settings.
+    pub fn settings_in(&self, settings: &Settings) -> SessionSettings {
+        let is_for_model =
+            |table: &&ModelSettings| self.model_in(settings).is_some_and(|id| model::matches(&table.pattern, id));
+        let tables: Vec<_> = settings.models.iter().rev().filter(is_for_model).collect();
+        let general = &settings.context;
+        let source = |key| settings.source_of(key);
+        SessionSettings {
+            mute: choose(&self.mute, tables.iter().map(|t| &t.mute), &general.mute, source("context.mute")),
+            preload: choose(
+                &self.preload,
+                tables.iter().map(|t| &t.preload),
+                &general.preload,
+                source("context.preload"),
+            ),
+            budget: choose(&self.budget, tables.iter().map(|t| &t.budget), &general.budget, source("context.budget")),
+        }
+    }
+
+    /// Notes that the earlier blocks and turns have left the conversation.
+    pub fn compact(&mut self, now: Timestamp) {
+        self.epoch += 1;
+        self.compacted_at = Some(now);
+        self.turns = 0;
+    }
+}
+
+fn choose<'a, T: Clone + 'a>(
+    own: &Option<T>,
+    for_model: impl Iterator<Item = &'a Option<T>>,
+    general: &T,
+    general_source: Source,
+) -> Sourced<T> {
+    let (value, source) = match (own, for_model.flatten().next()) {
+        (Some(value), _) => (value, Source::Session),
+        (None, Some(value)) => (value, Source::Model),
+        (None, None) => (general, general_source),
+    };
+    Sourced { value: value.clone(), source }
+}

@@ -1,0 +1,112 @@
+//! The differences between what a model has seen and what it should see.
+
+use super::{Block, Budget, Delivery, DeliveryKind, Frame, Included, Item, Plan, Section};
+
+const REMOVED: &str = "Removed (these no longer apply)";
+const ADDED: &str = "Added";
+const CHANGED: &str = "Changed (these replace the earlier text)";
+const ADDED_TO_INDEX: &str = "Added to the index";
+const CHANGED_IN_INDEX: &str = "Changed in the index (any text read earlier is out of date)";
+
+/// What the blocks still in a conversation add up to.
+#[derive(Debug, Clone, Default)]
+pub struct Seen {
+    pub has_opening: bool,
+    /// What the opening block and its updates hold.
+    pub standing: Vec<Included>,
+    /// What was sent as a match.
+    pub recalled: Vec<Included>,
+}
+
+impl Seen {
+    /// Replays deliveries in the order in which the model met them.
+    pub fn replay<'a>(deliveries: impl IntoIterator<Item = &'a Delivery>) -> Self {
+        let mut seen = Self::default();
+        for delivery in deliveries {
+            if delivery.kind == DeliveryKind::Opening {
+                seen.has_opening = true;
+                seen.standing.clear();
+            }
+            seen.standing.retain(|item| !delivery.removed.contains(&item.id));
+            seen.recalled.retain(|item| !delivery.removed.contains(&item.id));
+            for item in &delivery.included {
+                let list = if item.section == Section::Recall { &mut seen.recalled } else { &mut seen.standing };
+                list.retain(|earlier| earlier.id != item.id);
+                list.push(item.clone());
+            }
+        }
+        seen
+    }
+
+    /// Whether the model has the text of this memory. An index line is not its text.
+    pub fn has_text_of(&self, id: &str) -> bool {
+        self.standing.iter().chain(&self.recalled).any(|item| item.id == id && item.section != Section::Index)
+    }
+}
+
+/// A block of differences, with its account.
+#[derive(Debug, Clone)]
+pub struct Update {
+    pub block: Block,
+    pub included: Vec<Included>,
+    pub removed: Vec<String>,
+}
+
+impl Update {
+    /// Brings the model from `seen` to `plan`. `withdrawn` are earlier matches that no longer hold.
+    ///
+    /// What does not fit `budget` is still a difference at the next turn, and goes then. Removals go first, because
+    /// a wrong memory does more harm than a missing one.
+    pub fn new(seen: &Seen, plan: &Plan, withdrawn: &[&Included], frame: &Frame<'_>, budget: Budget) -> Self {
+        let mut update = Self { block: Block::new(DeliveryKind::Update, frame), included: vec![], removed: vec![] };
+        let mut changed = Vec::new();
+        for earlier in &seen.standing {
+            let current = plan.included.iter().chain(&plan.unplaced).find(|item| item.info.id == earlier.id);
+            match current.filter(|item| item.info.label() == earlier.label()) {
+                Some(item) if is_same(&item.info, earlier) => {}
+                Some(item) if fits_alone(item, frame, budget) => changed.push(item),
+                _ => update.remove(earlier.label(), &earlier.id, budget),
+            }
+        }
+        for earlier in withdrawn {
+            update.remove(&earlier.id, &earlier.id, budget);
+        }
+        for item in changed {
+            update.add(item, heading(item, CHANGED, CHANGED_IN_INDEX), budget);
+        }
+        for item in &plan.included {
+            // A label that the model still knows must be withdrawn before another memory can take it.
+            let clashes = |earlier: &Included| earlier.id == item.info.id || earlier.label() == item.info.label();
+            if !seen.standing.iter().any(|earlier| clashes(earlier) && !update.removed.contains(&earlier.id)) {
+                update.add(item, heading(item, ADDED, ADDED_TO_INDEX), budget);
+            }
+        }
+        update
+    }
+
+    fn remove(&mut self, label: &str, id: &str, budget: Budget) {
+        if self.block.push_within(REMOVED, &format!("- [{label}]\n"), budget) {
+            self.removed.push(id.to_owned());
+        }
+    }
+
+    fn add(&mut self, item: &Item, heading: &'static str, budget: Budget) {
+        if self.block.push_within(heading, &item.line, budget) {
+            self.included.push(item.info.clone());
+        }
+    }
+}
+
+fn is_same(current: &Included, earlier: &Included) -> bool {
+    let is_index = |item: &Included| item.section == Section::Index;
+    (&current.digest, &current.line_digest, is_index(current))
+        == (&earlier.digest, &earlier.line_digest, is_index(earlier))
+}
+
+fn heading(item: &Item, for_text: &'static str, for_index: &'static str) -> &'static str {
+    if item.info.section == Section::Index { for_index } else { for_text }
+}
+
+fn fits_alone(item: &Item, frame: &Frame<'_>, budget: Budget) -> bool {
+    Block::new(DeliveryKind::Update, frame).push_within(heading(item, CHANGED, CHANGED_IN_INDEX), &item.line, budget)
+}

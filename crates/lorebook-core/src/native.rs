@@ -1,0 +1,213 @@
+//! The native format: one JSON object a line. Every importer produces these, and an export is made of them.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::context::{Delivery, Session};
+use crate::history::{ChangeRecord, Revision};
+use crate::project::Project;
+use crate::{Code, Error, Record, Result, Timestamp, Usage, digest, text, time, validation};
+
+/// The version that exports are written in.
+pub const VERSION: u32 = 1;
+const DEFAULT_IMPORTANCE: f64 = 0.5;
+/// Keys that `show` and `recall` print, which are worked out rather than stored.
+const COMPUTED: &[&str] = &["expired", "faded", "stale", "score", "confident", "signals"];
+
+/// A typed line.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Line {
+    Header(Header),
+    Project(Project),
+    Memory(Box<Record>),
+    Change(ChangeRecord),
+    Revision(Box<Revision>),
+    /// The textless mark that an erased memory leaves.
+    Erased {
+        scope: String,
+        key: String,
+    },
+    Session(Session),
+    Delivery {
+        session: String,
+        epoch: u32,
+        delivery: Delivery,
+    },
+    Use(Use),
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Header {
+    pub format: String,
+    pub version: u32,
+    /// Whether the export is of a whole store, to be restored as it was.
+    pub all: bool,
+}
+
+/// A memory that a session used.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Use {
+    pub session: String,
+    pub memory: String,
+    pub at: Timestamp,
+    /// Whether the agent asked for it by name, rather than meeting it as a match.
+    pub read: bool,
+}
+
+impl Header {
+    pub fn new(all: bool) -> Self {
+        Self { format: "lorebook".to_owned(), version: VERSION, all }
+    }
+
+    /// The header that `line` is, if it is one. A newer format is refused.
+    pub fn of(line: &Value) -> Result<Option<Self>> {
+        let header = Self::deserialize(line).ok().filter(|_| line["type"] == "header");
+        match header {
+            Some(Self { version, .. }) if version > VERSION => {
+                let message = format!("The export is in format {version}, and this Lorebook reads up to {VERSION}.");
+                Err(Error::new(Code::StoreTooNew, message, "Upgrade Lorebook and import it again."))
+            }
+            header => Ok(header),
+        }
+    }
+}
+
+impl Line {
+    const TYPES: &[&str] = &["header", "project", "change", "revision", "erased", "session", "delivery", "use"];
+
+    /// Reads a line as people and programs write it: any letter case in keys, any usual spelling of a time.
+    ///
+    /// A line with content is a memory, whatever else it has. Its unknown keys are kept as metadata. Its id and scope
+    /// are empty unless it gave them.
+    pub fn read(line: Value, occurrence: u32, now: Timestamp) -> Result<Self> {
+        let Value::Object(fields) = line else {
+            return Err(malformed("The record is not a JSON object".into()));
+        };
+        let fields: Map<_, _> = fields.into_iter().map(|(key, value)| (plain_key(&key), value)).collect();
+        match fields.get("type").and_then(Value::as_str) {
+            _ if fields.contains_key("content") => Ok(Self::Memory(Box::new(memory(fields, occurrence, now)?))),
+            Some(kind) if Self::TYPES.contains(&kind) => decode(Value::Object(fields)),
+            Some(kind) if kind != "memory" => Err(malformed(format!("Unknown record type {:?}", text::clip(kind, 40)))),
+            _ => Err(Error::new(Code::MemoryEmpty, "The record has no content.", "Give it a \"content\" key.")),
+        }
+    }
+}
+
+/// Equal for lines that could only be told apart by counting them, and `None` for one with an id of its own.
+pub fn repeat_key(line: &Value) -> Option<String> {
+    let field = |name: &str| {
+        let found = line.as_object()?.iter().find(|(key, value)| plain_key(key) == name && !value.is_null());
+        found.map(|(_, value)| value.to_string())
+    };
+    let parts = [field("content")?, field("session").unwrap_or_default(), field("at").unwrap_or_default()];
+    field("ref").is_none().then(|| digest::key(&parts.each_ref().map(String::as_str)))
+}
+
+/// What recognises a memory when its source is read again. `dated` says whether the source gave its time.
+pub fn source_key(record: &Record, dated: bool, occurrence: u32) -> String {
+    let session = record.session.as_deref().unwrap_or_default();
+    match &record.source_ref {
+        Some(source_ref) => digest::key(&["ref", session, source_ref]),
+        None if record.kind.is_event() => {
+            let at = if dated { record.at.to_string() } else { String::new() };
+            digest::key(&["event", &record.content_key(), session, &at, &occurrence.to_string()])
+        }
+        None => digest::key(&["content", &record.content_key(), record.name.as_deref().unwrap_or_default()]),
+    }
+}
+
+fn memory(given: Map<String, Value>, occurrence: u32, now: Timestamp) -> Result<Record> {
+    let mut known = Map::new();
+    let mut extra = Map::new();
+    let (mut importance, mut uses) = (DEFAULT_IMPORTANCE, 0);
+    for (key, value) in given {
+        let is_absent =
+            value.is_null() || (key != "content" && value.as_str().is_some_and(|text| text.trim().is_empty()));
+        if is_absent || COMPUTED.contains(&key.as_str()) || (key == "type" && value == "memory") {
+            continue;
+        }
+        let named = |error: Error| Error::new(error.code, format!("In {key:?}: {}", error.message), error.hint);
+        match key.as_str() {
+            "importance" => importance = number(&value).map_err(named)?,
+            "uses" => uses = number(&value).map_err(named)? as u32,
+            _ => match stored_form(&key, &value).map_err(named)? {
+                Some(value) => drop(known.insert(if key == "pin" { "pinned".into() } else { key }, value)),
+                None => drop(extra.insert(key, value)),
+            },
+        }
+    }
+    let absent = |key: &str| !known.contains_key(key);
+    let [no_load, no_visibility, no_at, no_created_at, no_updated_at, no_usage] =
+        ["load", "visibility", "at", "created_at", "updated_at", "usage"].map(absent);
+    let mut record: Record = decode(Value::Object(known))?;
+    record.metadata.extend(extra);
+    let or = |missing: bool, given: Timestamp, default: Timestamp| if missing { default } else { given };
+    record.created_at = or(no_created_at, record.created_at, now);
+    record.updated_at = or(no_updated_at, record.updated_at, record.created_at);
+    record.at = or(no_at, record.at, record.created_at);
+    record.version = record.version.max(1);
+    if no_usage {
+        record.usage = Usage { importance, importance_at: now, uses, touched_at: now };
+    }
+    if no_visibility {
+        record.visibility = validation::default_visibility(record.kind);
+    }
+    if no_load {
+        record.load = validation::default_load(&record);
+    }
+    validation::normalise(&mut record)?;
+    if record.source_key.is_none() && no_usage {
+        record.source_key = Some(source_key(&record, !no_at, occurrence));
+    }
+    Ok(record)
+}
+
+/// `value` as [`Record`] reads it, or `None` for a key that a record does not have.
+fn stored_form(key: &str, value: &Value) -> Result<Option<Value>> {
+    Ok(Some(match (key, value) {
+        ("at" | "created_at" | "updated_at", _) => {
+            let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            time::stored(time::parse(&written)?.start).to_string().into()
+        }
+        ("tags" | "models", Value::String(list)) => list.split([',', ';']).collect(),
+        ("pinned" | "pin", _) => {
+            let switch = text::parse_switch(value.to_string().trim_matches('"'));
+            switch.ok_or_else(|| Error::invalid(format!("{value} is not true or false."), "Use true or false."))?.into()
+        }
+        ("version", _) => (number(value)? as u32).into(),
+        ("id" | "ref" | "session" | "author" | "name", Value::Number(number)) => number.to_string().into(),
+        ("content", Value::String(content)) => content.replace("\r\n", "\n").into(),
+        (
+            "id" | "scope" | "owner" | "visibility" | "name" | "description" | "content" | "load" | "kind" | "block"
+            | "tags" | "models" | "overlays" | "cites" | "metadata" | "outcome" | "session" | "role" | "author" | "ref"
+            | "source_key" | "state" | "superseded_by" | "usage",
+            _,
+        ) => value.clone(),
+        _ => return Ok(None),
+    }))
+}
+
+fn number(value: &Value) -> Result<f64> {
+    let written = || value.as_str()?.trim().replace(',', ".").parse().ok();
+    let not_a_number =
+        || Error::invalid(format!("{} is not a number.", text::clip(&value.to_string(), 40)), "Use one such as 0.5.");
+    value.as_f64().or_else(written).ok_or_else(not_a_number)
+}
+
+fn plain_key(key: &str) -> String {
+    key.trim().to_lowercase()
+}
+
+fn decode<T: serde::de::DeserializeOwned>(value: Value) -> Result<T> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        // The cause may quote a value, and a report must not repeat a secret.
+        let cause = crate::secrets::mask(&text::clip(&error.to_string(), 240)).into_owned();
+        malformed(format!("The record is malformed: {}", cause.trim_end_matches('.')))
+    })
+}
+
+fn malformed(problem: String) -> Error {
+    Error::invalid(problem + ".", "Correct it and import the file again; what is already in will not be doubled.")
+}

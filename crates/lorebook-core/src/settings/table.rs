@@ -1,0 +1,86 @@
+//! The one list of settings. The file, the environment, `lorebook config` and the docs all read it.
+
+use super::Settings;
+use super::value::{Names, Parse, Positive, Rate, Share, Switch, Text, Url, Word};
+use crate::fading::{OnFade, Strategy};
+use crate::{Code, Error, Result};
+
+pub struct Setting {
+    pub key: &'static str,
+    pub about: &'static str,
+    pub get: fn(&Settings) -> serde_json::Value,
+    pub(super) set: fn(&mut Settings, &str) -> Result<(), String>,
+}
+
+impl Setting {
+    pub fn find(key: &str) -> Result<&'static Self> {
+        TABLE.iter().find(|setting| setting.key == key).ok_or_else(|| {
+            let hint = match crate::names::nearest(key, TABLE.iter().map(|setting| setting.key)) {
+                Some(nearest) => format!("Did you mean {nearest}? `lorebook config` lists them all."),
+                None => "`lorebook config` lists them all.".to_owned(),
+            };
+            Error::new(Code::InvalidSetting, format!("There is no setting {:?}.", crate::text::clip(key, 60)), hint)
+        })
+    }
+
+    /// The environment variable that overrides it.
+    pub fn variable(&self) -> String {
+        format!("LOREBOOK_{}", self.key.replace('.', "_").to_uppercase())
+    }
+}
+
+macro_rules! settings {
+    ($($group:ident . $field:ident : $kind:ty, $about:literal;)+) => {
+        &[$(Setting {
+            key: concat!(stringify!($group), ".", stringify!($field)),
+            about: $about,
+            get: |settings| serde_json::json!(settings.$group.$field),
+            set: |settings, text| <$kind>::parse(text).map(|value| settings.$group.$field = value),
+        }),+]
+    };
+}
+
+pub const TABLE: &[Setting] = settings! {
+    limits.always_chars: Positive, "Longest `always` memory";
+    limits.index_chars: Positive, "Longest `index` memory";
+    limits.search_chars: Positive, "Longest `search` memory";
+    limits.always_count: Positive, "Live `always` memories in a scope";
+    limits.index_count: Positive, "Live `index` memories in a scope";
+    limits.advise_share: Share, "How full a tier is when a save advises consolidating";
+    limits.index_tokens: Positive, "Estimated size of the index at which a save advises consolidating";
+    limits.note_chars: Positive, "Size of one model note that draws a warning";
+    limits.notes_chars: Positive, "Size of a model's notes together that draws a warning";
+
+    context.budget: Positive, "Characters in the opening block";
+    context.items: Positive, "`always` memories in the opening block";
+    context.index_share: Share, "Part of the budget guaranteed to the index";
+    context.inherited_share: Share, "Part of the budget guaranteed to inherited memories";
+    context.recall_items: Positive, "Matches sent unprompted in one turn";
+    context.recall_chars: Positive, "Characters sent unprompted in one turn";
+    context.model: Text, "The model to assume until a session names one";
+    context.mute: Names, "Memories hidden from every session";
+    context.preload: Names, "Memories whose whole text every session gets";
+    context.subagents: Switch, "Whether subagents get context too";
+
+    retention.days: Positive, "Days without an edit, confirmation or read before a memory expires";
+    retention.warn_days: Positive, "Days of notice before a memory expires";
+    retention.receipt_days: Positive, "Days that receipts are kept";
+
+    embedding.model: Text, "The embedding model, or `none` for keywords only; unset is all-MiniLM-L6-v2";
+    embedding.download: Switch, "Whether a missing model is fetched on first use";
+    embedding.endpoint: Url, "An OpenAI-compatible endpoint to use instead of a local model";
+    embedding.batch: Positive, "Texts in one request to the endpoint";
+    embedding.timeout_seconds: Positive, "Longest wait for the endpoint";
+
+    decay.strategy: Word<Strategy>, "The shape of fading: exponential, linear or step";
+    decay.half_life_hours: Rate, "Half-life at a speed and shield of 1";
+    decay.working_speed: Rate, "Fading speed of scratch";
+    decay.episodic_speed: Rate, "Fading speed of turns and errors";
+    decay.semantic_speed: Rate, "Fading speed of facts, preferences, decisions and corrections";
+    decay.procedural_speed: Rate, "Fading speed of procedures";
+    decay.unused_factor: Rate, "How much faster a memory fades until its first use";
+    decay.shield_per_use: Rate, "How much each use lengthens the half-life";
+    decay.use_boost: Share, "How much a use adds to importance";
+    decay.faded_below: Share, "Importance under which a memory is faded";
+    decay.on_fade: Word<OnFade>, "What happens to a faded memory";
+};

@@ -1,0 +1,190 @@
+//! What a memory must be like before it is stored.
+
+use crate::record::GENERAL;
+use crate::settings::Limits;
+use crate::text::{self, grouped};
+use crate::{Code, Error, Kind, Load, Record, Result, Visibility, model, names, secrets};
+
+const DESCRIPTION_CHARS: usize = 200;
+/// For a tag, session, role, author, source id or cited path.
+const LABEL_CHARS: usize = 1_024;
+/// For the tags, model patterns, overlays and cited files of one memory.
+const LIST_ITEMS: usize = 256;
+const METADATA_BYTES: usize = 64 * 1024;
+
+/// The tier of a memory whose author chose none.
+pub fn default_load(record: &Record) -> Load {
+    // A model note is an instruction for that model, and is no use behind an index line.
+    if !record.models.is_empty() {
+        Load::Always
+    } else if record.description.is_some() {
+        Load::Index
+    } else if matches!(record.kind, Kind::Fact | Kind::Preference | Kind::Procedure) {
+        Load::Always
+    } else {
+        Load::Search
+    }
+}
+
+pub fn default_visibility(kind: Kind) -> Visibility {
+    match kind {
+        Kind::Preference | Kind::Turn => Visibility::Private,
+        _ => Visibility::Shared,
+    }
+}
+
+/// Puts the fields in their stored form: names in lower case, lists without repeats, a name made if one is needed.
+pub fn normalise(record: &mut Record) -> Result<()> {
+    record.description = record.description.take().map(|description| description.trim().to_owned());
+    record.name = match (&record.name, &record.description) {
+        (Some(name), _) => Some(names::memory(name)?),
+        (None, Some(description)) => Some(names::from_description(description)),
+        (None, None) => None,
+    };
+    record.block = match record.block.trim() {
+        "" => GENERAL.to_owned(),
+        block => names::memory(block).map_err(|error| Error::invalid(format!("The block {error}"), error.hint))?,
+    };
+    record.tags = distinct(record.tags.iter().map(|tag| text::one_line(tag).to_lowercase()));
+    record.models = distinct(record.models.iter().map(|pattern| pattern.trim().to_lowercase()));
+    record.cites.sort();
+    record.cites.dedup();
+    record.role = record.role.take().map(|role| role.trim().to_lowercase());
+    for field in [&mut record.session, &mut record.role, &mut record.author, &mut record.source_ref] {
+        field.take_if(|value| value.is_empty());
+    }
+    record.at = crate::time::stored(record.at);
+    Ok(())
+}
+
+/// Refuses a memory that breaks a rule by itself, whatever else is stored.
+pub fn check(record: &Record, limits: &Limits) -> Result<()> {
+    if text::is_blank(&record.content) {
+        return Err(Error::new(Code::MemoryEmpty, "The memory has no text.", "Say what should be remembered."));
+    }
+    check_description(record)?;
+    check_length(record, limits)?;
+    check_importance(record.usage.importance)?;
+    check_details(record)?;
+    record.models.iter().try_for_each(|pattern| model::check_pattern(pattern))
+}
+
+pub fn check_importance(importance: f64) -> Result<()> {
+    if (0.0..=1.0).contains(&importance) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("The importance cannot be {importance}."), "Use a number from 0 to 1."))
+}
+
+pub fn check_length(record: &Record, limits: &Limits) -> Result<()> {
+    let longest_overlay = record.overlays.values().map(|overlay| text::chars(overlay)).max().unwrap_or(0);
+    let (chars, limit) = (text::chars(&record.content) + longest_overlay, limits.chars(record.load));
+    if chars <= limit {
+        return Ok(());
+    }
+    let hint = match record.load {
+        Load::Always if chars <= limits.index_chars => "Shorten it, or give it a description and `--load index`.",
+        _ if chars <= limits.search_chars => "Shorten it, or save it with `--load search`.",
+        _ => "Split it into several memories.",
+    };
+    let (chars, limit, load) = (grouped(chars), grouped(limit), record.load);
+    Err(Error::new(Code::MemoryTooLong, format!("The text has {chars} characters; `{load}` takes {limit}."), hint))
+}
+
+/// Refuses a memory that holds a secret in any field, other than text that `before` already had.
+pub fn check_secrets(record: &Record, before: Option<&Record>) -> Result<()> {
+    let accepted = before.map(texts_of).unwrap_or_default();
+    let found =
+        texts_of(record).into_iter().filter(|text| !accepted.contains(text)).find_map(|text| secrets::find(&text));
+    found.map_or(Ok(()), |secret| {
+        let hint = "Say where the secret is kept instead, or pass `--allow-secret` if it is not one.";
+        Err(Error::new(Code::MemoryContainsSecret, format!("The memory seems to hold {secret}."), hint))
+    })
+}
+
+/// Masks the secrets in every field of `record`, and counts them.
+pub fn mask_secrets(record: &mut Record) -> usize {
+    let texts = [&mut record.content].into_iter().chain(&mut record.description).chain(&mut record.tags);
+    let in_texts: usize = texts.chain(record.overlays.values_mut()).map(mask_text).sum();
+    in_texts + record.metadata.iter_mut().map(|(key, value)| mask_json(key, value)).sum::<usize>()
+}
+
+fn mask_text(text: &mut String) -> usize {
+    let (masked, count) = secrets::mask(text);
+    if count > 0 {
+        *text = masked.into_owned();
+    }
+    count
+}
+
+fn mask_json(key: &str, value: &mut serde_json::Value) -> usize {
+    match value {
+        serde_json::Value::String(text) => {
+            // A value is often a secret only because of its key, as with "password".
+            let prefix = format!("{key}: ");
+            let mut pair = format!("{prefix}{text}");
+            let count = mask_text(&mut pair);
+            if count > 0 {
+                *text = pair.strip_prefix(&prefix).unwrap_or(&pair).to_owned();
+            }
+            count
+        }
+        serde_json::Value::Array(items) => items.iter_mut().map(|item| mask_json(key, item)).sum(),
+        serde_json::Value::Object(fields) => fields.iter_mut().map(|(key, value)| mask_json(key, value)).sum(),
+        _ => 0,
+    }
+}
+
+fn texts_of(record: &Record) -> Vec<String> {
+    let texts = [&record.content].into_iter().chain(&record.description).chain(&record.tags);
+    texts.chain(record.overlays.values()).cloned().chain([metadata_json(record)]).collect()
+}
+
+fn metadata_json(record: &Record) -> String {
+    serde_json::to_string(&record.metadata).unwrap_or_default()
+}
+
+fn check_description(record: &Record) -> Result<()> {
+    let problem = match &record.description {
+        None if record.load == Load::Index => "An `index` memory needs a description: it is all that the model sees.",
+        Some(description) if text::is_blank(description) => "The description is blank.",
+        Some(description) if description.contains(text::is_line_break) => "The description has more than one line.",
+        Some(description) if text::chars(description) > DESCRIPTION_CHARS => "The description is over 200 characters.",
+        _ => return Ok(()),
+    };
+    let hint = "Describe it in one line of at most 200 characters, and put the rest in the text.";
+    Err(Error::new(Code::MemoryDescriptionInvalid, problem, hint))
+}
+
+fn check_details(record: &Record) -> Result<()> {
+    let too_large = |what: &str, limit: usize, unit: &str| {
+        Err(Error::invalid(format!("The memory's {what} is over {} {unit}.", grouped(limit)), "Make it smaller."))
+    };
+    let lists = [
+        ("list of tags", record.tags.len()),
+        ("list of models", record.models.len()),
+        ("list of overlays", record.overlays.len()),
+        ("list of cited files", record.cites.len()),
+    ];
+    if let Some((what, _)) = lists.iter().find(|(_, items)| *items > LIST_ITEMS) {
+        return too_large(what, LIST_ITEMS, "items");
+    }
+    let origin =
+        [("session", &record.session), ("role", &record.role), ("author", &record.author), ("ref", &record.source_ref)];
+    let origin = origin.into_iter().filter_map(|(what, value)| Some((what, value.as_ref()?)));
+    let mut labels = origin
+        .chain(record.tags.iter().map(|tag| ("tag", tag)))
+        .chain(record.cites.iter().map(|citation| ("cited path", &citation.path)));
+    if let Some((what, _)) = labels.find(|(_, value)| text::chars(value) > LABEL_CHARS) {
+        return too_large(what, LABEL_CHARS, "characters");
+    }
+    if metadata_json(record).len() > METADATA_BYTES {
+        return too_large("metadata", METADATA_BYTES, "bytes");
+    }
+    Ok(())
+}
+
+fn distinct(items: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    items.filter(|item| !item.is_empty() && seen.insert(item.clone())).collect()
+}
