@@ -203,7 +203,7 @@ fn plain_key(key: &str) -> String {
 fn decode<T: serde::de::DeserializeOwned>(value: Value) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         // The cause may quote a value, and a report must not repeat a secret.
-        let cause = crate::secrets::mask(&text::clip(&error.to_string(), 240)).into_owned();
+        let cause = crate::secrets::mask(&text::clip(&error.to_string(), 240)).0.into_owned();
         malformed(format!("The record is malformed: {}", cause.trim_end_matches('.')))
     })
 }
