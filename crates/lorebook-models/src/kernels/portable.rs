@@ -16,14 +16,15 @@ impl Kernel for Portable {
 
     fn dot<const R: usize>(self, rows: [&[[u8; 4]]; R], panel: &[WeightGroup]) -> [[i32; PANEL]; R] {
         rows.map(|row| {
-            let mut sums = [0; PANEL];
+            // A sum for each position in a group keeps the loop element-wise, which the compiler can vectorise.
+            let mut sums = [0; 4 * PANEL];
             for (inputs, group) in row.iter().zip(panel) {
-                let inputs = inputs.map(|input| i32::from(input.cast_signed()));
-                for (sum, weights) in sums.iter_mut().zip(group) {
-                    *sum += inputs.iter().zip(weights).map(|(input, &weight)| input * i32::from(weight)).sum::<i32>();
+                let inputs = [inputs.map(|input| i16::from(input.cast_signed())); PANEL];
+                for ((sum, input), &weight) in sums.iter_mut().zip(inputs.as_flattened()).zip(group.as_flattened()) {
+                    *sum += i32::from(input * i16::from(weight));
                 }
             }
-            sums
+            std::array::from_fn(|column| sums[4 * column..][..4].iter().sum())
         })
     }
 
