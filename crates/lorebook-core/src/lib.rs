@@ -7,6 +7,7 @@ mod retention;
 #[cfg(test)]
 mod testing;
 
+pub mod capture;
 pub mod context;
 pub mod corrections;
 pub mod digest;

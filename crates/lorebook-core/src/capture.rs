@@ -1,0 +1,119 @@
+//! Turning what happens in an agent's session into memories.
+//!
+//! A hook and a transcript reader both describe a session as [`Event`]s and pass them, in order, to the session's
+//! [`Trail`]. Each [`Draft`] that comes out has a key that depends on the event alone, not on who reported it, so
+//! whatever is heard twice is stored once.
+
+mod commands;
+mod errors;
+mod exclusions;
+#[cfg(test)]
+mod tests;
+mod trail;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Timestamp, secrets};
+
+pub use errors::{SIGNATURE, add_fix, failure_text, is_same_failure, signature_of};
+pub use trail::{CORRECTS, Draft, Effect, Trail};
+
+/// The most characters kept of a prompt or a reply. More than this is a pasted log, and would make a hook late.
+const LONGEST_TURN: usize = 100_000;
+
+/// One thing that happened in a session.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// When it happened. Absent means now.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Timestamp>,
+    /// What it was.
+    #[serde(flatten)]
+    pub activity: Activity,
+}
+
+/// The kinds of [`Event`]. An interrupt is none of them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Activity {
+    /// The person spoke.
+    Prompt {
+        /// What they typed.
+        text: String,
+    },
+    /// The agent ended its turn.
+    Reply {
+        /// Its last message.
+        text: String,
+    },
+    /// The turn ended in an error.
+    TurnFailed {
+        /// What the host reported.
+        error: String,
+    },
+    /// A shell command failed.
+    CommandFailed {
+        /// The command line.
+        command: String,
+        /// What it printed.
+        output: String,
+    },
+    /// A shell command succeeded.
+    CommandSucceeded {
+        /// The command line.
+        command: String,
+    },
+    /// The agent wrote to files.
+    Edited {
+        /// Relative to the working folder, where they are inside it.
+        paths: Vec<String>,
+    },
+}
+
+impl Event {
+    /// An event that has just happened.
+    pub fn new(id: Option<String>, activity: Activity) -> Self {
+        Self { id, at: None, activity }
+    }
+
+    /// Removes all that must never reach a disk: private text, Lorebook's own output and secrets.
+    ///
+    /// Returns how many secrets were masked. Cleaning twice changes nothing.
+    pub fn clean(&mut self) -> usize {
+        match &mut self.activity {
+            Activity::Prompt { text } | Activity::Reply { text } => clean(text, LONGEST_TURN),
+            Activity::TurnFailed { error } => clean(error, errors::LONGEST),
+            Activity::CommandSucceeded { command } => clean(command, commands::LONGEST),
+            Activity::CommandFailed { command, output } => {
+                *output = errors::without_colours(output);
+                clean(command, commands::LONGEST) + clean(output, errors::LONGEST_READ)
+            }
+            Activity::Edited { paths } => paths.iter_mut().map(|path| clean(path, commands::LONGEST)).sum(),
+        }
+    }
+}
+
+fn clean(text: &mut String, limit: usize) -> usize {
+    let public = exclusions::remove(text);
+    // Masked before it is cut, since half a secret is no longer recognised.
+    let (masked, count) = secrets::mask(public.trim());
+    *text = keep_ends(&masked, limit);
+    count
+}
+
+/// At most `limit` characters of `text`. The middle goes, since a failure is told at the start or at the end.
+fn keep_ends(text: &str, limit: usize) -> String {
+    const GAP: &str = "\n[…]\n";
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    let kept = limit.saturating_sub(GAP.chars().count());
+    let head_end = text.char_indices().nth(kept / 2).map_or(0, |(at, _)| at);
+    let tail_start = text.char_indices().rev().take(kept - kept / 2).last().map_or(text.len(), |(at, _)| at);
+    [&text[..head_end], GAP, &text[tail_start..]].concat()
+}

@@ -1,0 +1,158 @@
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::{Kind, Record, failures};
+
+fn prompt(text: &str) -> Activity {
+    Activity::Prompt { text: text.into() }
+}
+
+fn reply(text: &str) -> Activity {
+    Activity::Reply { text: text.into() }
+}
+
+fn failed(command: &str, output: &str) -> Activity {
+    Activity::CommandFailed { command: command.into(), output: output.into() }
+}
+
+fn ran(command: &str) -> Activity {
+    Activity::CommandSucceeded { command: command.into() }
+}
+
+fn effects(activities: impl IntoIterator<Item = Activity>) -> Vec<Effect> {
+    let mut trail = Trail::default();
+    let observe = |activity| {
+        let mut event = Event::new(None, activity);
+        event.clean();
+        trail.observe("session", &event)
+    };
+    activities.into_iter().flat_map(observe).collect()
+}
+
+fn drafts(activities: impl IntoIterator<Item = Activity>) -> Vec<Draft> {
+    let stored = |effect| if let Effect::Store(draft) = effect { Some(draft) } else { None };
+    effects(activities).into_iter().filter_map(stored).collect()
+}
+
+fn fixes(activities: impl IntoIterator<Item = Activity>) -> Vec<String> {
+    let fix = |effect| if let Effect::Fix { fix, .. } = effect { Some(fix) } else { None };
+    effects(activities).into_iter().filter_map(fix).collect()
+}
+
+fn error_record(command: &str, output: &str) -> Record {
+    let draft = drafts([failed(command, output)]).remove(0);
+    Record { content: draft.content, metadata: draft.metadata, ..Record::default() }
+}
+
+#[test]
+fn private_text_and_our_own_blocks_are_left_out() {
+    for (typed, kept) in [
+        ("a <private>b</private>c", Some("a c")),
+        ("a <PRIVATE>b <private>c</private> d</Private>e", Some("a e")),
+        ("a <private>never closed", Some("a")),
+        ("<lorebook type=\"opening\">\nUse tabs.\n</lorebook>", None),
+        ("&lt;lorebook type=\"opening\"&gt;\nUse tabs.\n&lt;/lorebook&gt;\nWhy?", Some("Why?")),
+        ("Look:\n<lorebook type=\"recall\">\ncut off", Some("Look:")),
+        ("What is the <lorebook> tag? Or Vec<PrivateKey>?", Some("What is the <lorebook> tag? Or Vec<PrivateKey>?")),
+        ("use DB_PASSWORD=made-up-9931 here", Some("use DB_PASSWORD=[redacted] here")),
+    ] {
+        assert_eq!(drafts([prompt(typed)]).first().map(|draft| draft.content.as_str()), kept);
+    }
+}
+
+#[test]
+fn a_repeat_is_new_only_after_a_reply() {
+    let keys =
+        drafts([prompt("go on"), prompt("go on"), reply("Done."), reply("Done."), prompt("go on"), reply("Done.")]);
+    assert_eq!(keys.iter().map(|draft| &draft.key).collect::<BTreeSet<_>>().len(), 4);
+}
+
+#[test]
+fn a_correction_names_the_reply_before_it() {
+    let correction = "No, we keep settings in config/app.toml";
+    let stored = drafts([prompt(correction), reply("I made settings.toml."), prompt(correction)]);
+    assert_eq!(
+        stored.iter().map(|draft| draft.kind).collect::<Vec<_>>(),
+        [Kind::Turn, Kind::Turn, Kind::Turn, Kind::Correction]
+    );
+    assert_eq!(stored[3].corrects.as_ref(), Some(&stored[1].key));
+}
+
+#[test]
+fn the_fix_is_what_changed_before_the_same_command_succeeded() {
+    let fix_after = |later: &[Activity]| fixes([failed("npm test", "boom")].into_iter().chain(later.iter().cloned()));
+    let edit = Activity::Edited { paths: vec!["src/a.js".into()] };
+    assert_eq!(
+        fix_after(&[
+            ran("ls -la && git status"),
+            ran("npm ci"),
+            edit.clone(),
+            edit,
+            ran("npm  test 2>&1"),
+            ran("npm test")
+        ]),
+        ["ran `npm ci`; edited src/a.js"]
+    );
+    assert_eq!(fix_after(&[ran("cd web &&\n npm test && echo ok")]), ["ran `cd web`"]);
+    assert_eq!(fix_after(&[ran("TZ=UTC npm test")]), ["ran `TZ=UTC npm test`"]);
+    assert_eq!(fix_after(&[ran("cat > .env <<'EOF'\nit's; here\nEOF\nnpm test")]), ["ran `cat > .env <<'EOF'`"]);
+    for proves_nothing in
+        ["npm test || true", "npm test; echo done", "npm test | tail", "echo 'a && npm test'", "npm t"]
+    {
+        assert!(fix_after(&[ran("npm ci"), ran(proves_nothing)]).is_empty(), "{proves_nothing}");
+    }
+    assert!(fix_after(&[ran("cat log"), ran("npm test")]).is_empty());
+}
+
+#[test]
+fn an_empty_search_and_our_own_refusal_are_not_errors() {
+    assert_eq!(drafts([failed("grep -r kiln src", ""), failed("lorebook show x", "No such memory.")]), []);
+    assert_eq!(error_record("./check", "").content, "`./check` failed.");
+}
+
+#[test]
+fn a_long_error_keeps_its_complaint_its_end_and_its_fix() {
+    let noise = "   Compiling thiserror v2\n".repeat(200);
+    let mut error = error_record("make", &format!("{noise}\u{1b}[31merror\u{1b}[0m: no linker\n{noise}exit 2"));
+    add_fix(&mut error, "ran `apt install lld`");
+    assert!(error.content.starts_with("`make` failed:\nerror: no linker\n"));
+    assert!(error.content.ends_with("exit 2\nLikely fix: ran `apt install lld`"));
+    assert!(error.content.chars().count() <= 2_000);
+    assert!(failure_text(&error).ends_with("exit 2"));
+    assert_eq!(error.metadata[failures::FIX], "ran `apt install lld`");
+}
+
+#[test]
+fn a_failure_is_known_again_by_its_command_or_its_very_words() {
+    let is_known = |earlier: &Record, command, output| {
+        earlier.metadata[SIGNATURE] == signature_of(output) && is_same_failure(earlier, command, output)
+    };
+    let timeout = error_record("pytest tests/a.py", "collected 3\nError: no answer after 12 s");
+    assert!(is_known(&timeout, "cd api && pytest tests/a.py", "collected 9 items\nError: no answer after 30 s"));
+    assert!(is_known(&timeout, "pytest tests/b.py", "Error: no answer after 12 s"));
+    assert!(!is_known(&timeout, "pytest tests/a.py", "Error: assertion is false"));
+    let missing = error_record("cat a/x", "cat: a/x: No such file or directory");
+    assert!(!is_known(&missing, "cat b/y", "cat: b/y: No such file or directory"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn hearing_each_event_twice_stores_nothing_more(
+        session in prop::collection::vec((0..4_u8, "(No, use |make|&&|;|\n|'|<<E|\\(|é| |<private>|\\\\){0,8}"), 0..20),
+    ) {
+        let activities = session.iter().map(|(kind, text)| match kind {
+            0 => prompt(text),
+            1 => reply(text),
+            2 => failed(text, text),
+            _ => ran(text),
+        });
+        let keys = |drafts: Vec<Draft>| drafts.into_iter().map(|draft| draft.key).collect::<BTreeSet<_>>();
+        let twice = activities.clone().flat_map(|activity| [activity.clone(), activity]);
+        prop_assert_eq!(keys(drafts(twice)), keys(drafts(activities)));
+    }
+}
