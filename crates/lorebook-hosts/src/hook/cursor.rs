@@ -1,0 +1,41 @@
+//! Cursor's hooks.
+
+use lorebook_core::capture::{Activity, Event};
+use serde_json::Value;
+
+use super::{Moment, Payload, Subscription};
+
+pub(super) const SUBSCRIPTIONS: &[Subscription] = &[
+    Subscription::to("sessionStart"),
+    Subscription::to("beforeSubmitPrompt"),
+    Subscription::to_tools("postToolUse", "Shell"),
+    Subscription::to_tools("postToolUseFailure", "Shell"),
+    Subscription::to("afterFileEdit"),
+    Subscription::to("afterAgentResponse"),
+];
+
+pub(super) fn read(payload: &Payload) -> (Moment, Option<Event>) {
+    let in_turn = |activity| payload.event("/generation_id", activity);
+    let in_tool = |activity| payload.event("/tool_use_id", activity);
+    let is_shell = payload.text("/tool_name") == Some("Shell");
+    let was_stopped = payload.is_true("/is_interrupt") || payload.text("/failure_type") == Some("permission_denied");
+    match payload.event_name() {
+        "sessionStart" | "SessionStart" => (Moment::Start, None),
+        "beforeSubmitPrompt" | "UserPromptSubmit" => (Moment::Prompt, in_turn(payload.prompt())),
+        "postToolUse" | "PostToolUse" if is_shell => (Moment::ToolResult, in_tool(command(payload))),
+        "postToolUseFailure" | "PostToolUseFailure" if is_shell && !was_stopped => {
+            (Moment::ToolResult, in_tool(payload.command_exited(1, payload.text("/error_message").unwrap_or_default())))
+        }
+        "afterFileEdit" => (Moment::Silent, in_tool(payload.file_edited())),
+        "afterAgentResponse" => (Moment::Silent, in_turn(payload.reply("/text"))),
+        _ => (Moment::Silent, None),
+    }
+}
+
+/// `tool_output` is JSON in a string, or in older versions the bare output.
+fn command(payload: &Payload) -> Option<Activity> {
+    let result: Value =
+        payload.text("/tool_output").and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let output: Vec<_> = ["output", "stdout", "stderr"].iter().filter_map(|key| result[key].as_str()).collect();
+    payload.command_exited(result["exitCode"].as_i64().unwrap_or(0), &output.join("\n"))
+}

@@ -1,0 +1,111 @@
+//! A hook's JSON, read leniently: hosts add fields and change their types often.
+
+use std::path::Path;
+
+use lorebook_core::capture::{Activity, Event};
+use lorebook_core::{Error, Result};
+use serde_json::Value;
+
+/// What a shell exits with after Ctrl-C.
+const INTERRUPTED: i64 = 130;
+
+pub(super) struct Payload(Value);
+
+impl Payload {
+    pub fn parse(input: &[u8]) -> Result<Self> {
+        let text = String::from_utf8_lossy(input);
+        let text = text.trim_start_matches('\u{feff}');
+        // Only the place is reported: the input may hold secrets, and this goes to a log.
+        let refuse = |place| {
+            Error::invalid(format!("The hook's input is not a JSON object{place}."), "Run `lorebook setup` again.")
+        };
+        match serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text))) {
+            Ok(object @ Value::Object(_)) => Ok(Self(object)),
+            Ok(_) => Err(refuse(String::new())),
+            Err(error) => Err(refuse(format!(" (line {}, column {})", error.line(), error.column()))),
+        }
+    }
+
+    pub fn get(&self, pointer: &str) -> Option<&Value> {
+        self.0.pointer(pointer).filter(|value| !value.is_null())
+    }
+
+    pub fn text(&self, pointer: &str) -> Option<&str> {
+        self.get(pointer)?.as_str().filter(|text| !text.is_empty())
+    }
+
+    pub fn owned(&self, pointer: &str) -> Option<String> {
+        self.text(pointer).map(str::to_owned)
+    }
+
+    pub fn first_of(&self, pointers: &[&str]) -> Option<&str> {
+        pointers.iter().find_map(|pointer| self.text(pointer))
+    }
+
+    pub fn is_true(&self, pointer: &str) -> bool {
+        self.get(pointer) == Some(&Value::Bool(true))
+    }
+
+    pub fn event_name(&self) -> &str {
+        self.first_of(&["/hook_event_name", "/hookEventName"]).unwrap_or_default()
+    }
+
+    pub fn folder(&self) -> Option<&str> {
+        self.first_of(&["/workspace_roots/0", "/cwd"])
+    }
+
+    /// `activity` as an event whose id is at `pointer`.
+    pub fn event(&self, pointer: &str, activity: Option<Activity>) -> Option<Event> {
+        activity.map(|activity| Event::new(self.owned(pointer), activity))
+    }
+
+    pub fn prompt(&self) -> Option<Activity> {
+        self.owned("/prompt").map(|text| Activity::Prompt { text })
+    }
+
+    pub fn reply(&self, pointer: &str) -> Option<Activity> {
+        self.owned(pointer).map(|text| Activity::Reply { text })
+    }
+
+    /// The end of the shell command that this tool call ran.
+    pub fn command_exited(&self, status: i64, output: &str) -> Option<Activity> {
+        let command = self.owned("/tool_input/command")?;
+        match status {
+            0 => Some(Activity::CommandSucceeded { command }),
+            INTERRUPTED => None,
+            _ => Some(Activity::CommandFailed { command, output: output.to_owned() }),
+        }
+    }
+
+    /// The edit of the file that this tool call names.
+    pub fn file_edited(&self) -> Option<Activity> {
+        self.edited(self.first_of(&["/tool_input/file_path", "/tool_input/notebook_path", "/file_path"]))
+    }
+
+    pub fn edited<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Option<Activity> {
+        let relative = |path: &str| {
+            let inside = self.folder().and_then(|folder| Path::new(path).strip_prefix(folder).ok());
+            inside.map_or(path.to_owned(), |inside| inside.display().to_string())
+        };
+        let paths: Vec<_> = paths.into_iter().map(relative).collect();
+        (!paths.is_empty()).then_some(Activity::Edited { paths })
+    }
+}
+
+/// JavaScript hosts cut long text in the middle of an emoji and send the half, which no UTF-8 string can hold.
+fn without_lone_surrogates(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::new(), json);
+    while let Some(at) = rest.find('\\') {
+        mended.push_str(&rest[..at]);
+        rest = &rest[at..];
+        let (length, replacement) = match unit(rest) {
+            Some(0xd800..=0xdbff) if matches!(unit(&rest[6..]), Some(0xdc00..=0xdfff)) => (12, None),
+            Some(0xd800..=0xdfff) => (6, Some("\u{fffd}")),
+            _ => (if rest.starts_with("\\\\") { 2 } else { 1 }, None),
+        };
+        mended.push_str(replacement.unwrap_or(&rest[..length]));
+        rest = &rest[length..];
+    }
+    mended + rest
+}

@@ -1,0 +1,46 @@
+//! Reading and replacing a file that belongs to the user.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use lorebook_core::{Error, Result};
+
+/// More links in a row than this are a loop.
+const MOST_LINKS: usize = 40;
+
+/// A file that does not exist reads as empty.
+pub(super) fn read(path: &Path) -> Result<String> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        text => text.map_err(|error| Error::file("read", path, error)),
+    }
+}
+
+/// Replaces a file all at once, keeping its permissions and any link to it. A new file is for its owner alone.
+pub fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
+    replace(&behind_links(path), content).map_err(|error| Error::file("write", path, error))
+}
+
+fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::Builder::new().prefix(".lorebook-").tempfile_in(folder)?;
+    if let Ok(metadata) = fs::metadata(path) {
+        // A rename would get past a read-only bit that someone set on purpose.
+        if metadata.permissions().readonly() {
+            return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
+        }
+        draft.as_file().set_permissions(metadata.permissions())?;
+    }
+    draft.write_all(content)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+/// Unlike `canonicalize`, this follows a link to a file that does not exist yet.
+fn behind_links(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
+}
