@@ -228,6 +228,7 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::testing::seeded(256))]
         #[test]
         fn importance_only_falls_and_crosses_a_level_when_foretold(
             strategy in select(Strategy::ALL), kind in select(Kind::ALL),

@@ -16,6 +16,10 @@ pub struct Thresholds {
     pub similar: f32,
     /// Two memories say the same thing.
     pub duplicate: f32,
+    /// Two memories may repeat or contradict each other, and a person should look.
+    pub conflict: f32,
+    /// Two corrections are on one subject.
+    pub same_subject: f32,
     /// Two errors are the same failure.
     pub same_error: f32,
     /// Two decisions are the same choice.
@@ -70,7 +74,15 @@ const MINILM: ModelSpec = ModelSpec {
     max_tokens: 256,
     query_prefix: "",
     passage_prefix: "",
-    thresholds: Thresholds { similar: 0.75, duplicate: 0.93, same_error: 0.85, same_decision: 0.80, confident: 0.5 },
+    thresholds: Thresholds {
+        similar: 0.75,
+        duplicate: 0.93,
+        conflict: 0.85,
+        same_subject: 0.58,
+        same_error: 0.85,
+        same_decision: 0.80,
+        confident: 0.5,
+    },
     tokenizer: tokenizer(466_247, "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037"),
     weights: weights(90_868_376, "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"),
     layers: 6,
@@ -84,7 +96,15 @@ const E5_SMALL: ModelSpec = ModelSpec {
     max_tokens: 512,
     query_prefix: "query: ",
     passage_prefix: "passage: ",
-    thresholds: Thresholds { similar: 0.93, duplicate: 0.98, same_error: 0.96, same_decision: 0.945, confident: 0.85 },
+    thresholds: Thresholds {
+        similar: 0.93,
+        duplicate: 0.98,
+        conflict: 0.95,
+        same_subject: 0.955,
+        same_error: 0.96,
+        same_decision: 0.945,
+        confident: 0.85,
+    },
     tokenizer: tokenizer(711_396, "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66"),
     weights: weights(133_466_304, "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1"),
     layers: 12,
@@ -96,7 +116,15 @@ const MULTILINGUAL: ModelSpec = ModelSpec {
     repository: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     revision: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     max_tokens: 128,
-    thresholds: Thresholds { similar: 0.78, duplicate: 0.95, same_error: 0.87, same_decision: 0.82, confident: 0.55 },
+    thresholds: Thresholds {
+        similar: 0.78,
+        duplicate: 0.95,
+        conflict: 0.85,
+        same_subject: 0.72,
+        same_error: 0.87,
+        same_decision: 0.82,
+        confident: 0.55,
+    },
     tokenizer: tokenizer(9_081_518, "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8"),
     weights: weights(470_641_600, "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b"),
     layers: 12,

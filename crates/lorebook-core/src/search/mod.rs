@@ -28,7 +28,7 @@ pub use entry::Entry;
 pub use passages::{best_passage, passages};
 pub use rank::{Hit, Query, rank};
 pub use shelf::{MemoryShelf, Posting, Shelf};
-pub use vectors::{Probe, pack_vectors};
+pub use vectors::{Probe, pack_vectors, whole_vector};
 
 /// A memory's place on its shelf: dense, in order of arrival, and kept across edits.
 pub type Slot = u32;

@@ -19,6 +19,17 @@ pub fn pack_vectors(vectors: &[Vec<f32>]) -> Vec<u8> {
     packed
 }
 
+/// The sum of a memory's passage vectors, which stands for its whole text. `None` if the bytes hold no vector.
+pub fn whole_vector(packed: &[u8]) -> Option<Vec<f32>> {
+    let (width, passages) = packed.split_first_chunk()?;
+    let mut sum = vec![0.0; usize::from(u16::from_le_bytes(*width))];
+    for (scale, bytes) in passages.chunks_exact(4 + sum.len()).filter_map(<[u8]>::split_first_chunk) {
+        let scale = f32::from_le_bytes(*scale);
+        sum.iter_mut().zip(bytes).for_each(|(sum, byte)| *sum += scale * f32::from(byte.cast_signed()));
+    }
+    Some(sum).filter(|sum| !sum.is_empty())
+}
+
 /// A query's vector, ready to be compared with packed ones.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Probe {

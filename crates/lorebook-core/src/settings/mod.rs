@@ -6,6 +6,8 @@ mod value;
 pub use table::{Setting, TABLE};
 
 use crate::fading::Decay;
+use crate::insights::InsightSettings;
+use crate::tidy::JobSettings;
 use crate::{Code, Error, Load, Result, Timestamp, word_enum};
 use value::{Names, Parse, Positive};
 
@@ -34,6 +36,8 @@ pub struct Settings {
     pub retention: Retention,
     pub embedding: EmbeddingSettings,
     pub decay: Decay,
+    pub jobs: JobSettings,
+    pub insights: InsightSettings,
     /// Session settings for models that match a pattern, in the order written.
     pub models: Vec<ModelSettings>,
     /// The keys that were set, and by what. A later entry wins.

@@ -1,7 +1,7 @@
 //! The one list of settings. The file, the environment, `lorebook config` and the docs all read it.
 
 use super::Settings;
-use super::value::{Names, Parse, Positive, Rate, Share, Switch, Text, Url, Word};
+use super::value::{Names, Optional, Parse, Positive, Rate, Share, Switch, Text, Url, Word};
 use crate::fading::{OnFade, Strategy};
 use crate::{Code, Error, Result};
 
@@ -83,4 +83,24 @@ pub const TABLE: &[Setting] = settings! {
     decay.use_boost: Share, "How much a use adds to importance";
     decay.faded_below: Share, "Importance under which a memory is faded";
     decay.on_fade: Word<OnFade>, "What happens to a faded memory";
+
+    jobs.background: Switch, "Whether jobs run when they are due, or only on `maintain`";
+    jobs.fade_hours: Rate, "Hours between runs of fade";
+    jobs.dedup_hours: Rate, "Hours between runs of dedup";
+    jobs.consolidate_hours: Rate, "Hours between runs of consolidate";
+    jobs.insights_hours: Rate, "Hours between runs of insights";
+    jobs.duplicate_cosine: Optional<Share>, "How close two memories must be to merge; unset is the model's own bar";
+    jobs.consolidate_below: Share, "Importance under which memories may be consolidated";
+    jobs.consolidate_min: Positive, "Fewest memories consolidated into one";
+    jobs.consolidate_max: Positive, "Most memories consolidated into one";
+
+    insights.error_days: Positive, "Days that an error counts as evidence";
+    insights.decision_days: Positive, "Days that a decision counts as evidence";
+    insights.correction_days: Positive, "Days that a correction or a failed outcome counts as evidence";
+    insights.use_days: Positive, "Days that a use counts towards high value";
+    insights.min_uses: Positive, "Uses that make a memory one of high value";
+    insights.suggest_confidence: Share, "Confidence from which an insight is suggested";
+    insights.suggest_count: Positive, "Most insights suggested at once";
+    insights.announce: Switch, "Whether a session's start mentions a new insight";
+    insights.announce_confidence: Share, "Confidence from which it is mentioned";
 };

@@ -42,6 +42,16 @@ impl Parse for Share {
     }
 }
 
+/// A value of another kind, or nothing at all for unset.
+pub struct Optional<T>(PhantomData<T>);
+
+impl<T: Parse> Parse for Optional<T> {
+    type Value = Option<T::Value>;
+    fn parse(text: &str) -> Result<Self::Value, String> {
+        (!text.is_empty()).then(|| T::parse(text)).transpose()
+    }
+}
+
 pub struct Switch;
 
 impl Parse for Switch {

@@ -1,0 +1,73 @@
+//! Recognising, in what a run found, the insights that are already known.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::patterns::MAX_KEYS;
+use super::{Insight, Pattern, Status};
+use crate::{Timestamp, digest};
+
+/// The insights of `scope` that must be written for `known` to agree with the patterns `found`.
+pub fn reconcile(scope: &str, known: &[Insight], mut found: Vec<Pattern>, now: Timestamp) -> Vec<Insight> {
+    let mut holders = HashMap::<_, Vec<usize>>::new();
+    for (place, insight) in known.iter().enumerate() {
+        marks(&insight.pattern).for_each(|mark| holders.entry(mark).or_default().push(place));
+    }
+    // When a pattern splits, its larger part keeps the identity.
+    found.sort_by(|a, b| b.count.cmp(&a.count).then_with(|| a.keys.cmp(&b.keys)));
+
+    let mut is_matched = vec![false; known.len()];
+    let mut changed = Vec::new();
+    for pattern in &found {
+        let mut shared = BTreeMap::<usize, usize>::new();
+        marks(pattern)
+            .filter_map(|mark| holders.get(&mark))
+            .flatten()
+            .for_each(|&place| *shared.entry(place).or_default() += 1);
+        // When two patterns join, what the user settled about either holds for both.
+        let rank = |place: usize| (is_settled(&known[place]), shared[&place], Reverse(&known[place].id));
+        let free = shared.keys().copied().filter(|&place| !is_matched[place]).max_by_key(|&place| rank(place));
+        if let Some(place) = free {
+            is_matched[place] = true;
+            changed.extend(updated(&known[place], pattern, now));
+        } else if !shared.keys().any(|&place| is_settled(&known[place])) {
+            let seed = [scope, pattern.insight_type.as_str(), &pattern.evidence.join(" "), &known.len().to_string()];
+            let (id, scope, pattern) = (digest::derived_id('i', &seed), scope.to_owned(), pattern.clone());
+            changed.push(Insight { id, scope, pattern, created_at: now, updated_at: now, ..Insight::default() });
+        }
+    }
+    let gone = known.iter().zip(is_matched).filter(|(insight, matched)| !matched && insight.status == Status::Active);
+    changed.extend(gone.map(|(insight, _)| Insight { status: Status::Retired, updated_at: now, ..insight.clone() }));
+    changed
+}
+
+/// Whether two patterns, perhaps of two projects, are about the same thing.
+pub fn are_alike(first: &Pattern, second: &Pattern) -> bool {
+    first.insight_type == second.insight_type && first.keys.iter().any(|key| second.keys.contains(key))
+}
+
+fn marks(pattern: &Pattern) -> impl Iterator<Item = (super::InsightType, &str, &str)> {
+    pattern.evidence.iter().chain(&pattern.keys).map(|mark| (pattern.insight_type, &*pattern.owner, &**mark))
+}
+
+fn is_settled(insight: &Insight) -> bool {
+    matches!(insight.status, Status::Applied | Status::Dismissed)
+}
+
+/// `None` if the run changed nothing about it.
+fn updated(known: &Insight, found: &Pattern, now: Timestamp) -> Option<Insight> {
+    let mut pattern = found.clone();
+    if is_settled(known) {
+        // It must stay recognisable in any wording that it ever had.
+        let current: HashSet<&String> = found.keys.iter().collect();
+        pattern.keys.extend(known.pattern.keys.iter().filter(|key| !current.contains(key)).cloned());
+        pattern.keys.truncate(2 * MAX_KEYS);
+    }
+    let status = if is_settled(known) { known.status } else { Status::Active };
+    (status != known.status || pattern != known.pattern).then(|| Insight {
+        status,
+        pattern,
+        updated_at: now,
+        ..known.clone()
+    })
+}

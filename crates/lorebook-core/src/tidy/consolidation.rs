@@ -1,0 +1,140 @@
+//! Folding several unimportant memories on one subject into one, without losing a word.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::duplicates::pooled_usage;
+use crate::settings::Settings;
+use crate::{Kind, Load, Record, Timestamp, Visibility, fading, text};
+
+/// The metadata key that lists the ids of a consolidated memory's parts.
+pub const SOURCES: &str = "consolidated_from";
+/// A memory's pairs of tags grow with the square of its tags, so only this many are paired.
+const MAX_TAGS: usize = 12;
+
+/// Whether the memory could be consolidated once it is old and unimportant enough.
+pub fn is_candidate(record: &Record) -> bool {
+    record.is_live()
+        && fading::fades(record)
+        && record.tags.len() >= 2
+        && !matches!(record.kind, Kind::Turn | Kind::Scratch)
+        && !record.metadata.contains_key(SOURCES)
+        // Each of these says something about one text, which the whole could not carry.
+        && (record.name.is_none() && record.cites.is_empty() && record.models.is_empty() && record.overlays.is_empty())
+}
+
+/// Whether it may be consolidated at `now`.
+pub fn is_ready(record: &Record, settings: &Settings, now: Timestamp) -> bool {
+    is_candidate(record)
+        && settings.decay.importance(record, now) < settings.jobs.consolidate_below
+        && settings.insights.evidence_until(record).is_none_or(|end| end < now)
+}
+
+/// Disjoint groups of `ready` memories that share two tags, as places in `ready`, oldest first.
+///
+/// The tags alone name the subject. Short notes on one subject are often no closer, by cosine, than unrelated ones.
+pub fn groups(ready: &[Record], settings: &Settings) -> Vec<Vec<usize>> {
+    let mut by_age: Vec<usize> = (0..ready.len()).collect();
+    by_age.sort_by_key(|&place| (ready[place].at, &ready[place].content));
+    let mut sharing = BTreeMap::<_, Vec<usize>>::new();
+    for place in by_age {
+        let record = &ready[place];
+        let tags: Vec<&String> = BTreeSet::from_iter(&record.tags).into_iter().take(MAX_TAGS).collect();
+        for (rank, first) in tags.iter().enumerate() {
+            for second in &tags[rank + 1..] {
+                sharing.entry((*first, *second, &record.owner, &record.block)).or_default().push(place);
+            }
+        }
+    }
+    let mut lists: Vec<Vec<usize>> = sharing.into_values().collect();
+    lists.sort_by_key(|list| std::cmp::Reverse(list.len()));
+
+    let (fewest, most) = (settings.jobs.consolidate_min.max(2), settings.jobs.consolidate_max);
+    let mut is_taken = vec![false; ready.len()];
+    let mut groups = Vec::new();
+    for mut list in lists {
+        list.retain(|&place| !is_taken[place]);
+        let mut rest = &list[..];
+        while !rest.is_empty() {
+            let mut size = 0;
+            let fits = |&&place: &&usize| {
+                size += text::chars(&part(&ready[place])) + 2;
+                size <= settings.limits.search_chars
+            };
+            let (group, after) = rest.split_at(rest.iter().take(most).take_while(fits).count().max(1));
+            if group.len() >= fewest {
+                group.iter().for_each(|&place| is_taken[place] = true);
+                groups.push(group.to_vec());
+            }
+            rest = after;
+        }
+    }
+    groups
+}
+
+/// The fact that stands for `parts`, still without an id.
+pub fn consolidated(parts: &[&Record], settings: &Settings, now: Timestamp) -> Record {
+    let first = parts[0];
+    let is_private = parts.iter().any(|part| part.visibility == Visibility::Private);
+    let sources: Vec<&str> = parts.iter().map(|part| part.id.as_str()).collect();
+    Record {
+        scope: first.scope.clone(),
+        owner: first.owner.clone(),
+        block: first.block.clone(),
+        visibility: if is_private { Visibility::Private } else { Visibility::Shared },
+        kind: Kind::Fact,
+        load: Load::Search,
+        content: content_of(parts),
+        tags: parts.iter().flat_map(|part| part.tags.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
+        metadata: [(SOURCES.to_owned(), sources.into())].into_iter().collect(),
+        at: parts.iter().map(|part| part.at).max().unwrap_or(now),
+        usage: pooled_usage(parts, &settings.decay, now),
+        ..Record::default()
+    }
+}
+
+/// All the text of `parts`, a paragraph each.
+pub fn content_of(parts: &[&Record]) -> String {
+    parts.iter().map(|record| part(record)).collect::<Vec<_>>().join("\n\n")
+}
+
+/// A decision that failed must not come to read as a plain fact, nor an error lose its fix.
+fn part(record: &Record) -> String {
+    let mut text = record.description.as_ref().map(|description| format!("{description}: ")).unwrap_or_default();
+    text.push_str(&record.content);
+    if record.outcome == Some(crate::Outcome::Failed) {
+        text.push_str(" (This failed.)");
+    }
+    if let Some(fix) = crate::failures::fix_of(record) {
+        text.extend(["\nFix: ", fix]);
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn notes(count: usize, tags: &[&str]) -> Vec<Record> {
+        let tags: Vec<String> = tags.iter().map(|&tag| tag.into()).collect();
+        (0..count)
+            .map(|n| Record { content: format!("{tags:?} {n:02}"), tags: tags.clone(), ..Record::default() })
+            .collect()
+    }
+
+    fn sizes(ready: &[Record]) -> Vec<usize> {
+        groups(ready, &Settings::default()).iter().map(Vec::len).collect()
+    }
+
+    #[test]
+    fn groups_have_three_to_ten_members_that_share_two_tags() {
+        assert_eq!(sizes(&notes(22, &["db", "ops", "eu"])), [10, 10]);
+        assert!(sizes(&[notes(2, &["db", "ops"]), notes(2, &["db", "web"])].concat()).is_empty());
+    }
+
+    #[test]
+    fn an_event_waits_until_no_insight_can_need_it() {
+        let decision = Record { kind: Kind::Decision, ..notes(1, &["db", "ops"]).remove(0) };
+        let on_day = |day| is_ready(&decision, &Settings::default(), crate::time::days_after(decision.at, day));
+        assert!(!on_day(59) && on_day(61));
+    }
+}

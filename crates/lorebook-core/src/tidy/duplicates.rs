@@ -1,0 +1,133 @@
+//! What to do about two memories that are close.
+
+use super::{Claim, Difference};
+use crate::fading::Decay;
+use crate::{Kind, Record, Timestamp, Usage, digest};
+
+/// The cosines from which a pair is treated as each thing.
+#[derive(Debug, Clone, Copy)]
+pub struct Bars {
+    /// Merged, if it says the same.
+    pub merge: f32,
+    /// Sent to review.
+    pub review: f32,
+    /// Sent to review if one denies the other: "not" moves a short text a long way.
+    pub denial: f32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Finding {
+    Merge,
+    /// A person should look. With no difference, they say the same but may not be merged unasked.
+    Review(Option<Difference>),
+}
+
+/// Whether dedup looks at the memory at all. A repeated event is evidence.
+pub fn is_candidate(record: &Record) -> bool {
+    record.is_live() && !record.kind.is_event()
+}
+
+/// What to do about two memories whose vectors have this `cosine`.
+pub fn judge(first: &Record, second: &Record, cosine: f32, bars: Bars) -> Option<Finding> {
+    let are_comparable = first.scope == second.scope && first.models == second.models && share_readers(first, second);
+    if !(are_comparable && is_candidate(first) && is_candidate(second)) {
+        return None;
+    }
+    let (one, other) = (Claim::of(&first.content), Claim::of(&second.content));
+    let difference = one.difference(&other);
+    if difference.is_none() && cosine >= bars.merge && may_merge(first, second) {
+        return Some(Finding::Merge);
+    }
+    let is_close = cosine >= bars.review || (cosine >= bars.denial && (difference.is_none() || one.denies(&other)));
+    // Scratch will be gone before anyone has looked.
+    (is_close && first.kind != Kind::Scratch && second.kind != Kind::Scratch).then_some(Finding::Review(difference))
+}
+
+fn share_readers(first: &Record, second: &Record) -> bool {
+    first.owner == second.owner || [first, second].iter().any(|record| record.visibility == crate::Visibility::Shared)
+}
+
+fn may_merge(first: &Record, second: &Record) -> bool {
+    let agree = |(key, value)| second.metadata.get(key).is_none_or(|other| other == value);
+    first.has_settings_of(second)
+        && !first.pinned
+        && first.name.is_none()
+        && (&first.owner, &first.overlays, first.outcome) == (&second.owner, &second.overlays, second.outcome)
+        // "I am vegetarian" from two people is two facts.
+        && first.author == second.author
+        && first.metadata.iter().all(|entry: (&String, _)| agree(entry))
+}
+
+/// `kept` with the tags, metadata, uses and importance that `dropped` would otherwise take with it.
+pub fn merged(kept: &Record, dropped: &Record, decay: &Decay, now: Timestamp) -> Record {
+    let mut merged = kept.clone();
+    merged.tags.extend(dropped.tags.iter().filter(|tag| !kept.tags.contains(tag)).cloned());
+    for (key, value) in &dropped.metadata {
+        merged.metadata.entry(key).or_insert_with(|| value.clone());
+    }
+    merged.usage = pooled_usage(&[kept, dropped], decay, now);
+    merged
+}
+
+/// The top importance and all the uses.
+pub(super) fn pooled_usage(records: &[&Record], decay: &Decay, now: Timestamp) -> Usage {
+    let start = Usage { importance_at: now, ..Usage::default() };
+    records.iter().fold(start, |pooled, record| Usage {
+        importance: pooled.importance.max(decay.importance(record, now)),
+        uses: pooled.uses.saturating_add(record.usage.uses),
+        touched_at: pooled.touched_at.max(record.usage.touched_at),
+        ..pooled
+    })
+}
+
+/// Names a pair as it reads now, so that a decision about it holds until either text changes.
+pub fn pair_key(first: &Record, second: &Record) -> String {
+    let mut sides = [first, second].map(|record| digest::key(&[&record.id, &record.content]));
+    sides.sort();
+    digest::key(&[&sides[0], &sides[1]])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Load, Visibility};
+
+    const BARS: Bars = Bars { merge: 0.93, review: 0.88, denial: 0.75 };
+
+    fn note(content: &str) -> Record {
+        Record { content: content.into(), ..Record::default() }
+    }
+
+    #[test]
+    fn only_plain_memories_of_equal_settings_merge() {
+        let judged = |change: fn(&mut Record), of_both: bool| {
+            let (mut first, mut second) = (note("The port is 80."), note("Our port is 80"));
+            change(&mut second);
+            if of_both {
+                change(&mut first);
+            }
+            judge(&first, &second, 0.97, BARS)
+        };
+        let review = Some(Finding::Review(None));
+        assert_eq!(judged(|record| record.tags.push("net".into()), false), Some(Finding::Merge));
+        assert_eq!(judged(|record| record.pinned = true, true), review);
+        assert_eq!(judged(|record| record.name = Some("port".into()), true), review);
+        assert_eq!(judged(|record| record.load = Load::Always, false), review);
+        assert_eq!(judged(|record| record.author = Some("ops".into()), false), review);
+        assert_eq!(judged(|record| record.kind = Kind::Decision, true), None);
+        assert_eq!(judged(|record| record.scope = "other".into(), false), None);
+    }
+
+    #[test]
+    fn two_users_private_memories_never_meet() {
+        let private = |owner: &str| Record { owner: owner.into(), visibility: Visibility::Private, ..note("Use tabs") };
+        assert_eq!(judge(&private("a"), &private("b"), 1.0, BARS), None);
+    }
+
+    #[test]
+    fn a_denial_goes_to_review_from_further_away() {
+        let tabs = note("Use tabs");
+        assert_eq!(judge(&tabs, &note("Don't use tabs"), 0.8, BARS), Some(Finding::Review(Some(Difference::Negation))));
+        assert_eq!(judge(&tabs, &note("Use tabs in Go"), 0.8, BARS), None);
+    }
+}
