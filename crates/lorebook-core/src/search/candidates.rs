@@ -7,7 +7,7 @@ use super::entry::tag_term;
 use super::keywords::{Keywords, Match};
 use super::question::Question;
 use super::shelf::best;
-use super::{Doc, Query, Shelf, Slot};
+use super::{Doc, Probe, Query, Shelf, Slot};
 use crate::Result;
 
 /// How many each of keywords and meaning put forward, at least.
@@ -38,6 +38,7 @@ pub fn gather(
     shelf: &dyn Shelf,
     query: &Query,
     question: &Question,
+    probe: Option<&Probe>,
     keywords: &Keywords,
 ) -> Result<Candidates> {
     let catalog = shelf.catalog();
@@ -57,8 +58,8 @@ pub fn gather(
     by_words.iter_mut().for_each(|(slot, score)| *score *= promise(&catalog.docs()[*slot as usize], question));
     let by_words = best(by_words, count);
 
-    let is_dated = |slot| catalog.doc(slot).is_some_and(|doc| question.date_match(doc.at) > 0.0) && admit(slot);
-    let (by_meaning, by_date) = match query.probe {
+    let is_dated = |slot| catalog.doc(slot).is_some_and(|doc| question.date_match(doc) > 0.0) && admit(slot);
+    let (by_meaning, by_date) = match probe {
         Some(probe) if question.periods.is_empty() => (shelf.nearest(probe, &admit, count)?, Vec::new()),
         Some(probe) => (shelf.nearest(probe, &admit, count)?, shelf.nearest(probe, &is_dated, SEEDS / 2)?),
         None => (Vec::new(), Vec::new()),
@@ -73,7 +74,7 @@ pub fn gather(
     let slots: Vec<Slot> = slots.into_iter().filter(|&slot| admit(slot)).collect();
 
     let mut cosines: HashMap<Slot, f32> = by_meaning.into_iter().chain(by_date).collect();
-    if let Some(probe) = query.probe {
+    if let Some(probe) = probe {
         let around = slots.iter().flat_map(|&slot| [catalog.previous(slot), Some(slot), catalog.next(slot)]).flatten();
         let missing = Vec::from_iter(around.filter(|slot| !cosines.contains_key(slot)).collect::<BTreeSet<_>>());
         let found = shelf.cosines(probe, &missing)?;
@@ -95,8 +96,8 @@ fn promise(doc: &Doc, question: &Question) -> f32 {
     let factor = |applies: bool, factor: f32| if applies { factor } else { 1.0 };
     factor(!doc.is_turn(), 2.0)
         * factor(doc.has(Traits::ASSISTANT), 0.6)
-        * factor(question.author == Some(doc.author), 1.5)
-        * (1.0 + question.date_match(doc.at))
+        * (1.0 + 0.5 * question.author_match(doc))
+        * (1.0 + question.date_match(doc))
 }
 
 /// The slots that have every one of `tags`, or `None` if there are none to have.

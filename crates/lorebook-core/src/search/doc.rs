@@ -10,12 +10,15 @@ pub struct Traits(u16);
 impl Traits {
     pub const ASSISTANT: u16 = 1;
     pub const SUPERSEDED: u16 = 1 << 1;
-    /// It ends in a question mark.
-    pub const ASKS: u16 = 1 << 2;
-    pub const TIME_WORD: u16 = 1 << 3;
-    pub const FIRST_PERSON: u16 = 1 << 4;
-    pub const CHANGE_WORD: u16 = 1 << 5;
-    pub const NUMBER: u16 = 1 << 6;
+    pub const HAS_QUESTION: u16 = 1 << 2;
+    pub const ENDS_IN_QUESTION: u16 = 1 << 3;
+    pub const TIME_WORD: u16 = 1 << 4;
+    pub const NUMBER: u16 = 1 << 5;
+    /// It has a capitalised word inside a sentence.
+    pub const NAME: u16 = 1 << 6;
+    pub const CHANGE_WORD: u16 = 1 << 7;
+    /// It has a word such as "always" or "prefer".
+    pub const INSTRUCTION: u16 = 1 << 8;
 
     pub fn set(&mut self, bit: u16, on: bool) {
         self.0 |= if on { bit } else { 0 };
@@ -121,8 +124,9 @@ impl Doc {
         [Kind::Fact, Kind::Preference, Kind::Procedure, Kind::Decision].into_iter().any(|kind| self.is_a(kind))
     }
 
-    pub(super) fn has(&self, bit: u16) -> bool {
-        self.traits.0 & bit != 0
+    /// Whether it has any of these [`Traits`].
+    pub(super) fn has(&self, bits: u16) -> bool {
+        self.traits.0 & bits != 0
     }
 
     pub(super) fn is_within(&self, since: Option<Timestamp>, until: Option<Timestamp>) -> bool {

@@ -41,9 +41,9 @@ word_list!(
 );
 
 word_list!(
-    /// Words with which people speak of themselves.
-    is_first_person,
-    "i me my mine myself we us our ours"
+    /// Words with which people lay down a standing rule or preference.
+    is_instruction_word,
+    "always never prefer prefers preferred"
 );
 
 /// The plain form of an irregular verb or plural, which a stemmer cannot find. Forms that are more often words

@@ -39,7 +39,7 @@ impl Entry {
             analyser::tokenise(text, &mut |token| {
                 if let Token::Word(word) = token {
                     traits.set(Traits::TIME_WORD, english::is_time_word(word));
-                    traits.set(Traits::FIRST_PERSON, english::is_first_person(word));
+                    traits.set(Traits::INSTRUCTION, english::is_instruction_word(word));
                     traits.set(Traits::CHANGE_WORD, english::is_change_word(word));
                     traits.set(Traits::NUMBER, word.starts_with(|c: char| c.is_ascii_digit()));
                 }
@@ -49,7 +49,9 @@ impl Entry {
                 }
             });
         }
-        traits.set(Traits::ASKS, record.content.trim_end().ends_with(['?', '？']));
+        traits.set(Traits::NAME, has_name(&record.content));
+        traits.set(Traits::HAS_QUESTION, record.content.contains(['?', '？']));
+        traits.set(Traits::ENDS_IN_QUESTION, record.content.trim_end().ends_with(['?', '？']));
 
         record.tags.iter().map(|tag| tag_term(tag)).for_each(&mut add);
         for label in labels() {
@@ -59,6 +61,13 @@ impl Entry {
         }
         Self { terms: counts.into_iter().collect(), length, traits }
     }
+}
+
+fn has_name(text: &str) -> bool {
+    let is_name = |run: &[u8]| {
+        run[0].is_ascii_lowercase() && run[1] == b' ' && run[2].is_ascii_uppercase() && run[3].is_ascii_lowercase()
+    };
+    text.as_bytes().windows(4).any(is_name)
 }
 
 /// The term that exactly the memories with this tag have. No text gives a term that starts with a sign.

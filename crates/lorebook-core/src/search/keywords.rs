@@ -1,18 +1,26 @@
 //! BM25 over a memory, the turns around it, and its session.
 //!
-//! Scores are shares of the query's whole weight, so they mean the same in a store of three memories and of a million.
+//! Scores are divided by the root of the query's whole weight: a long query counts for more than a short one, but
+//! not in proportion, and the size of the store matters little.
 
 use std::collections::HashMap;
 
 use super::catalog::Totals;
+use super::doc::Traits;
 use super::entry::typo_terms;
 use super::question::{Question, Term};
 use super::{Catalog, Doc, Posting, Shelf, Slot};
 use crate::Result;
 
-const K1: f32 = 1.2;
-/// How far length counts against a text. Low, since a long turn is more often informative than wordy.
-const B: f32 = 0.4;
+/// How soon repeats stop counting, and how far length counts against a text.
+struct Bm25 {
+    k1: f32,
+    b: f32,
+}
+
+/// In a single message a repeat says little, and length is more often substance than padding.
+const MESSAGE: Bm25 = Bm25 { k1: 0.6, b: 0.4 };
+const SESSION: Bm25 = Bm25 { k1: 1.2, b: 0.75 };
 /// What a term counts for in each place of [`Catalog::window`].
 const WINDOW: [f32; 5] = [0.5, 0.5, 1.0, 0.3, 0.3];
 /// Each costs a look-up per letter.
@@ -24,6 +32,9 @@ struct Lookup {
     postings: Vec<Vec<Posting>>,
     /// Its inverse document frequency.
     weight: f32,
+    /// From 1 if one session has it, down to 0 if all do.
+    session_rarity: f32,
+    is_assistant_only: bool,
     is_author: bool,
 }
 
@@ -41,8 +52,14 @@ pub struct Keywords {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Match {
     pub own: f32,
+    /// Of the terms that the turn before it lacks.
+    pub raised: f32,
     pub window: f32,
     pub session: f32,
+    /// Its own score, where 1 is every known term once.
+    pub share: f32,
+    /// The share of the known terms' weight that it has and that only assistants have used.
+    pub assistant_only: f32,
     /// The share of the query's weight that it has at all, counting terms that no memory has.
     pub coverage: f32,
     /// Which of the query's terms it has, a bit each.
@@ -64,11 +81,19 @@ impl Keywords {
             }
             let holders = postings.iter().map(Vec::len).sum();
             let weight = rarity(holders, totals.memories);
+            let (sessions, is_assistant_only) = spread(shelves, &postings);
+            let session_rarity = rarity(sessions, totals.sessions) / rarity(1, totals.sessions);
             if !term.is_author {
                 keywords.whole_weight += weight;
                 keywords.known_weight += if holders > 0 { weight } else { 0.0 };
             }
-            keywords.lookups.push(Lookup { postings, weight, is_author: term.is_author });
+            keywords.lookups.push(Lookup {
+                postings,
+                weight,
+                session_rarity,
+                is_assistant_only,
+                is_author: term.is_author,
+            });
         }
         keywords.known_weight = keywords.known_weight.max(f32::EPSILON);
         keywords.whole_weight = keywords.whole_weight.max(f32::EPSILON);
@@ -84,7 +109,7 @@ impl Keywords {
             if *score == 0.0 {
                 slots.push(posting.slot);
             }
-            *score += lookup.weight * saturate(posting.count.max(1).into(), self.relative_length(doc));
+            *score += lookup.weight * MESSAGE.saturate(posting.count.max(1).into(), self.relative_length(doc));
         }
         slots.into_iter().map(|slot| (slot, scores[slot as usize] / self.known_weight)).collect()
     }
@@ -106,24 +131,29 @@ impl Keywords {
         let matches = slots.iter().map(|&slot| {
             let Some(doc) = catalog.doc(slot) else { return Match::default() };
             let own_counts = counts.of(slot);
-            let own = self.score(own_counts, self.relative_length(doc));
-            let mut found = Match { own, ..Match::default() };
+            let length = self.relative_length(doc);
+            let own = self.score(|term, _| MESSAGE.saturate(own_counts[term], length));
+            let mut found = Match { own, share: own * self.scale() / self.known_weight, ..Match::default() };
             for (term, lookup) in self.lookups.iter().enumerate().filter(|(term, _)| own_counts[*term] > 0.0) {
                 found.terms |= 1 << term;
                 found.mentions_author |= lookup.is_author;
-                found.coverage += if lookup.is_author { 0.0 } else { lookup.weight / self.whole_weight };
+                found.coverage += f32::from(!lookup.is_author) * lookup.weight / self.whole_weight;
+                found.assistant_only += f32::from(lookup.is_assistant_only) * lookup.weight / self.known_weight;
             }
+            let before = catalog.previous(slot).map(|previous| counts.of(previous));
+            let is_raised = |term: usize| own_counts[term] > 0.0 && before.is_none_or(|before| before[term] == 0.0);
+            found.raised = self.score(|term, _| is_raised(term).into());
             if doc.is_turn() {
                 found.window = self.window_score(catalog, &counts, slot);
                 found.session = *sessions.entry(doc.session).or_insert_with(|| {
                     let length = catalog.session_length(doc.session) as f32 / self.totals.mean_session_length();
-                    self.score(session_counts.of(doc.session), length)
+                    self.session_score(session_counts.of(doc.session), 1.0, length)
                 });
             } else {
                 // As if the turns around it had said the same, so that it loses nothing by having none.
-                let repeated = Vec::from_iter(own_counts.iter().map(|count| count * WINDOW.iter().sum::<f32>()));
-                found.window = self.score(&repeated, self.relative_length(doc));
-                found.session = found.window;
+                let repeats = WINDOW.iter().sum::<f32>();
+                found.window = self.score(|term, _| MESSAGE.saturate(repeats * own_counts[term], length));
+                found.session = self.session_score(own_counts, repeats, length);
             }
             found
         });
@@ -151,12 +181,22 @@ impl Keywords {
             length += share * self.relative_length(doc);
             sums.iter_mut().zip(counts.of(slot)).for_each(|(sum, count)| *sum += share * count);
         }
-        self.score(&sums, length / WINDOW.iter().sum::<f32>())
+        self.score(|term, _| MESSAGE.saturate(sums[term], length / WINDOW.iter().sum::<f32>()))
     }
 
-    fn score(&self, counts: &[f32], relative_length: f32) -> f32 {
-        let terms = self.lookups.iter().zip(counts).filter(|(lookup, _)| !lookup.is_author);
-        terms.map(|(lookup, &count)| lookup.weight * saturate(count, relative_length)).sum::<f32>() / self.known_weight
+    fn session_score(&self, counts: &[f32], repeats: f32, relative_length: f32) -> f32 {
+        self.score(|term, lookup| lookup.session_rarity * SESSION.saturate(repeats * counts[term], relative_length))
+    }
+
+    /// The weighted sum of how strongly each term is present.
+    fn score(&self, presence: impl Fn(usize, &Lookup) -> f32) -> f32 {
+        let terms = self.lookups.iter().enumerate().filter(|(_, lookup)| !lookup.is_author);
+        terms.map(|(term, lookup)| lookup.weight * presence(term, lookup)).sum::<f32>() / self.scale()
+    }
+
+    /// A full match of two rare words scores about 1.
+    fn scale(&self) -> f32 {
+        (10.0 * self.known_weight).sqrt()
     }
 
     /// Capped, so that a rare word in a huge note still counts.
@@ -216,7 +256,26 @@ fn rarity(holders: usize, memories: u64) -> f32 {
     (1.0 + (memories - holders + 0.5).max(0.5) / (holders + 0.5)).ln()
 }
 
-/// 1 for one occurrence in a text of average length, and never more than `K1 + 1`.
-fn saturate(count: f32, relative_length: f32) -> f32 {
-    count * (K1 + 1.0) / (count + K1 * (1.0 - B + B * relative_length))
+/// How many sessions have a term, and whether only assistants have used it.
+fn spread(shelves: &[&dyn Shelf], postings: &[Vec<Posting>]) -> (usize, bool) {
+    let (mut sessions, mut is_assistant_only) = (0, true);
+    for (shelf, postings) in shelves.iter().zip(postings) {
+        let catalog = shelf.catalog();
+        let mut seen = vec![0_u64; catalog.docs().len().div_ceil(64)];
+        for doc in postings.iter().filter_map(|posting| catalog.doc(posting.slot)) {
+            is_assistant_only &= doc.has(Traits::ASSISTANT);
+            if let Some(word) = seen.get_mut(doc.session as usize / 64) {
+                *word |= 1 << (doc.session % 64);
+            }
+        }
+        sessions += seen.iter().map(|word| word.count_ones() as usize).sum::<usize>();
+    }
+    (sessions, is_assistant_only)
+}
+
+impl Bm25 {
+    /// 1 for one occurrence in a text of average length, and never more than `k1 + 1`.
+    fn saturate(&self, count: f32, relative_length: f32) -> f32 {
+        count * (self.k1 + 1.0) / (count + self.k1 * (1.0 - self.b + self.b * relative_length))
+    }
 }

@@ -1,64 +1,121 @@
-//! Cosines, measured against what is usual for the query on the shelves searched.
+//! Cosines, measured against what is usual on the shelves searched.
 
 use std::collections::HashMap;
 
 use super::doc::Traits;
+use super::vectors::unpack;
 use super::{Doc, Probe, Shelf, Slot};
 use crate::Result;
 
 const SAMPLE: usize = 128;
-/// How many memories' worth of trust the expected mean and spread get before the sample is seen.
+/// Fewer memories do not show what the shelves are about.
+const SAMPLE_TO_SHARPEN: usize = 32;
+/// How many memories' worth of trust an expected value gets against the sample's.
 const PRIOR: f32 = 8.0;
 
-/// How close a memory picked at random is to the query.
-pub struct Background {
+/// The query's vector, fitted to the shelves, and how close a memory picked at random is to it.
+pub struct Meaning {
+    pub probe: Probe,
     mean: f32,
     spread: f32,
-    /// One speaker's turns are all a little closer to a query that names them, or that is in their style.
+    /// One speaker's turns are all a little closer to a query that is in their style.
     speaker_means: HashMap<Speaker, f32>,
 }
 
 type Speaker = (u32, bool);
 
-impl Background {
+impl Meaning {
     /// `confident_cosine` tells the model's scale, which is all there is to go on in a tiny store.
-    pub fn sample(shelves: &[&dyn Shelf], probe: &Probe, confident_cosine: f32) -> Result<Self> {
-        let total: usize = shelves.iter().map(|shelf| shelf.catalog().docs().len()).sum();
-        let mut sample = Vec::new();
-        for shelf in shelves {
-            let docs = shelf.catalog().docs();
-            let slots = spread_over(docs.len(), (SAMPLE * docs.len()).div_ceil(total.max(1)));
-            let cosines = shelf.cosines(probe, &slots)?;
-            sample
-                .extend(slots.iter().zip(cosines).filter_map(|(&slot, cosine)| Some((&docs[slot as usize], cosine?))));
-        }
+    pub fn new(shelves: &[&dyn Shelf], probe: &Probe, confident_cosine: f32) -> Result<Self> {
+        let mut sample = sample(shelves)?;
+        sample.retain(|(_, packed)| probe.cosine(packed).is_some());
+        let headroom = (1.0 - confident_cosine).max(0.02);
+        let is_large = sample.len() >= SAMPLE_TO_SHARPEN;
+        let probe = if is_large {
+            let vectors: Vec<Vec<f32>> = sample.iter().filter_map(|(_, packed)| unpack(packed).next()).collect();
+            Probe::new(&sharpen(probe.unit(), &vectors, 0.12 * headroom))
+        } else {
+            probe.clone()
+        };
 
-        let expected_spread = ((1.0 - confident_cosine) * 0.2).max(0.005);
-        let mean = shrunk_mean(sample.iter().map(|(_, cosine)| *cosine), confident_cosine - 4.0 * expected_spread);
+        let cosines = Vec::from_iter(sample.iter().filter_map(|(doc, packed)| Some((doc, probe.cosine(packed)?))));
+        let trust = if is_large { 0.0 } else { PRIOR };
+        let mean = shrunk_mean(cosines.iter().map(|(_, cosine)| *cosine), confident_cosine - 0.8 * headroom, trust);
         let mut by_speaker = HashMap::<Speaker, Vec<f32>>::new();
-        for (doc, cosine) in sample.iter().filter(|(doc, _)| doc.is_turn()) {
+        for (doc, cosine) in cosines.iter().filter(|(doc, _)| doc.is_turn()) {
             by_speaker.entry(speaker(doc)).or_default().push(*cosine);
         }
-        let means = by_speaker.into_iter().map(|(speaker, cosines)| (speaker, shrunk_mean(cosines.into_iter(), mean)));
-        let mut background = Self { mean, spread: 1.0, speaker_means: means.collect() };
-        let squares = sample.iter().map(|(doc, cosine)| background.standardise(doc, *cosine).powi(2));
-        background.spread = shrunk_mean(squares, expected_spread.powi(2)).sqrt();
-        Ok(background)
+        let means = by_speaker.into_iter().map(|(speaker, own)| (speaker, shrunk_mean(own.into_iter(), mean, PRIOR)));
+        let mut meaning = Self { probe, mean, spread: 1.0, speaker_means: means.collect() };
+        let squares = cosines.iter().map(|(doc, cosine)| meaning.standardise(doc, *cosine).powi(2));
+        // The floor is for a shelf of near-copies, where any other memory would be off the scale.
+        meaning.spread = shrunk_mean(squares, (0.2 * headroom).powi(2), trust).sqrt().max(0.1 * headroom);
+        Ok(meaning)
     }
 
-    /// By how many standard deviations `cosine` is above the usual for such a memory.
+    /// By how many standard deviations a cosine with [`Meaning::probe`] is above the usual for such a memory.
     pub fn standardise(&self, doc: &Doc, cosine: f32) -> f32 {
         let mean = self.speaker_means.get(&speaker(doc)).filter(|_| doc.is_turn()).unwrap_or(&self.mean);
         (cosine - mean) / self.spread
     }
 }
 
+fn sample(shelves: &[&dyn Shelf]) -> Result<Vec<(Doc, Vec<u8>)>> {
+    let total: usize = shelves.iter().map(|shelf| shelf.catalog().docs().len()).sum();
+    let mut sample = Vec::new();
+    for shelf in shelves {
+        let docs = shelf.catalog().docs();
+        let slots = spread_over(docs.len(), (SAMPLE * docs.len()).div_ceil(total.max(1)));
+        let vectors = slots.iter().zip(shelf.vectors(&slots)?);
+        sample.extend(vectors.filter_map(|(&slot, packed)| Some((docs[slot as usize], packed?))));
+    }
+    Ok(sample)
+}
+
+/// Weakens the directions that most memories share, as inverse document frequency does for words: in a project
+/// about one parser, "parser" tells nothing apart.
+///
+/// Solves `(C + ridge·I) x = query`, where `C` is the mean of `v vᵀ` over `sample`, by conjugate gradients. `C` has
+/// few large eigenvalues, so three steps are enough.
+fn sharpen(query: Vec<f32>, sample: &[Vec<f32>], ridge: f32) -> Vec<f32> {
+    let mut solution = vec![0.0; query.len()];
+    let mut direction = query.clone();
+    let mut residual = query;
+    for _ in 0..3 {
+        let error = dot(&residual, &residual);
+        if error < 1e-9 {
+            break;
+        }
+        let mut image: Vec<f32> = direction.iter().map(|component| component * ridge).collect();
+        for vector in sample {
+            add(&mut image, vector, dot(vector, &direction) / sample.len() as f32);
+        }
+        let step = error / dot(&direction, &image);
+        add(&mut solution, &direction, step);
+        add(&mut residual, &image, -step);
+        let kept = dot(&residual, &residual) / error;
+        direction.iter_mut().zip(&residual).for_each(|(old, residual)| *old = residual + kept * *old);
+    }
+    solution
+}
+
+/// Sums in eight lanes, which the compiler may not arrange by itself for floats.
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let lanes = a.iter().zip(b).fold([0.0; 8], |sums, (a, b)| std::array::from_fn(|i| sums[i] + a[i] * b[i]));
+    lanes.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
+}
+
+fn add(sum: &mut [f32], vector: &[f32], factor: f32) {
+    sum.iter_mut().zip(vector).for_each(|(sum, component)| *sum += factor * component);
+}
+
 fn speaker(doc: &Doc) -> Speaker {
     (doc.author, doc.has(Traits::ASSISTANT))
 }
 
-fn shrunk_mean(values: impl Iterator<Item = f32>, expected: f32) -> f32 {
-    let (sum, count) = values.fold((expected * PRIOR, PRIOR), |(sum, count), value| (sum + value, count + 1.0));
+fn shrunk_mean(values: impl Iterator<Item = f32>, expected: f32, trust: f32) -> f32 {
+    let (sum, count) = values.fold((expected * trust, trust), |(sum, count), value| (sum + value, count + 1.0));
     sum / count
 }
 
@@ -71,4 +128,15 @@ fn spread_over(slots: usize, count: usize) -> Vec<Slot> {
         return (0..slots as Slot).collect();
     }
     (0..runs).flat_map(|run| (0..RUN).map(move |offset| (run * slots / runs + offset) as Slot)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sharpening_weakens_what_every_memory_shares() {
+        let sharpened = sharpen(vec![1.0, 1.0], &[vec![1.0, 0.0], vec![1.0, 0.0]], 0.25);
+        assert!((sharpened[0] - 0.8).abs() < 1e-4 && (sharpened[1] - 4.0).abs() < 1e-4, "{sharpened:?}");
+    }
 }

@@ -2,6 +2,7 @@
 //! through [`Shelf`]; [`rank`] does the rest, so every database gives the same answers.
 
 mod analyser;
+mod authors;
 mod candidates;
 mod catalog;
 mod confidence;
@@ -18,10 +19,12 @@ mod shelf;
 mod signals;
 mod updates;
 mod vectors;
+mod weights;
 
 #[cfg(test)]
 mod tests;
 
+pub use authors::text_to_embed;
 pub use catalog::Catalog;
 pub use doc::Doc;
 pub use entry::Entry;
@@ -34,4 +37,4 @@ pub use vectors::{Probe, pack_vectors, whole_vector};
 pub type Slot = u32;
 
 /// The version of what [`Entry`] and [`Doc`] hold. An index made by another version must be rebuilt.
-pub const ANALYSER: u32 = 1;
+pub const ANALYSER: u32 = 2;

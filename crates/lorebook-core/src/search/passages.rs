@@ -20,10 +20,7 @@ pub fn passages(record: &Record) -> Vec<String> {
     let all = group(content, &sentences(content, PASSAGE_CHARS), PASSAGE_CHARS);
     let kept = all.len().min(limit);
     let spread = (0..kept).map(|place| content[all[place * (all.len() - 1) / (kept - 1).max(1)].clone()].trim());
-    let mut texts: Vec<String> = match &record.author {
-        Some(author) => spread.map(|passage| format!("{author}: {passage}")).collect(),
-        None => spread.map(str::to_owned).collect(),
-    };
+    let mut texts: Vec<String> = spread.map(str::to_owned).collect();
     texts.extend(record.description.clone());
     if texts.is_empty() {
         texts.push(record.label().to_owned());
@@ -135,9 +132,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_short_turn_is_embedded_whole_with_its_author() {
-        let turn = Record { content: "Hello. Bye.".into(), author: Some("Ada".into()), ..Record::default() };
-        assert_eq!(passages(&turn), ["Ada: Hello. Bye."]);
+    fn a_short_text_is_embedded_whole_and_a_description_apart() {
+        let note = Record { content: "Hello. Bye.".into(), description: Some("Greetings".into()), ..Record::default() };
+        assert_eq!(passages(&note), ["Hello. Bye.", "Greetings"]);
     }
 
     #[test]

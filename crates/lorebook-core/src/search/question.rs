@@ -1,9 +1,10 @@
 //! What a query's text asks for.
 
 use super::analyser::{self, Token};
+use super::authors::{self, Mention};
 use super::dates::{self, Period};
-use super::doc::author_hash;
-use super::english;
+use super::doc::Traits;
+use super::{Doc, Shelf};
 use crate::Timestamp;
 
 /// A pasted log or file is searched by its opening, and by no more terms than this.
@@ -24,54 +25,85 @@ pub struct Term {
 #[derive(Debug)]
 pub struct Question {
     pub terms: Vec<Term>,
-    /// The hash of the one author that it names. Naming several singles out nobody.
-    pub author: Option<u32>,
+    authors: Vec<Mention>,
     pub periods: Vec<Period>,
-    pub asks_when: bool,
+    /// The [`Traits`] that an answer would have: a time for "when", a number for "how many", a name for "who".
+    pub answer_traits: u16,
+    /// It asks what the assistant said or did.
+    pub is_about_assistant: bool,
+    /// It asks for help or advice, to which standing instructions apply.
+    pub is_request: bool,
 }
 
 impl Question {
-    pub fn new<'a>(text: &str, now: Timestamp, authors: impl Iterator<Item = &'a String>) -> Self {
-        let text = &text[..text.floor_char_boundary(MAX_BYTES)];
-        let words = analyser::words(text);
+    pub fn new(text: &str, now: Timestamp, shelves: &[&dyn Shelf]) -> Self {
+        let text = opening(text);
+        let authors = authors::mentions(text, shelves);
+        let names: Vec<String> = authors.iter().flat_map(|name| analyser::words(&text[name.bytes.clone()])).collect();
         let mut terms = distinct_terms(text);
-
-        let mut named = Vec::new();
-        for author in authors {
-            let name = analyser::words(author);
-            let is_said = |first: &String| {
-                // "Will" is a name only with its capital.
-                words.contains(first) && (!english::is_stop_word(first) || text.contains(author.as_str()))
-            };
-            if name.first().is_some_and(is_said) {
-                named.push(author_hash(author));
-                terms.iter_mut().for_each(|term| term.is_author |= name.contains(&term.typed));
-            }
-        }
-        named.sort_unstable();
-        named.dedup();
-        if terms.iter().all(|term| term.is_author) {
-            terms.iter_mut().for_each(|term| term.is_author = false);
+        if terms.iter().any(|term| !names.contains(&term.typed)) {
+            terms.iter_mut().for_each(|term| term.is_author = names.contains(&term.typed));
         }
 
-        Self {
+        let mut question = Self {
             terms,
-            author: named.first().copied().filter(|_| named.len() == 1),
+            authors,
             periods: dates::periods(text, now),
-            asks_when: asks_when(&words),
+            answer_traits: 0,
+            is_about_assistant: false,
+            is_request: false,
+        };
+        let words = analyser::words(text);
+        let mut before = "";
+        for word in &words {
+            question.note_phrase(before, word);
+            before = word;
+        }
+        question
+    }
+
+    /// `before` is empty for the first word.
+    fn note_phrase(&mut self, before: &str, word: &str) {
+        match (before, word) {
+            ("", "when") | ("what" | "which", "date" | "day" | "month" | "year") => {
+                self.answer_traits = Traits::TIME_WORD
+            }
+            ("how", "long") => self.answer_traits |= Traits::TIME_WORD | Traits::NUMBER,
+            ("how", "many" | "much" | "old") => self.answer_traits |= Traits::NUMBER,
+            ("", "where" | "who" | "which") | (_, "name" | "names" | "named") => self.answer_traits |= Traits::NAME,
+            ("did", "you") | ("you", "said" | "told" | "gave" | "wrote" | "found") => self.is_about_assistant = true,
+            ("you", verb) if verb.ends_with("ed") && !verb.ends_with("eed") => self.is_about_assistant = true,
+            (_, "should" | "suggest" | "recommend" | "help") | ("can" | "could", "you") | ("how", "do" | "can") => {
+                self.is_request = true;
+            }
+            _ => {}
+        }
+    }
+
+    /// 1 for a memory by the one author that the query names. Of several, the first is likeliest to be its subject.
+    pub fn author_match(&self, doc: &Doc) -> f32 {
+        match self.authors.as_slice() {
+            [only] if only.author == doc.author => 1.0,
+            [first, ..] if first.author == doc.author => 0.5,
+            _ => 0.0,
         }
     }
 
     /// 1 inside a period that the query names, less just outside one, else 0.
-    pub fn date_match(&self, at: i64) -> f32 {
-        if self.periods.iter().any(|period| period.holds(at)) {
+    pub fn date_match(&self, doc: &Doc) -> f32 {
+        if self.periods.iter().any(|period| period.holds(doc.at)) {
             1.0
-        } else if self.periods.iter().any(|period| period.is_near(at)) {
+        } else if self.periods.iter().any(|period| period.is_near(doc.at)) {
             0.6
         } else {
             0.0
         }
     }
+}
+
+/// As much of a query as is searched for.
+pub fn opening(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MAX_BYTES)]
 }
 
 fn distinct_terms(text: &str) -> Vec<Term> {
@@ -85,14 +117,4 @@ fn distinct_terms(text: &str) -> Vec<Term> {
         }
     });
     terms
-}
-
-fn asks_when(words: &[String]) -> bool {
-    words.first().is_some_and(|first| first == "when")
-        || words.windows(2).any(|pair| {
-            matches!(
-                (pair[0].as_str(), pair[1].as_str()),
-                ("how", "long") | ("what" | "which", "date" | "day" | "month" | "year")
-            )
-        })
 }

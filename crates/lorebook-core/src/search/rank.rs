@@ -2,7 +2,7 @@
 
 use super::candidates::{self, Candidate};
 use super::keywords::Keywords;
-use super::meaning::Background;
+use super::meaning::Meaning;
 use super::question::Question;
 use super::signals::Scorer;
 use super::{Probe, Shelf, Slot, confidence, updates};
@@ -13,7 +13,7 @@ use crate::{Kind, Result, Timestamp};
 pub struct Query<'a> {
     /// Any text. It has no syntax.
     pub text: &'a str,
-    /// The text's vector. Without one, only keyword matches are found.
+    /// The vector of [`super::text_to_embed`]. Without one, only keyword matches are found.
     pub probe: Option<&'a Probe>,
     /// What "yesterday" counts from.
     pub now: Timestamp,
@@ -52,18 +52,25 @@ pub struct Hit {
 
 /// The best matches on `shelves`, best first. Of equals, the newer comes first, then the earlier shelf's.
 pub fn rank(shelves: &[&dyn Shelf], query: &Query) -> Result<Vec<Hit>> {
-    let question = Question::new(query.text, query.now, shelves.iter().flat_map(|shelf| shelf.catalog().authors()));
+    let question = Question::new(query.text, query.now, shelves);
     let is_specific = confidence::is_specific(&question);
     if query.text.trim().is_empty() || (query.confident_only && !is_specific) {
         return Ok(Vec::new());
     }
     let keywords = Keywords::look_up(shelves, &question)?;
-    let background = query.probe.map(|probe| Background::sample(shelves, probe, query.confident_cosine)).transpose()?;
+    let meaning = query.probe.map(|probe| Meaning::new(shelves, probe, query.confident_cosine)).transpose()?;
 
     let mut ranked = Vec::new();
     for (number, &shelf) in shelves.iter().enumerate() {
-        let candidates = candidates::gather(number, shelf, query, &question, &keywords)?;
-        let scorer = Scorer::new(&question, shelf.catalog(), &candidates, background.as_ref());
+        let candidates = candidates::gather(
+            number,
+            shelf,
+            query,
+            &question,
+            meaning.as_ref().map(|meaning| &meaning.probe),
+            &keywords,
+        )?;
+        let scorer = Scorer::new(&question, shelf.catalog(), &candidates, meaning.as_ref());
         for candidate in &candidates.list {
             let cosine = candidates.cosines.get(&candidate.slot).copied();
             let confident = is_specific && confidence::is_confident(&candidate.words, cosine, query.confident_cosine);

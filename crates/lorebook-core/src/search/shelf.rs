@@ -26,7 +26,12 @@ pub trait Shelf {
     fn nearest(&self, probe: &Probe, admit: &dyn Fn(Slot) -> bool, count: usize) -> Result<Vec<(Slot, f32)>>;
 
     /// The cosine of each slot, or `None` where it has no vector.
-    fn cosines(&self, probe: &Probe, slots: &[Slot]) -> Result<Vec<Option<f32>>>;
+    fn cosines(&self, probe: &Probe, slots: &[Slot]) -> Result<Vec<Option<f32>>> {
+        Ok(self.vectors(slots)?.into_iter().map(|packed| probe.cosine(&packed?)).collect())
+    }
+
+    /// The packed vectors of each slot, or `None` where it has none.
+    fn vectors(&self, slots: &[Slot]) -> Result<Vec<Option<Vec<u8>>>>;
 
     /// Up to `count` memories whose content holds `literal`, letter case aside. It may read the whole shelf.
     fn containing(&self, literal: &str, count: usize) -> Result<Vec<Slot>>;
@@ -90,8 +95,8 @@ impl Shelf for MemoryShelf {
         Ok(best(admitted.filter_map(|slot| Some((slot, self.cosine(probe, slot)?))).collect(), count))
     }
 
-    fn cosines(&self, probe: &Probe, slots: &[Slot]) -> Result<Vec<Option<f32>>> {
-        Ok(slots.iter().map(|&slot| self.cosine(probe, slot)).collect())
+    fn vectors(&self, slots: &[Slot]) -> Result<Vec<Option<Vec<u8>>>> {
+        Ok(slots.iter().map(|&slot| self.memory(slot)?.1.clone()).collect())
     }
 
     fn containing(&self, literal: &str, count: usize) -> Result<Vec<Slot>> {

@@ -4,15 +4,17 @@ use std::collections::HashMap;
 
 use super::candidates::{Candidate, Candidates};
 use super::doc::Traits;
-use super::meaning::Background;
+use super::meaning::Meaning;
 use super::question::Question;
+use super::weights::{self, Weight};
 use super::{Catalog, Slot};
-
-/// Each signal's name and its contribution to a score.
-pub type Signals = Vec<(&'static str, f32)>;
 
 /// What a full keyword match is taken to say of the meaning of a memory that has no vector.
 const MEANING_OF_FULL_MATCH: f32 = 4.0;
+/// The meaning from which a memory is plainly on the query's subject.
+const ON_SUBJECT: f32 = 4.0;
+/// The logarithm of the number of terms in a turn that is neither short nor long.
+const USUAL_LENGTH: f32 = 3.0;
 
 /// Works out the signals of one shelf's candidates.
 pub struct Scorer<'a> {
@@ -23,46 +25,77 @@ pub struct Scorer<'a> {
 }
 
 impl<'a> Scorer<'a> {
-    pub fn new(
-        question: &'a Question,
-        catalog: &'a Catalog,
-        candidates: &Candidates,
-        background: Option<&Background>,
-    ) -> Self {
+    pub fn new(question: &'a Question, catalog: &'a Catalog, found: &Candidates, meaning: Option<&Meaning>) -> Self {
         let mut scorer = Self { question, catalog, meanings: HashMap::new(), session_meanings: HashMap::new() };
-        for (&slot, &cosine) in &candidates.cosines {
-            let Some((doc, background)) = catalog.doc(slot).zip(background) else { continue };
-            let meaning = background.standardise(doc, cosine);
+        for (&slot, &cosine) in &found.cosines {
+            let Some((doc, meaning)) = catalog.doc(slot).zip(meaning) else { continue };
+            let meaning = meaning.standardise(doc, cosine);
             scorer.meanings.insert(slot, meaning);
             scorer.session_meanings.entry(doc.session).and_modify(|best| *best = best.max(meaning)).or_insert(meaning);
         }
         scorer
     }
 
-    pub fn signals(&self, candidate: &Candidate) -> Signals {
-        let Candidate { slot, doc, words, .. } = *candidate;
-        let meaning = self.meanings.get(&slot).copied().unwrap_or(MEANING_OF_FULL_MATCH * words.own.min(1.0));
-        // What stands alone is its own context.
-        let around = |slot: Option<Slot>| slot.and_then(|slot| self.meanings.get(&slot)).copied();
-        let absent = if doc.is_turn() { meaning * 0.5 } else { meaning };
-        let in_turn = |value: f32| if doc.is_turn() { value } else { 0.0 };
-        let signals = [
-            ("meaning", 0.77 * meaning),
-            ("meaning_before", 0.15 * around(self.catalog.previous(slot)).unwrap_or(absent)),
-            ("meaning_after", 0.19 * around(self.catalog.next(slot)).unwrap_or(absent)),
-            ("meaning_of_session", 0.29 * self.session_meanings.get(&doc.session).map_or(meaning, |m| m.max(meaning))),
-            ("keywords", 1.0 * words.own),
-            ("keywords_around", 4.0 * words.window),
-            ("keywords_of_session", 1.5 * words.session),
-            ("author", 2.7 * f32::from(self.question.author == Some(doc.author) || words.mentions_author)),
-            ("date", 3.7 * self.question.date_match(doc.at)),
-            ("time_word", 1.6 * f32::from(self.question.asks_when && doc.has(Traits::TIME_WORD))),
-            ("short", 0.86 * in_turn((f32::from(doc.length).ln_1p() - 3.0).min(0.0))),
-            ("question", -0.4 * in_turn(doc.has(Traits::ASKS).into())),
-            ("assistant", -2.9 * in_turn(doc.has(Traits::ASSISTANT).into())),
-            ("saved", 1.0 * f32::from(doc.is_deliberate())),
-            ("literal", 20.0 * f32::from(candidate.is_literal)),
-        ];
-        signals.into_iter().filter(|(_, value)| *value != 0.0).collect()
+    /// Each signal's name and what it adds to the score.
+    pub fn signals(&self, candidate: &Candidate) -> Vec<(&'static str, f32)> {
+        let Candidate { slot, doc, words, .. } = candidate;
+        let meaning = self.meanings.get(slot).copied().unwrap_or(MEANING_OF_FULL_MATCH * words.share.min(1.0));
+        let mut signals = Vec::with_capacity(16);
+        let mut add = |((name, weight), value): (Weight, f32)| {
+            if value != 0.0 {
+                signals.push((name, weight * value));
+            }
+        };
+        add((weights::MEANING, meaning));
+        add((weights::KEYWORDS, words.own));
+        add((weights::KEYWORDS_RAISED, words.raised));
+        add((weights::KEYWORDS_AROUND, words.window));
+        add((weights::KEYWORDS_OF_SESSION, words.session));
+        add((weights::AUTHOR, self.question.author_match(doc).max(words.mentions_author.into())));
+        add((weights::DATE, self.question.date_match(doc)));
+        add((weights::LITERAL, candidate.is_literal.into()));
+        if doc.is_turn() {
+            self.of_turn(candidate, meaning).into_iter().for_each(add);
+        } else {
+            self.of_note(candidate, meaning).into_iter().for_each(add);
+        }
+        signals
+    }
+
+    fn of_turn(&self, Candidate { slot, doc, words, .. }: &Candidate, meaning: f32) -> [(Weight, f32); 11] {
+        let question = self.question;
+        let meaning_of = |slot: Option<Slot>| slot.and_then(|slot| self.meanings.get(&slot)).copied().unwrap_or(0.0);
+        let is_question = |&slot: &Slot| self.catalog.doc(slot).is_some_and(|doc| doc.has(Traits::HAS_QUESTION));
+        let length = f32::from(doc.length).ln_1p() - USUAL_LENGTH;
+        // An assistant mostly repeats and elaborates what it was told, but not in words that it alone has used.
+        let is_second_hand = doc.has(Traits::ASSISTANT) && !question.is_about_assistant;
+        let second_hand = if is_second_hand { (1.0 - 2.0 * words.assistant_only).max(0.0) } else { 0.0 };
+        let instructs = doc.has(Traits::INSTRUCTION) && !doc.has(Traits::ASSISTANT);
+        [
+            (weights::MEANING_OF_QUESTION, meaning_of(self.catalog.previous(*slot).filter(is_question))),
+            (weights::MEANING_OF_REPLY, meaning_of(self.catalog.next(*slot))),
+            (weights::MEANING_OF_SESSION, self.session_meanings.get(&doc.session).map_or(meaning, |&m| m.max(meaning))),
+            (weights::ANSWER_TYPE, doc.has(question.answer_traits).into()),
+            (weights::INSTRUCTION, f32::from(instructs) * if question.is_request { 1.0 } else { 0.25 }),
+            (weights::TIME_WORD, doc.has(Traits::TIME_WORD).into()),
+            (weights::EARLY, 2.0 / (2.0 + f32::from(doc.position))),
+            (weights::SHORT, (-length).max(0.0)),
+            (weights::LONG, length.clamp(0.0, 2.0)),
+            (weights::ASKS, doc.has(Traits::ENDS_IN_QUESTION).into()),
+            (weights::ASSISTANT, second_hand),
+        ]
+    }
+
+    /// What is no turn is its own context, and its wording is not held against it. It is given what the best of
+    /// turns would be, as far as it is on the subject, so that it loses nothing to chatter and displaces no answer.
+    fn of_note(&self, Candidate { doc, words, .. }: &Candidate, meaning: f32) -> [(Weight, f32); 5] {
+        let on_subject = ((meaning / ON_SUBJECT).clamp(0.0, 1.0) + words.coverage) / 2.0;
+        [
+            (weights::MEANING_OF_QUESTION, meaning),
+            (weights::MEANING_OF_REPLY, meaning),
+            (weights::MEANING_OF_SESSION, meaning),
+            (weights::ANSWER_TYPE, f32::from(self.question.answer_traits != 0) * on_subject),
+            (weights::SAVED, f32::from(doc.is_deliberate()) * on_subject),
+        ]
     }
 }

@@ -21,13 +21,17 @@ pub fn pack_vectors(vectors: &[Vec<f32>]) -> Vec<u8> {
 
 /// The sum of a memory's passage vectors, which stands for its whole text. `None` if the bytes hold no vector.
 pub fn whole_vector(packed: &[u8]) -> Option<Vec<f32>> {
-    let (width, passages) = packed.split_first_chunk()?;
-    let mut sum = vec![0.0; usize::from(u16::from_le_bytes(*width))];
-    for (scale, bytes) in passages.chunks_exact(4 + sum.len()).filter_map(<[u8]>::split_first_chunk) {
+    unpack(packed).reduce(|sum, vector| sum.iter().zip(vector).map(|(a, b)| a + b).collect())
+}
+
+/// The unit vector of each passage.
+pub fn unpack(packed: &[u8]) -> impl Iterator<Item = Vec<f32>> {
+    let (width, passages) = packed.split_first_chunk().unwrap_or((&[0; 2], &[]));
+    let passages = passages.chunks_exact(4 + usize::from(u16::from_le_bytes(*width)));
+    passages.filter_map(<[u8]>::split_first_chunk).filter(|(_, bytes)| !bytes.is_empty()).map(|(scale, bytes)| {
         let scale = f32::from_le_bytes(*scale);
-        sum.iter_mut().zip(bytes).for_each(|(sum, byte)| *sum += scale * f32::from(byte.cast_signed()));
-    }
-    Some(sum).filter(|sum| !sum.is_empty())
+        bytes.iter().map(|byte| scale * f32::from(byte.cast_signed())).collect()
+    })
 }
 
 /// A query's vector, ready to be compared with packed ones.
@@ -42,6 +46,10 @@ impl Probe {
     pub fn new(vector: &[f32]) -> Self {
         let (scale, components) = quantise(vector, PROBE_RANGE);
         Self { scale, components }
+    }
+
+    pub(super) fn unit(&self) -> Vec<f32> {
+        self.components.iter().map(|&component| f32::from(component) * self.scale).collect()
     }
 
     /// The cosine of the closest passage. `None` if the bytes hold no vector of this probe's width.
