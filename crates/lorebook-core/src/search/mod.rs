@@ -17,6 +17,7 @@ mod question;
 mod rank;
 mod shelf;
 mod signals;
+mod sketch;
 mod updates;
 mod vectors;
 mod weights;
@@ -31,6 +32,7 @@ pub use entry::Entry;
 pub use passages::{best_passage, passages};
 pub use rank::{Hit, Query, rank};
 pub use shelf::{MemoryShelf, Posting, Shelf};
+pub use sketch::{Shortlist, sketch};
 pub use vectors::{Probe, pack_vectors, whole_vector};
 
 /// A memory's place on its shelf: dense, in order of arrival, and kept across edits.
