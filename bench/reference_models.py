@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -36,7 +37,10 @@ class Onnx:
     def __init__(self, file: str, threads: int = 0) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        self.session = onnxruntime.InferenceSession(hf_hub_download(ONNX_REPOSITORY, file), options)
+        path = hf_hub_download(ONNX_REPOSITORY, file)
+        started = time.perf_counter()
+        self.session = onnxruntime.InferenceSession(path, options)
+        self.load_ms = (time.perf_counter() - started) * 1000
 
     def embed(self, batch: Sequence[Sequence[int]]) -> Floats:
         ids = np.zeros((len(batch), max(map(len, batch))), dtype=np.int64)

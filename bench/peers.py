@@ -1,0 +1,147 @@
+"""mem0 and MemPalace: installed in virtual environments of their own, and run with no network."""
+
+import json
+import shutil
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+
+from measure import WORK, Command, McpServer, Process, Session, note, require
+from reference_models import ONNX_FLOAT, ONNX_REPOSITORY
+
+MODEL_FILES = ["config.json", "special_tokens_map.json", "tokenizer_config.json", "tokenizer.json", "vocab.txt"]
+STOP_WORDS = (
+    "a about an and are as at be been but by can did do does for from had has have he her his how i if in is it its "
+    "me my no not of on or our she so that the their them they this to was we were what when where which who why "
+    "will with you your"
+)
+
+
+class Peer(ABC):
+    name: str
+    requirements: tuple[str, ...]
+
+    def __init__(self) -> None:
+        self.venv = WORK / f"venv-{self.name.lower()}"
+
+    @abstractmethod
+    def place_model(self, home: Path) -> None:
+        """Puts the model where the peer would have downloaded it to."""
+
+    @abstractmethod
+    def start(self, home: Path) -> AbstractContextManager[Session]: ...
+
+    def filled_home(self, corpus_name: str, texts: list[str]) -> Path:
+        """A home that holds `texts`, each saved through the peer's own interface. Kept between runs."""
+        self._install()
+        home = WORK / f"{self.requirements[0].replace('==', '-')}-{corpus_name}-{len(texts)}"
+        if not (home / "filled").exists():
+            note(f"Saving {len(texts):,} texts in {self.name}. This takes minutes, once.")
+            shutil.rmtree(home, ignore_errors=True)
+            self.place_model(home)
+            with self.start(home) as session:
+                for text in texts:
+                    session.save(text)
+            (home / "filled").touch()
+        return home
+
+    def _install(self) -> None:
+        stamp, wanted = self.venv / "installed", " ".join(self.requirements)
+        if not stamp.exists() or stamp.read_text() != wanted:
+            note(f"Installing {wanted}.")
+            subprocess.run([sys.executable, "-m", "venv", self.venv], check=True)
+            subprocess.run([self.venv / "bin/pip", "install", "--quiet", *self.requirements], check=True)
+            stamp.write_text(wanted)
+
+
+class Mem0(Peer):
+    name = "mem0"
+    requirements = ("mem0ai==2.2.1", "fastembed==0.10.0", "tokenizers<1")
+
+    def place_model(self, home: Path) -> None:
+        _link_model(self._snapshot(home, "Qdrant--all-MiniLM-L6-v2-onnx"))
+        # Its BM25 "model" is only lists of stop words, and every language's file must exist.
+        bm25 = self._snapshot(home, "Qdrant--bm25")
+        code = "from fastembed.sparse.bm25 import supported_languages; print(*supported_languages)"
+        languages = subprocess.check_output(_offline([self.venv / "bin/python", "-c", code]), env=_environment(home))
+        for language in languages.decode().split():
+            (bm25 / f"{language}.txt").write_text(STOP_WORDS.replace(" ", "\n") if language == "english" else "")
+        (bm25 / "config.json").write_text("{}")
+
+    @contextmanager
+    def start(self, home: Path) -> Iterator[Session]:
+        command = _offline([self.venv / "bin/python", Path(__file__).with_name("mem0_driver.py")])
+        with Process(command, _environment(home)) as process:
+
+            def ask(**request: str) -> None:
+                answer = process.ask(request)
+                require(answer["results"], answer)
+
+            yield Session(process, recall=lambda query: ask(query=query), save=lambda text: ask(content=text))
+
+    @staticmethod
+    def _snapshot(home: Path, repository: str) -> Path:
+        folder, revision = home / f"fastembed/models--{repository}", "0" * 40
+        (folder / "refs").mkdir(parents=True)
+        (folder / "refs/main").write_text(revision)
+        (folder / "snapshots" / revision).mkdir(parents=True)
+        return folder / "snapshots" / revision
+
+
+class MemPalace(Peer):
+    name = "MemPalace"
+    requirements = ("mempalace==3.11.0", "tokenizers<1")
+
+    def place_model(self, home: Path) -> None:
+        _link_model(home / ".cache/chroma/onnx_models/all-MiniLM-L6-v2/onnx")
+
+    @contextmanager
+    def start(self, home: Path) -> Iterator[Session]:
+        command = _offline([self.venv / "bin/mempalace-mcp", "--palace", home / "store"])
+        with McpServer(command, _environment(home)) as server:
+
+            def recall(query: str) -> None:
+                answer = json.loads(server.call("mempalace_search", query=query, limit=10))
+                require(answer.get("results"), answer)
+
+            def save(text: str) -> None:
+                answer = json.loads(server.call("mempalace_add_drawer", wing="bench", room="talk", content=text))
+                require(answer.get("success") and "reason" not in answer, answer)
+
+            yield Session(server, recall, save)
+
+
+def _link_model(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in (*MODEL_FILES, ONNX_FLOAT):
+        (folder / Path(file).name).symlink_to(hf_hub_download(ONNX_REPOSITORY, file))
+
+
+def _environment(home: Path) -> dict[str, str]:
+    return {
+        "HOME": str(home),
+        "PATH": "/usr/bin:/bin",
+        "ANONYMIZED_TELEMETRY": "False",
+        "MEM0_TELEMETRY": "False",
+        "HF_HUB_OFFLINE": "1",
+        "FASTEMBED_CACHE_PATH": str(home / "fastembed"),
+    }
+
+
+def _offline(command: Command) -> Command:
+    return [*_network_sandbox(), *command]
+
+
+@cache
+def _network_sandbox() -> list[str]:
+    prefix = ["unshare", "--map-root-user", "--net"]
+    if shutil.which(prefix[0]) and subprocess.run([*prefix, "true"], check=False).returncode == 0:
+        return prefix
+    note("This system allows no network namespace, so only the peers' own settings keep them offline.")
+    return []
