@@ -142,6 +142,9 @@ fn split_unspaced(run: &str, emit: &mut dyn FnMut(Token)) {
 }
 
 fn stem(word: &str) -> String {
+    if let Some(number) = word.strip_suffix('s').filter(|rest| rest.ends_with(|c: char| c.is_ascii_digit())) {
+        return number.to_owned();
+    }
     if word.len() > MAX_TERM_BYTES || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return word.to_owned();
     }
@@ -198,7 +201,8 @@ mod tests {
 
     #[test]
     fn forms_of_a_word_share_a_term() {
-        for (one, other) in [("Müller's", "muller"), ("bought", "buying"), ("Straße", "STRASSE"), ("ＡＰＩ", "api")]
+        for (one, other) in
+            [("Müller's", "muller"), ("bought", "buying"), ("429s", "429"), ("Straße", "STRASSE"), ("ＡＰＩ", "api")]
         {
             assert_eq!(terms(one), terms(other));
         }

@@ -24,6 +24,10 @@ pub struct Candidate {
     pub words: Match,
     /// It holds the query's text, which has no terms.
     pub is_literal: bool,
+    /// With the sharpened probe.
+    pub cosine: Option<f32>,
+    /// The shelf and slot of a newer statement that seems to replace it.
+    pub replaced_by: Option<(usize, Slot)>,
 }
 
 /// A shelf's candidates, and the cosines of them and their neighbours.
@@ -87,6 +91,8 @@ pub fn gather(
         doc: catalog.docs()[slot as usize],
         words,
         is_literal: literal.contains(&slot),
+        cosine: cosines.get(&slot).copied(),
+        replaced_by: None,
     });
     Ok(Candidates { list: list.collect(), cosines })
 }

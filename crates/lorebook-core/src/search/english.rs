@@ -26,6 +26,17 @@ word_list!(
 );
 
 word_list!(
+    /// Words with which people steer an agent on any day, in any project.
+    is_routine_word,
+    "ok okay yes yeah yep sure thanks thank thx please hi hello hey great good nice perfect cool fine right correct wrong
+     sorry sounds looks lgtm ship go going ahead continue proceed carry keep next stop wait try retry redo undo revert let
+     run rerun test tests spec specs lint linter format build commit push pull merge rebase pr open diff changes change
+     changed fix fixed check show tell explain summarise summarize see look make add remove work works worked working
+     fail fails failing failed pass passes find finds something anything everything one now still last first code file
+     files function message errors warnings"
+);
+
+word_list!(
     /// Words that place something in time.
     is_time_word,
     "yesterday today tonight tomorrow ago last next recently lately week weeks weekend month months year years monday

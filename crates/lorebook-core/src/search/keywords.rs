@@ -62,6 +62,8 @@ pub struct Match {
     pub assistant_only: f32,
     /// The share of the query's weight that it has at all, counting terms that no memory has.
     pub coverage: f32,
+    /// Like `coverage`, but growing with the query: the root of their number, if it has all and all are rare.
+    pub strength: f32,
     /// Which of the query's terms it has, a bit each.
     pub terms: u64,
     /// It is no turn, and mentions an author that the query names.
@@ -140,6 +142,7 @@ impl Keywords {
                 found.coverage += f32::from(!lookup.is_author) * lookup.weight / self.whole_weight;
                 found.assistant_only += f32::from(lookup.is_assistant_only) * lookup.weight / self.known_weight;
             }
+            found.strength = found.coverage * (self.whole_weight / rarity(1, self.totals.memories)).sqrt();
             let before = catalog.previous(slot).map(|previous| counts.of(previous));
             let is_raised = |term: usize| own_counts[term] > 0.0 && before.is_none_or(|before| before[term] == 0.0);
             found.raised = self.score(|term, _| is_raised(term).into());

@@ -16,6 +16,7 @@ const PRIOR: f32 = 8.0;
 /// The query's vector, fitted to the shelves, and how close a memory picked at random is to it.
 pub struct Meaning {
     pub probe: Probe,
+    is_large: bool,
     mean: f32,
     spread: f32,
     /// One speaker's turns are all a little closer to a query that is in their style.
@@ -46,11 +47,16 @@ impl Meaning {
             by_speaker.entry(speaker(doc)).or_default().push(*cosine);
         }
         let means = by_speaker.into_iter().map(|(speaker, own)| (speaker, shrunk_mean(own.into_iter(), mean, PRIOR)));
-        let mut meaning = Self { probe, mean, spread: 1.0, speaker_means: means.collect() };
+        let mut meaning = Self { probe, is_large, mean, spread: 1.0, speaker_means: means.collect() };
         let squares = cosines.iter().map(|(doc, cosine)| meaning.standardise(doc, *cosine).powi(2));
         // The floor is for a shelf of near-copies, where any other memory would be off the scale.
         meaning.spread = shrunk_mean(squares, (0.2 * headroom).powi(2), trust).sqrt().max(0.1 * headroom);
         Ok(meaning)
+    }
+
+    /// Whether the shelves are large enough for [`Meaning::standardise`] to be more than a guess.
+    pub fn knows_the_usual(&self) -> bool {
+        self.is_large
     }
 
     /// By how many standard deviations a cosine with [`Meaning::probe`] is above the usual for such a memory.

@@ -39,4 +39,4 @@ pub use vectors::{Probe, pack_vectors, whole_vector};
 pub type Slot = u32;
 
 /// The version of what [`Entry`] and [`Doc`] hold. An index made by another version must be rebuilt.
-pub const ANALYSER: u32 = 2;
+pub const ANALYSER: u32 = 3;

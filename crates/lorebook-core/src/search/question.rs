@@ -4,7 +4,7 @@ use super::analyser::{self, Token};
 use super::authors::{self, Mention};
 use super::dates::{self, Period};
 use super::doc::Traits;
-use super::{Doc, Shelf};
+use super::{Doc, Shelf, english};
 use crate::Timestamp;
 
 /// A pasted log or file is searched by its opening, and by no more terms than this.
@@ -78,6 +78,12 @@ impl Question {
             }
             _ => {}
         }
+    }
+
+    /// Whether it names no subject: it only acknowledges, steers or does sums.
+    pub fn is_routine(&self) -> bool {
+        let is_small_number = |word: &str| word.len() <= 2 && word.bytes().all(|byte| byte.is_ascii_digit());
+        self.terms.iter().all(|term| english::is_routine_word(&term.typed) || is_small_number(&term.typed))
     }
 
     /// 1 for a memory by the one author that the query names. Of several, the first is likeliest to be its subject.

@@ -53,8 +53,7 @@ pub struct Hit {
 /// The best matches on `shelves`, best first. Of equals, the newer comes first, then the earlier shelf's.
 pub fn rank(shelves: &[&dyn Shelf], query: &Query) -> Result<Vec<Hit>> {
     let question = Question::new(query.text, query.now, shelves);
-    let is_specific = confidence::is_specific(&question);
-    if query.text.trim().is_empty() || (query.confident_only && !is_specific) {
+    if query.text.trim().is_empty() || (query.confident_only && confidence::is_hopeless(&question)) {
         return Ok(Vec::new());
     }
     let keywords = Keywords::look_up(shelves, &question)?;
@@ -72,16 +71,15 @@ pub fn rank(shelves: &[&dyn Shelf], query: &Query) -> Result<Vec<Hit>> {
         )?;
         let scorer = Scorer::new(&question, shelf.catalog(), &candidates, meaning.as_ref());
         for candidate in &candidates.list {
-            let cosine = candidates.cosines.get(&candidate.slot).copied();
-            let confident = is_specific && confidence::is_confident(&candidate.words, cosine, query.confident_cosine);
             let signals = scorer.signals(candidate);
             let score = signals.iter().map(|(_, value)| value).sum();
-            ranked.push((*candidate, Hit { shelf: number, slot: candidate.slot, score, confident, signals }));
+            ranked.push((*candidate, Hit { shelf: number, slot: candidate.slot, score, confident: false, signals }));
         }
     }
     sort(&mut ranked);
     updates::lift_newer(shelves, &mut ranked)?;
     sort(&mut ranked);
+    confidence::judge(shelves, query, &question, meaning.as_ref(), &mut ranked)?;
     let hits = ranked.into_iter().map(|(_, hit)| hit);
     Ok(hits.filter(|hit| hit.confident || !query.confident_only).take(query.depth).collect())
 }

@@ -176,3 +176,31 @@ proptest! {
         }
     }
 }
+
+fn confident(shelf: &MemoryShelf, text: &str) -> Vec<Slot> {
+    slots(shelf, &Query { confident_only: true, ..query(text) })
+}
+
+#[test]
+fn on_keywords_alone_most_of_the_query_must_match() {
+    let shelf = shelf([fact("The kiln code is 71")].into_iter().chain(chatter(30)));
+    assert_eq!(confident(&shelf, "what is the kiln code?"), [0]);
+    assert!(confident(&shelf, "who cleans the kiln on holidays?").is_empty());
+}
+
+#[test]
+fn a_routine_prompt_recalls_a_saved_note_and_never_its_own_echo() {
+    let said = ["ok thanks, see you", "run the tests on my branch", "2+2 is 4"].map(|text| turn("user", text));
+    let shelf = shelf([fact("Run the tests with `just test`")].into_iter().chain(said).chain(chatter(30)));
+    assert_eq!(confident(&shelf, "run the tests"), [0]);
+    for noise in ["ok thanks", "continue", "what is 2+2?"] {
+        assert!(confident(&shelf, noise).is_empty(), "{noise}");
+    }
+}
+
+#[test]
+fn an_outdated_statement_is_not_sent_without_its_update() {
+    let update = Record { at: day(30), ..fact("We moved from npm to pnpm") };
+    let shelf = shelf([fact("We install with npm"), update].into_iter().chain(chatter(30)));
+    assert_eq!(confident(&shelf, "npm install"), [1, 0]);
+}

@@ -41,8 +41,13 @@ pub fn lift_newer(shelves: &[&dyn Shelf], ranked: &mut [(Candidate, Hit)]) -> Re
     // Oldest first, so that the last of a chain of changes ends on top.
     statements.sort_by_key(|statement| (ranked[statement.place].0.doc.at, ranked[statement.place].0.slot));
     for (index, newer) in statements.iter().enumerate() {
-        let replaced = statements[..index].iter().filter(|older| replaces(newer, older, ranked));
-        let top = replaced.map(|older| ranked[older.place].1.score).fold(f32::MIN, f32::max);
+        let mut top = f32::MIN;
+        for older in &statements[..index] {
+            if replaces(newer, older, ranked) {
+                top = top.max(ranked[older.place].1.score);
+                ranked[older.place].0.replaced_by = Some((ranked[newer.place].0.shelf, ranked[newer.place].0.slot));
+            }
+        }
         let hit = &mut ranked[newer.place].1;
         if top >= hit.score {
             let lift = top - hit.score + 0.01;
