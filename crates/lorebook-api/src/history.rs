@@ -56,7 +56,7 @@ responses! {
         pub undone_by: Option<String>,
         /// How many memories it changed.
         pub count: usize,
-        /// The first 20 of them.
+        /// The last 20 of them.
         pub memories: Vec<BeforeAndAfter>,
     }
 

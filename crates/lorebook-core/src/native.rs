@@ -10,7 +10,6 @@ use crate::{Code, Error, Record, Result, Timestamp, Usage, digest, text, time, v
 
 /// The version that exports are written in.
 pub const VERSION: u32 = 1;
-const DEFAULT_IMPORTANCE: f64 = 0.5;
 /// Keys that `show` and `recall` print, which are worked out rather than stored.
 const COMPUTED: &[&str] = &["expired", "faded", "stale", "score", "confident", "signals"];
 
@@ -22,7 +21,11 @@ pub enum Line {
     Project(Project),
     Memory(Box<Record>),
     Change(ChangeRecord),
-    Revision(Box<Revision>),
+    Revision {
+        scope: String,
+        #[serde(flatten)]
+        revision: Box<Revision>,
+    },
     /// The textless mark that an erased memory leaves.
     Erased {
         scope: String,
@@ -80,17 +83,30 @@ impl Line {
     /// Reads a line as people and programs write it: any letter case in keys, any usual spelling of a time.
     ///
     /// A line with content is a memory, whatever else it has. Its unknown keys are kept as metadata. Its id and scope
-    /// are empty unless it gave them.
-    pub fn read(line: Value, occurrence: u32, now: Timestamp) -> Result<Self> {
+    /// are empty unless it gave them. With `masked`, its secrets are masked and counted there.
+    pub fn read(line: Value, occurrence: u32, now: Timestamp, masked: Option<&mut usize>) -> Result<Self> {
         let Value::Object(fields) = line else {
             return Err(malformed("The record is not a JSON object".into()));
         };
         let fields: Map<_, _> = fields.into_iter().map(|(key, value)| (plain_key(&key), value)).collect();
         match fields.get("type").and_then(Value::as_str) {
-            _ if fields.contains_key("content") => Ok(Self::Memory(Box::new(memory(fields, occurrence, now)?))),
+            _ if fields.contains_key("content") => Ok(Self::Memory(Box::new(memory(fields, occurrence, now, masked)?))),
             Some(kind) if Self::TYPES.contains(&kind) => decode(Value::Object(fields)),
             Some(kind) if kind != "memory" => Err(malformed(format!("Unknown record type {:?}", text::clip(kind, 40)))),
             _ => Err(Error::new(Code::MemoryEmpty, "The record has no content.", "Give it a \"content\" key.")),
+        }
+    }
+
+    /// Every scope that the line names. A store knows scopes by id, and a file by name.
+    pub fn scopes_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Memory(record) => vec![&mut record.scope],
+            Self::Revision { scope, revision } => {
+                let sides = revision.before.iter_mut().chain(&mut revision.after);
+                sides.map(|record| &mut record.scope).chain([scope]).collect()
+            }
+            Self::Erased { scope, .. } | Self::Session(Session { scope, .. }) => vec![scope],
+            _ => Vec::new(),
         }
     }
 }
@@ -118,10 +134,10 @@ pub fn source_key(record: &Record, dated: bool, occurrence: u32) -> String {
     }
 }
 
-fn memory(given: Map<String, Value>, occurrence: u32, now: Timestamp) -> Result<Record> {
+fn memory(given: Map<String, Value>, occurrence: u32, now: Timestamp, masked: Option<&mut usize>) -> Result<Record> {
     let mut known = Map::new();
     let mut extra = Map::new();
-    let (mut importance, mut uses) = (DEFAULT_IMPORTANCE, 0);
+    let (mut importance, mut uses) = (None, 0);
     for (key, value) in given {
         let is_absent =
             value.is_null() || (key != "content" && value.as_str().is_some_and(|text| text.trim().is_empty()));
@@ -130,7 +146,7 @@ fn memory(given: Map<String, Value>, occurrence: u32, now: Timestamp) -> Result<
         }
         let named = |error: Error| Error::new(error.code, format!("In {key:?}: {}", error.message), error.hint);
         match key.as_str() {
-            "importance" => importance = number(&value).map_err(named)?,
+            "importance" => importance = Some(number(&value).map_err(named)?),
             "uses" => uses = number(&value).map_err(named)? as u32,
             _ => match stored_form(&key, &value).map_err(named)? {
                 Some(value) => drop(known.insert(if key == "pin" { "pinned".into() } else { key }, value)),
@@ -149,13 +165,21 @@ fn memory(given: Map<String, Value>, occurrence: u32, now: Timestamp) -> Result<
     record.at = or(no_at, record.at, record.created_at);
     record.version = record.version.max(1);
     if no_usage {
-        record.usage = Usage { importance, importance_at: now, uses, touched_at: now };
+        record.usage = Usage { uses, ..Usage::new(importance, now) };
     }
     if no_visibility {
         record.visibility = validation::default_visibility(record.kind);
     }
     if no_load {
         record.load = validation::default_load(&record);
+    }
+    if !digest::is_id('m', &record.id) {
+        let foreign_id = std::mem::take(&mut record.id);
+        record.source_ref.get_or_insert(foreign_id);
+    }
+    // Before a name or a key is made from the text.
+    if let Some(masked) = masked {
+        *masked += validation::mask_secrets(&mut record);
     }
     validation::normalise(&mut record)?;
     if record.source_key.is_none() && no_usage {

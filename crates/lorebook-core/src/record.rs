@@ -81,6 +81,13 @@ pub struct Usage {
     pub touched_at: Timestamp,
 }
 
+impl Usage {
+    /// A memory's usage when it is first stored. Importance starts halfway unless its author says otherwise.
+    pub fn new(importance: Option<f64>, now: Timestamp) -> Self {
+        Self { importance: importance.unwrap_or(0.5), importance_at: now, uses: 0, touched_at: now }
+    }
+}
+
 /// A file that a memory rests on, as it was when the memory was saved or confirmed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]

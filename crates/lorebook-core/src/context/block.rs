@@ -84,7 +84,7 @@ impl Block {
         let session = frame.handle.map(|handle| format!(" session=\"{handle}\" delivery=\"{UNSEALED}\""));
         // Worded as facts: hosts treat injected commands as prompt injection.
         let about = match kind {
-            DeliveryKind::Opening => "Saved memory from earlier sessions.",
+            DeliveryKind::Opening => "Saved memory from earlier sessions. It replaces any earlier block.",
             DeliveryKind::Update => "Saved memory has changed since the last block.",
             DeliveryKind::Recall => "Saved memory that may be relevant.",
         };
@@ -108,18 +108,27 @@ impl Block {
 
     /// Adds a line only if the whole block then still fits.
     pub fn push_within(&mut self, heading: &'static str, line: &str, budget: Budget) -> bool {
-        let has_heading = self.parts.iter().any(|part| part.heading == heading);
-        let added = budget.size_of(line) + if has_heading { 0 } else { budget.size_of(&heading_line(heading)) };
-        let fits = budget.size_of(&self.text()) + added <= budget.limit;
+        let fits = self.has_room_for(heading, line, budget);
         if fits {
             self.push(heading, line);
         }
         fits
     }
 
-    /// As [`Self::push_within`], under the item's own heading.
-    pub fn push_item_within(&mut self, item: &Item, budget: Budget) -> bool {
-        self.push_within(heading_of(item.info.section), &item.line, budget)
+    /// Adds an item under its own heading, only if the whole block then still fits every one of `budgets`.
+    pub fn push_item_within(&mut self, item: &Item, budgets: &[Option<Budget>]) -> bool {
+        let heading = heading_of(item.info.section);
+        let fits = budgets.iter().flatten().all(|&budget| self.has_room_for(heading, &item.line, budget));
+        if fits {
+            self.push_item(item);
+        }
+        fits
+    }
+
+    fn has_room_for(&self, heading: &str, line: &str, budget: Budget) -> bool {
+        let has_heading = self.parts.iter().any(|part| part.heading == heading);
+        let added = budget.size_of(line) + if has_heading { 0 } else { budget.size_of(&heading_line(heading)) };
+        budget.size_of(&self.text()) + added <= budget.limit
     }
 
     /// Tells the model that `count` memories are not in the block.

@@ -1,6 +1,6 @@
 //! The differences between what a model has seen and what it should see.
 
-use super::{Block, Budget, Delivery, DeliveryKind, Frame, Included, Item, Plan, Section};
+use super::{Block, Budget, Delivery, DeliveryKind, Frame, Included, Item, Plan, Section, Unit};
 
 const REMOVED: &str = "Removed (these no longer apply)";
 const ADDED: &str = "Added";
@@ -30,12 +30,18 @@ impl Seen {
             seen.standing.retain(|item| !delivery.removed.contains(&item.id));
             seen.recalled.retain(|item| !delivery.removed.contains(&item.id));
             for item in &delivery.included {
+                seen.recalled.retain(|earlier| earlier.id != item.id || earlier.digest == item.digest);
                 let list = if item.section == Section::Recall { &mut seen.recalled } else { &mut seen.standing };
                 list.retain(|earlier| earlier.id != item.id);
                 list.push(item.clone());
             }
         }
         seen
+    }
+
+    /// Whether the model holds a memory that has since been erased. Its name is gone, so no update can withdraw it.
+    pub fn holds_erased(&self) -> bool {
+        self.standing.iter().any(|item| item.digest.is_empty())
     }
 
     /// Whether the model has the text of this memory. An index line is not its text.
@@ -55,16 +61,17 @@ pub struct Update {
 impl Update {
     /// Brings the model from `seen` to `plan`. `withdrawn` are earlier matches that no longer hold.
     ///
-    /// What does not fit `budget` is still a difference at the next turn, and goes then. Removals go first, because
+    /// What does not fit the host's `cap` is still a difference at the next turn, and goes then. Removals go first, because
     /// a wrong memory does more harm than a missing one.
-    pub fn new(seen: &Seen, plan: &Plan, withdrawn: &[&Included], frame: &Frame<'_>, budget: Budget) -> Self {
+    pub fn new(seen: &Seen, plan: &Plan, withdrawn: &[&Included], frame: &Frame<'_>, cap: Option<Budget>) -> Self {
+        let budget = cap.unwrap_or(Budget::new(usize::MAX, Unit::Chars));
         let mut update = Self { block: Block::new(DeliveryKind::Update, frame), included: vec![], removed: vec![] };
         let mut changed = Vec::new();
         for earlier in &seen.standing {
             let current = plan.included.iter().chain(&plan.unplaced).find(|item| item.info.id == earlier.id);
             match current.filter(|item| item.info.label() == earlier.label()) {
                 Some(item) if is_same(&item.info, earlier) => {}
-                Some(item) if fits_alone(item, frame, budget) => changed.push(item),
+                Some(item) if fits_alone(item, frame, plan.budget) => changed.push(item),
                 _ => update.remove(earlier.label(), &earlier.id, budget),
             }
         }

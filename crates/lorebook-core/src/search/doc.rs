@@ -115,7 +115,8 @@ impl Doc {
         self.kind == kind as u8 + 1
     }
 
-    pub(super) fn is_turn(&self) -> bool {
+    /// Whether it is a message of a conversation.
+    pub fn is_turn(&self) -> bool {
         self.is_a(Kind::Turn)
     }
 

@@ -31,7 +31,7 @@ pub use doc::Doc;
 pub use entry::Entry;
 pub use passages::{best_passage, passages};
 pub use rank::{Hit, Query, rank};
-pub use shelf::{MemoryShelf, Posting, Shelf};
+pub use shelf::{MemoryShelf, Posting, Shelf, best};
 pub use sketch::{Shortlist, sketch};
 pub use vectors::{Probe, pack_vectors, whole_vector};
 

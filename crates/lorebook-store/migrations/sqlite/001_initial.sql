@@ -1,0 +1,230 @@
+-- Every key starts with the organisation. Times are microseconds since 1970, UTC.
+
+CREATE TABLE organisations (
+    org INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE
+) STRICT;
+
+CREATE TABLE users (
+    org INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    PRIMARY KEY (org, id)
+) STRICT, WITHOUT ROWID;
+
+INSERT INTO organisations VALUES (1, 'local');
+INSERT INTO users VALUES (1, 'local');
+
+-- Small facts about the store itself.
+CREATE TABLE flags (
+    org INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (org, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE projects (
+    org INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    folded_name TEXT NOT NULL,
+    key TEXT,
+    created_at INTEGER NOT NULL,
+    PRIMARY KEY (org, id),
+    UNIQUE (org, folded_name),
+    UNIQUE (org, key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE folders (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    path TEXT NOT NULL,
+    project TEXT NOT NULL,
+    remote TEXT,
+    PRIMARY KEY (org, owner, path)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX folders_by_project ON folders (org, project);
+
+CREATE TABLE memories (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    org INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    visibility TEXT NOT NULL,
+    state TEXT NOT NULL,
+    load TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT,
+    block TEXT NOT NULL,
+    pinned INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    superseded_by TEXT,
+    outcome TEXT,
+    session TEXT,
+    role TEXT,
+    author TEXT,
+    source_ref TEXT,
+    source_key TEXT,
+    at INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    importance REAL NOT NULL,
+    importance_at INTEGER NOT NULL,
+    uses INTEGER NOT NULL,
+    touched_at INTEGER NOT NULL,
+    -- Its place in the search index.
+    shelf INTEGER NOT NULL,
+    slot INTEGER NOT NULL,
+    -- Finds a repeat. Events have none, since their repeats are new evidence.
+    content_key TEXT,
+    -- JSON, or NULL when empty.
+    tags TEXT,
+    models TEXT,
+    cites TEXT,
+    overlays TEXT,
+    metadata TEXT,
+    description TEXT,
+    -- Last, so that reading another column never walks a long text's pages.
+    content TEXT NOT NULL,
+    UNIQUE (org, id),
+    UNIQUE (org, shelf, slot)
+) STRICT;
+CREATE INDEX memories_by_state ON memories (org, scope, state, seq);
+CREATE INDEX memories_standing ON memories (org, scope, state, seq) WHERE load <> 'search';
+CREATE INDEX memories_citing ON memories (org, scope, state) WHERE cites IS NOT NULL;
+CREATE INDEX memories_by_name ON memories (org, scope, name, state) WHERE name IS NOT NULL;
+CREATE INDEX memories_by_block ON memories (org, scope, block, state) WHERE block <> 'general';
+CREATE INDEX memories_by_content ON memories (org, scope, content_key, state) WHERE content_key IS NOT NULL;
+CREATE INDEX memories_by_source ON memories (org, scope, source_key) WHERE source_key IS NOT NULL;
+CREATE INDEX memories_by_session ON memories (org, scope, session, kind, seq) WHERE session IS NOT NULL;
+
+-- What an erased memory leaves: digests that stop it being imported again.
+CREATE TABLE erased (
+    org INTEGER NOT NULL,
+    scope TEXT NOT NULL,
+    key TEXT NOT NULL,
+    PRIMARY KEY (org, scope, key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE changes (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    org INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    surface TEXT NOT NULL,
+    session TEXT,
+    undoes TEXT,
+    undone_by TEXT,
+    UNIQUE (org, id)
+) STRICT;
+CREATE INDEX changes_by_time ON changes (org, at);
+
+-- A creation stores neither side: what it made is the next revision's `before`, or else the memory itself.
+-- That keeps an unedited memory's text in one place.
+CREATE TABLE revisions (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    org INTEGER NOT NULL,
+    change INTEGER NOT NULL,
+    memory TEXT NOT NULL,
+    -- The memory's today, so that its history goes where it goes and is as private as it is.
+    scope TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    visibility TEXT NOT NULL,
+    before TEXT,
+    after TEXT
+) STRICT;
+CREATE INDEX revisions_by_change ON revisions (org, change, seq);
+CREATE INDEX revisions_by_memory ON revisions (org, memory, seq);
+CREATE INDEX revisions_by_scope ON revisions (org, scope, change);
+
+CREATE TABLE sessions (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    id TEXT NOT NULL,
+    handle TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    active_at INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (org, owner, id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX sessions_by_handle ON sessions (org, owner, handle);
+CREATE INDEX sessions_by_activity ON sessions (org, owner, active_at);
+
+CREATE TABLE deliveries (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    session TEXT NOT NULL,
+    id TEXT NOT NULL,
+    epoch INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    UNIQUE (org, owner, session, id)
+) STRICT;
+
+CREATE TABLE uses (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    session TEXT NOT NULL,
+    memory TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    read INTEGER NOT NULL,
+    PRIMARY KEY (org, owner, session, memory)
+) STRICT, WITHOUT ROWID;
+
+-- The search index. All of it is derived from `memories`, and written in the same transaction.
+
+-- A scope's shared memories (audience ''), or one user's private ones there.
+CREATE TABLE shelves (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    org INTEGER NOT NULL,
+    scope TEXT NOT NULL,
+    audience TEXT NOT NULL,
+    slots INTEGER NOT NULL,
+    -- Goes up with every write, so that a process can tell whether what it cached still holds.
+    generation INTEGER NOT NULL,
+    analyser INTEGER NOT NULL,
+    vector_label TEXT NOT NULL,
+    UNIQUE (org, scope, audience)
+) STRICT;
+
+CREATE TABLE shelf_authors (
+    org INTEGER NOT NULL,
+    shelf INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (org, shelf, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE doc_blocks (
+    org INTEGER NOT NULL,
+    shelf INTEGER NOT NULL,
+    block INTEGER NOT NULL,
+    docs BLOB NOT NULL,
+    PRIMARY KEY (org, shelf, block)
+) STRICT;
+
+-- The segment comes before the term, so that new memories touch only the last segment's pages.
+CREATE TABLE postings (
+    org INTEGER NOT NULL,
+    shelf INTEGER NOT NULL,
+    segment INTEGER NOT NULL,
+    term TEXT NOT NULL,
+    list BLOB NOT NULL,
+    PRIMARY KEY (org, shelf, segment, term)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE vectors (
+    org INTEGER NOT NULL,
+    shelf INTEGER NOT NULL,
+    slot INTEGER NOT NULL,
+    packed BLOB NOT NULL,
+    PRIMARY KEY (org, shelf, slot)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE unembedded (
+    org INTEGER NOT NULL,
+    shelf INTEGER NOT NULL,
+    slot INTEGER NOT NULL,
+    PRIMARY KEY (org, shelf, slot)
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,105 @@
+//! Destroying a memory or a project. [`crate::Store::scrub`] then clears the deleted bytes from the files.
+
+use lorebook_core::context::{Delivery, Session};
+use lorebook_core::{Record, Result};
+
+use crate::sql::{containing, json, params};
+use crate::{Reader, Writer};
+
+/// The flag that lists the ids of what has been erased but not yet scrubbed.
+pub(crate) const SCRUB_PENDING: &str = "scrub_pending";
+
+impl Reader<'_> {
+    /// Whether `record` has been erased from its scope, or with `or_alike` one of the same content or source.
+    pub fn was_erased(&self, record: &Record, or_alike: bool) -> Result<bool> {
+        let sql = "SELECT count(*) FROM erased WHERE org = ?1 AND scope = ?3 AND key IN (?4, ?5, ?6)";
+        let (content_key, source_key) =
+            (or_alike.then(|| record.content_key()), record.source_key.as_deref().filter(|_| or_alike));
+        Ok(self.count(sql, params![&record.scope, &record.id, content_key, source_key])? > 0)
+    }
+}
+
+impl Writer<'_> {
+    /// Removes every version of a memory, and what was derived from it. Its history keeps only that it existed.
+    pub fn erase(&mut self, record: &Record) -> Result<()> {
+        let id = &record.id;
+        let sql = "SELECT before FROM revisions WHERE org = ?1 AND memory = ?3 AND before IS NOT NULL";
+        let mut versions: Vec<Record> = self.all(sql, params![id], |row| row.json())?;
+        versions.push(record.clone());
+        for version in &versions {
+            // An event's words can recur innocently, so only its source identifies it.
+            let content_key = (!version.kind.is_event()).then(|| version.content_key());
+            for key in [Some(id.clone()), content_key, version.source_key.clone()].iter().flatten() {
+                self.mark_erased(&record.scope, key)?;
+            }
+            version.name.iter().try_for_each(|name| self.erase_from_sessions(name, id))?;
+        }
+        self.unindex_memory(record)?;
+        self.execute("DELETE FROM memories WHERE org = ?1 AND id = ?3", params![id])?;
+        self.execute("DELETE FROM uses WHERE org = ?1 AND memory = ?3", params![id])?;
+        self.execute("UPDATE revisions SET before = NULL, after = NULL WHERE org = ?1 AND memory = ?3", params![id])?;
+        self.erase_from_deliveries(id)?;
+        self.await_scrub(id)
+    }
+
+    pub fn mark_erased(&self, scope: &str, key: &str) -> Result<()> {
+        self.execute("INSERT INTO erased VALUES (?1, ?3, ?4) ON CONFLICT DO NOTHING", params![scope, key]).map(drop)
+    }
+
+    /// Removes a project and everything in it, whoever owns it. Returns how many memories went.
+    pub fn delete_project(&mut self, id: &str) -> Result<usize> {
+        self.drop_shelves(id)?;
+        let sessions = "(owner, session) IN (SELECT owner, id FROM sessions WHERE org = ?1 AND scope = ?3)";
+        let removals = [
+            ("deliveries", sessions),
+            ("uses", sessions),
+            ("sessions", "scope = ?3"),
+            ("revisions", "scope = ?3"),
+            ("erased", "scope = ?3"),
+            ("folders", "project = ?3"),
+            ("projects", "id = ?3"),
+        ];
+        for (table, condition) in removals {
+            self.execute(&format!("DELETE FROM {table} WHERE org = ?1 AND {condition}"), params![id])?;
+        }
+        let erased = self.execute("DELETE FROM memories WHERE org = ?1 AND scope = ?3", params![id])?;
+        if erased > 0 {
+            let unused = "NOT EXISTS (SELECT 1 FROM revisions WHERE org = ?1 AND change = changes.seq)";
+            self.execute(&format!("DELETE FROM changes WHERE org = ?1 AND {unused}"), params![])?;
+            self.await_scrub(id)?;
+        }
+        Ok(erased)
+    }
+
+    fn await_scrub(&self, id: &str) -> Result<()> {
+        let earlier = self.flag(SCRUB_PENDING)?.unwrap_or_default();
+        self.set_flag(SCRUB_PENDING, Some(&format!("{earlier} {id}")))
+    }
+
+    fn erase_from_deliveries(&self, id: &str) -> Result<()> {
+        // A memory that overrode another is named beside that one's omission.
+        let sql = "SELECT seq, body FROM deliveries WHERE org = ?1 AND body LIKE ?3 ESCAPE '\\'";
+        for (seq, mut delivery) in
+            self.all(sql, params![containing(id)], |row| Ok((row.take::<i64>()?, row.json::<Delivery>()?)))?
+        {
+            delivery.erase(id);
+            self.execute("UPDATE deliveries SET body = ?4 WHERE org = ?1 AND seq = ?3", params![seq, json(&delivery)])?;
+        }
+        Ok(())
+    }
+
+    /// A name can be made from the text, and sessions keep the names that they mute or preload.
+    fn erase_from_sessions(&self, name: &str, id: &str) -> Result<()> {
+        let sql = "SELECT owner, body FROM sessions WHERE org = ?1 AND body LIKE ?3 ESCAPE '\\'";
+        let sessions = self.all(sql, params![containing(&format!("\"{name}\""))], |row| {
+            Ok((row.take::<String>()?, row.json::<Session>()?))
+        })?;
+        for (owner, mut session) in sessions {
+            let listed = session.mute.iter_mut().chain(&mut session.preload).flatten();
+            listed.filter(|listed| *listed == name).for_each(|listed| id.clone_into(listed));
+            let sql = "UPDATE sessions SET body = ?5 WHERE org = ?1 AND owner = ?3 AND id = ?4";
+            self.execute(sql, params![&owner, &session.id, json(&session)])?;
+        }
+        Ok(())
+    }
+}

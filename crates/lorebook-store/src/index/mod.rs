@@ -1,0 +1,75 @@
+//! The search index: postings, fixed-size descriptions and vectors, partitioned into shelves.
+//!
+//! A shelf holds a scope's shared memories, or one user's private ones there. A search reads only the shelves that it
+//! may see, so neither its cost nor its term statistics depend on anything else in the store.
+
+mod postings;
+mod read;
+mod vectors;
+mod write;
+
+use lorebook_core::Result;
+use lorebook_core::search::Slot;
+
+pub(crate) use read::CatalogCache;
+pub use read::StoredShelf;
+pub use vectors::Vectors;
+pub(crate) use write::IndexChanges;
+
+use crate::Reader;
+use crate::sql::{Conditions, Row};
+
+/// Descriptions in one row of `doc_blocks`.
+const DOCS_PER_BLOCK: Slot = 256;
+const SHELF_COLUMNS: &str = "id, scope, slots, generation, analyser, vector_label";
+
+/// Where a memory is in the index.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub shelf: i64,
+    pub slot: Slot,
+}
+
+impl Place {
+    pub(crate) fn read(row: &mut Row<'_>) -> Result<Self> {
+        Ok(Self { shelf: row.take()?, slot: row.take()? })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ShelfInfo {
+    pub id: i64,
+    pub scope: String,
+    pub slots: Slot,
+    pub generation: i64,
+    /// The version of the text analysis that made its postings.
+    pub analyser: u32,
+    /// The model that made its vectors.
+    pub vector_label: String,
+}
+
+impl ShelfInfo {
+    fn read(row: &mut Row<'_>) -> Result<Self> {
+        Ok(Self {
+            id: row.take()?,
+            scope: row.take()?,
+            slots: row.take()?,
+            generation: row.take()?,
+            analyser: row.take()?,
+            vector_label: row.take()?,
+        })
+    }
+}
+
+impl Reader<'_> {
+    /// The shelves that the user may search in `scope`, or in every scope.
+    pub fn shelves(&self, scope: Option<&str>) -> Result<Vec<ShelfInfo>> {
+        let mut conditions = Conditions::default();
+        conditions.and("scope = ?", scope);
+        let sql = format!(
+            "SELECT {SHELF_COLUMNS} FROM shelves WHERE org = ?1 AND audience IN ('', ?2){} ORDER BY scope, audience",
+            conditions.sql
+        );
+        self.all(&sql, &conditions.params, ShelfInfo::read)
+    }
+}

@@ -1,0 +1,205 @@
+//! Keeping the index in step with the rows. A transaction's changes are gathered, and each row is written once.
+
+use std::collections::{BTreeMap, HashMap, btree_map};
+
+use lorebook_core::search::{ANALYSER, Doc, Entry, Slot, passages};
+use lorebook_core::{Kind, Record, Result, State, Visibility};
+
+use super::postings::{self, SEGMENT_SLOTS};
+use super::{DOCS_PER_BLOCK, Place, SHELF_COLUMNS, ShelfInfo};
+use crate::Writer;
+use crate::rows::{self, COLUMNS};
+use crate::sql::{damaged, params};
+
+const DERIVED_FROM_TEXT: [&str; 3] = ["postings", "doc_blocks", "shelf_authors"];
+/// Memories analysed between flushes when a shelf is rebuilt, which bounds the memory that it takes.
+const REBUILD_BATCH: usize = 2_000;
+
+#[derive(Default)]
+pub(crate) struct IndexChanges {
+    /// The shelves being written, by scope and audience.
+    shelves: HashMap<(String, String), ShelfInfo>,
+    /// By shelf and block.
+    docs: BTreeMap<(i64, Slot), Vec<u8>>,
+    /// By shelf, segment and term, which is the table's own order.
+    counts: BTreeMap<(i64, Slot, String), BTreeMap<Slot, u8>>,
+}
+
+impl Writer<'_> {
+    /// Moves the index from `before` to `after`, and says where `after` is.
+    pub(crate) fn index_memory(&mut self, before: Option<&Record>, after: &Record) -> Result<Place> {
+        let shelf = self.shelf_for(after)?.id;
+        let earlier = before.map(|before| self.place_in_index(before).map(|place| (before, place))).transpose()?;
+        let place = match earlier {
+            Some((_, place)) if place.shelf == shelf => place,
+            _ => {
+                let info = self.shelf_for(after)?;
+                info.slots += 1;
+                Place { shelf, slot: info.slots - 1 }
+            }
+        };
+        let is_indexed = |record: &Record| record.state != State::Trashed;
+        let keeps_vector = earlier.is_some_and(|(before, earlier)| {
+            earlier == place && is_indexed(before) && is_indexed(after) && passages(before) == passages(after)
+        });
+        if let Some((before, earlier)) = earlier.filter(|(before, _)| is_indexed(before)) {
+            self.remove_text(before, earlier)?;
+            if !keeps_vector {
+                self.drop_vector(earlier)?;
+            }
+        }
+        if is_indexed(after) {
+            self.add_text(after, place)?;
+            if !keeps_vector {
+                self.await_vector(place)?;
+            }
+        }
+        Ok(place)
+    }
+
+    pub(crate) fn unindex_memory(&mut self, record: &Record) -> Result<()> {
+        let place = self.place_in_index(record)?;
+        self.remove_text(record, place)?;
+        self.drop_vector(place)
+    }
+
+    fn place_in_index(&mut self, record: &Record) -> Result<Place> {
+        self.shelf_for(record)?;
+        self.place_of(&record.id)?.ok_or_else(|| damaged("a memory has gone during its own change"))
+    }
+
+    /// The shelf that `record` belongs on, created if need be and marked as being written.
+    fn shelf_for(&mut self, record: &Record) -> Result<&mut ShelfInfo> {
+        let audience = if record.visibility == Visibility::Shared { "" } else { &record.owner };
+        let key = (record.scope.clone(), audience.to_owned());
+        if !self.index.shelves.contains_key(&key) {
+            let sql = format!(
+                "INSERT INTO shelves (org, scope, audience, slots, generation, analyser, vector_label)
+                 VALUES (?1, ?3, ?4, 0, 1, ?5, '') ON CONFLICT (org, scope, audience)
+                 DO UPDATE SET generation = shelves.generation + 1 RETURNING {SHELF_COLUMNS}"
+            );
+            let info = self.one(&sql, params![&record.scope, audience, ANALYSER], ShelfInfo::read)?;
+            let info = info.ok_or_else(|| damaged("a shelf could not be made"))?;
+            if info.analyser != ANALYSER {
+                self.rebuild_shelf(info.id)?;
+            }
+            self.index.shelves.insert(key.clone(), info);
+        }
+        self.index.shelves.get_mut(&key).ok_or_else(|| damaged("a shelf could not be made"))
+    }
+
+    fn add_text(&mut self, record: &Record, place: Place) -> Result<()> {
+        let entry = Entry::of(record);
+        let previous = match self.previous_turn(record, place)? {
+            Some(slot) => Some((slot, Doc::from_bytes(self.doc_bytes(Place { slot, ..place })?))),
+            None => None,
+        };
+        *self.doc_bytes(place)? = Doc::new(record, &entry, place.slot, previous).to_bytes();
+        self.set_counts(place, entry.terms);
+        if let Some(author) = &record.author {
+            self.execute(
+                "INSERT INTO shelf_authors VALUES (?1, ?3, ?4) ON CONFLICT DO NOTHING",
+                params![place.shelf, author],
+            )?;
+        }
+        Ok(())
+    }
+
+    fn remove_text(&mut self, record: &Record, place: Place) -> Result<()> {
+        *self.doc_bytes(place)? = Doc::default().to_bytes();
+        self.set_counts(place, Entry::of(record).terms.into_iter().map(|(term, _)| (term, 0)));
+        Ok(())
+    }
+
+    fn set_counts(&mut self, place: Place, counts: impl IntoIterator<Item = (String, u8)>) {
+        for (term, count) in counts {
+            self.index
+                .counts
+                .entry((place.shelf, place.slot / SEGMENT_SLOTS, term))
+                .or_default()
+                .insert(place.slot, count);
+        }
+    }
+
+    fn previous_turn(&self, record: &Record, place: Place) -> Result<Option<Slot>> {
+        let Some(session) = record.session.as_ref().filter(|_| record.kind == Kind::Turn) else { return Ok(None) };
+        let sql = "SELECT slot FROM memories WHERE org = ?1 AND scope = ?3 AND session = ?4 AND kind = 'turn'
+                   AND +shelf = ?5 AND +slot < ?6 AND state <> 'trashed' ORDER BY seq DESC LIMIT 1";
+        self.one(sql, params![&record.scope, session, place.shelf, place.slot], |row| row.take())
+    }
+
+    /// A slot's description, in this transaction's copy of its block.
+    fn doc_bytes(&mut self, place: Place) -> Result<&mut [u8; Doc::SIZE]> {
+        let (block, offset) = (place.slot / DOCS_PER_BLOCK, (place.slot % DOCS_PER_BLOCK) as usize);
+        let docs = match self.index.docs.entry((place.shelf, block)) {
+            btree_map::Entry::Occupied(docs) => docs.into_mut(),
+            btree_map::Entry::Vacant(docs) => {
+                let sql = "SELECT docs FROM doc_blocks WHERE org = ?1 AND shelf = ?3 AND block = ?4";
+                let stored = self.reader.one(sql, params![place.shelf, block], |row| row.take().map(<[u8]>::to_vec))?;
+                docs.insert(stored.unwrap_or_default())
+            }
+        };
+        docs.resize(docs.len().max((offset + 1) * Doc::SIZE), 0);
+        Ok(&mut docs.as_chunks_mut().0[offset])
+    }
+
+    /// Analyses a shelf's memories again. Its vectors stay.
+    pub fn rebuild_shelf(&mut self, shelf: i64) -> Result<()> {
+        for table in DERIVED_FROM_TEXT {
+            self.execute(&format!("DELETE FROM {table} WHERE org = ?1 AND shelf = ?3"), params![shelf])?;
+        }
+        let sql = format!(
+            "SELECT slot, {COLUMNS} FROM memories WHERE org = ?1 AND shelf = ?3 AND slot >= ?4 AND state <> 'trashed'
+             ORDER BY slot LIMIT {REBUILD_BATCH}"
+        );
+        let mut next: Slot = 0;
+        loop {
+            let batch = self.all(&sql, params![shelf, next], |row| Ok((row.take::<Slot>()?, rows::read(row)?)))?;
+            let Some((last, _)) = batch.last() else { break };
+            next = last + 1;
+            batch.iter().try_for_each(|(slot, record)| self.add_text(record, Place { shelf, slot: *slot }))?;
+            self.flush_index()?;
+        }
+        let sql = "UPDATE shelves SET analyser = ?4, generation = generation + 1 WHERE org = ?1 AND id = ?3";
+        self.execute(sql, params![shelf, ANALYSER]).map(drop)
+    }
+
+    pub(crate) fn drop_shelves(&mut self, scope: &str) -> Result<()> {
+        self.flush_index()?;
+        for table in DERIVED_FROM_TEXT.into_iter().chain(["vectors", "unembedded"]) {
+            let sql = format!(
+                "DELETE FROM {table} WHERE org = ?1 AND shelf IN (SELECT id FROM shelves WHERE org = ?1 AND scope = ?3)"
+            );
+            self.execute(&sql, params![scope])?;
+        }
+        self.execute("DELETE FROM shelves WHERE org = ?1 AND scope = ?3", params![scope]).map(drop)
+    }
+
+    pub(crate) fn flush_index(&mut self) -> Result<()> {
+        let IndexChanges { shelves, docs, counts } = std::mem::take(&mut self.index);
+        for shelf in shelves.into_values() {
+            self.execute("UPDATE shelves SET slots = ?4 WHERE org = ?1 AND id = ?3", params![shelf.id, shelf.slots])?;
+        }
+        for ((shelf, block), docs) in docs {
+            let sql = "INSERT INTO doc_blocks VALUES (?1, ?3, ?4, ?5) ON CONFLICT (org, shelf, block) DO UPDATE SET docs = excluded.docs";
+            self.execute(sql, params![shelf, block, docs.as_slice()])?;
+        }
+        counts
+            .into_iter()
+            .try_for_each(|((shelf, segment, term), counts)| self.write_postings(shelf, segment, &term, &counts))
+    }
+
+    fn write_postings(&self, shelf: i64, segment: Slot, term: &str, counts: &BTreeMap<Slot, u8>) -> Result<()> {
+        let key = params![shelf, segment, term];
+        let sql = "SELECT list FROM postings WHERE org = ?1 AND shelf = ?3 AND segment = ?4 AND term = ?5";
+        let revised = self.one(sql, key, |row| Ok(postings::revise(segment, row.take()?, counts)))?;
+        let list = revised.unwrap_or_else(|| postings::revise(segment, &[], counts));
+        if list.is_empty() {
+            return self
+                .execute("DELETE FROM postings WHERE org = ?1 AND shelf = ?3 AND segment = ?4 AND term = ?5", key)
+                .map(drop);
+        }
+        let sql = "INSERT INTO postings VALUES (?1, ?3, ?4, ?5, ?6) ON CONFLICT (org, shelf, segment, term) DO UPDATE SET list = excluded.list";
+        self.execute(sql, params![shelf, segment, term, list.as_slice()]).map(drop)
+    }
+}

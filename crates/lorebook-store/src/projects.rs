@@ -1,0 +1,95 @@
+//! Projects and their folders.
+
+use lorebook_core::project::{Folder, Project};
+use lorebook_core::{Result, build};
+
+use crate::sql::{Value, params};
+use crate::{Reader, Writer};
+
+impl Reader<'_> {
+    fn projects_where(&self, condition: &str, params: &[Value<'_>]) -> Result<Vec<Project>> {
+        let sql = format!("SELECT id, name, key, created_at FROM projects WHERE org = ?1 AND {condition}");
+        self.all(&sql, params, |row| {
+            let id: String = row.take()?;
+            let folders = self.folders_of(&id)?;
+            Ok(build!(Project { id, name: row.take()?, key: row.take()?, created_at: row.take()?, folders }))
+        })
+    }
+
+    fn folders_of(&self, project: &str) -> Result<Vec<Folder>> {
+        let sql = "SELECT path, remote FROM folders WHERE org = ?1 AND project = ?3 AND owner = ?2 ORDER BY path";
+        self.all(sql, params![project], |row| Ok(build!(Folder { path: row.take()?, remote: row.take()? })))
+    }
+
+    pub fn project(&self, id: &str) -> Result<Option<Project>> {
+        Ok(self.projects_where("id = ?3", params![id])?.pop())
+    }
+
+    pub fn project_name(&self, id: &str) -> Result<Option<String>> {
+        self.one("SELECT name FROM projects WHERE org = ?1 AND id = ?3", params![id], |row| row.take())
+    }
+
+    pub fn project_named(&self, name: &str) -> Result<Option<Project>> {
+        Ok(self.projects_where("folded_name = ?3", params![name.trim().to_lowercase()])?.pop())
+    }
+
+    pub fn project_keyed(&self, key: &str) -> Result<Option<Project>> {
+        Ok(self.projects_where("key = ?3", params![key])?.pop())
+    }
+
+    /// The project that the user has tied this folder to.
+    pub fn project_at(&self, path: &str) -> Result<Option<Project>> {
+        let condition = "id = (SELECT project FROM folders WHERE org = ?1 AND owner = ?2 AND path = ?3)";
+        Ok(self.projects_where(condition, params![path])?.pop())
+    }
+
+    /// The oldest project with a folder of the user's that has this remote.
+    pub fn project_with_remote(&self, remote: &str) -> Result<Option<Project>> {
+        let condition = "id IN (SELECT project FROM folders WHERE org = ?1 AND owner = ?2 AND remote = ?3)
+                         ORDER BY created_at, folded_name LIMIT 1";
+        Ok(self.projects_where(condition, params![remote])?.pop())
+    }
+
+    /// Projects by name, starting after the one called `after`.
+    pub fn projects(&self, after: &str, limit: usize) -> Result<Vec<Project>> {
+        self.projects_where("folded_name > ?3 ORDER BY folded_name LIMIT ?4", params![after.to_lowercase(), limit])
+    }
+
+    /// The names that a hint may suggest. A keyed project's name is its end user's business.
+    pub fn unkeyed_project_names(&self) -> Result<Vec<String>> {
+        self.all("SELECT name FROM projects WHERE org = ?1 AND key IS NULL LIMIT 5000", params![], |row| row.take())
+    }
+
+    /// How many memories a scope holds in any state, whoever may see them.
+    pub fn count_in_scope(&self, scope: &str) -> Result<usize> {
+        self.count("SELECT count(*) FROM memories WHERE org = ?1 AND scope = ?3", params![scope])
+    }
+}
+
+impl Writer<'_> {
+    /// Creates or renames a project, and ties its folders to it.
+    pub fn put_project(&self, project: &Project) -> Result<()> {
+        let sql = "INSERT INTO projects VALUES (?1, ?3, ?4, ?5, ?6, ?7)
+                   ON CONFLICT (org, id) DO UPDATE SET name = excluded.name, folded_name = excluded.folded_name";
+        self.execute(
+            sql,
+            params![&project.id, &project.name, project.name.to_lowercase(), &project.key, project.created_at],
+        )?;
+        project.folders.iter().try_for_each(|folder| self.tie_folder(folder, &project.id))
+    }
+
+    pub fn tie_folder(&self, folder: &Folder, project: &str) -> Result<()> {
+        let sql = "INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5)
+                   ON CONFLICT (org, owner, path) DO UPDATE SET project = excluded.project, remote = excluded.remote";
+        self.execute(sql, params![&folder.path, project, &folder.remote]).map(drop)
+    }
+
+    /// Gives the user's sessions in one scope, and its erasure marks, to another.
+    pub fn carry_over(&self, from: &str, to: &str) -> Result<()> {
+        let marks =
+            "INSERT INTO erased SELECT org, ?4, key FROM erased WHERE org = ?1 AND scope = ?3 ON CONFLICT DO NOTHING";
+        self.execute(marks, params![from, to])?;
+        self.execute("UPDATE sessions SET scope = ?4 WHERE org = ?1 AND owner = ?2 AND scope = ?3", params![from, to])
+            .map(drop)
+    }
+}

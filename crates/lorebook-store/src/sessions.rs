@@ -1,0 +1,122 @@
+//! Sessions and their receipts. They are private to their user.
+
+use lorebook_core::context::{Delivery, Session, handle_of};
+use lorebook_core::native::Use;
+use lorebook_core::{Result, Timestamp};
+
+use crate::sql::{Conditions, Row, containing, json, params};
+use crate::{Reader, Writer};
+
+const OWN: &str = "org = ?1 AND owner = ?2";
+
+/// The column's scope is the current one: linking a folder moves its sessions.
+pub(crate) fn read_session(row: &mut Row<'_>) -> Result<Session> {
+    Ok(Session { scope: row.take()?, ..row.json()? })
+}
+
+pub(crate) fn read_use(row: &mut Row<'_>) -> Result<Use> {
+    Ok(Use { session: row.take()?, memory: row.take()?, at: row.take()?, read: row.take()? })
+}
+
+impl Reader<'_> {
+    /// The session with this id or handle, if it has been active since `since`.
+    pub fn session(&self, reference: &str, since: Timestamp) -> Result<Option<Session>> {
+        let is_handle = lorebook_core::digest::is_id('s', reference);
+        let sql =
+            format!("SELECT scope, body FROM sessions WHERE {OWN} AND handle IN (?3, ?4) AND +active_at >= ?5 LIMIT 1");
+        self.one(&sql, params![handle_of(reference), is_handle.then_some(reference), since], read_session)
+    }
+
+    /// Sessions active since `since`, the most recent first.
+    pub fn sessions(&self, scope: Option<&str>, since: Timestamp, offset: usize, limit: usize) -> Result<Vec<Session>> {
+        let mut conditions = Conditions::default();
+        conditions.and("active_at >= ?", Some(since)).and("scope = ?", scope);
+        let order = format!("ORDER BY active_at DESC, id LIMIT {limit} OFFSET {offset}");
+        self.all(
+            &format!("SELECT scope, body FROM sessions WHERE {OWN}{} {order}", conditions.sql),
+            &conditions.params,
+            read_session,
+        )
+    }
+
+    /// A session's deliveries from compaction number `epoch` on, oldest first.
+    pub fn deliveries(&self, session: &str, epoch: u32) -> Result<Vec<Delivery>> {
+        let sql = format!("SELECT body FROM deliveries WHERE {OWN} AND session = ?3 AND epoch >= ?4 ORDER BY seq");
+        self.all(&sql, params![session, epoch], |row| row.json())
+    }
+
+    pub fn delivery(&self, session: &str, id: &str) -> Result<Option<Delivery>> {
+        self.one(
+            &format!("SELECT body FROM deliveries WHERE {OWN} AND session = ?3 AND id = ?4"),
+            params![session, id],
+            |row| row.json(),
+        )
+    }
+
+    pub fn count_deliveries(&self, session: &str) -> Result<usize> {
+        self.count(&format!("SELECT count(*) FROM deliveries WHERE {OWN} AND session = ?3"), params![session])
+    }
+
+    /// The latest deliveries that carried a memory, each with its session.
+    pub fn deliveries_of(&self, memory: &str, session: Option<&str>, limit: usize) -> Result<Vec<(String, Delivery)>> {
+        let mut conditions = Conditions::default();
+        // An omitted memory is named after the list of those included, so it does not match.
+        let carried = format!("{}\"removed\":%", containing(&format!("\"id\":\"{memory}\"")));
+        conditions.and("body LIKE ? ESCAPE '\\'", Some(carried)).and("session = ?", session);
+        let sql = format!(
+            "SELECT session, body FROM deliveries WHERE {OWN}{} ORDER BY seq DESC LIMIT {limit}",
+            conditions.sql
+        );
+        self.all(&sql, &conditions.params, |row| Ok((row.take()?, row.json()?)))
+    }
+
+    pub fn uses(&self, session: &str) -> Result<Vec<Use>> {
+        let sql =
+            format!("SELECT session, memory, at, read FROM uses WHERE {OWN} AND session = ?3 ORDER BY at, memory");
+        self.all(&sql, params![session], read_use)
+    }
+}
+
+impl Writer<'_> {
+    pub fn put_session(&self, session: &Session) -> Result<()> {
+        let sql = "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (org, owner, id)
+                   DO UPDATE SET scope = excluded.scope, active_at = excluded.active_at, body = excluded.body";
+        self.execute(
+            sql,
+            params![&session.id, handle_of(&session.id), &session.scope, session.active_at, json(session)],
+        )
+        .map(drop)
+    }
+
+    /// Records a delivery, unless a retry already has. Returns whether it is new.
+    pub fn put_delivery(&self, session: &str, epoch: u32, delivery: &Delivery) -> Result<bool> {
+        let sql = "INSERT INTO deliveries (org, owner, session, id, epoch, body) VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING";
+        Ok(self.execute(sql, params![session, &delivery.id, epoch, json(delivery)])? > 0)
+    }
+
+    /// Records a use. Returns whether it is the session's first of that memory.
+    pub fn put_use(&self, used: &Use) -> Result<bool> {
+        let sql = "INSERT INTO uses VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING";
+        let is_first = self.execute(sql, params![&used.session, &used.memory, used.at, used.read])? > 0;
+        if used.read && !is_first {
+            let sql = format!("UPDATE uses SET read = 1 WHERE {OWN} AND session = ?3 AND memory = ?4");
+            self.execute(&sql, params![&used.session, &used.memory])?;
+        }
+        Ok(is_first)
+    }
+
+    /// Drops a session with its receipts.
+    fn delete_session(&self, id: &str) -> Result<()> {
+        for (table, column) in [("deliveries", "session"), ("uses", "session"), ("sessions", "id")] {
+            self.execute(&format!("DELETE FROM {table} WHERE {OWN} AND {column} = ?3"), params![id])?;
+        }
+        Ok(())
+    }
+
+    /// Drops up to `limit` sessions that have not been active since `since`, starting with `first` if it is one.
+    pub fn prune_sessions(&self, since: Timestamp, first: &str, limit: usize) -> Result<()> {
+        let sql = format!("SELECT id FROM sessions WHERE {OWN} AND active_at < ?3 ORDER BY id <> ?4 LIMIT ?5");
+        let ids: Vec<String> = self.all(&sql, params![since, first, limit], |row| row.take())?;
+        ids.iter().try_for_each(|id| self.delete_session(id))
+    }
+}

@@ -1,0 +1,144 @@
+//! SQLite behind the [`Connection`] trait.
+
+use std::cell::Cell;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use lorebook_core::{Code, Error, Result};
+use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::{CachedStatement, ErrorCode, OpenFlags};
+
+use super::Store;
+use crate::sql::{Columns, Connection, Row, Value, damaged};
+
+thread_local! {
+    /// How long the statement that this thread is running may wait for a lock, and since when it has.
+    static WAIT: Cell<(Duration, Option<Instant>)> = const { Cell::new((Duration::ZERO, None)) };
+}
+
+pub fn connect(path: &Path, lock_wait: Duration) -> rusqlite::Result<rusqlite::Connection> {
+    create_for_owner_alone(path);
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = rusqlite::Connection::open_with_flags(path, flags)?;
+    WAIT.set((lock_wait, None));
+    connection.busy_handler(Some(wait_for_lock))?;
+    connection.set_prepared_statement_cache_capacity(96);
+    connection.execute_batch("PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 8388608")?;
+    Ok(connection)
+}
+
+/// SQLite gives its other files the database's permissions. If this fails, opening it says why.
+fn create_for_owner_alone(path: &Path) {
+    let mut file = std::fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    let _ = file.write(true).create_new(true).open(path);
+}
+
+/// SQLite's own handler backs off to 100 ms, and so can miss every gap between a bulk writer's batches.
+fn wait_for_lock(attempts: i32) -> bool {
+    let (limit, since) = WAIT.get();
+    let since = since.filter(|_| attempts > 0).unwrap_or_else(Instant::now);
+    WAIT.set((limit, Some(since)));
+    let keep_waiting = since.elapsed() < limit;
+    if keep_waiting {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    keep_waiting
+}
+
+pub fn failure(path: &Path, cause: &rusqlite::Error) -> Error {
+    let path = path.display();
+    let unavailable = |hint| Error::new(Code::StoreUnavailable, format!("Cannot use the store {path}: {cause}."), hint);
+    match cause.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Error::new(
+            Code::StoreBusy,
+            format!("Another process is holding the store {path}."),
+            "Try again in a moment.",
+        ),
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => damaged(format_args!("{path}: {cause}")),
+        Some(ErrorCode::DiskFull) => unavailable("Free some disk space and try again. Nothing was changed."),
+        _ => unavailable("Check that the folder is writable and its disk has room, or choose another with --home."),
+    }
+}
+
+/// A connection in a transaction. It is rolled back, unless committed, and returned to the store when dropped.
+pub struct Lease<'a> {
+    store: &'a Store,
+    /// Always present until dropped.
+    connection: Option<rusqlite::Connection>,
+}
+
+impl<'a> Lease<'a> {
+    pub fn begin(store: &'a Store, begin: &str, lock_wait: Duration) -> Result<Self> {
+        let lease = Self { store, connection: Some(store.acquire()?) };
+        WAIT.set((lock_wait, None));
+        lease.checked(lease.connection().execute_batch(begin))?;
+        Ok(lease)
+    }
+
+    fn connection(&self) -> &rusqlite::Connection {
+        self.connection.as_ref().expect("a lease keeps its connection until it is dropped")
+    }
+
+    fn checked<T>(&self, outcome: rusqlite::Result<T>) -> Result<T> {
+        outcome.map_err(|cause| failure(&self.store.path, &cause))
+    }
+
+    fn prepare(&self, sql: &str, params: &[Value<'_>]) -> Result<CachedStatement<'_>> {
+        let mut statement = self.checked(self.connection().prepare_cached(sql))?;
+        for (number, value) in (1..=statement.parameter_count()).zip(params) {
+            let value = match value {
+                Value::Null => ValueRef::Null,
+                Value::Integer(number) => ValueRef::Integer(*number),
+                Value::Real(number) => ValueRef::Real(*number),
+                Value::Text(text) => ValueRef::Text(text.as_bytes()),
+                Value::Blob(bytes) => ValueRef::Blob(bytes),
+            };
+            self.checked(statement.raw_bind_parameter(number, ToSqlOutput::Borrowed(value)))?;
+        }
+        Ok(statement)
+    }
+}
+
+impl Connection for Lease<'_> {
+    fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<usize> {
+        self.checked(self.prepare(sql, params)?.raw_execute())
+    }
+
+    fn query(&self, sql: &str, params: &[Value<'_>], each: &mut dyn FnMut(&mut Row<'_>) -> Result<()>) -> Result<()> {
+        let mut statement = self.prepare(sql, params)?;
+        let mut rows = statement.raw_query();
+        while let Some(row) = self.checked(rows.next())? {
+            each(&mut Row::new(row))?;
+        }
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.checked(self.connection().execute_batch("COMMIT"))
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        let is_reusable = |connection: &rusqlite::Connection| {
+            connection.is_autocommit() || connection.execute_batch("ROLLBACK").is_ok()
+        };
+        if let Some(connection) = self.connection.take().filter(is_reusable) {
+            self.store.release(connection);
+        }
+    }
+}
+
+impl Columns for rusqlite::Row<'_> {
+    fn column(&self, position: usize) -> Result<Value<'_>> {
+        Ok(match self.get_ref(position).map_err(damaged)? {
+            ValueRef::Null => Value::Null,
+            ValueRef::Integer(number) => Value::Integer(number),
+            ValueRef::Real(number) => Value::Real(number),
+            ValueRef::Text(bytes) => std::str::from_utf8(bytes).map_err(damaged)?.into(),
+            ValueRef::Blob(bytes) => Value::Blob(bytes),
+        })
+    }
+}

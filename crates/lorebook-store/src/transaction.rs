@@ -1,0 +1,132 @@
+//! Snapshots and transactions.
+
+use std::ops::Deref;
+
+use lorebook_core::Result;
+
+use crate::index::{CatalogCache, IndexChanges};
+use crate::sql::{Connection, Row, Value, params};
+
+/// The rows that the user may see, in any table that has these columns.
+pub(crate) const VISIBLE: &str = "org = ?1 AND (visibility = 'shared' OR owner = ?2)";
+
+/// Whose eyes the store is read with.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Identity {
+    pub org: i64,
+    pub user: String,
+}
+
+impl Identity {
+    /// The one user of a store that is not shared.
+    pub fn local() -> Self {
+        Self { org: 1, user: "local".to_owned() }
+    }
+}
+
+/// What a commit must survive.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Durability {
+    /// A power cut. For everything that is acknowledged to its author.
+    Full,
+    /// A crash of the process. For what is derived or merely counted, where waiting for the disk is not worth it.
+    Relaxed,
+    /// As `Relaxed`, and not worth waiting long for the lock either.
+    Optional,
+}
+
+/// One consistent view of the store.
+pub struct Reader<'a> {
+    connection: Box<dyn Connection + 'a>,
+    pub(crate) identity: &'a Identity,
+    /// Absent in a transaction, whose view may never be committed.
+    pub(crate) catalogs: Option<&'a CatalogCache>,
+}
+
+/// The only transaction that is writing. Dropping it without [`Writer::commit`] changes nothing.
+pub struct Writer<'a> {
+    pub(crate) reader: Reader<'a>,
+    pub(crate) index: IndexChanges,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(
+        connection: Box<dyn Connection + 'a>,
+        identity: &'a Identity,
+        catalogs: Option<&'a CatalogCache>,
+    ) -> Self {
+        Self { connection, identity, catalogs }
+    }
+
+    pub(crate) fn each(
+        &self,
+        sql: &str,
+        params: &[Value<'_>],
+        mut visit: impl FnMut(&mut Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.connection.query(sql, &self.bind(params), &mut visit)
+    }
+
+    pub(crate) fn all<T>(
+        &self,
+        sql: &str,
+        params: &[Value<'_>],
+        read: impl Fn(&mut Row<'_>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
+        self.each(sql, params, |row| read(row).map(|value| rows.push(value)))?;
+        Ok(rows)
+    }
+
+    /// For a query that gives at most one row.
+    pub(crate) fn one<T>(
+        &self,
+        sql: &str,
+        params: &[Value<'_>],
+        read: impl Fn(&mut Row<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.all(sql, params, read)?.pop())
+    }
+
+    pub(crate) fn count(&self, sql: &str, params: &[Value<'_>]) -> Result<usize> {
+        Ok(self.one(sql, params, |row| row.take())?.unwrap_or(0))
+    }
+
+    pub fn flag(&self, name: &str) -> Result<Option<String>> {
+        self.one("SELECT value FROM flags WHERE org = ?1 AND name = ?3", params![name], |row| row.take())
+    }
+
+    fn bind<'p>(&'p self, params: &[Value<'p>]) -> Vec<Value<'p>> {
+        [params![self.identity.org, &self.identity.user].as_slice(), params].concat()
+    }
+}
+
+impl<'a> Writer<'a> {
+    pub(crate) fn new(connection: Box<dyn Connection + 'a>, identity: &'a Identity) -> Self {
+        Self { reader: Reader::new(connection, identity, None), index: IndexChanges::default() }
+    }
+
+    pub(crate) fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<usize> {
+        self.reader.connection.execute(sql, &self.bind(params))
+    }
+
+    pub fn set_flag(&self, name: &str, value: Option<&str>) -> Result<()> {
+        self.execute("DELETE FROM flags WHERE org = ?1 AND name = ?3", params![name])?;
+        value
+            .map_or(Ok(0), |value| self.execute("INSERT INTO flags VALUES (?1, ?3, ?4)", params![name, value]))
+            .map(drop)
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        self.flush_index()?;
+        self.reader.connection.commit()
+    }
+}
+
+impl<'a> Deref for Writer<'a> {
+    type Target = Reader<'a>;
+
+    fn deref(&self) -> &Reader<'a> {
+        &self.reader
+    }
+}
