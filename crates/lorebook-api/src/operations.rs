@@ -51,7 +51,7 @@ macro_rules! with_operations {
             /// Lists projects by name.
             list_projects(ListProjects) -> Projects;
             /// Renames a project.
-            rename_project(RenameProject) -> Project;
+            rename_project(RenameProject) -> Renamed;
             /// Ties a folder to a project.
             link_project(LinkProject) -> Linked;
             /// Deletes a project.

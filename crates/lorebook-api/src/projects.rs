@@ -67,6 +67,12 @@ responses! {
         pub next: Option<String>,
     }
 
+    /// The result of renaming a project.
+    pub struct Renamed {
+        /// The project.
+        pub project: Project,
+    }
+
     /// The result of linking a folder.
     pub struct Linked {
         /// The project that it now belongs to.

@@ -1,4 +1,4 @@
-use crate::{Citation, Kind, Load, Memory, State};
+use crate::{Citation, Folder, Kind, Load, Memory, State};
 
 requests! {
     /// Memories to read.
@@ -67,5 +67,7 @@ responses! {
     pub struct Cited {
         /// Each citation once.
         pub citations: Vec<Citation>,
+        /// The project's folders, which relative paths start from.
+        pub folders: Vec<Folder>,
     }
 }

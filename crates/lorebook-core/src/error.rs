@@ -89,6 +89,12 @@ impl Error {
         Self::new(Code::InvalidInput, message, hint)
     }
 
+    /// The same error, saying where in the input it is.
+    #[must_use]
+    pub fn within(self, place: &str) -> Self {
+        Self { message: format!("In {place}: {}", self.message), ..self }
+    }
+
     /// A failure to `verb` the file at `path`.
     pub fn file(verb: &str, path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
         let message = format!("Cannot {verb} {}: {cause}.", path.display());

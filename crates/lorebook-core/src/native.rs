@@ -144,7 +144,7 @@ fn memory(given: Map<String, Value>, occurrence: u32, now: Timestamp, masked: Op
         if is_absent || COMPUTED.contains(&key.as_str()) || (key == "type" && value == "memory") {
             continue;
         }
-        let named = |error: Error| Error::new(error.code, format!("In {key:?}: {}", error.message), error.hint);
+        let named = |error: Error| error.within(&key);
         match key.as_str() {
             "importance" => importance = Some(number(&value).map_err(named)?),
             "uses" => uses = number(&value).map_err(named)? as u32,

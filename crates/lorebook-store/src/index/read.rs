@@ -103,11 +103,11 @@ impl Shelf for StoredShelf<'_> {
         Ok(search::best(scored, count))
     }
 
-    fn cosines(&self, probe: &Probe, slots: &[Slot]) -> Result<Vec<Option<f32>>> {
+    fn vectors(&self, slots: &[Slot]) -> Result<Vec<Option<Vec<u8>>>> {
         let sql = "SELECT packed FROM vectors WHERE org = ?1 AND shelf = ?3 AND slot = ?4";
-        let cosine =
-            |&slot: &Slot| self.reader.one(sql, params![self.info.id, slot], |row| Ok(probe.cosine(row.take()?)));
-        slots.iter().map(|slot| if self.has_vectors { Ok(cosine(slot)?.flatten()) } else { Ok(None) }).collect()
+        let packed =
+            |&slot: &Slot| self.reader.one(sql, params![self.info.id, slot], |row| row.take().map(<[u8]>::to_vec));
+        slots.iter().map(|slot| if self.has_vectors { packed(slot) } else { Ok(None) }).collect()
     }
 
     fn containing(&self, literal: &str, count: usize) -> Result<Vec<Slot>> {

@@ -1,0 +1,100 @@
+//! What one operation runs with.
+
+use lorebook_api::{Citation, Error, Memory, Mention, Result, Surface, Timestamp, build};
+use lorebook_core::settings::Settings;
+use lorebook_core::{Record, digest};
+use lorebook_store::{Durability, Identity, Reader, Store, Writer};
+
+use crate::Pace;
+use crate::embedding::Embedding;
+
+/// The store, the settings, the caller and the time. The operations are its methods, a file each in `operations`.
+pub struct Call<'a> {
+    pub store: &'a Store,
+    pub settings: &'a Settings,
+    pub embedding: &'a Embedding,
+    pub pace: Pace,
+    pub identity: &'a Identity,
+    pub surface: Surface,
+    pub now: Timestamp,
+}
+
+impl<'a> Call<'a> {
+    pub fn read(&self) -> Result<Reader<'a>> {
+        self.store.read(self.identity)
+    }
+
+    /// For writes that are not changes to memories. Those go through a [`crate::journal::Journal`].
+    pub fn write(&self, durability: Durability) -> Result<Writer<'a>> {
+        self.store.write(self.identity, durability)
+    }
+
+    pub fn is_expired(&self, record: &Record) -> bool {
+        self.settings.retention.is_expired(record, self.now)
+    }
+
+    /// Marks `record` as edited now.
+    pub fn touch(&self, record: &mut Record) {
+        record.updated_at = self.now;
+        record.usage.touched_at = self.now;
+    }
+
+    /// A stored memory as callers see it today.
+    pub fn present(&self, reader: &Reader<'_>, record: Record, outdated: &[Citation]) -> Result<Memory> {
+        let decay = &self.settings.decay;
+        Ok(build!(Memory {
+            scope: crate::scope::name_of(reader, &record.scope)?,
+            importance: decay.importance(&record, self.now),
+            expired: self.is_expired(&record),
+            faded: decay.is_faded(&record, self.now),
+            stale: record.cites.iter().any(|citation| outdated.contains(citation)),
+            uses: record.usage.uses,
+            id: record.id,
+            name: record.name,
+            description: record.description,
+            content: record.content,
+            load: record.load,
+            kind: record.kind,
+            block: record.block,
+            tags: record.tags,
+            pinned: record.pinned,
+            version: record.version,
+            state: record.state,
+            superseded_by: record.superseded_by,
+            models: record.models,
+            overlays: record.overlays,
+            cites: record.cites,
+            metadata: record.metadata,
+            outcome: record.outcome,
+            owner: record.owner,
+            visibility: record.visibility,
+            session: record.session,
+            role: record.role,
+            author: record.author,
+            at: record.at,
+            source_ref: record.source_ref,
+            created_at: record.created_at,
+            updated_at: record.updated_at,
+        }))
+    }
+
+    pub fn present_all(&self, reader: &Reader<'_>, records: Vec<Record>, outdated: &[Citation]) -> Result<Vec<Memory>> {
+        records.into_iter().map(|record| self.present(reader, record, outdated)).collect()
+    }
+}
+
+pub fn mention(reader: &Reader<'_>, record: Record) -> Result<Mention> {
+    Ok(build!(Mention { scope: crate::scope::name_of(reader, &record.scope)?, id: record.id, name: record.name }))
+}
+
+/// A fresh id: `m` for a memory, `p` for a project, `c` for a change.
+pub fn new_id(prefix: char) -> Result<String> {
+    let bits = getrandom::u64().map_err(|cause| {
+        Error::new(
+            lorebook_api::Code::StoreUnavailable,
+            format!("The system gave no random bytes: {cause}."),
+            "Try again.",
+        )
+    })?;
+    Ok(digest::id(prefix, bits))
+}

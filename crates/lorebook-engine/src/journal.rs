@@ -1,0 +1,152 @@
+//! The one way to change memories: a transaction that also writes their history, and checks the limits as it commits.
+
+use std::collections::HashMap;
+use std::ops::Deref;
+
+use lorebook_api::{Action, Code, Error, Load, Result};
+use lorebook_core::history::ChangeRecord;
+use lorebook_core::{Record, text};
+use lorebook_store::{Durability, Writer};
+
+use crate::call::{Call, new_id};
+use crate::embedding::Embedded;
+use crate::scope::name_of;
+
+pub struct Journal<'a> {
+    call: &'a Call<'a>,
+    pub writer: Writer<'a>,
+    pub change: ChangeRecord,
+    is_logged: bool,
+    /// How many more memories each scope's capped tiers hold than they did.
+    growth: HashMap<(String, Load), isize>,
+    /// The scopes and names that live memories have taken.
+    names: Vec<(String, String)>,
+}
+
+impl<'a> Call<'a> {
+    pub fn journal(&'a self, action: Action, session: Option<String>) -> Result<Journal<'a>> {
+        let change = ChangeRecord {
+            id: new_id('c')?,
+            at: self.now,
+            action,
+            actor: self.identity.user.clone(),
+            surface: self.surface,
+            session,
+            ..ChangeRecord::default()
+        };
+        self.resume_journal(change)
+    }
+
+    /// Adds to a change that takes several transactions, so that bulk work never holds the lock for long.
+    pub fn resume_journal(&'a self, change: ChangeRecord) -> Result<Journal<'a>> {
+        let writer = self.write(Durability::Full)?;
+        Ok(Journal { call: self, writer, change, is_logged: false, growth: HashMap::new(), names: Vec::new() })
+    }
+}
+
+impl Journal<'_> {
+    pub fn create(&mut self, record: &Record) -> Result<()> {
+        self.put(None, record)?;
+        self.log(record, None)
+    }
+
+    /// Stores `after` as the version that follows `before`, which must have been read in this transaction.
+    pub fn update(&mut self, before: &Record, after: Record) -> Result<Record> {
+        let after = Record { version: before.version.saturating_add(1), ..after };
+        self.put(Some(before), &after)?;
+        self.log(&after, Some((before, &after)))?;
+        Ok(after)
+    }
+
+    pub fn erase(&mut self, record: &Record) -> Result<()> {
+        self.log(record, None)?;
+        self.writer.erase(record)
+    }
+
+    pub fn add_vectors(&self, record: &Record, embedded: Option<&Embedded>) -> Result<()> {
+        embedded.map_or(Ok(()), |embedded| self.writer.put_vectors(record, embedded.vectors()).map(drop))
+    }
+
+    /// Whether one more memory like `record` would fit its tier.
+    pub fn has_room_for(&self, record: &Record) -> Result<bool> {
+        let Some(limit) = self.call.settings.limits.count(record.load).filter(|_| self.is_counted(record)) else {
+            return Ok(true);
+        };
+        Ok(self.count_in_tier(&record.scope, record.load)? < limit)
+    }
+
+    /// Commits, unless the result would break a limit. Returns the change's id if anything changed.
+    ///
+    /// Checking the result rather than each step lets a change swap memories in a full tier, in any order.
+    pub fn commit(self) -> Result<Option<String>> {
+        self.check_tiers()?;
+        self.check_names()?;
+        self.writer.commit()?;
+        Ok(self.is_logged.then_some(self.change.id))
+    }
+
+    fn put(&mut self, before: Option<&Record>, after: &Record) -> Result<()> {
+        if before.is_none() && !after.is_global() && self.project_name(&after.scope)?.is_none() {
+            return Err(Error::new(Code::MemoryScopeUnknown, "The project has just been deleted.", "Choose another."));
+        }
+        for (record, step) in before.map(|before| (before, -1)).into_iter().chain([(after, 1)]) {
+            if self.is_counted(record) {
+                *self.growth.entry((record.scope.clone(), record.load)).or_default() += step;
+            }
+        }
+        let held = |record: &Record| Some((record.scope.clone(), record.name.clone().filter(|_| record.is_live())?));
+        self.names.extend(held(after).filter(|name| before.and_then(held).as_ref() != Some(name)));
+        self.writer.put(before, after)
+    }
+
+    fn log(&mut self, memory: &Record, sides: Option<(&Record, &Record)>) -> Result<()> {
+        if !self.is_logged {
+            self.writer.put_change(&self.change)?;
+            self.is_logged = true;
+        }
+        self.writer.put_revision(&self.change.id, memory, sides)
+    }
+
+    fn is_counted(&self, record: &Record) -> bool {
+        record.is_live() && record.load != Load::Search && !self.call.is_expired(record)
+    }
+
+    fn count_in_tier(&self, scope: &str, load: Load) -> Result<usize> {
+        self.writer.count_in_tier(scope, load, self.call.settings.retention.cutoff(self.call.now))
+    }
+
+    fn check_tiers(&self) -> Result<()> {
+        for ((scope, load), _) in self.growth.iter().filter(|(_, growth)| **growth > 0) {
+            let limit = self.call.settings.limits.count(*load).unwrap_or(usize::MAX);
+            if self.count_in_tier(scope, *load)? > limit {
+                let (scope, limit) = (name_of(self, scope)?, text::count_of(limit, "memory", "memories"));
+                let message = format!("The `{load}` tier of {scope} is full: it takes {limit}.");
+                let hint = "Consolidate or forget some, or use `--load search`, which has no limit.";
+                return Err(Error::new(Code::MemoryScopeFull, message, hint));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_names(&self) -> Result<()> {
+        for (scope, name) in &self.names {
+            if self.named(scope, name)?.iter().filter(|record| record.is_live()).count() > 1 {
+                return Err(name_taken(name, &name_of(self, scope)?));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn name_taken(name: &str, scope: &str) -> Error {
+    let hint = format!("Choose another name, edit that one, or replace it with `--supersedes {name}`.");
+    Error::new(Code::MemoryNameTaken, format!("There is already a memory named {name} in {scope}."), hint)
+}
+
+impl<'a> Deref for Journal<'a> {
+    type Target = Writer<'a>;
+
+    fn deref(&self) -> &Writer<'a> {
+        &self.writer
+    }
+}

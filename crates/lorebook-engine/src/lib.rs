@@ -1,0 +1,151 @@
+//! Lorebook's operations, done locally on a store in a folder.
+//!
+//! ```
+//! use lorebook_api::{Api, GetContext, Remember, build};
+//! use lorebook_engine::{Engine, Options};
+//!
+//! # fn main() -> lorebook_api::Result<()> {
+//! # let home = tempfile::tempdir().unwrap();
+//! let options = Options::new(home.path()).with_variable("LOREBOOK_EMBEDDING_MODEL", "none");
+//! let lorebook = Engine::open(options)?.local();
+//! lorebook.remember(build!(Remember { scope: Some("global".into()), content: "Use tabs".into() }))?;
+//! assert!(lorebook.context(GetContext::default())?.text.contains("Use tabs"));
+//! # Ok(())
+//! # }
+//! ```
+#![warn(missing_docs)]
+
+mod call;
+#[doc(hidden)]
+pub mod config;
+mod embedding;
+mod journal;
+mod operations;
+mod options;
+mod paging;
+mod scope;
+mod search;
+mod view;
+
+use std::sync::Arc;
+
+use lorebook_api::{Api, Result, Surface, Timestamp};
+use lorebook_core::settings::Settings;
+use lorebook_store::{Identity, Store};
+
+use call::Call;
+use embedding::Embedding;
+pub use options::{Options, Pace};
+
+/// An open store with its settings and its model. Cloning it is cheap, and threads may share it.
+#[derive(Clone)]
+pub struct Engine(Arc<Parts>);
+
+struct Parts {
+    store: Store,
+    settings: Settings,
+    embedding: Embedding,
+    pace: Pace,
+}
+
+/// Where an operation gets the time.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Clock {
+    /// The system's clock.
+    #[default]
+    System,
+    /// Always this instant, for tests and simulations.
+    Fixed(Timestamp),
+}
+
+impl Clock {
+    /// The time, to the microsecond that a store keeps.
+    pub fn now(self) -> Timestamp {
+        lorebook_core::time::stored(match self {
+            Self::System => Timestamp::now(),
+            Self::Fixed(instant) => instant,
+        })
+    }
+}
+
+impl Engine {
+    /// Opens the store in the options' home, creating both if need be. No model is loaded until one is needed.
+    pub fn open(options: Options) -> Result<Self> {
+        let settings = config::load(&options)?;
+        let embedding = Embedding::new(&settings.embedding, &options)?;
+        options.create_home()?;
+        let store = Store::open(&options.database(), options.pace.patience())?;
+        Ok(Self(Arc::new(Parts { store, settings, embedding, pace: options.pace })))
+    }
+
+    /// The operations, on behalf of the store's own user.
+    pub fn local(&self) -> Local {
+        Local { engine: self.clone(), identity: Identity::local(), surface: Surface::Library, clock: Clock::System }
+    }
+
+    #[doc(hidden)]
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    /// Downloads the embedding model now, if it is missing or damaged, rather than on first use.
+    pub fn fetch_model(&self) -> Result<()> {
+        self.0.embedding.fetch()
+    }
+}
+
+/// The [`Api`] of an [`Engine`], for one user.
+#[derive(Clone)]
+pub struct Local {
+    engine: Engine,
+    identity: Identity,
+    surface: Surface,
+    clock: Clock,
+}
+
+impl Local {
+    /// Attributes changes to `surface`.
+    #[must_use]
+    pub fn through(self, surface: Surface) -> Self {
+        Self { surface, ..self }
+    }
+
+    /// Takes the time from `clock`.
+    #[must_use]
+    pub fn with_clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// Acts for another user of the same organisation. The caller vouches for who that is.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn as_user(self, user: &str) -> Self {
+        Self { identity: Identity { user: user.to_owned(), ..self.identity }, ..self }
+    }
+
+    fn call(&self) -> Call<'_> {
+        let Parts { store, settings, embedding, pace } = &*self.engine.0;
+        Call {
+            store,
+            settings,
+            embedding,
+            pace: *pace,
+            identity: &self.identity,
+            surface: self.surface,
+            now: self.clock.now(),
+        }
+    }
+}
+
+macro_rules! delegate {
+    ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident;)+) => {
+        impl Api for Local {
+            $(fn $name(&self, request: lorebook_api::$request) -> Result<lorebook_api::$response> {
+                self.call().$name(request)
+            })+
+        }
+    };
+}
+
+lorebook_api::with_operations!(delegate);

@@ -1,0 +1,141 @@
+//! Changing one memory: `edit`, `confirm` and `restore`.
+
+use lorebook_api::{Action, Changed, Confirm, Edit, Error, Restore, Result, State, build};
+use lorebook_core::search::passages;
+use lorebook_core::{Record, Usage, model, text, validation};
+use lorebook_store::Reader;
+
+use crate::call::Call;
+use crate::scope::{Reach, Situation};
+
+impl Call<'_> {
+    pub fn edit(&self, request: Edit) -> Result<Changed> {
+        let situation = self.writing(request.scope.as_deref(), request.session.as_deref())?;
+        let (scope, reference, session, if_version) =
+            (request.scope.clone(), request.reference.clone(), request.session.clone(), request.if_version);
+        if request == build!(Edit { scope, reference, session, if_version }) {
+            return Err(Error::invalid("The edit changes nothing.", "Say what to change, such as `--content TEXT`."));
+        }
+        self.revise(&situation, Action::Edit, |reader| {
+            let before = self.find_live(reader, &situation.scope, &request.reference, request.if_version)?;
+            let after = self.edited(&before, request.clone())?;
+            Ok((before, after))
+        })
+    }
+
+    pub fn confirm(&self, request: Confirm) -> Result<Changed> {
+        let situation = self.writing(request.scope.as_deref(), request.session.as_deref())?;
+        self.revise(&situation, Action::Confirm, |reader| {
+            let before = self.find_live(reader, &situation.scope, &request.reference, None)?;
+            let mut after =
+                Record { cites: request.cites.clone().unwrap_or_else(|| before.cites.clone()), ..before.clone() };
+            after.usage.touched_at = self.now;
+            Ok((before, after))
+        })
+    }
+
+    pub fn restore(&self, request: Restore) -> Result<Changed> {
+        let situation = self.writing(request.scope.as_deref(), request.session.as_deref())?;
+        self.revise(&situation, Action::Restore, |reader| {
+            let found = self.find(reader, &situation.scope, &request.reference, Reach::Own)?;
+            // By name, the caller means the one that is gone, even if a live memory has taken the name since.
+            let namesakes = reader.named(&situation.scope.id, &request.reference.trim().to_lowercase())?;
+            let before = namesakes.into_iter().find(|record| !record.is_live()).unwrap_or(found);
+            let mut after = Record { state: State::Live, superseded_by: None, ..before.clone() };
+            if !before.is_live() {
+                self.touch(&mut after);
+                // Otherwise what had faded into the trash would be swept straight back.
+                if self.settings.decay.is_faded(&after, self.now) {
+                    after.usage = Usage { uses: after.usage.uses, ..Usage::new(None, self.now) };
+                }
+            }
+            Ok((before, after))
+        })
+    }
+
+    /// Stores the new version that `propose` makes. It is asked twice: to embed outside the lock, and again under it.
+    fn revise(
+        &self,
+        situation: &Situation,
+        action: Action,
+        propose: impl Fn(&Reader<'_>) -> Result<(Record, Record)>,
+    ) -> Result<Changed> {
+        let mut warnings = Vec::new();
+        let (seen, proposed) = propose(&self.read()?)?;
+        validation::check(&proposed, &self.settings.limits)?;
+        let needs_vectors = seen.state == State::Trashed || passages(&seen) != passages(&proposed);
+        let embedded = if needs_vectors { self.try_embedding(&proposed, &mut warnings) } else { None };
+
+        let mut journal = self.journal(action, situation.session_id.clone())?;
+        let (before, after) = propose(&journal)?;
+        validation::check(&after, &self.settings.limits)?;
+        let view = self.view_before(&journal, &situation.scope, &[&after])?;
+        let after = if after == before { after } else { journal.update(&before, after)? };
+        journal.add_vectors(
+            &after,
+            embedded.as_ref().filter(|_| (&before.id, before.version) == (&seen.id, seen.version)),
+        )?;
+        let advice = self.advise(&journal, &situation.scope, view, &[&after])?;
+        warnings.extend(advice.warnings);
+        let memory = self.present(&journal, after, &[])?;
+        Ok(build!(Changed { memory, displaced: advice.displaced, warnings, change: journal.commit()? }))
+    }
+
+    fn edited(&self, before: &Record, edit: Edit) -> Result<Record> {
+        let mut after = before.clone();
+        match (edit.overlay.as_deref().map(model::key), edit.content) {
+            (Some(key), _) if key.is_empty() => {
+                return Err(Error::invalid("The overlay names no model.", "Give a model's id."));
+            }
+            (Some(_), None) => {
+                return Err(Error::invalid(
+                    "The overlay has no text.",
+                    "Pass `--content TEXT`; empty text removes it.",
+                ));
+            }
+            (Some(key), Some(text)) if text::is_blank(&text) => drop(after.overlays.remove(&key)),
+            (Some(key), Some(text)) => drop(after.overlays.insert(key, text)),
+            (None, content) => set(&mut after.content, content),
+        }
+        let or_none = |text: String| Some(text).filter(|text| !text.is_empty());
+        set(&mut after.name, edit.name.map(or_none));
+        set(&mut after.description, edit.description.map(or_none));
+        set(&mut after.load, edit.load);
+        set(&mut after.kind, edit.kind);
+        set(&mut after.block, edit.block);
+        set(&mut after.tags, edit.tags);
+        set(&mut after.pinned, edit.pinned);
+        set(&mut after.models, edit.models);
+        set(&mut after.cites, edit.cites);
+        set(&mut after.metadata, edit.metadata);
+        set(&mut after.outcome, edit.outcome.map(Some));
+        set(&mut after.visibility, edit.visibility);
+        if after.visibility != before.visibility && before.owner != self.identity.user {
+            return Err(Error::invalid(
+                "Only a memory's owner can make it private.",
+                "Save a private memory of your own.",
+            ));
+        }
+        // Fading so far is charged at the old speed, and from now at the new one.
+        if (after.load, after.kind, after.pinned) != (before.load, before.kind, before.pinned)
+            || edit.importance.is_some()
+        {
+            after.usage = self.settings.decay.settled(before, self.now);
+        }
+        set(&mut after.usage.importance, edit.importance);
+        validation::normalise(&mut after)?;
+        if !edit.allow_secret {
+            validation::check_secrets(&after, Some(before))?;
+        }
+        if after != *before || self.is_expired(before) {
+            self.touch(&mut after);
+        }
+        Ok(after)
+    }
+}
+
+fn set<T>(field: &mut T, value: Option<T>) {
+    if let Some(value) = value {
+        *field = value;
+    }
+}

@@ -1,0 +1,32 @@
+use lorebook_api::{Error, Export, Exported, Result, build};
+use lorebook_core::native::{Header, Line};
+use lorebook_store::ExportCursor;
+
+use crate::call::Call;
+use crate::scope::name_of;
+
+impl Call<'_> {
+    pub fn export(&self, request: Export) -> Result<Exported> {
+        let reader = self.read()?;
+        let scope = self.reading(&reader, request.scope.as_deref(), None)?.scope;
+        let cursor = request.cursor.as_deref().map(str::parse::<ExportCursor>).transpose()?;
+        let header = cursor.is_none().then(|| Line::Header(Header::new(request.all)));
+        let (lines, next) =
+            reader.export(Some(scope.id.as_str()).filter(|_| !request.all), &cursor.unwrap_or_default())?;
+        let mut records = Vec::new();
+        for mut line in header.into_iter().chain(lines) {
+            for scope in line.scopes_mut() {
+                *scope = name_of(&reader, scope)?;
+            }
+            // One scope's export is for passing on, and the paths on this disk are nobody else's business.
+            if let (Line::Project(project), false) = (&mut line, request.all) {
+                project.folders.clear();
+            }
+            let unwritable = |cause| {
+                Error::invalid(format!("A record cannot be written as JSON: {cause}."), "Report this as a bug.")
+            };
+            records.push(serde_json::to_value(line).map_err(unwritable)?);
+        }
+        Ok(build!(Exported { records, next: next.map(|next| next.to_string()) }))
+    }
+}

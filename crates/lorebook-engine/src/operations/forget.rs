@@ -1,0 +1,56 @@
+use lorebook_api::{Action, Forget, Forgotten, Result, State, build};
+use lorebook_core::Record;
+
+use crate::call::{Call, mention};
+use crate::journal::Journal;
+use crate::scope::{Reach, check_version};
+
+/// How much of an erased text another memory must hold to count as quoting it.
+const QUOTE_CHARS: usize = 200;
+const QUOTES_SHOWN: usize = 100;
+
+impl Call<'_> {
+    pub fn forget(&self, request: Forget) -> Result<Forgotten> {
+        let situation = self.writing(request.scope.as_deref(), request.session.as_deref())?;
+        let action = if request.erase { Action::Erase } else { Action::Forget };
+        let mut journal = self.journal(action, situation.session_id)?;
+        let record = self.find(&journal, &situation.scope, &request.reference, Reach::Own)?;
+        check_version(&record, request.if_version)?;
+        let id = record.id.clone();
+
+        if !request.erase {
+            if record.state == State::Trashed {
+                let hint =
+                    format!("`lorebook restore {id}` brings it back, and `lorebook forget --erase {id}` destroys it.");
+                return Err(crate::scope::not_found(
+                    format!("The memory {} is already in the trash.", record.label()),
+                    hint,
+                ));
+            }
+            let trashed = self.trash(&mut journal, &record)?;
+            let memory = Some(self.present(&journal, trashed, &[])?);
+            return Ok(build!(Forgotten { id, memory, change: journal.commit()? }));
+        }
+
+        journal.erase(&record)?;
+        let change = journal.commit()?;
+        let pending = self.is_scrub_pending();
+        let reader = self.read()?;
+        let quote: String = record.content.trim().chars().take(QUOTE_CHARS).collect();
+        let quoted_by = reader
+            .quoting(&quote, QUOTES_SHOWN)?
+            .into_iter()
+            .map(|other| mention(&reader, other))
+            .collect::<Result<_>>()?;
+        Ok(build!(Forgotten { id, erased: true, pending, quoted_by, change }))
+    }
+
+    pub fn trash(&self, journal: &mut Journal<'_>, record: &Record) -> Result<Record> {
+        journal.update(record, Record { state: State::Trashed, updated_at: self.now, ..record.clone() })
+    }
+
+    /// Tries to clear erased bytes from the files, and says whether some are still there.
+    pub fn is_scrub_pending(&self) -> bool {
+        !self.store.scrub(self.identity).unwrap_or(false)
+    }
+}

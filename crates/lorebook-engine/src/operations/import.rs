@@ -1,0 +1,211 @@
+//! Storing one batch of an import. A bad record costs only itself.
+
+use lorebook_api::{Action, Code, Error, Import, ImportRecord, Imported, Load, Project, Refusal, Result, State};
+use lorebook_core::native::{Header, Line};
+use lorebook_core::{Record, digest, names, validation};
+use lorebook_store::ChangeFilter;
+
+use super::remember::settle_name;
+use crate::call::{Call, new_id};
+use crate::journal::{Journal, name_taken};
+use crate::scope::{Scope, name_of, scope_required};
+
+const LARGEST_BATCH: usize = 10_000;
+
+struct Importer<'a> {
+    call: &'a Call<'a>,
+    journal: Journal<'a>,
+    /// Where every memory goes, whatever it says itself.
+    scope: Option<Scope>,
+    restore: bool,
+    dry_run: bool,
+    report: Imported,
+}
+
+impl Call<'_> {
+    pub fn import(&self, request: Import) -> Result<Imported> {
+        if request.records.len() > LARGEST_BATCH {
+            return Err(Error::invalid("The batch has over 10,000 records.", "Send them in several batches."));
+        }
+        let mut journal = self.journal(Action::Import, None)?;
+        let earlier = request.change.as_deref().map(|id| journal.change(id)).transpose()?.flatten();
+        if let Some(entry) =
+            earlier.filter(|entry| entry.change.action == Action::Import && entry.change.actor == self.identity.user)
+        {
+            journal.change = entry.change;
+        }
+        let scope =
+            request.scope.filter(|_| !request.restore).map(|scope| Scope::find(&journal, &scope)).transpose()?;
+        let (restore, dry_run) = (request.restore, request.dry_run);
+        let mut importer = Importer { call: self, journal, scope, restore, dry_run, report: Imported::default() };
+
+        for record in request.records {
+            let line = record.line;
+            match importer.take(record) {
+                Err(error) if is_fault_of_record(error.code) => importer.report.refused.push(Refusal::new(line, error)),
+                outcome => outcome?,
+            }
+        }
+        let Importer { journal, mut report, .. } = importer;
+        if !dry_run {
+            report.change = journal.commit()?;
+        }
+        Ok(report)
+    }
+}
+
+fn is_fault_of_record(code: Code) -> bool {
+    !matches!(code, Code::StoreBusy | Code::StoreUnavailable | Code::StoreTooNew | Code::MemoryScopeRequired)
+}
+
+impl Importer<'_> {
+    fn take(&mut self, record: ImportRecord) -> Result<()> {
+        Header::of(&record.record)?;
+        // A store is restored as it was, with any secret that its owner chose to allow.
+        let mut masked = 0;
+        let mut line =
+            Line::read(record.record, record.occurrence, self.call.now, (!self.restore).then_some(&mut masked))?;
+        self.resolve_scopes(&mut line)?;
+        let journal = &self.journal;
+        match line {
+            Line::Memory(memory) => {
+                if self.take_memory(*memory)? {
+                    self.report.imported += 1;
+                    self.report.redacted += masked;
+                } else {
+                    self.report.unchanged += 1;
+                }
+                Ok(())
+            }
+            Line::Project(project) if self.scope.is_none() => self.take_project(project),
+            Line::Erased { scope, key } => journal.mark_erased(&scope, &key),
+            Line::Change(change) if self.restore => journal.put_change(&change),
+            Line::Revision { scope, revision } if self.restore => journal.restore_revision(&scope, &revision),
+            Line::Session(session) if self.restore => match journal.session(&session.id, session.active_at)? {
+                Some(_) => Ok(()),
+                None => journal.put_session(&session),
+            },
+            Line::Delivery { session, epoch, delivery } if self.restore => {
+                journal.put_delivery(&session, epoch, &delivery).map(drop)
+            }
+            Line::Use(used) if self.restore => journal.put_use(&used).map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    fn resolve_scopes(&self, line: &mut Line) -> Result<()> {
+        let must_exist = matches!(line, Line::Memory(_)) && !self.dry_run;
+        for scope in line.scopes_mut() {
+            *scope = match &self.scope {
+                Some(chosen) => chosen.id.clone(),
+                None if scope.is_empty() => return Err(scope_required()),
+                None => match Scope::find(&self.journal, scope) {
+                    Ok(found) => found.id,
+                    // History may name a project that has gone, and a dry run has kept none from its earlier batches.
+                    Err(error) if error.code == Code::MemoryScopeUnknown && !must_exist => continue,
+                    Err(error) => return Err(error),
+                },
+            };
+        }
+        Ok(())
+    }
+
+    /// A project that is here already, by id, key or name, stays as it is.
+    fn take_project(&self, mut project: Project) -> Result<()> {
+        let journal = &self.journal;
+        project.name = names::project(&project.name)?;
+        let has_key = project.key.as_deref().map(|key| journal.project_keyed(key)).transpose()?.flatten().is_some();
+        if has_key || journal.project(&project.id)?.is_some() || journal.project_named(&project.name)?.is_some() {
+            return Ok(());
+        }
+        if !digest::is_id('p', &project.id) {
+            project.id = new_id('p')?;
+        }
+        for folder in std::mem::take(&mut project.folders) {
+            if self.restore && journal.project_at(&folder.path)?.is_none() {
+                project.folders.push(folder);
+            }
+        }
+        journal.put_project(&project)
+    }
+
+    /// Stores a memory, unless it is here already or has been erased. Returns whether it went in.
+    fn take_memory(&mut self, mut record: Record) -> Result<bool> {
+        record.owner.clone_from(&self.call.identity.user);
+        let is_demoted_by_length = self.demote_if_too_long(&mut record);
+        validation::check(&record, &self.call.settings.limits)?;
+        let has_own_id = !record.id.is_empty();
+        record.id = if has_own_id { self.id_here(&record.id, &record.scope)? } else { new_id('m')? };
+        record.superseded_by = record.superseded_by.map(|id| self.id_here(&id, &record.scope)).transpose()?;
+        if self.journal.was_erased(&record, !self.restore)? {
+            return Ok(false);
+        }
+        let undone = match self.earlier_copy(&record)? {
+            Some(earlier) if self.is_undone_import(&earlier)? && record.state != State::Trashed => Some(earlier),
+            Some(_) => return Ok(false),
+            None => None,
+        };
+
+        if record.is_live() {
+            settle_name(&self.journal, &mut record)?;
+            if let Some(name) = &record.name
+                && self.journal.named(&record.scope, name)?.iter().any(Record::is_live)
+            {
+                return Err(name_taken(name, &name_of(&self.journal, &record.scope)?));
+            }
+        }
+        if is_demoted_by_length || !self.journal.has_room_for(&record)? {
+            record.load = Load::Search;
+            self.report.demoted += 1;
+        }
+        match undone {
+            Some(earlier) => drop(self.journal.update(&earlier, Record { id: earlier.id.clone(), ..record })?),
+            // Its own history follows it in the export.
+            None if self.restore || self.dry_run => self.journal.writer.put(None, &record)?,
+            None => self.journal.create(&record)?,
+        }
+        Ok(true)
+    }
+
+    fn demote_if_too_long(&self, record: &mut Record) -> bool {
+        let is_too_long =
+            record.load != Load::Search && validation::check_length(record, &self.call.settings.limits).is_err();
+        if is_too_long {
+            record.load = Load::Search;
+        }
+        is_too_long
+    }
+
+    /// An exported id, unless a memory elsewhere has it: then this is a copy, which always gets the same id of its own.
+    fn id_here(&self, id: &str, scope: &str) -> Result<String> {
+        let copy = digest::derived_id('m', &[scope, id]);
+        let is_elsewhere = self.journal.is_id_taken(id)?
+            && self.journal.memory(id)?.is_none_or(|holder| holder.scope != scope && !self.restore);
+        Ok(if is_elsewhere || self.journal.is_id_taken(&copy)? { copy } else { id.to_owned() })
+    }
+
+    fn earlier_copy(&self, record: &Record) -> Result<Option<Record>> {
+        let mut earlier = self.journal.memory(&record.id)?;
+        if self.restore {
+            return Ok(earlier);
+        }
+        if let (None, Some(source_key)) = (&earlier, &record.source_key) {
+            earlier = self.journal.from_source(&record.scope, source_key)?;
+        }
+        if earlier.is_none() && record.is_live() && record.source_ref.is_none() && !record.kind.is_event() {
+            earlier = self
+                .journal
+                .repeats_of(record)?
+                .into_iter()
+                .find(|other| record.name.is_none() || other.name == record.name);
+        }
+        Ok(earlier)
+    }
+
+    /// Undoing an import puts its memories in the trash, and importing them again should bring them back.
+    fn is_undone_import(&self, record: &Record) -> Result<bool> {
+        let filter = ChangeFilter { scope: None, memory: Some(&record.id) };
+        Ok(record.state == State::Trashed
+            && self.journal.change_before(&filter, i64::MAX)?.is_some_and(|entry| entry.change.action == Action::Undo))
+    }
+}

@@ -1,0 +1,73 @@
+//! Tying a folder to a project, and bringing along what it had.
+
+use lorebook_api::{Action, LinkProject, Linked, Load, Project, Result};
+use lorebook_core::{Record, names};
+
+use crate::call::Call;
+use crate::journal::Journal;
+use crate::scope::find_project;
+
+const BATCH: usize = 500;
+
+impl Call<'_> {
+    pub fn link_project(&self, request: LinkProject) -> Result<Linked> {
+        let mut journal = self.journal(Action::Link, None)?;
+        let target = find_project(&journal, &request.project)?;
+        // A project with other folders, or an application's, has a life of its own and keeps its memories.
+        let is_the_folders_own =
+            |earlier: &Project| earlier.id != target.id && earlier.folders.len() == 1 && earlier.key.is_none();
+        let earlier = journal.project_at(&request.folder.path)?.filter(is_the_folders_own);
+        let mut linked = Linked::default();
+
+        if let Some(earlier) = earlier {
+            loop {
+                let batch = journal.oldest(&earlier.id, BATCH)?;
+                batch.iter().try_for_each(|record| bring(&mut journal, record, &target, &mut linked))?;
+                if batch.len() < BATCH {
+                    break;
+                }
+                // The folder moves last, so that a link that was interrupted can be run again.
+                let change = journal.change.clone();
+                journal.commit()?;
+                journal = self.resume_journal(change)?;
+            }
+            journal.carry_over(&earlier.id, &target.id)?;
+            if journal.count_in_scope(&earlier.id)? == 0 {
+                journal.writer.delete_project(&earlier.id)?;
+            }
+        }
+        journal.tie_folder(&request.folder, &target.id)?;
+        linked.project = find_project(&journal, &target.id)?;
+        linked.change = (linked.moved > 0).then(|| journal.change.id.clone());
+        journal.commit().map(|_| linked)
+    }
+}
+
+/// Moves one memory. Nothing is refused, since the folder has nowhere else to keep it.
+fn bring(journal: &mut Journal<'_>, record: &Record, target: &Project, linked: &mut Linked) -> Result<()> {
+    let mut moved = Record { scope: target.id.clone(), ..record.clone() };
+    for name in record.name.iter().filter(|_| record.is_live()).flat_map(|name| names::variants(name)) {
+        if !journal.named(&target.id, &name)?.iter().any(Record::is_live) {
+            moved.name = Some(name);
+            break;
+        }
+    }
+    if moved.name != record.name {
+        linked.warnings.push(format!(
+            "{} is now {}, because {} had that name.",
+            record.label(),
+            moved.label(),
+            target.name
+        ));
+    }
+    if !journal.has_room_for(&moved)? {
+        linked.warnings.push(format!(
+            "{} is now a `search` memory, because the `{}` tier is full.",
+            moved.label(),
+            moved.load
+        ));
+        moved.load = Load::Search;
+    }
+    linked.moved += 1;
+    journal.update(record, moved).map(drop)
+}

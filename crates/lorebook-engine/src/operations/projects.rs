@@ -1,0 +1,125 @@
+use lorebook_api::{
+    Code, CreateProject, DeleteProject, Error, Folder, ListProjects, Locate, Located, Project, ProjectCreated,
+    ProjectDeleted, Projects, RenameProject, Renamed, Result, build,
+};
+use lorebook_core::{digest, names, text};
+use lorebook_store::{Durability, Reader, Writer};
+
+use crate::call::{Call, new_id};
+use crate::paging::{cut, page_size};
+use crate::scope::find_project;
+
+const PAGE: usize = 200;
+const KEY_BYTES: usize = 1_024;
+
+impl Call<'_> {
+    pub fn create_project(&self, request: CreateProject) -> Result<ProjectCreated> {
+        if request.key.as_ref().is_some_and(|key| !(1..=KEY_BYTES).contains(&key.len())) {
+            return Err(Error::invalid("The project's key is empty or too long.", "Use 1 to 1,024 bytes."));
+        }
+        let writer = self.write(Durability::Full)?;
+        if let Some(project) = request.key.as_deref().map(|key| writer.project_keyed(key)).transpose()?.flatten() {
+            return Ok(build!(ProjectCreated { project, created: false }));
+        }
+        let name = match (request.name, &request.key) {
+            // A key is often an end user's id, which should not show in a list of names.
+            (None, Some(key)) => free_name(&writer, &format!("keyed-{}", digest::short(key)))?,
+            (name, _) => untaken(&writer, &name.unwrap_or_default(), None)?,
+        };
+        let project = self.add_project(&writer, name, request.key, Vec::new())?;
+        writer.commit().map(|()| build!(ProjectCreated { project, created: true }))
+    }
+
+    pub fn list_projects(&self, request: ListProjects) -> Result<Projects> {
+        let size = page_size(request.limit, PAGE)?;
+        let mut projects = self.read()?.projects(request.cursor.as_deref().unwrap_or_default(), size + 1)?;
+        let next = cut(&mut projects, size, |project| project.name.clone());
+        Ok(build!(Projects { projects, next }))
+    }
+
+    pub fn rename_project(&self, request: RenameProject) -> Result<Renamed> {
+        let writer = self.write(Durability::Full)?;
+        let mut project = find_project(&writer, &request.project)?;
+        project.name = untaken(&writer, &request.name, Some(&project.id))?;
+        writer.put_project(&project)?;
+        writer.commit().map(|()| build!(Renamed { project }))
+    }
+
+    pub fn delete_project(&self, request: DeleteProject) -> Result<ProjectDeleted> {
+        let mut writer = self.write(Durability::Full)?;
+        let project = find_project(&writer, &request.project)?;
+        if !request.erase && writer.count_in_scope(&project.id)? > 0 {
+            let hint = "Export it first if you may want them, then pass --erase. That cannot be undone.";
+            return Err(Error::new(
+                Code::ProjectNotEmpty,
+                format!("The project {} still has memories.", project.name),
+                hint,
+            ));
+        }
+        let erased = writer.delete_project(&project.id)?;
+        writer.commit()?;
+        Ok(build!(ProjectDeleted { project, erased, pending: self.is_scrub_pending() }))
+    }
+
+    pub fn locate(&self, request: Locate) -> Result<Located> {
+        let known = known_project(&self.read()?, &request.paths)?;
+        let Some(repository) = request.repository.filter(|_| known.project.is_none()) else { return Ok(known) };
+
+        let writer = self.write(Durability::Full)?;
+        // Another process may have registered it while this one waited for the lock.
+        let known = known_project(&writer, std::slice::from_ref(&repository.path))?;
+        if known.project.is_some() {
+            return Ok(known);
+        }
+        let same_remote =
+            repository.remote.as_deref().map(|remote| writer.project_with_remote(remote)).transpose()?.flatten();
+        let folder_name = repository.path.rsplit(['/', '\\']).next().unwrap_or_default();
+        let name = free_name(&writer, text::clip(&text::one_line(folder_name), names::LONGEST).trim())?;
+        let path = Some(repository.path.clone());
+        let project = Some(self.add_project(&writer, name, None, vec![repository])?);
+        writer.commit()?;
+        Ok(build!(Located { project, path, created: true, same_remote: same_remote.map(|project| project.name) }))
+    }
+
+    fn add_project(
+        &self,
+        writer: &Writer<'_>,
+        name: String,
+        key: Option<String>,
+        folders: Vec<Folder>,
+    ) -> Result<Project> {
+        let project = build!(Project { id: new_id('p')?, name, key, created_at: self.now, folders });
+        writer.put_project(&project).map(|()| project)
+    }
+}
+
+fn known_project(reader: &Reader<'_>, paths: &[String]) -> Result<Located> {
+    for path in paths {
+        if let Some(project) = reader.project_at(path)? {
+            return Ok(build!(Located { project: Some(project), path: Some(path.clone()) }));
+        }
+    }
+    Ok(Located::default())
+}
+
+/// `typed` as a name that no project but `own` has.
+fn untaken(reader: &Reader<'_>, typed: &str, own: Option<&str>) -> Result<String> {
+    let name = names::project(typed)?;
+    match reader.project_named(&name)?.filter(|holder| Some(holder.id.as_str()) != own) {
+        Some(holder) => {
+            let message = format!("There is already a project named {}.", holder.name);
+            Err(Error::new(Code::ProjectNameTaken, message, "Use that one, or choose another name."))
+        }
+        None => Ok(name),
+    }
+}
+
+/// `wanted`, numbered if need be.
+pub fn free_name(reader: &Reader<'_>, wanted: &str) -> Result<String> {
+    for name in names::variants(if text::is_blank(wanted) { "project" } else { wanted }) {
+        if names::project(&name).is_ok() && reader.project_named(&name)?.is_none() {
+            return Ok(name);
+        }
+    }
+    Err(Error::new(Code::ProjectNameTaken, "Every form of the name is taken.", "Choose another name."))
+}

@@ -1,0 +1,77 @@
+use lorebook_api::{Match, Recall, Recalled, Result, build};
+use lorebook_core::context::Audience;
+use lorebook_core::search::best_passage;
+use lorebook_core::{Record, text};
+
+use super::usage::Contact;
+use crate::call::Call;
+use crate::paging::bounded;
+use crate::search::{Found, Search};
+
+const DEFAULT_RESULTS: usize = 10;
+const MOST_RESULTS: usize = 1_000;
+/// A passage shorter than this says too little to be worth sending.
+pub const SHORTEST_PASSAGE: usize = 80;
+
+impl Call<'_> {
+    pub fn recall(&self, request: Recall) -> Result<Recalled> {
+        let count = bounded("k", request.k.unwrap_or(DEFAULT_RESULTS), MOST_RESULTS)?;
+        let mut room = request
+            .budget
+            .map(|budget| bounded("budget", budget, i32::MAX as usize))
+            .transpose()?
+            .unwrap_or(usize::MAX);
+        let situation = self.reading(&self.read()?, request.scope.as_deref(), request.session.as_deref())?;
+        let scope = Some(&situation.scope).filter(|_| !request.all);
+        let prepared = self.prepare(scope, &request.query)?;
+
+        let reader = self.read()?;
+        let mute = self.muted(&situation);
+        let audience = Audience { mute: &mute, ..Audience::default() };
+        let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
+        let search = Search {
+            kinds: &request.kinds,
+            tags: &tags,
+            since: request.since,
+            until: request.until,
+            as_of: request.as_of,
+            confident_only: request.confident,
+            accept: &|record: &Record| !audience.mutes(record),
+            ..Search::new(scope, &request.query, prepared.meaning.as_ref(), count)
+        };
+        let mut results: Vec<Match> = Vec::new();
+        for Found { mut record, hit } in self.search(&reader, &search)? {
+            let excerpt = request.budget.is_some() && text::chars(&record.content) > room;
+            if excerpt && room < SHORTEST_PASSAGE && !results.is_empty() {
+                continue;
+            }
+            if excerpt {
+                record.content = best_passage(&request.query, &record.content, room).to_owned();
+            }
+            room = room.saturating_sub(text::chars(&record.content));
+            let signals = request
+                .explain
+                .then(|| hit.signals.iter().map(|&(name, value)| (name.to_owned(), rounded(value))).collect());
+            let memory = self.present(&reader, record, &request.outdated)?;
+            results.push(build!(Match {
+                memory,
+                score: rounded(hit.score),
+                confident: hit.confident,
+                excerpt,
+                signals
+            }));
+        }
+        drop(reader);
+
+        if !request.peek && request.as_of.is_none() {
+            let used: Vec<String> =
+                results.iter().filter(|result| result.confident).map(|result| result.memory.id.clone()).collect();
+            self.try_noting(&used, situation.session_id.as_deref(), Contact::Match);
+        }
+        Ok(build!(Recalled { results, keywords_only: prepared.meaning.is_none(), warnings: prepared.warnings }))
+    }
+}
+
+fn rounded(score: f32) -> f64 {
+    (f64::from(score) * 1e4).round() / 1e4
+}

@@ -1,0 +1,156 @@
+use lorebook_api::{Action, Kind, Remember, Remembered, Result, State, build};
+use lorebook_core::{Record, Usage, names, native, validation};
+use lorebook_store::Reader;
+
+use crate::call::{Call, new_id};
+use crate::embedding::Embedded;
+use crate::journal::Journal;
+use crate::scope::Situation;
+
+/// A memory that has passed every check that needs no transaction.
+pub struct Draft {
+    pub record: Record,
+    pub embedded: Option<Embedded>,
+    supersedes: Option<String>,
+    importance: Option<f64>,
+}
+
+impl Call<'_> {
+    pub fn remember(&self, request: Remember) -> Result<Remembered> {
+        let situation = self.writing(request.scope.as_deref(), request.session.as_deref())?;
+        let scope = &situation.scope;
+        let mut warnings = Vec::new();
+        let draft = self.draft(&situation, request, &mut warnings)?;
+
+        let mut journal = self.journal(Action::Remember, situation.session_id.clone())?;
+        let before = self.view_before(&journal, scope, &[&draft.record])?;
+        let (record, created) = self.save(&mut journal, &situation, &draft)?;
+        let advice = self.advise(&journal, scope, before, &[&record])?;
+        let memory = self.present(&journal, record.clone(), &[])?;
+        let change = journal.commit()?;
+        warnings.extend(advice.warnings);
+
+        let find_similar = || {
+            let reader = self.read()?;
+            let meaning = draft.embedded.as_ref().map(|embedded| &embedded.meaning);
+            self.present_all(&reader, self.similar(&reader, scope, &record, meaning)?, &[])
+        };
+        // The memory is stored, so from here on nothing may be reported as a failure to save it.
+        let similar = if record.kind == Kind::Turn { Vec::new() } else { find_similar().unwrap_or_default() };
+        Ok(build!(Remembered { memory, created, similar, displaced: advice.displaced, warnings, change }))
+    }
+
+    /// Checks and embeds a memory. This runs the model, so no transaction may be open.
+    pub fn draft(&self, situation: &Situation, request: Remember, warnings: &mut Vec<String>) -> Result<Draft> {
+        let now = self.now;
+        let mut record = Record {
+            id: new_id('m')?,
+            scope: situation.scope.id.clone(),
+            owner: self.identity.user.clone(),
+            visibility: request.visibility.unwrap_or(validation::default_visibility(request.kind)),
+            name: request.name,
+            description: request.description,
+            content: request.content,
+            kind: request.kind,
+            block: request.block.unwrap_or_default(),
+            tags: request.tags,
+            pinned: request.pinned,
+            models: request.models,
+            cites: request.cites,
+            metadata: request.metadata,
+            outcome: request.outcome,
+            session: situation.session_id.clone(),
+            role: request.role,
+            author: request.author,
+            at: request.at.unwrap_or(now),
+            source_ref: request.source_ref,
+            version: 1,
+            created_at: now,
+            updated_at: now,
+            usage: Usage::new(request.importance, now),
+            ..Record::default()
+        };
+        record.load = request.load.unwrap_or_else(|| validation::default_load(&record));
+        validation::normalise(&mut record)?;
+        validation::check(&record, &self.settings.limits)?;
+        if !request.allow_secret {
+            validation::check_secrets(&record, None)?;
+        }
+        record.source_key = record.source_ref.is_some().then(|| native::source_key(&record, false, 0));
+        let embedded = self.try_embedding(&record, warnings);
+        Ok(Draft { record, embedded, supersedes: request.supersedes, importance: request.importance })
+    }
+
+    /// A memory's vectors. Without them it is saved all the same, found by keyword, and embedded later.
+    pub fn try_embedding(&self, record: &Record, warnings: &mut Vec<String>) -> Option<Embedded> {
+        self.embedding.label()?;
+        let embedded = self.embedding.of_records(std::slice::from_ref(record));
+        embedded
+            .inspect_err(|error| {
+                warnings.push(format!("It is found by keywords only until the model is available. {error}"))
+            })
+            .ok()?
+            .pop()
+    }
+
+    /// Stores a draft, or finds that it is there already. Returns the memory and whether it is new.
+    pub fn save(&self, journal: &mut Journal<'_>, situation: &Situation, draft: &Draft) -> Result<(Record, bool)> {
+        let supersedes = draft.supersedes.as_deref();
+        let replaced =
+            supersedes.map(|reference| self.find_live(journal, &situation.scope, reference, None)).transpose()?;
+        let mut record = draft.record.clone();
+        settle_name(journal, &mut record)?;
+
+        let (record, created) = match self.repeat_of(journal, &record, draft.importance)? {
+            // Saying it again shows that it still holds.
+            Some(repeat) if self.is_expired(&repeat) => {
+                let mut confirmed = repeat.clone();
+                self.touch(&mut confirmed);
+                (journal.update(&repeat, confirmed)?, false)
+            }
+            Some(repeat) => (repeat, false),
+            None => {
+                journal.create(&record)?;
+                journal.add_vectors(&record, draft.embedded.as_ref())?;
+                (record, true)
+            }
+        };
+        if let Some(replaced) = replaced.filter(|replaced| replaced.id != record.id) {
+            let superseded_by = Some(record.id.clone());
+            journal.update(
+                &replaced,
+                Record { state: State::Superseded, superseded_by, updated_at: self.now, ..replaced.clone() },
+            )?;
+        }
+        Ok((record, created))
+    }
+
+    fn repeat_of(&self, reader: &Reader<'_>, record: &Record, importance: Option<f64>) -> Result<Option<Record>> {
+        if let Some(source_key) = &record.source_key {
+            let same_source = reader.from_source(&record.scope, source_key)?;
+            return Ok(same_source.filter(|other| other.is_live() && other.content_key() == record.content_key()));
+        }
+        let is_repeat = |other: &Record| {
+            other.has_settings_of(record)
+                && other.tags.len() == record.tags.len()
+                && record.tags.iter().all(|tag| other.tags.contains(tag))
+                && (&other.metadata, other.outcome) == (&record.metadata, record.outcome)
+                && importance.is_none_or(|importance| importance == other.usage.importance)
+        };
+        Ok(reader.repeats_of(record)?.into_iter().find(is_repeat))
+    }
+}
+
+/// Numbers a name that was made from the description, if a different description has already given the same one.
+pub fn settle_name(reader: &Reader<'_>, record: &mut Record) -> Result<()> {
+    let made = record.description.as_deref().map(names::from_description);
+    let Some(made) = made.filter(|made| record.name.as_ref() == Some(made)) else { return Ok(()) };
+    for name in names::variants(&made) {
+        let holder = reader.named(&record.scope, &name)?.into_iter().find(Record::is_live);
+        if holder.is_none_or(|holder| holder.description == record.description) {
+            record.name = Some(name);
+            break;
+        }
+    }
+    Ok(())
+}

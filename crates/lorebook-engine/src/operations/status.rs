@@ -1,0 +1,57 @@
+use lorebook_api::{GetStatus, Load, Result, Section, Status, Tier, build};
+use lorebook_core::context::Session;
+use lorebook_core::{model, text};
+
+use crate::call::Call;
+
+impl Call<'_> {
+    pub fn status(&self, request: GetStatus) -> Result<Status> {
+        let is_scrub_pending = self.is_scrub_pending();
+        let reader = self.read()?;
+        let scope = self.reading(&reader, request.scope.as_deref(), None)?.scope;
+        let retention = &self.settings.retention;
+        let latest = reader.sessions(Some(&scope.id), retention.receipts_since(self.now), 0, 1)?.pop();
+        let model = request.model.or(self.settings.context.model.clone()).or(latest.and_then(|session| session.model));
+        let viewer = self.viewer(&scope, &Session { model, ..Session::default() }, &[]);
+        let view = self.view(&reader, &viewer)?;
+
+        let mut tiers = Vec::new();
+        let mut warnings = self.notices(&view);
+        for &load in Load::ALL {
+            let count = reader.count_in_tier(&scope.id, load, retention.cutoff(self.now))?;
+            tiers.push(build!(Tier { load, count, limit: self.settings.limits.count(load) }));
+            warnings.extend(self.crowding(&scope, &view, load));
+        }
+        if is_scrub_pending {
+            warnings
+                .push("Erased text is still in the store's files, because another process is reading them.".to_owned());
+        }
+        let (label, block, budget) =
+            (self.embedding.label(), view.plan.opening(&viewer.frame()), viewer.settings.budget.value);
+        Ok(build!(Status {
+            store: self.store.path().display().to_string(),
+            store_bytes: self.store.size_on_disk(),
+            scope: scope.name.clone(),
+            tiers,
+            expired: view.records.iter().filter(|record| record.scope == scope.id && self.is_expired(record)).count(),
+            embedding_model: label.map(str::to_owned),
+            embedding_ready: self.embedding.is_ready(),
+            unembedded: label.map_or(Ok(0), |label| reader.count_unembedded(label))?,
+            model_key: viewer.model.as_deref().map(model::key),
+            model: viewer.model.clone(),
+            notes: view
+                .plan
+                .included
+                .iter()
+                .map(|item| item.info.clone())
+                .filter(|info| info.section == Section::Note)
+                .collect(),
+            block_chars: if block.is_empty() { 0 } else { text::chars(&block.text()) },
+            budget,
+            index_chars: view.plan.chars_wanted(Section::Index),
+            index_budget: (budget as f64 * self.settings.context.index_share) as usize,
+            unplaced: view.plan.unplaced.len(),
+            warnings,
+        }))
+    }
+}

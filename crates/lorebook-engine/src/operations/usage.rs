@@ -1,0 +1,53 @@
+//! What reading a memory does to it.
+
+use lorebook_api::Result;
+use lorebook_core::native::Use;
+use lorebook_core::{Record, Usage};
+use lorebook_store::{Durability, Writer};
+
+use crate::call::Call;
+
+/// How a memory was met.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Contact {
+    /// A person looked at it. That puts off its expiry, and is no use.
+    Look,
+    /// An agent read it by name.
+    Read,
+    /// It was a confident match.
+    Match,
+}
+
+impl Call<'_> {
+    /// Notes a read if the store can be written soon. An answer is worth more than its bookkeeping.
+    pub fn try_noting(&self, ids: &[String], session: Option<&str>, contact: Contact) {
+        if ids.is_empty() {
+            return;
+        }
+        let _ = self.write(Durability::Optional).and_then(|writer| {
+            self.note(&writer, ids, session, contact)?;
+            writer.commit()
+        });
+    }
+
+    /// A use counts once for a memory in a session.
+    pub fn note(&self, writer: &Writer<'_>, ids: &[String], session: Option<&str>, contact: Contact) -> Result<()> {
+        for id in ids {
+            let Some(record) = writer.memory(id)?.filter(Record::is_live) else { continue };
+            let used = |session: &str| Use {
+                session: session.to_owned(),
+                memory: id.clone(),
+                at: self.now,
+                read: contact == Contact::Read,
+            };
+            let counts =
+                contact != Contact::Look && session.map_or(Ok(true), |session| writer.put_use(&used(session)))?;
+            let usage = if counts { self.settings.decay.after_use(&record, self.now) } else { record.usage };
+            // Only a confirmation brings back an expired memory, because its tier may have filled since.
+            let touched_at = record.usage.touched_at;
+            let touched_at = if self.is_expired(&record) { touched_at } else { touched_at.max(self.now) };
+            writer.set_usage(id, &Usage { touched_at, ..usage })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,206 @@
+//! Whether a memory reaches the model, and what would make it.
+
+use lorebook_api::{
+    Explanation, Load, Omitted, Reason, Result, Section, Sighting, Source, Standing, State, Why, build,
+};
+use lorebook_core::context::{Seen, Session};
+use lorebook_core::text::{self, grouped};
+use lorebook_core::{Record, model, time};
+use lorebook_store::Reader;
+
+use crate::call::Call;
+use crate::scope::{Reach, name_of};
+use crate::view::Viewer;
+
+const SIGHTINGS: usize = 10;
+
+struct Verdict {
+    standing: Standing,
+    reason: Option<Reason>,
+    explanation: String,
+    fix: Option<String>,
+}
+
+fn verdict(standing: Standing, explanation: impl Into<String>, fix: Option<String>) -> Verdict {
+    Verdict { standing, reason: None, explanation: explanation.into(), fix }
+}
+
+impl Call<'_> {
+    pub fn why(&self, request: Why) -> Result<Explanation> {
+        let reader = self.read()?;
+        let situation = self.reading(&reader, request.scope.as_deref(), request.session.as_deref())?;
+        if let Some(unknown) = request.session.as_deref().filter(|_| situation.session.is_none()) {
+            return Err(self.no_session(unknown));
+        }
+        let record = self.find(&reader, &situation.scope, &request.reference, Reach::Anywhere)?;
+        let mut session = situation.session.clone().unwrap_or_default();
+        session.model = request.model.or(session.model);
+        let viewer = self.viewer(&situation.scope, &session, &request.outdated);
+        let mut verdict = self.judge(&reader, &viewer, &session, &record)?;
+
+        let mut delivered = matches!(verdict.standing, Standing::InBlock | Standing::InIndex);
+        if situation.session.is_some() {
+            let deliveries = reader.deliveries(&session.id, session.epoch)?;
+            let seen = Seen::replay(&deliveries);
+            let has_it = seen.standing.iter().chain(&seen.recalled).any(|item| item.id == record.id);
+            // A host's cap can leave out what the session's own budget would take, and only the receipt knows.
+            let recorded =
+                deliveries.iter().rev().flat_map(|delivery| &delivery.omitted).find(|omitted| omitted.id == record.id);
+            match recorded.filter(|omitted| omitted.reason.is_lack_of_room()) {
+                Some(omitted) if delivered && !has_it => {
+                    verdict = self.omission(&reader, &viewer, &session, &record, omitted)?
+                }
+                _ if delivered && !has_it => verdict.explanation += " This session gets it when its next turn starts.",
+                _ if has_it => verdict.explanation += " This session has been given it.",
+                _ => {}
+            }
+            delivered = has_it;
+        }
+
+        let mut deliveries = Vec::new();
+        for (session, delivery) in reader.deliveries_of(&record.id, situation.session_id.as_deref(), SIGHTINGS)? {
+            let item = delivery.included.into_iter().find(|item| item.id == record.id);
+            deliveries.extend(
+                item.map(|item| {
+                    build!(Sighting { session, delivery: delivery.id, at: delivery.at, digest: item.digest })
+                }),
+            );
+        }
+        let Verdict { standing, reason, mut explanation, mut fix } = verdict;
+        let confirm = command(&reader, &record, "confirm", "")?;
+        let memory = self.present(&reader, record, &request.outdated)?;
+        if memory.stale {
+            explanation += " It is marked as possibly stale, because a file that it cites has changed.";
+            fix.get_or_insert(confirm);
+        }
+        Ok(build!(Explanation { memory, delivered, standing, reason, explanation, fix, deliveries }))
+    }
+
+    fn judge(&self, reader: &Reader<'_>, viewer: &Viewer<'_>, session: &Session, record: &Record) -> Result<Verdict> {
+        let restore = Some(command(reader, record, "restore", "")?);
+        if record.state == State::Trashed {
+            return Ok(verdict(Standing::Trashed, "It is in the trash.", restore));
+        }
+        if !record.is_live() {
+            let successor = record.superseded_by.as_deref().unwrap_or("another memory");
+            return Ok(verdict(Standing::Superseded, format!("It has been superseded by {successor}."), restore));
+        }
+        if !viewer.scope.chain().contains(&record.scope.as_str()) {
+            let (own, here) = (name_of(reader, &record.scope)?, &viewer.scope.name);
+            let explanation = format!("It belongs to the project {own}, which {here} does not read.");
+            return Ok(verdict(
+                Standing::OtherProject,
+                explanation,
+                Some(format!("lorebook context --project {}", quoted(&own))),
+            ));
+        }
+        let plan = self.view(reader, viewer)?.plan;
+        if let Some(item) = plan.included.iter().find(|item| item.info.id == record.id) {
+            return Ok(match item.info.section {
+                Section::Index => verdict(
+                    Standing::InIndex,
+                    "Its name and description are in the opening block; the agent can read the rest.",
+                    None,
+                ),
+                _ => verdict(Standing::InBlock, "Its text is in the opening block.", None),
+            });
+        }
+        let audience = viewer.audience();
+        let hider = self.overrides(reader, viewer.scope, [record])?.hider_of(record).map(str::to_owned);
+        let omitted = match plan.omitted.into_iter().find(|omitted| omitted.id == record.id) {
+            Some(omitted) => omitted,
+            None if hider.is_some() => build!(Omitted { reason: Reason::Overridden, by: hider }),
+            None if audience.mutes(record) => audience.omit(record, Reason::Muted),
+            None if !model::admits(&record.models, audience.model) => audience.omit(record, Reason::OtherModel),
+            None => return self.on_recall(reader, record),
+        };
+        self.omission(reader, viewer, session, record, &omitted)
+    }
+
+    fn on_recall(&self, reader: &Reader<'_>, record: &Record) -> Result<Verdict> {
+        let mut explanation =
+            "It is a `search` memory: it is sent when recall finds it, and is not in the opening block.".to_owned();
+        if self.settings.decay.is_faded(record, self.now) {
+            explanation += " It has faded, so it needs a stronger match to be sent unprompted.";
+        }
+        let fits_always = text::chars(&record.content) <= self.settings.limits.always_chars;
+        let flags = if fits_always { " --load always" } else { " --pin" };
+        Ok(verdict(Standing::OnRecall, explanation, Some(command(reader, record, "edit", flags)?)))
+    }
+
+    fn omission(
+        &self,
+        reader: &Reader<'_>,
+        viewer: &Viewer<'_>,
+        session: &Session,
+        record: &Record,
+        omitted: &Omitted,
+    ) -> Result<Verdict> {
+        let budget = viewer.settings.budget.value;
+        let setting = |name: &str, source: Source, value: &str| match source {
+            Source::Session => format!("lorebook context --session {} --{name} {}", quoted(&session.id), quoted(value)),
+            _ => format!("lorebook config set context.{name} {}", quoted(value)),
+        };
+        let larger_budget = || {
+            setting("budget", viewer.settings.budget.source, &(budget + text::chars(&record.content) + 500).to_string())
+        };
+        let pin_or =
+            |otherwise: String| if record.pinned { Ok(otherwise) } else { command(reader, record, "edit", " --pin") };
+        let (explanation, fix) = match omitted.reason {
+            Reason::Overridden => {
+                let hider = omitted.by.as_deref().unwrap_or_default();
+                let explanation =
+                    format!("The project's own memory {hider} has the same name or block, and overrides it.");
+                (explanation, format!("lorebook forget {hider} --project {}", quoted(&viewer.scope.name)))
+            }
+            Reason::Muted => {
+                let mute = &viewer.settings.mute;
+                let others =
+                    mute.value.iter().filter(|name| **name != record.id && Some(*name) != record.name.as_ref());
+                let others = others.cloned().collect::<Vec<_>>().join(",");
+                (format!("It is muted, by the {} settings.", mute.source), setting("mute", mute.source, &others))
+            }
+            Reason::OtherModel => {
+                let (patterns, model) = (record.models.join(", "), viewer.model.as_deref().unwrap_or("not known"));
+                (
+                    format!("It loads only for {patterns}, and the model is {model}."),
+                    command(reader, record, "edit", " --model ''")?,
+                )
+            }
+            Reason::Expired => {
+                let explanation = format!(
+                    "It has expired: nobody has edited, confirmed or read it since {}.",
+                    time::date(record.usage.touched_at)
+                );
+                (explanation, command(reader, record, "confirm", "")?)
+            }
+            Reason::TooMany => {
+                let items = self.settings.context.items;
+                let explanation =
+                    format!("The block takes {items} `{}` memories, and others come first.", Load::Always);
+                (explanation, pin_or(format!("lorebook config set context.items {}", 2 * items))?)
+            }
+            Reason::TooLong => {
+                (format!("It is too long for a block of {} characters.", grouped(budget)), larger_budget())
+            }
+            _ => ("The memories that come before it use up the block's room.".to_owned(), pin_or(larger_budget())?),
+        };
+        Ok(Verdict { standing: Standing::Omitted, reason: Some(omitted.reason), explanation, fix: Some(fix) })
+    }
+}
+
+/// A command on `record` that works from any folder.
+fn command(reader: &Reader<'_>, record: &Record, verb: &str, flags: &str) -> Result<String> {
+    let scope = if record.is_global() {
+        "--global".to_owned()
+    } else {
+        format!("--project {}", quoted(&name_of(reader, &record.scope)?))
+    };
+    Ok(format!("lorebook {verb} {}{flags} {scope}", record.id))
+}
+
+/// One word for a POSIX shell.
+fn quoted(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.,/".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}

@@ -1,0 +1,116 @@
+//! Where an engine keeps its files, and how it may behave.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use lorebook_api::{Code, Error, Result};
+use lorebook_store::Patience;
+
+/// Told a model's name, and the bytes fetched so far and in all.
+pub(crate) type OnDownload = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
+
+/// How much an operation may hold up its caller.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pace {
+    /// Wait for locks, fetch a missing model, upgrade an old store and catch up on the index.
+    #[default]
+    Patient,
+    /// Do none of that. For hooks, which must never delay an agent.
+    Hurried,
+}
+
+impl Pace {
+    pub(crate) fn patience(self) -> Patience {
+        match self {
+            Self::Patient => Patience { lock: Duration::from_secs(30), migrate: true },
+            Self::Hurried => Patience { lock: Duration::from_millis(100), migrate: false },
+        }
+    }
+}
+
+/// What [`crate::Engine::open`] needs.
+#[derive(Clone)]
+pub struct Options {
+    home: PathBuf,
+    variables: HashMap<String, String>,
+    pub(crate) pace: Pace,
+    pub(crate) on_download: OnDownload,
+}
+
+impl Options {
+    /// Uses the folder `home`, and takes nothing from the environment.
+    pub fn new(home: impl Into<PathBuf>) -> Self {
+        Self { home: home.into(), variables: HashMap::new(), pace: Pace::Patient, on_download: Arc::new(|_, _, _| ()) }
+    }
+
+    /// As the command line does: `home`, else `LOREBOOK_HOME`, else the platform's data folder, with the
+    /// environment's `LOREBOOK_*` and `HF_ENDPOINT`.
+    pub fn from_environment(home: Option<PathBuf>) -> Result<Self> {
+        let named = || std::env::var_os("LOREBOOK_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+        let home = home.or_else(named).or_else(|| Some(dirs::data_local_dir()?.join("lorebook"))).ok_or_else(|| {
+            Error::new(
+                Code::StoreUnavailable,
+                "This system has no data folder.",
+                "Choose one with --home or LOREBOOK_HOME.",
+            )
+        })?;
+        let variables =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let ours = variables.filter(|(name, _)| name.starts_with("LOREBOOK_") || name == "HF_ENDPOINT");
+        Ok(Self { variables: ours.collect(), ..Self::new(home) })
+    }
+
+    /// Acts as if an environment variable were set, such as `LOREBOOK_MODELS` or `LOREBOOK_CONTEXT_BUDGET`.
+    #[must_use]
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.variables.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    /// Sets how much an operation may hold up its caller.
+    #[must_use]
+    pub fn with_pace(self, pace: Pace) -> Self {
+        Self { pace, ..self }
+    }
+
+    /// Reports a model's download: its name, and the bytes fetched so far and in all.
+    #[must_use]
+    pub fn on_download(self, report: impl Fn(&str, u64, u64) + Send + Sync + 'static) -> Self {
+        Self { on_download: Arc::new(report), ..self }
+    }
+
+    /// The folder of the database and `config.toml`.
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// The folder of the models. It is outside the home, so that a throwaway home downloads nothing.
+    pub fn models(&self) -> PathBuf {
+        let cache = || Some(dirs::cache_dir()?.join("lorebook").join("models"));
+        self.variable("LOREBOOK_MODELS").map(PathBuf::from).or_else(cache).unwrap_or_else(|| self.home.join("models"))
+    }
+
+    #[doc(hidden)]
+    pub fn database(&self) -> PathBuf {
+        self.home.join("lorebook.db")
+    }
+
+    /// Creates the home, for its owner alone.
+    #[doc(hidden)]
+    pub fn create_home(&self) -> Result<()> {
+        let mut folder = std::fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(&self.home).map_err(|cause| {
+            let message = format!("Cannot create the home {}: {cause}.", self.home.display());
+            Error::new(Code::StoreUnavailable, message, "Choose another folder with --home or LOREBOOK_HOME.")
+        })
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+}

@@ -1,0 +1,191 @@
+//! From what a caller typed to a scope, a session or a memory. Every rule about reaching across scopes is here.
+
+use lorebook_api::{Code, Error, Project, Result};
+use lorebook_core::context::Session;
+use lorebook_core::overrides::Overrides;
+use lorebook_core::record::{GENERAL, GLOBAL};
+use lorebook_core::{Record, digest, names, text};
+use lorebook_store::Reader;
+
+use crate::call::Call;
+
+const SESSION_ID_CHARS: usize = 1_024;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Scope {
+    pub id: String,
+    pub name: String,
+}
+
+impl Scope {
+    pub fn global() -> Self {
+        Self { id: GLOBAL.to_owned(), name: GLOBAL.to_owned() }
+    }
+
+    pub fn find(reader: &Reader<'_>, reference: &str) -> Result<Self> {
+        if reference.trim().eq_ignore_ascii_case(GLOBAL) {
+            return Ok(Self::global());
+        }
+        find_project(reader, reference).map(|project| Self { id: project.id, name: project.name })
+    }
+
+    pub fn is_global(&self) -> bool {
+        self.id == GLOBAL
+    }
+
+    /// The scopes that a read here sees, its own first.
+    pub fn chain(&self) -> Vec<&str> {
+        if self.is_global() { vec![GLOBAL] } else { vec![&self.id, GLOBAL] }
+    }
+}
+
+pub fn find_project(reader: &Reader<'_>, reference: &str) -> Result<Project> {
+    let found =
+        if digest::is_id('p', reference) { reader.project(reference)? } else { reader.project_named(reference)? };
+    if let Some(project) = found {
+        return Ok(project);
+    }
+    let known = reader.unkeyed_project_names()?;
+    let hint = match names::nearest(reference, known.iter().map(String::as_str)) {
+        Some(nearest) => format!("Did you mean {nearest:?}? `lorebook project list` shows them all."),
+        None => "Create it with `lorebook project create NAME`, or see `lorebook project list`.".to_owned(),
+    };
+    Err(Error::new(Code::MemoryScopeUnknown, format!("There is no project {:?}.", text::clip(reference, 80)), hint))
+}
+
+/// A scope's name. History can speak of a project that has gone, and then gets its id.
+pub fn name_of(reader: &Reader<'_>, scope: &str) -> Result<String> {
+    let name = if scope == GLOBAL { None } else { reader.project_name(scope)? };
+    Ok(name.unwrap_or_else(|| scope.to_owned()))
+}
+
+pub fn scope_required() -> Error {
+    let hint = "Run it inside a git repository, or pass --project NAME or --global.";
+    Error::new(Code::MemoryScopeRequired, "No scope was given, and there is no default one.", hint)
+}
+
+/// Where an operation happens, and in which session.
+pub struct Situation {
+    pub scope: Scope,
+    /// The session's own id, even if its handle was given.
+    pub session_id: Option<String>,
+    /// The session, if it has asked for context before.
+    pub session: Option<Session>,
+}
+
+/// How far a name reaches.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// The scope's own memories. Inheritance is a read, so changes go no further.
+    Own,
+    /// Those, then the global ones.
+    Inherited,
+    /// Any scope, by id.
+    Anywhere,
+}
+
+impl Call<'_> {
+    /// The situation of a read: the scope given, else the session's, else `global`.
+    pub fn reading(&self, reader: &Reader<'_>, scope: Option<&str>, session: Option<&str>) -> Result<Situation> {
+        if session.is_some_and(|id| text::is_blank(id) || text::chars(id) > SESSION_ID_CHARS) {
+            return Err(Error::invalid("The session's id is blank or too long.", "Use 1 to 1,024 characters."));
+        }
+        let since = self.settings.retention.receipts_since(self.now);
+        let stored = session.map(|reference| reader.session(reference, since)).transpose()?.flatten();
+        let scope = match scope.or(stored.as_ref().map(|session| session.scope.as_str())) {
+            Some(reference) => Scope::find(reader, reference)?,
+            None => Scope::global(),
+        };
+        let session_id = stored.as_ref().map(|session| session.id.as_str()).or(session).map(str::to_owned);
+        Ok(Situation { scope, session_id, session: stored })
+    }
+
+    /// The situation of a change. It lands in `global` only if that was asked for by name.
+    pub fn writing(&self, scope: Option<&str>, session: Option<&str>) -> Result<Situation> {
+        let situation = self.reading(&self.read()?, scope, session)?;
+        if scope.is_none() && situation.scope.is_global() { Err(scope_required()) } else { Ok(situation) }
+    }
+
+    /// The names that are hidden in this situation. Outside a session, none are.
+    pub fn muted(&self, situation: &Situation) -> Vec<String> {
+        situation.session.as_ref().map(|session| session.settings_in(self.settings).mute.value).unwrap_or_default()
+    }
+
+    /// What `scope` hides among `records`.
+    pub fn overrides<'r>(
+        &self,
+        reader: &Reader<'_>,
+        scope: &Scope,
+        records: impl IntoIterator<Item = &'r Record>,
+    ) -> Result<Overrides> {
+        let retention = &self.settings.retention;
+        let mut hiders = Vec::new();
+        for record in records.into_iter().filter(|record| record.is_global() && !scope.is_global()) {
+            if let Some(name) = &record.name {
+                hiders.extend(reader.named(&scope.id, name)?);
+            }
+            if record.block != GENERAL {
+                hiders.extend(reader.holder_of_block(&scope.id, &record.block, retention.cutoff(self.now))?);
+            }
+        }
+        Ok(Overrides::of(&hiders, retention, self.now))
+    }
+
+    pub fn is_overridden(&self, reader: &Reader<'_>, scope: &Scope, record: &Record) -> Result<bool> {
+        Ok(self.overrides(reader, scope, [record])?.hider_of(record).is_some())
+    }
+
+    /// The memory that a name or id means, in any state. A name prefers a live memory, then one that has not expired.
+    pub fn look_up(&self, reader: &Reader<'_>, scope: &Scope, reference: &str, reach: Reach) -> Result<Option<Record>> {
+        let reference = reference.trim().to_lowercase();
+        let scopes = if reach == Reach::Own { vec![scope.id.as_str()] } else { scope.chain() };
+        if digest::is_id('m', &reference) {
+            let is_reached = |record: &Record| reach == Reach::Anywhere || scopes.contains(&record.scope.as_str());
+            return Ok(reader.memory(&reference)?.filter(is_reached));
+        }
+        let named = scopes.iter().map(|scope| reader.named(scope, &reference)).collect::<Result<Vec<_>>>()?;
+        Ok(named.into_iter().flatten().min_by_key(|record| (!record.is_live(), self.is_expired(record))))
+    }
+
+    /// As [`Self::look_up`], with a helpful error if there is none.
+    pub fn find(&self, reader: &Reader<'_>, scope: &Scope, reference: &str, reach: Reach) -> Result<Record> {
+        if let Some(record) = self.look_up(reader, scope, reference, reach)? {
+            return Ok(record);
+        }
+        let known = reader.names(&scope.id)?;
+        let hint = if self.look_up(reader, scope, reference, Reach::Inherited)?.is_some() {
+            "It is a global memory, which a project can only read. Pass --global to change it.".to_owned()
+        } else if let Some(nearest) = names::nearest(reference, known.iter().map(String::as_str)) {
+            format!("Did you mean {nearest:?}?")
+        } else {
+            "`lorebook list` shows what is there.".to_owned()
+        };
+        Err(not_found(format!("There is no memory {:?} in {}.", text::clip(reference, 80), scope.name), hint))
+    }
+
+    /// One of the scope's own live memories, to be changed.
+    pub fn find_live(
+        &self,
+        reader: &Reader<'_>,
+        scope: &Scope,
+        reference: &str,
+        version: Option<u32>,
+    ) -> Result<Record> {
+        let record = self.find(reader, scope, reference, Reach::Own)?;
+        if !record.is_live() {
+            let hint = format!("Bring it back with `lorebook restore {}`.", record.id);
+            return Err(not_found(format!("The memory {} is {}.", record.label(), record.state), hint));
+        }
+        check_version(&record, version).map(|()| record)
+    }
+}
+
+pub fn check_version(record: &Record, expected: Option<u32>) -> Result<()> {
+    let Some(expected) = expected.filter(|&expected| expected != record.version) else { return Ok(()) };
+    let message = format!("The memory {} is at version {}, not {expected}.", record.label(), record.version);
+    Err(Error::new(Code::MemoryVersionConflict, message, "Read it again, and repeat the change if it still applies."))
+}
+
+pub fn not_found(message: String, hint: impl Into<String>) -> Error {
+    Error::new(Code::MemoryNotFound, message, hint)
+}

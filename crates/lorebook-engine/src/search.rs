@@ -1,0 +1,254 @@
+//! From a query to memories: the shelves to read, ranking, and then the rules about which hits may be shown.
+
+use std::collections::HashSet;
+
+use lorebook_api::{Kind, Result, State, Timestamp};
+use lorebook_core::search::{ANALYSER, Entry, Hit, MemoryShelf, Query, Shelf, Slot, rank};
+use lorebook_core::{Record, text};
+use lorebook_store::{Durability, Place, Reader, ShelfInfo, StoredShelf};
+
+use crate::Pace;
+use crate::call::Call;
+use crate::embedding::Meaning;
+use crate::scope::Scope;
+
+/// A longer query is cut here. Its subject is plain long before.
+const QUERY_CHARS: usize = 10_000;
+/// Missing vectors that a search makes for itself before it answers. The rest are left to the background job.
+const CATCH_UP: usize = 64;
+/// The most that importance moves a score: enough for a near-tie, never for a better match.
+const IMPORTANCE_WEIGHT: f32 = 0.05;
+/// Past versions that are embedded on the spot for `as_of`. Any more are matched on keywords.
+const PAST_VERSIONS_EMBEDDED: usize = 500;
+const LONGEST_SUCCESSION: usize = 1_000;
+const SIMILAR_SHOWN: usize = 3;
+
+pub struct Search<'a> {
+    /// Every scope if absent.
+    pub scope: Option<&'a Scope>,
+    pub text: &'a str,
+    pub meaning: Option<&'a Meaning>,
+    pub kinds: &'a [Kind],
+    pub tags: &'a [String],
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    pub as_of: Option<Timestamp>,
+    pub confident_only: bool,
+    pub count: usize,
+    /// Left out before any cut.
+    pub skip: HashSet<Place>,
+    pub accept: &'a dyn Fn(&Record) -> bool,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(scope: Option<&'a Scope>, text: &'a str, meaning: Option<&'a Meaning>, count: usize) -> Self {
+        let (kinds, tags, skip) = (&[], &[], HashSet::new());
+        let (since, until, as_of) = (None, None, None);
+        Self {
+            scope,
+            text,
+            meaning,
+            kinds,
+            tags,
+            since,
+            until,
+            as_of,
+            confident_only: false,
+            count,
+            skip,
+            accept: &|_| true,
+        }
+    }
+}
+
+pub struct Found {
+    pub record: Record,
+    pub hit: Hit,
+}
+
+/// A query made ready, and what will limit its answer.
+#[derive(Default)]
+pub struct Prepared {
+    pub meaning: Option<Meaning>,
+    pub warnings: Vec<String>,
+}
+
+impl Call<'_> {
+    /// Embeds a query, and brings the shelves that it will read up to date. No transaction may be open.
+    pub fn prepare(&self, scope: Option<&Scope>, text: &str) -> Result<Prepared> {
+        let mut prepared = Prepared::default();
+        match self.embedding.of_query(&text::clip(text, QUERY_CHARS)) {
+            Ok(meaning) => prepared.meaning = Some(meaning),
+            Err(error) => prepared.warnings.push(format!("Searched by keywords only. {error} {}", error.hint)),
+        }
+        if self.pace == Pace::Hurried {
+            return Ok(prepared);
+        }
+        let mut waiting = 0;
+        for shelf in shelves_of(&self.read()?, scope)? {
+            if shelf.analyser != ANALYSER {
+                let mut writer = self.write(Durability::Relaxed)?;
+                writer.rebuild_shelf(shelf.id)?;
+                writer.commit()?;
+            }
+            if let Some(meaning) = &prepared.meaning {
+                // Failing to catch up leaves the answer poorer, which is said below, and is no reason to give none.
+                waiting += self.catch_up(&shelf, &meaning.label, CATCH_UP).unwrap_or(1);
+            }
+        }
+        if waiting > 0 {
+            prepared.warnings.push("Some memories have no vector yet, and were matched by keywords only.".to_owned());
+        }
+        Ok(prepared)
+    }
+
+    /// The best live matches. A superseded one stands for its successor.
+    pub fn search(&self, reader: &Reader<'_>, search: &Search<'_>) -> Result<Vec<Found>> {
+        let stored = open_shelves(reader, search.scope, search.meaning)?;
+        let mut skip = search.skip.clone();
+        let past = search.as_of.map(|time| self.past_shelf(reader, search, time, &mut skip)).transpose()?;
+        let shelves: Vec<&dyn Shelf> =
+            stored.iter().map(|shelf| shelf as _).chain(past.iter().map(|shelf| shelf as _)).collect();
+        let is_skipped = |shelf: usize, slot: Slot| {
+            !skip.is_empty()
+                && stored.get(shelf).is_some_and(|shelf| skip.contains(&Place { shelf: shelf.info.id, slot }))
+        };
+        let query = Query {
+            text: &text::clip(search.text, QUERY_CHARS),
+            probe: search.meaning.map(|meaning| &meaning.probe),
+            now: search.as_of.unwrap_or(self.now),
+            kinds: search.kinds,
+            tags: search.tags,
+            since: search.since,
+            until: search.until.into_iter().chain(search.as_of).min(),
+            confident_cosine: search.meaning.map_or(1.0, |meaning| meaning.thresholds.confident),
+            confident_only: search.confident_only,
+            depth: usize::MAX,
+            skip: &is_skipped,
+        };
+
+        let mut found: Vec<Found> = Vec::new();
+        let mut shown = HashSet::new();
+        for mut hit in rank(&shelves, &query)? {
+            // Past the count, only a near-tie can still get in.
+            if found.get(search.count - 1).is_some_and(|last| {
+                hit.score < last.hit.score - 2.0 * IMPORTANCE_WEIGHT || found.len() > 2 * search.count
+            }) {
+                break;
+            }
+            let Some(matched) = shelves[hit.shelf].records(&[hit.slot])?.pop().flatten() else { continue };
+            let Some(record) = self.shown_for(reader, search, matched)? else { continue };
+            if shown.insert(record.id.clone()) {
+                let importance = IMPORTANCE_WEIGHT * (self.settings.decay.importance(&record, self.now) as f32 - 0.5);
+                hit.score += importance;
+                hit.signals.push(("importance", importance));
+                found.push(Found { record, hit });
+            }
+        }
+        found.sort_by(|a, b| b.hit.score.total_cmp(&a.hit.score));
+        found.truncate(search.count);
+        Ok(found)
+    }
+
+    /// Live memories that say nearly what `record` does. Turns are chatter, and never count.
+    pub fn similar(
+        &self,
+        reader: &Reader<'_>,
+        scope: &Scope,
+        record: &Record,
+        meaning: Option<&Meaning>,
+    ) -> Result<Vec<Record>> {
+        let is_other = |other: &Record| other.id != record.id && other.is_live() && other.kind != Kind::Turn;
+        let Some(meaning) = meaning else {
+            let accept = |other: &Record| is_other(other) && share_most_terms(record, other);
+            let kinds: Vec<Kind> = Kind::ALL.iter().copied().filter(|&kind| kind != Kind::Turn).collect();
+            let search = Search {
+                accept: &accept,
+                kinds: &kinds,
+                ..Search::new(Some(scope), &record.content, None, SIMILAR_SHOWN)
+            };
+            return Ok(self.search(reader, &search)?.into_iter().map(|found| found.record).collect());
+        };
+        let mut close = Vec::new();
+        for shelf in open_shelves(reader, Some(scope), Some(meaning))? {
+            let admit = |slot: Slot| shelf.catalog().docs().get(slot as usize).is_some_and(|doc| !doc.is_turn());
+            let mut nearest = shelf.nearest(&meaning.probe, &admit, 4 * SIMILAR_SHOWN)?;
+            nearest.retain(|(_, cosine)| *cosine >= meaning.thresholds.similar);
+            for (slot, cosine) in nearest {
+                close.extend(shelf.records(&[slot])?.pop().flatten().filter(is_other).map(|other| (cosine, other)));
+            }
+        }
+        close.sort_by(|a, b| b.0.total_cmp(&a.0));
+        Ok(close.into_iter().take(SIMILAR_SHOWN).map(|(_, other)| other).collect())
+    }
+
+    fn shown_for(&self, reader: &Reader<'_>, search: &Search<'_>, matched: Record) -> Result<Option<Record>> {
+        let current = if search.as_of.is_some() { Some(matched) } else { successor(reader, matched)? };
+        let is_wanted =
+            |record: &Record| record.is_live() && (search.kinds.is_empty() || search.kinds.contains(&record.kind));
+        let Some(record) = current.filter(is_wanted).filter(search.accept) else { return Ok(None) };
+        let is_hidden = search.scope.map_or(Ok(false), |scope| self.is_overridden(reader, scope, &record))?;
+        Ok((!is_hidden).then_some(record))
+    }
+
+    /// What the memories changed since `time` were then. Their present versions are added to `skip`.
+    fn past_shelf(
+        &self,
+        reader: &Reader<'_>,
+        search: &Search<'_>,
+        time: Timestamp,
+        skip: &mut HashSet<Place>,
+    ) -> Result<MemoryShelf> {
+        let mut versions = Vec::new();
+        for scope in scopes_of(search.scope) {
+            versions.extend(reader.versions_at(scope, time)?);
+        }
+        for version in &versions {
+            skip.extend(reader.place_of(&version.id)?);
+        }
+        versions.retain(Record::is_live);
+        let embedded = search
+            .meaning
+            .and_then(|_| self.embedding.of_records(&versions[..versions.len().min(PAST_VERSIONS_EMBEDDED)]).ok());
+        let mut vectors = embedded.into_iter().flatten().map(|embedded| embedded.vectors().packed.to_vec());
+        Ok(MemoryShelf::new(versions.into_iter().map(|version| (version, vectors.next())).collect()))
+    }
+}
+
+fn scopes_of(scope: Option<&Scope>) -> Vec<Option<&str>> {
+    scope.map_or(vec![None], |scope| scope.chain().into_iter().map(Some).collect())
+}
+
+fn shelves_of(reader: &Reader<'_>, scope: Option<&Scope>) -> Result<Vec<ShelfInfo>> {
+    Ok(scopes_of(scope).into_iter().map(|scope| reader.shelves(scope)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn open_shelves<'r>(
+    reader: &'r Reader<'r>,
+    scope: Option<&Scope>,
+    meaning: Option<&Meaning>,
+) -> Result<Vec<StoredShelf<'r>>> {
+    let label = meaning.map(|meaning| meaning.label.as_str());
+    shelves_of(reader, scope)?.into_iter().map(|shelf| reader.open_shelf(shelf, label)).collect()
+}
+
+/// The end of a chain of supersessions, if it can be seen from here.
+fn successor(reader: &Reader<'_>, mut record: Record) -> Result<Option<Record>> {
+    for _ in 0..LONGEST_SUCCESSION {
+        let Some(next) = record.superseded_by.as_ref().filter(|_| record.state == State::Superseded) else { break };
+        match reader.memory(next)?.filter(|next| next.scope == record.scope) {
+            Some(next) => record = next,
+            None => return Ok(None),
+        }
+    }
+    Ok(Some(record))
+}
+
+fn share_most_terms(one: &Record, other: &Record) -> bool {
+    let terms = |record: &Record| {
+        let content = Record { content: text::clip(&record.content, QUERY_CHARS).into_owned(), ..Record::default() };
+        Entry::of(&content).terms.into_iter().map(|(term, _)| term).collect::<HashSet<_>>()
+    };
+    let (one, other) = (terms(one), terms(other));
+    2 * one.intersection(&other).count() >= one.union(&other).count()
+}

@@ -1,0 +1,174 @@
+//! What a model would be given in a scope. Previews, sessions, `why`, `status` and the advice on a save all ask here.
+
+use lorebook_api::{Budget, Citation, Load, Omitted, Reason, Result, Section, SessionSettings};
+use lorebook_core::context::{Audience, Frame, Plan, Session};
+use lorebook_core::text::{self, count_of, grouped};
+use lorebook_core::{Record, model, time};
+use lorebook_store::Reader;
+
+use crate::call::Call;
+use crate::scope::{Reach, Scope};
+
+/// Who is looking, and through what.
+pub struct Viewer<'a> {
+    pub scope: &'a Scope,
+    pub model: Option<String>,
+    pub settings: SessionSettings,
+    pub handle: Option<String>,
+    pub cap: Option<Budget>,
+    pub outdated: &'a [Citation],
+}
+
+impl Viewer<'_> {
+    pub fn audience(&self) -> Audience<'_> {
+        let (mute, preload) = (&self.settings.mute.value, &self.settings.preload.value);
+        Audience { scope: &self.scope.name, model: self.model.as_deref(), mute, preload, outdated: self.outdated }
+    }
+
+    pub fn frame(&self) -> Frame<'_> {
+        Frame { scope: &self.scope.name, handle: self.handle.as_deref() }
+    }
+}
+
+pub struct View {
+    pub plan: Plan,
+    /// What the plan chose from.
+    pub records: Vec<Record>,
+}
+
+/// What a change did to the opening block, for its author.
+#[derive(Default)]
+pub struct Advice {
+    pub displaced: Vec<Omitted>,
+    pub warnings: Vec<String>,
+}
+
+impl Call<'_> {
+    pub fn viewer<'v>(&self, scope: &'v Scope, session: &Session, outdated: &'v [Citation]) -> Viewer<'v> {
+        let model = session.model_in(self.settings).map(str::to_owned);
+        let handle = (!session.id.is_empty()).then(|| lorebook_core::context::handle_of(&session.id));
+        Viewer { scope, model, settings: session.settings_in(self.settings), handle, cap: None, outdated }
+    }
+
+    pub fn view(&self, reader: &Reader<'_>, viewer: &Viewer<'_>) -> Result<View> {
+        let mut records = Vec::new();
+        for scope in viewer.scope.chain() {
+            records.extend(reader.standing(scope)?);
+        }
+        for reference in &viewer.settings.preload.value {
+            let preload = self.look_up(reader, viewer.scope, reference, Reach::Inherited)?.filter(Record::is_live);
+            records.extend(preload.filter(|preload| records.iter().all(|record| record.id != preload.id)));
+        }
+        let overrides = self.overrides(reader, viewer.scope, &records)?;
+        let budget = Budget::within(viewer.settings.budget.value, viewer.cap);
+        let plan =
+            Plan::new(&records, &overrides, &viewer.audience(), &viewer.frame(), budget, self.settings, self.now);
+        Ok(View { plan, records })
+    }
+
+    /// The view that a new session would get.
+    pub fn default_view(&self, reader: &Reader<'_>, scope: &Scope) -> Result<View> {
+        self.view(reader, &self.viewer(scope, &Session::default(), &[]))
+    }
+
+    /// The view to compare with once `written` is stored, unless that cannot affect the opening block.
+    pub fn view_before(&self, reader: &Reader<'_>, scope: &Scope, written: &[&Record]) -> Result<Option<View>> {
+        let matters = |record: &&Record| {
+            record.load != Load::Search || record.name.is_some() || record.block != lorebook_core::record::GENERAL
+        };
+        written.iter().any(matters).then(|| self.default_view(reader, scope)).transpose()
+    }
+
+    pub fn advise(
+        &self,
+        reader: &Reader<'_>,
+        scope: &Scope,
+        before: Option<View>,
+        written: &[&Record],
+    ) -> Result<Advice> {
+        let Some(before) = before else { return Ok(Advice::default()) };
+        let after = self.default_view(reader, scope)?;
+        let newly = |applies: fn(Reason) -> bool| {
+            let was = |id: &str| before.plan.omitted.iter().any(|omitted| omitted.id == id && applies(omitted.reason));
+            after
+                .plan
+                .omitted
+                .iter()
+                .filter(|omitted| applies(omitted.reason) && !was(&omitted.id))
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        let mut warnings = Vec::new();
+        for hidden in newly(|reason| reason == Reason::Overridden) {
+            warnings.push(format!("It overrides the global memory {} in {}.", hidden.label(), scope.name));
+        }
+        let tiers = Load::ALL.iter().copied().filter(|&load| written.iter().any(|record| record.load == load));
+        warnings.extend(tiers.flat_map(|load| self.crowding(scope, &after, load)));
+        for note in written.iter().filter(|record| !record.models.is_empty()) {
+            let overlaps =
+                |a: &String| note.models.iter().any(|b| a == b || model::matches(a, b) || model::matches(b, a));
+            let stack =
+                after.records.iter().filter(|record| record.load == Load::Always && record.models.iter().any(overlaps));
+            warnings.extend(self.note_warnings(stack.map(|record| (record.label(), text::chars(&record.content)))));
+        }
+        Ok(Advice { displaced: newly(Reason::is_lack_of_room), warnings })
+    }
+
+    /// What a user should know about a view: notes that are too large, and memories that are about to expire.
+    pub fn notices(&self, view: &View) -> Vec<String> {
+        let notes = view.plan.included.iter().map(|item| &item.info).filter(|info| info.section == Section::Note);
+        let mut notices = self.note_warnings(notes.map(|note| (note.label(), note.chars)));
+        let retention = &self.settings.retention;
+        let expiring: Vec<&Record> =
+            view.records.iter().filter(|record| retention.is_expiring(record, self.now)).collect();
+        if let Some(first) = expiring.iter().filter_map(|record| retention.expiry(record)).min() {
+            let labels = expiring.iter().take(5).map(|record| record.label()).collect::<Vec<_>>().join(", ");
+            let (count, date) = (count_of(expiring.len(), "memory", "memories"), time::date(first));
+            notices.push(format!("{count} will expire from {date} ({labels}). `lorebook confirm REF` keeps one."));
+        }
+        notices
+    }
+
+    /// Advice to consolidate, once a tier nears its cap or the index grows costly.
+    pub fn crowding(&self, scope: &Scope, view: &View, load: Load) -> Vec<String> {
+        let limits = &self.settings.limits;
+        let mut advice = Vec::new();
+        let count = view
+            .records
+            .iter()
+            .filter(|record| record.scope == scope.id && record.load == load && !self.is_expired(record))
+            .count();
+        if let Some(limit) = limits.count(load).filter(|&limit| count as f64 >= limit as f64 * limits.advise_share) {
+            advice.push(format!(
+                "The `{load}` tier holds {count} of {limit} memories. Consolidate some before it is full."
+            ));
+        }
+        let tokens = text::estimated_tokens(view.plan.chars_wanted(Section::Index));
+        if load == Load::Index && tokens > limits.index_tokens {
+            advice.push(format!("The index is about {} tokens. Consolidate some of its memories.", grouped(tokens)));
+        }
+        advice
+    }
+
+    fn note_warnings<'n>(&self, notes: impl Iterator<Item = (&'n str, usize)>) -> Vec<String> {
+        let limits = &self.settings.limits;
+        let mut warnings = Vec::new();
+        let mut total = 0;
+        for (label, chars) in notes {
+            total += chars;
+            if chars > limits.note_chars {
+                let (chars, limit) = (grouped(chars), grouped(limits.note_chars));
+                warnings.push(format!(
+                    "The model note {label} has {chars} characters; over {limit}, a note is better shortened."
+                ));
+            }
+        }
+        if total > limits.notes_chars {
+            let (total, limit) = (grouped(total), grouped(limits.notes_chars));
+            warnings.push(format!(
+                "The model's notes have {total} characters together; over {limit}, they are better shortened."
+            ));
+        }
+        warnings
+    }
+}

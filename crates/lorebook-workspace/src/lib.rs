@@ -1,0 +1,98 @@
+//! What only the caller's disk can say: which project a folder is in, and whether cited files have changed.
+//! Internal: use `lorebook-api`.
+
+mod citations;
+mod git;
+
+use std::path::{Path, PathBuf};
+
+use lorebook_api::{Api, Citation, Citations, Error, Folder, Locate, Located, Result, build};
+
+use git::Repository;
+
+/// A working folder, with the repository around it.
+#[derive(Debug, Clone)]
+pub struct Workspace {
+    folder: PathBuf,
+    repository: Option<Repository>,
+}
+
+impl Workspace {
+    pub fn at(folder: &Path) -> Result<Self> {
+        let folder = folder.canonicalize().map_err(|cause| Error::file("find the folder", folder, cause))?;
+        Ok(Self { repository: Repository::around(&folder), folder })
+    }
+
+    /// The project that the folder belongs to. A repository that has none is registered.
+    pub fn locate(&self, api: &dyn Api) -> Result<Located> {
+        let repository = self.repository.as_ref().map(|_| self.identity());
+        api.locate(build!(Locate { paths: self.roots().map(|(known_as, _)| text_of(known_as)).collect(), repository }))
+    }
+
+    /// What a project is tied to: the repository's main folder, or else the working folder itself.
+    pub fn identity(&self) -> Folder {
+        match &self.repository {
+            Some(repository) => build!(Folder { path: text_of(&repository.main), remote: repository.remote() }),
+            None => build!(Folder { path: text_of(&self.folder) }),
+        }
+    }
+
+    /// As [`Self::identity`], but a subfolder of a repository stands for itself.
+    pub fn exact_identity(&self) -> Folder {
+        let is_subfolder = self.repository.as_ref().is_some_and(|repository| repository.checkout != self.folder);
+        if is_subfolder { build!(Folder { path: text_of(&self.folder) }) } else { self.identity() }
+    }
+
+    /// The folder that a scope's relative paths start from: the checkout that the caller is in, or else its first.
+    pub fn root_among(&self, folders: &[Folder]) -> Option<PathBuf> {
+        let is_listed = |path: &Path| folders.iter().any(|folder| Path::new(&folder.path) == path);
+        let here = self.roots().find(|(known_as, _)| is_listed(known_as)).map(|(_, root)| root.to_owned());
+        here.or_else(|| folders.iter().map(|folder| PathBuf::from(&folder.path)).find(|folder| folder.is_dir()))
+    }
+
+    /// Citations of `paths` as they are now, for a memory in `scope`.
+    pub fn cite(&self, api: &dyn Api, scope: Option<&str>, paths: &[String]) -> Result<Vec<Citation>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let root = self.root_of(api, scope)?;
+        paths
+            .iter()
+            .filter(|path| !path.is_empty())
+            .map(|path| citations::of_file(&self.folder.join(path), root.as_deref()))
+            .collect()
+    }
+
+    /// `earlier` as the files are now. A file that has gone is no longer cited.
+    pub fn cite_again(&self, api: &dyn Api, scope: Option<&str>, earlier: &[Citation]) -> Result<Vec<Citation>> {
+        let root = self.root_of(api, scope)?;
+        Ok(earlier.iter().filter_map(|citation| citations::current(citation, root.as_deref())).collect())
+    }
+
+    /// The citations in `scope` whose files have changed or gone.
+    pub fn outdated(&self, api: &dyn Api, scope: Option<&str>) -> Result<Vec<Citation>> {
+        let mut cited = api.citations(build!(Citations { scope: scope.map(str::to_owned) }))?;
+        let root = self.root_among(&cited.folders);
+        cited.citations.retain(|citation| citations::current(citation, root.as_deref()).as_ref() != Some(citation));
+        Ok(cited.citations)
+    }
+
+    fn root_of(&self, api: &dyn Api, scope: Option<&str>) -> Result<Option<PathBuf>> {
+        Ok(self.root_among(&api.citations(build!(Citations { scope: scope.map(str::to_owned) }))?.folders))
+    }
+
+    /// The folders that could be a project's, nearest first: the path that the store would know, and where it is here.
+    ///
+    /// The search stops at the repository, which is a project of its own even inside a linked folder.
+    fn roots(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        let repository = self.repository.as_ref();
+        let is_inside =
+            move |folder: &&Path| repository.is_none_or(|repository| folder.starts_with(&repository.checkout));
+        let main = repository.map(|repository| (repository.main.as_path(), repository.checkout.as_path()));
+        self.folder.ancestors().take_while(is_inside).map(|folder| (folder, folder)).chain(main)
+    }
+}
+
+fn text_of(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}

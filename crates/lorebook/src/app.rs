@@ -1,0 +1,100 @@
+//! What every command starts from: the engine, the clock, the working folder and the scope.
+
+use std::cell::OnceCell;
+
+use lorebook_api::{Api, Citation, Code, Error, Result, Surface};
+use lorebook_core::record::GLOBAL;
+use lorebook_core::time::{self, Period};
+use lorebook_engine::{Clock, Engine, Local, Options};
+use lorebook_workspace::Workspace;
+
+use crate::cli::Global;
+use crate::output::{Output, progress};
+
+pub struct App {
+    pub flags: Global,
+    pub options: Options,
+    pub clock: Clock,
+    pub output: Output,
+    opened: OnceCell<(Engine, Local)>,
+}
+
+impl App {
+    pub fn new(flags: Global) -> Result<Self> {
+        if [flags.project.is_some(), flags.global, flags.all].into_iter().filter(|&given| given).count() > 1 {
+            return Err(Error::invalid(
+                "More than one scope was given.",
+                "Pass only one of --project, --global and --all.",
+            ));
+        }
+        let options = Options::from_environment(flags.home.clone())?.on_download(progress::download());
+        Ok(Self { options, clock: clock()?, output: Output { json: flags.json }, flags, opened: OnceCell::new() })
+    }
+
+    /// Opened on first use, so that a command which needs no store makes none.
+    fn opened(&self) -> Result<&(Engine, Local)> {
+        if let Some(opened) = self.opened.get() {
+            return Ok(opened);
+        }
+        let engine = Engine::open(self.options.clone())?;
+        let local = engine.local().through(Surface::Cli).with_clock(self.clock);
+        Ok(self.opened.get_or_init(|| (engine, local)))
+    }
+
+    pub fn api(&self) -> Result<&dyn Api> {
+        Ok(&self.opened()?.1)
+    }
+
+    pub fn workspace(&self) -> Result<Workspace> {
+        Workspace::at(".".as_ref())
+    }
+
+    /// The scope that the flags name, or else the project around the working folder.
+    pub fn scope(&self) -> Result<Option<String>> {
+        if self.flags.global {
+            return Ok(Some(GLOBAL.to_owned()));
+        }
+        if self.flags.project.is_some() || self.flags.all {
+            return Ok(self.flags.project.clone());
+        }
+        let located = self.workspace()?.locate(self.api()?)?;
+        if let Some(older) = &located.same_remote {
+            self.output.note(&format!(
+                "This repository has the same remote as the project {older}. To share its memory, run `lorebook project link {older}`."
+            ));
+        }
+        Ok(located.project.map(|project| project.id))
+    }
+
+    /// As [`Self::scope`], for a command that cannot work on every scope at once.
+    pub fn one_scope(&self) -> Result<Option<String>> {
+        if self.flags.all {
+            let hint = "Pass --project NAME or --global instead.";
+            return Err(Error::new(
+                Code::MemoryScopeRequired,
+                "This command needs one scope; --all is a read-only view.",
+                hint,
+            ));
+        }
+        self.scope()
+    }
+
+    /// The citations in `scope` whose files have changed or gone.
+    pub fn outdated(&self, scope: Option<&str>) -> Result<Vec<Citation>> {
+        self.workspace()?.outdated(self.api()?, scope)
+    }
+
+    pub fn period(&self, flag: &str, written: Option<&str>) -> Result<Option<Period>> {
+        let period = written.map(|written| time::parse_relative(written, self.clock.now())).transpose();
+        period.map_err(|error| error.within(flag))
+    }
+}
+
+fn clock() -> Result<Clock> {
+    let Some(written) = std::env::var("LOREBOOK_NOW").ok().filter(|written| !written.is_empty()) else {
+        return Ok(Clock::System);
+    };
+    let now = time::parse(&written)
+        .map_err(|error| Error::new(Code::InvalidSetting, error.message, error.hint).within("LOREBOOK_NOW"))?;
+    Ok(Clock::Fixed(now.start))
+}

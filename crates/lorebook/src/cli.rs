@@ -1,0 +1,68 @@
+//! The command line's shape.
+
+use std::path::PathBuf;
+
+use anstyle::AnsiColor;
+use clap::builder::{PossibleValuesParser, Styles, TypedValueParser};
+use clap::{Args, Parser};
+
+use crate::commands::Command;
+
+const STYLES: Styles = Styles::styled()
+    .header(AnsiColor::Green.on_default().bold())
+    .usage(AnsiColor::Green.on_default().bold())
+    .literal(AnsiColor::Cyan.on_default().bold())
+    .placeholder(AnsiColor::Cyan.on_default());
+
+/// Long-term memory for AI agents
+#[derive(Parser)]
+#[command(name = "lorebook", version, styles = STYLES, max_term_width = 110, after_help = "\
+Examples:
+  lorebook demo                                     a tour, in a throwaway home
+  lorebook remember \"We install with pnpm\"          save a memory in this repository's project
+  lorebook recall \"which package manager?\"          ask
+  lorebook context                                  see what a model would be told")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// Use this project instead of the one around the working folder
+    #[arg(long, short, global = true, value_name = "NAME")]
+    pub project: Option<String>,
+    /// Use the scope that every project inherits
+    #[arg(long, short, global = true)]
+    pub global: bool,
+    /// Read every scope
+    #[arg(long, global = true)]
+    pub all: bool,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The folder of the database and config.toml [env: LOREBOOK_HOME]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Page {
+    /// How many to list
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Go on from the page that gave this cursor
+    #[arg(long)]
+    pub cursor: Option<String>,
+}
+
+/// Reads one word of an enum, and lists the words in help and completions. The flag should set `ignore_case`.
+pub fn word<T>(words: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err = lorebook_api::Error> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(words).try_map(|word| word.parse::<T>())
+}

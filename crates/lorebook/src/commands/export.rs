@@ -1,0 +1,46 @@
+use std::io::BufWriter;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use lorebook_api::{Error, Export, Result, build};
+use lorebook_core::text::count_of;
+use lorebook_formats::{Format, jsonl};
+
+use crate::app::App;
+use crate::cli::word;
+use crate::output::{GOOD, PLAIN, progress};
+
+/// Write a scope's own memories, or with --all the whole store with its history
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lorebook export > shop.jsonl
+  lorebook export --all --output everything.jsonl")]
+pub struct Args {
+    /// The format to write
+    #[arg(long, default_value = "jsonl", ignore_case = true, value_parser = word::<Format>(Format::WORDS))]
+    format: Format,
+    /// Write to this file, once the export is complete, rather than to standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(args: Args, app: &App) -> Result<ExitCode> {
+    let (api, request) = (app.api()?, build!(Export { scope: app.scope()?, all: app.flags.all }));
+    let Some(path) = args.output else {
+        return jsonl::write(api, request, &mut BufWriter::new(std::io::stdout().lock()), &|_| ())
+            .map(|_| ExitCode::SUCCESS);
+    };
+    let failed = |cause: std::io::Error| Error::file("write", &path, cause);
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let draft = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
+    let bar = progress::bar("Exporting".to_owned(), progress::COUNT, 0);
+    let exported = jsonl::write(api, request, &mut BufWriter::new(draft.as_file()), &|count| bar.set_position(count))?;
+    draft.as_file().sync_all().map_err(failed)?;
+    draft.persist(&path).map_err(|failure| failed(failure.error))?;
+    bar.finish_and_clear();
+    app.output.show(&serde_json::json!({ "exported": exported, "path": path.to_string_lossy() }), |text| {
+        let count = count_of(exported as usize, "memory", "memories");
+        text.add(GOOD.bold(), "Exported ").line(PLAIN, format!("{count} to {}", path.display()));
+    })
+}

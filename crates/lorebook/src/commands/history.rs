@@ -1,0 +1,78 @@
+use std::process::ExitCode;
+
+use lorebook_api::{BeforeAndAfter, Change, History, Result, build};
+use lorebook_core::text::{clip, one_line};
+
+use crate::app::App;
+use crate::cli::Page;
+use crate::output::memories::minute;
+use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET, STRONG, Text};
+
+const MEMORIES_SHOWN: usize = 5;
+const LINE_CHARS: usize = 160;
+/// Fields that change with every version, or that have lines of their own.
+const UNLISTED: &[&str] = &["content", "version", "updated_at", "faded"];
+
+/// List changes, newest first: who, through what, and before and after
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lorebook history
+  lorebook history deploy")]
+pub struct Args {
+    /// Only the changes to the memory with this name or id
+    #[arg(value_name = "REF")]
+    reference: Option<String>,
+    #[command(flatten)]
+    page: Page,
+}
+
+pub fn run(args: Args, app: &App) -> Result<ExitCode> {
+    let Args { reference, page: Page { limit, cursor } } = args;
+    let history =
+        app.api()?.history(build!(History { scope: app.scope()?, all: app.flags.all, reference, limit, cursor }))?;
+    app.output.show(&history, |text| {
+        if history.changes.is_empty() {
+            text.line(QUIET, "Nothing has changed here yet.");
+        }
+        history.changes.iter().for_each(|change| describe(text, change));
+        text.more(history.next.as_deref());
+    })
+}
+
+pub fn describe(text: &mut Text, change: &Change) {
+    let session = change.session.as_ref().map(|session| format!(", session {}", one_line(session))).unwrap_or_default();
+    text.add(NAME, &change.id).add(QUIET, format!("  {}  ", minute(change.at))).add(STRONG, change.action.as_str());
+    text.add(QUIET, format!("  by {} through {}{session}", change.actor, change.surface));
+    text.line(CAUTION, if change.undone_by.is_some() { "  undone" } else { "" });
+    change.memories.iter().take(MEMORIES_SHOWN).for_each(|sides| difference(text, sides));
+    if change.count > MEMORIES_SHOWN {
+        text.line(QUIET, format!("    and {} more", change.count - MEMORIES_SHOWN));
+    }
+}
+
+fn difference(text: &mut Text, sides: &BeforeAndAfter) {
+    let brief = |content: &str| one_line(&clip(content, LINE_CHARS));
+    text.add(PLAIN, format!("    {} ", sides.after.as_ref().map_or(sides.id.as_str(), |after| after.label())));
+    let Some(after) = &sides.after else {
+        text.line(QUIET, "(erased)");
+        return;
+    };
+    let Some(before) = &sides.before else {
+        text.line(GOOD, format!("+ {}", brief(&after.content)));
+        return;
+    };
+    let (old, new) = (serde_json::json!(before), serde_json::json!(after));
+    let fields = new
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, value)| !UNLISTED.contains(&key.as_str()) && old[key.as_str()] != **value);
+    let fields: Vec<String> =
+        fields.map(|(key, value)| format!("{key} {} → {value}", old[key.as_str()]).replace('"', "")).collect();
+    text.line(QUIET, brief(&fields.join(", ")));
+    if before.content != after.content {
+        text.line(BAD, format!("      - {}", brief(&before.content)))
+            .line(GOOD, format!("      + {}", brief(&after.content)));
+    }
+}

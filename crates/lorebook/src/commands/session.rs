@@ -1,0 +1,125 @@
+use std::process::ExitCode;
+
+use lorebook_api::{Delivery, ListSessions, Receipt, Result, ShowSession, Sourced, build};
+use lorebook_core::text::grouped;
+
+use crate::app::App;
+use crate::cli::Page;
+use crate::output::memories::minute;
+use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET, STRONG, Table, Text};
+
+/// See what each session was given, what was withheld, and what its agent read
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lorebook session list
+  lorebook session show s.k81vd4n0zq6e")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List sessions, the most recently active first
+    List(Page),
+    /// Print a session's receipt
+    Show {
+        /// Its id or handle
+        session: String,
+    },
+}
+
+pub fn run(args: Args, app: &App) -> Result<ExitCode> {
+    match args.action {
+        Action::List(page) => list(page, app),
+        Action::Show { session } => {
+            let receipt = app.api()?.show_session(build!(ShowSession { session }))?;
+            app.output.show(&receipt, |text| describe(text, &receipt))
+        }
+    }
+}
+
+fn list(Page { limit, cursor }: Page, app: &App) -> Result<ExitCode> {
+    let listed =
+        app.api()?.list_sessions(build!(ListSessions { scope: app.scope()?, all: app.flags.all, limit, cursor }))?;
+    app.output.show(&listed, |text| {
+        if listed.sessions.is_empty() {
+            text.line(QUIET, "No sessions here. Add --all to see every project's.");
+            return;
+        }
+        let mut table = Table::with_headings(&["handle", "active", "scope", "model", "blocks", "id"]);
+        for session in &listed.sessions {
+            table.row([
+                (NAME, &session.handle),
+                (PLAIN, &minute(session.active_at)),
+                (PLAIN, &session.scope),
+                (PLAIN, session.model.as_deref().unwrap_or("-")),
+                (PLAIN, &session.delivery_count.to_string()),
+                (QUIET, &session.id),
+            ]);
+        }
+        table.write_to(text);
+        text.more(listed.next.as_deref());
+    })
+}
+
+fn describe(text: &mut Text, receipt: &Receipt) {
+    let (session, settings) = (&receipt.session, &receipt.settings);
+    let names = |names: &Sourced<Vec<String>>| {
+        format!(
+            "{} ({})",
+            if names.value.is_empty() { "none".to_owned() } else { names.value.join(", ") },
+            names.source
+        )
+    };
+    Table::default()
+        .field("session", format!("{} ({})", session.id, session.handle))
+        .field("scope", &session.scope)
+        .field("model", session.model.as_deref().unwrap_or("not known"))
+        .field("budget", format!("{} ({})", grouped(settings.budget.value), settings.budget.source))
+        .field("mute", names(&settings.mute))
+        .field("preload", names(&settings.preload))
+        .field("index", format!("{} characters", grouped(receipt.index_chars)))
+        .write_to(text);
+    receipt.deliveries.iter().for_each(|delivery| describe_delivery(text, delivery));
+    if !receipt.reads.is_empty() {
+        text.blank_line().line(STRONG, "Read by the agent");
+        let mut table = Table::default();
+        for read in &receipt.reads {
+            let (label, how) = (
+                read.memory.name.as_ref().unwrap_or(&read.memory.id),
+                if read.by_name { "by name" } else { "by recall" },
+            );
+            table.row([(NAME, label), (QUIET, &read.memory.scope), (PLAIN, &minute(read.at)), (QUIET, how)]);
+        }
+        table.write_to(text);
+    }
+}
+
+fn describe_delivery(text: &mut Text, delivery: &Delivery) {
+    let model = delivery.model.as_ref().map(|model| format!(", for {model}")).unwrap_or_default();
+    text.blank_line().add(STRONG, format!("{} {}", minute(delivery.at), delivery.kind));
+    text.line(QUIET, format!("  {}, {} characters{model}", delivery.id, grouped(delivery.chars)));
+    let mut table = Table::default();
+    for item in &delivery.included {
+        let detail = if item.digest.is_empty() {
+            "erased".to_owned()
+        } else {
+            format!("{}, {} characters", item.digest, grouped(item.chars))
+        };
+        table.row([(GOOD, item.section.as_str()), (NAME, item.label()), (QUIET, &item.scope), (QUIET, &detail)]);
+    }
+    for id in &delivery.removed {
+        table.row([(BAD, "removed"), (NAME, id)]);
+    }
+    for omitted in &delivery.omitted {
+        table.row([
+            (CAUTION, "withheld"),
+            (NAME, omitted.label()),
+            (QUIET, &omitted.scope),
+            (QUIET, omitted.reason.as_str()),
+        ]);
+    }
+    table.write_to(text);
+}

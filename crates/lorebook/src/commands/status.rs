@@ -1,0 +1,68 @@
+use std::process::ExitCode;
+
+use indicatif::HumanBytes;
+use lorebook_api::{GetStatus, Result, Status, Tier, build};
+use lorebook_core::text::grouped;
+
+use crate::app::App;
+use crate::output::Table;
+
+/// Describe the store, the project, and what a model would load
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lorebook status
+  lorebook status --model openai/gpt-5.1")]
+pub struct Args {
+    /// The model to list notes for [default: the configured one, else the one last seen]
+    #[arg(long)]
+    model: Option<String>,
+}
+
+pub fn run(args: Args, app: &App) -> Result<ExitCode> {
+    let status = app.api()?.status(build!(GetStatus { scope: app.one_scope()?, model: args.model }))?;
+    app.output.warn(&status.warnings);
+    app.output.show(&status, |text| {
+        let notes: Vec<&str> = status.notes.iter().map(|note| note.label()).collect();
+        let model =
+            status.model.as_ref().zip(status.model_key.as_ref()).map(|(model, key)| format!("{model} (key {key})"));
+        let if_any =
+            |count: usize, what: &str| if count == 0 { String::new() } else { format!("; {} {what}", grouped(count)) };
+        Table::default()
+            .field("store", format!("{} ({})", status.store, HumanBytes(status.store_bytes)))
+            .field("scope", &status.scope)
+            .field(
+                "memories",
+                status.tiers.iter().map(tier).collect::<Vec<_>>().join(", ") + &if_any(status.expired, "expired"),
+            )
+            .field("embedding", embedding(&status) + &if_any(status.unembedded, "waiting for a vector"))
+            .field("model", model.as_deref().unwrap_or("not known"))
+            .field("notes", if notes.is_empty() { "none".to_owned() } else { notes.join(", ") })
+            .field(
+                "block",
+                format!(
+                    "{} of {} characters{}",
+                    grouped(status.block_chars),
+                    grouped(status.budget),
+                    if_any(status.unplaced, "left out")
+                ),
+            )
+            .field(
+                "index",
+                format!("{} characters; {} are guaranteed", grouped(status.index_chars), grouped(status.index_budget)),
+            )
+            .write_to(text);
+    })
+}
+
+fn tier(tier: &Tier) -> String {
+    format!("{}{} {}", grouped(tier.count), tier.limit.map(|limit| format!("/{limit}")).unwrap_or_default(), tier.load)
+}
+
+fn embedding(status: &Status) -> String {
+    match &status.embedding_model {
+        None => "none: keywords only".to_owned(),
+        Some(model) if status.embedding_ready => model.clone(),
+        Some(model) => format!("{model}, not fetched yet"),
+    }
+}

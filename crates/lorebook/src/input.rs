@@ -1,0 +1,49 @@
+//! Reading what a command is given in a file or on standard input.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use lorebook_api::{Code, Error, Result};
+
+/// Far above any memory or conversation, and low enough to refuse a stray disk image at once.
+const LARGEST_INPUT: u64 = 64 << 20;
+
+/// The file at `path`, or standard input for `-`.
+pub fn open(path: &Path) -> Result<Box<dyn Read>> {
+    if path == Path::new("-") {
+        return Ok(Box::new(std::io::stdin()));
+    }
+    Ok(Box::new(File::open(path).map_err(|cause| Error::file("read", path, cause))?))
+}
+
+/// The whole text of [`open`]. Too much of it is refused with `code`.
+pub fn read(path: &Path, code: Code) -> Result<String> {
+    let mut bytes = Vec::new();
+    let mut source = lorebook_formats::decoded(open(path)?).take(LARGEST_INPUT + 1);
+    source.read_to_end(&mut bytes).map_err(|cause| Error::file("read", path, cause))?;
+    if bytes.len() as u64 > LARGEST_INPUT {
+        return Err(Error::new(code, "The input is over 64 MiB.", "Split it into smaller parts."));
+    }
+    String::from_utf8(bytes).map_err(|_| Error::invalid("The input is not valid UTF-8.", "Save it as UTF-8."))
+}
+
+/// A memory's text: the argument itself, or standard input for `-`.
+pub fn text(argument: String) -> Result<String> {
+    if argument != "-" {
+        return Ok(argument);
+    }
+    Ok(read(Path::new("-"), Code::MemoryTooLong)?.replace("\r\n", "\n").trim_end_matches('\n').to_owned())
+}
+
+/// The JSON in [`read`].
+pub fn json<T: serde::de::DeserializeOwned>(path: &Path, code: Code, hint: &str) -> Result<T> {
+    parse_json(&read(path, code)?, code, hint)
+}
+
+pub fn parse_json<T: serde::de::DeserializeOwned>(json: &str, code: Code, hint: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|cause| {
+        let cause = lorebook_core::text::clip(&cause.to_string(), 300).into_owned();
+        Error::new(code, format!("The JSON cannot be used: {}.", lorebook_core::secrets::mask(&cause).0), hint)
+    })
+}
