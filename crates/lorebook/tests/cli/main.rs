@@ -3,4 +3,13 @@
 
 mod sandbox;
 
+mod context;
+mod history;
+mod memories;
+mod messages;
+mod reference;
 mod scopes;
+mod sessions;
+mod terminal;
+mod transfer;
+mod writers;

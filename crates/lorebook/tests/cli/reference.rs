@@ -1,0 +1,64 @@
+//! The reference pages are made from the code. `UPDATE_DOCS=1 cargo test reference` writes them again.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use lorebook_api::Code;
+use lorebook_core::settings::{Settings, TABLE};
+
+use crate::sandbox::Sandbox;
+
+/// Compares what follows the marker line in a page with `generated`.
+fn check(page: &str, generated: &str) {
+    const MARKER: &str = "<!-- The rest of this page is generated: UPDATE_DOCS=1 cargo test reference -->\n";
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").join(page);
+    let text = std::fs::read_to_string(&path).unwrap();
+    let (written, current) = text.split_once(MARKER).unwrap();
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, [written, MARKER, generated].concat()).unwrap();
+    } else {
+        assert!(current == generated, "docs/{page} is out of date: run UPDATE_DOCS=1 cargo test reference");
+    }
+}
+
+fn add_help(page: &mut String, sandbox: &Sandbox, command: &[&str]) {
+    let help = sandbox.text(&[command, &["--help"]].concat());
+    let is_shown = |section: &&str| command.is_empty() || !section.starts_with("Global options:");
+    let sections: Vec<&str> = help.trim_end().split("\n\n").filter(is_shown).collect();
+    let lines: Vec<String> = sections.join("\n\n").lines().map(|line| line.trim_end().to_owned()).collect();
+    writeln!(page, "\n## {}\n\n```text\n{}\n```", [&["lorebook"], command].concat().join(" "), lines.join("\n")).unwrap();
+    assert!(command.len() != 1 || help.contains("Example"), "{command:?} has no example in its help");
+
+    let listed = sections.iter().filter_map(|section| section.strip_prefix("Commands:\n")).flat_map(str::lines);
+    for name in listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| !["", "help"].contains(name)) {
+        add_help(page, sandbox, &[command, &[name]].concat());
+    }
+}
+
+#[test]
+fn commands() {
+    let mut page = String::new();
+    add_help(&mut page, &Sandbox::new(), &[]);
+    check("commands.md", &page);
+}
+
+#[test]
+fn settings() {
+    let mut page = "\n| Key | Default | Meaning |\n| --- | --- | --- |\n".to_owned();
+    for setting in TABLE {
+        let default = Some((setting.get)(&Settings::default())).filter(|value| !value.is_null());
+        writeln!(page, "| `{}` | {} | {} |", setting.key, default.map_or("unset".into(), |value| format!("`{value}`")), setting.about).unwrap();
+    }
+    check("settings.md", &page);
+}
+
+#[test]
+fn errors() {
+    let mut page = "\n| Code | Meaning |\n| --- | --- |\n".to_owned();
+    let source: Vec<&str> = include_str!("../../../lorebook-core/src/error.rs").lines().map(str::trim).collect();
+    for code in Code::ALL {
+        let variant = source.iter().position(|line| line.ends_with(&format!("= \"{code}\","))).unwrap();
+        writeln!(page, "| `{code}` | {} |", source[variant - 1].strip_prefix("/// ").unwrap()).unwrap();
+    }
+    check("errors.md", &page);
+}
