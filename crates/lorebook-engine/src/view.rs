@@ -59,6 +59,11 @@ impl Call<'_> {
             let preload = self.look_up(reader, viewer.scope, reference, Reach::Inherited)?.filter(Record::is_live);
             records.extend(preload.filter(|preload| records.iter().all(|record| record.id != preload.id)));
         }
+        self.view_of(reader, viewer, records)
+    }
+
+    /// The view that `records` would give, whether or not they are stored as they are.
+    pub fn view_of(&self, reader: &Reader<'_>, viewer: &Viewer<'_>, records: Vec<Record>) -> Result<View> {
         let overrides = self.overrides(reader, viewer.scope, &records)?;
         let budget = Budget::within(viewer.settings.budget.value, viewer.cap);
         let plan =

@@ -156,11 +156,11 @@ pub struct Conditions<'a> {
 }
 
 impl<'a> Conditions<'a> {
-    /// Adds ` AND condition`, with its `?` standing for `value`, if there is a value.
+    /// Adds ` AND condition`, with its last `?` standing for `value`, if there is a value.
     pub fn and(&mut self, condition: &str, value: Option<impl Into<Value<'a>>>) -> &mut Self {
-        if let Some(value) = value {
+        if let (Some(value), Some((start, end))) = (value, condition.rsplit_once('?')) {
             self.params.push(value.into());
-            self.sql += &format!(" AND {}", condition.replace('?', &format!("?{}", self.params.len() + 2)));
+            self.sql += &format!(" AND {start}?{}{end}", self.params.len() + 2);
         }
         self
     }

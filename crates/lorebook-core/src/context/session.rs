@@ -59,11 +59,18 @@ impl Session {
         self.model.as_deref().or(settings.context.model.as_deref())
     }
 
+    /// The tables whose pattern matches its model, the last written first.
+    pub fn model_tables<'a>(&'a self, settings: &'a Settings) -> impl Iterator<Item = &'a ModelSettings> {
+        settings
+            .models
+            .iter()
+            .rev()
+            .filter(|table| self.model_in(settings).is_some_and(|id| model::matches(&table.pattern, id)))
+    }
+
     /// Each value from the session, else the last matching model table that sets it, else the general settings.
     pub fn settings_in(&self, settings: &Settings) -> SessionSettings {
-        let is_for_model =
-            |table: &&ModelSettings| self.model_in(settings).is_some_and(|id| model::matches(&table.pattern, id));
-        let tables: Vec<_> = settings.models.iter().rev().filter(is_for_model).collect();
+        let tables: Vec<_> = self.model_tables(settings).collect();
         let general = &settings.context;
         let source = |key| settings.source_of(key);
         SessionSettings {

@@ -1,18 +1,17 @@
 //! Whether a memory reaches the model, and what would make it.
 
-use lorebook_api::{
-    Explanation, Load, Omitted, Reason, Result, Section, Sighting, Source, Standing, State, Why, build,
-};
+use lorebook_api::{Explanation, Omitted, Reason, Result, Section, Sighting, Source, Standing, State, Why, build};
 use lorebook_core::context::{Seen, Session};
-use lorebook_core::text::{self, grouped};
-use lorebook_core::{Record, model, time};
+use lorebook_core::{Record, Timestamp, model, text, time};
 use lorebook_store::Reader;
 
 use crate::call::Call;
 use crate::scope::{Reach, name_of};
-use crate::view::Viewer;
+use crate::view::{View, Viewer};
 
 const SIGHTINGS: usize = 10;
+/// Enough for a block's tags, headings and footer.
+const FRAME_CHARS: usize = 500;
 
 struct Verdict {
     standing: Standing,
@@ -136,16 +135,6 @@ impl Call<'_> {
         record: &Record,
         omitted: &Omitted,
     ) -> Result<Verdict> {
-        let budget = viewer.settings.budget.value;
-        let setting = |name: &str, source: Source, value: &str| match source {
-            Source::Session => format!("lorebook context --session {} --{name} {}", quoted(&session.id), quoted(value)),
-            _ => format!("lorebook config set context.{name} {}", quoted(value)),
-        };
-        let larger_budget = || {
-            setting("budget", viewer.settings.budget.source, &(budget + text::chars(&record.content) + 500).to_string())
-        };
-        let pin_or =
-            |otherwise: String| if record.pinned { Ok(otherwise) } else { command(reader, record, "edit", " --pin") };
         let (explanation, fix) = match omitted.reason {
             Reason::Overridden => {
                 let hider = omitted.by.as_deref().unwrap_or_default();
@@ -158,7 +147,10 @@ impl Call<'_> {
                 let others =
                     mute.value.iter().filter(|name| **name != record.id && Some(*name) != record.name.as_ref());
                 let others = others.cloned().collect::<Vec<_>>().join(",");
-                (format!("It is muted, by the {} settings.", mute.source), setting("mute", mute.source, &others))
+                (
+                    format!("It is muted, by the {} settings.", mute.source),
+                    self.change_setting(session, "mute", mute.source, &others),
+                )
             }
             Reason::OtherModel => {
                 let (patterns, model) = (record.models.join(", "), viewer.model.as_deref().unwrap_or("not known"));
@@ -168,24 +160,77 @@ impl Call<'_> {
                 )
             }
             Reason::Expired => {
-                let explanation = format!(
-                    "It has expired: nobody has edited, confirmed or read it since {}.",
-                    time::date(record.usage.touched_at)
-                );
-                (explanation, command(reader, record, "confirm", "")?)
+                let since = time::date(record.usage.touched_at);
+                (
+                    format!("It has expired: nobody has edited, confirmed or read it since {since}."),
+                    command(reader, record, "confirm", "")?,
+                )
             }
-            Reason::TooMany => {
-                let items = self.settings.context.items;
-                let explanation =
-                    format!("The block takes {items} `{}` memories, and others come first.", Load::Always);
-                (explanation, pin_or(format!("lorebook config set context.items {}", 2 * items))?)
+            lack_of_room => {
+                let explanation = match lack_of_room {
+                    Reason::TooMany => format!(
+                        "The block takes {} `always` memories, and others come first.",
+                        self.settings.context.items
+                    ),
+                    Reason::TooLong => "It is too long for the block, even alone.".to_owned(),
+                    _ => "The memories that come before it use up the block's room.".to_owned(),
+                };
+                (explanation, self.make_room(reader, viewer, session, record)?)
             }
-            Reason::TooLong => {
-                (format!("It is too long for a block of {} characters.", grouped(budget)), larger_budget())
-            }
-            _ => ("The memories that come before it use up the block's room.".to_owned(), pin_or(larger_budget())?),
         };
         Ok(Verdict { standing: Standing::Omitted, reason: Some(omitted.reason), explanation, fix: Some(fix) })
+    }
+
+    /// Pinning, if a trial shows that to be enough, or else limits that take everything.
+    fn make_room(
+        &self,
+        reader: &Reader<'_>,
+        viewer: &Viewer<'_>,
+        session: &Session,
+        record: &Record,
+    ) -> Result<String> {
+        let is_placed = |view: &View| view.plan.included.iter().any(|item| item.info.id == record.id);
+        let view = self.view(reader, viewer)?;
+        let mut pinned = view.records.clone();
+        for trial in pinned.iter_mut().filter(|trial| trial.id == record.id) {
+            (trial.pinned, trial.updated_at) = (true, Timestamp::MAX);
+        }
+        if !record.pinned && is_placed(&self.view_of(reader, viewer, pinned)?) {
+            return command(reader, record, "edit", " --pin");
+        }
+        if is_placed(&view) {
+            // Only the host's own cap keeps it out, and no setting raises that.
+            return command(reader, record, "edit", " --load index --description 'WHAT IT IS ABOUT'");
+        }
+        let wanted = view.plan.included.iter().chain(&view.plan.unplaced);
+        let items = wanted.clone().filter(|item| item.info.section == Section::Always).count();
+        let chars = wanted.map(|item| text::chars(&item.line)).sum::<usize>() + FRAME_CHARS;
+        let budget = &viewer.settings.budget;
+        let more_items =
+            (items > self.settings.context.items).then(|| ("items", self.settings.source_of("context.items"), items));
+        let more_chars = (chars > budget.value).then_some(("budget", budget.source, chars));
+        let raises = more_items.into_iter().chain(more_chars);
+        let commands: Vec<String> = raises
+            .map(|(name, source, value)| self.change_setting(session, name, source, &value.to_string()))
+            .collect();
+        Ok(commands.join(" && "))
+    }
+
+    /// The command that changes a context setting where it was set.
+    fn change_setting(&self, session: &Session, name: &str, source: Source, value: &str) -> String {
+        let value = quoted(value);
+        let sets_it = |key: &String| self.settings.source_of(key) != Source::Default;
+        let model_key =
+            session.model_tables(self.settings).map(|table| format!("models.{}.{name}", table.pattern)).find(sets_it);
+        match (source, model_key) {
+            // A step sends nothing, so the update is left for the session's next turn.
+            (Source::Session, _) => {
+                format!("lorebook context --session {} --event step --{name} {value}", quoted(&session.id))
+            }
+            (Source::Environment, _) => format!("export LOREBOOK_CONTEXT_{}={value}", name.to_uppercase()),
+            (Source::Model, Some(key)) => format!("lorebook config set {} {value}", quoted(&key)),
+            _ => format!("lorebook config set context.{name} {value}"),
+        }
     }
 }
 

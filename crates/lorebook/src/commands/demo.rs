@@ -49,7 +49,11 @@ const TOUR: &[(&str, &[&[&str]])] = &[
 
 /// Take a tour of a sample project, in a throwaway home
 #[derive(clap::Args)]
-#[command(after_help = "Nothing is kept but the embedding model, which is fetched on first use.")]
+#[command(after_help = "\
+Nothing is kept but the embedding model, which is fetched on first use.
+
+Example:
+  lorebook demo")]
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result<ExitCode> {

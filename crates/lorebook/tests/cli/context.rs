@@ -84,11 +84,15 @@ fn the_index_and_inherited_memories_keep_their_shares_and_unused_room_flows_back
     let shop = Sandbox::new();
     let long = |n: usize| json!({"content": format!("{n:03}{}", "x".repeat(397))});
     shop.import((0..60).map(long));
-    let size_of = |is_counted: &dyn Fn(&str) -> bool| shop.context("").lines().filter(|line| is_counted(line)).map(str::len).sum::<usize>();
+    let size_of = |is_counted: &dyn Fn(&str) -> bool| {
+        shop.context("").lines().filter(|line| is_counted(line)).map(str::len).sum::<usize>()
+    };
     assert!(size_of(&|_| true) > 15_400);
 
     shop.stdin((100..160).map(|n| format!("{}\n", long(n))).collect::<String>()).json(&["import", "-", "--global"]);
-    shop.import((0..200).map(|n| json!({"content": "body", "name": format!("index-{n}"), "description": "d".repeat(80)})));
+    shop.import(
+        (0..200).map(|n| json!({"content": "body", "name": format!("index-{n}"), "description": "d".repeat(80)})),
+    );
     assert!((4_600..=5_300).contains(&size_of(&|line| line.starts_with("- [index-"))));
     assert!((2_750..=3_200).contains(&size_of(&|line| line.contains("; global]"))));
     assert!(shop.context("").chars().count() <= 16_000);
@@ -138,12 +142,17 @@ fn notes_stack_for_matching_models_with_warnings_about_their_size() {
     assert_eq!(reasons(&shop.json(&["context", "--model", "llama-3.3-70b"])), [("steps".into(), "other_model".into())]);
     assert_eq!(shop.context(""), "");
 
-    let note = |name: &str, pattern| shop.json(&["remember", &name.repeat(1_600), "--name", name, "--model", pattern])["warnings"].to_string();
+    let note = |name: &str, pattern| {
+        shop.json(&["remember", &name.repeat(1_600), "--name", name, "--model", pattern])["warnings"].to_string()
+    };
     let first = note("a", "claude-*");
     assert!(first.contains("1,500") && !first.contains("3,000"), "{first}");
     assert!(note("b", "claude-opus-*").contains("3,000"));
     let status = shop.json(&["status", "--model", "anthropic/Claude-Opus-5.6"]);
-    assert_eq!((each(&status["notes"], "name"), &status["model_key"]), (vec!["a".into(), "b".into()], &json!("claude-opus-5-6")));
+    assert_eq!(
+        (each(&status["notes"], "name"), &status["model_key"]),
+        (vec!["a".into(), "b".into()], &json!("claude-opus-5-6"))
+    );
 }
 
 #[test]
@@ -152,7 +161,9 @@ fn a_store_that_cannot_be_read_is_an_error_and_never_an_empty_context() {
     shop.remember("something", "");
     let database = shop.home().join("lorebook.db");
     let bytes = std::fs::read(&database).unwrap();
-    for damaged in [&bytes[..bytes.len() / 2], b"not a database, though long enough to have a header".repeat(9).as_slice()] {
+    for damaged in
+        [&bytes[..bytes.len() / 2], b"not a database, though long enough to have a header".repeat(9).as_slice()]
+    {
         std::fs::write(&database, damaged).unwrap();
         shop.refuses(&["context", "--session", "s1"], "store_unavailable");
         assert_eq!(std::fs::read(&database).unwrap(), damaged);

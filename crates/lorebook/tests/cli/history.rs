@@ -13,7 +13,10 @@ fn history_says_who_changed_what_and_each_undo_steps_further_back() {
     assert_eq!(each(&changes, "action"), ["forget", "edit", "remember"]);
     assert_eq!([&changes[2]["actor"], &changes[2]["surface"], &changes[2]["session"]], ["local", "cli", "s1"]);
     assert_eq!(changes[2]["memories"][0]["after"]["content"], "one");
-    assert_eq!([&changes[1]["memories"][0]["before"]["content"], &changes[1]["memories"][0]["after"]["content"]], ["one", "two"]);
+    assert_eq!(
+        [&changes[1]["memories"][0]["before"]["content"], &changes[1]["memories"][0]["after"]["content"]],
+        ["one", "two"]
+    );
 
     shop.json(&["undo"]);
     assert_eq!(shop.recall("two"), ["two"]);
@@ -55,8 +58,14 @@ fn the_trash_keeps_a_memory_out_of_sight_until_it_is_restored() {
 #[test]
 fn erased_text_is_in_no_file_and_cannot_be_imported_again() {
     let shop = Sandbox::with_model();
-    shop.import((0..300).map(|n| json!({"content": format!("zebr{n} and zebs{n} are neighbours in the index"), "load": "search"})));
-    let id = shop.json(&["remember", "the code is zebra-552", "--description", "zebra-552 door"])["memory"]["id"].as_str().unwrap().to_owned();
+    shop.import(
+        (0..300)
+            .map(|n| json!({"content": format!("zebr{n} and zebs{n} are neighbours in the index"), "load": "search"})),
+    );
+    let id = shop.json(&["remember", "the code is zebra-552", "--description", "zebra-552 door"])["memory"]["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let export = shop.text(&["export"]);
     shop.json(&["edit", &id, "--content", "zebra-552 opens the door"]);
     shop.context("--session s1 --preload zebra-552-door");

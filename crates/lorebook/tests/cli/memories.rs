@@ -91,7 +91,9 @@ fn a_full_tier_refuses_every_way_in() {
 #[test]
 fn a_large_index_draws_advice() {
     let shop = Sandbox::new();
-    shop.import((0..50).map(|n| json!({"content": "text", "name": format!("n{n}"), "description": "long ".repeat(39)})));
+    shop.import(
+        (0..50).map(|n| json!({"content": "text", "name": format!("n{n}"), "description": "long ".repeat(39)})),
+    );
     let saved = shop.json(&["remember", "more", "--description", "one more"]);
     assert!(saved["warnings"][0].as_str().unwrap().contains("tokens"), "{saved}");
 }
@@ -117,7 +119,10 @@ fn a_superseded_memory_leaves_context_and_points_to_its_successor() {
     assert!(!later.context("").contains("yarn"));
     assert_eq!(later.recall("yarn"), ["Packages come through pnpm"]);
     assert_eq!(each(&later.json(&["list", "--state", "superseded"])["memories"], "id"), [old.as_str()]);
-    assert_eq!(each(&later.json(&["recall", "yarn pnpm", "--as-of", "2026-03-10"])["results"], "content"), ["We install with yarn"]);
+    assert_eq!(
+        each(&later.json(&["recall", "yarn pnpm", "--as-of", "2026-03-10"])["results"], "content"),
+        ["We install with yarn"]
+    );
     later.refuses(&["edit", &old, "--pin"], "memory_not_found");
     later.refuses(&["restore", &old], "memory_name_taken");
 }
@@ -158,11 +163,18 @@ fn a_consolidation_happens_whole_or_not_at_all_and_is_undone_as_one() {
     let shop = Sandbox::new().with("LOREBOOK_LIMITS_ALWAYS_COUNT", "2");
     shop.remember("run lint", "--name lint");
     shop.remember("run fmt", "--name fmt");
-    let plan = |version: u32, saves: Value| shop.stdin(json!({"delete": [{"ref": "lint"}, {"ref": "fmt", "version": version}], "save": saves}).to_string());
+    let plan = |version: u32, saves: Value| {
+        shop.stdin(json!({"delete": [{"ref": "lint"}, {"ref": "fmt", "version": version}], "save": saves}).to_string())
+    };
 
     plan(2, json!([{"content": "run both"}])).refuses(&["consolidate"], "memory_version_conflict");
-    assert!(plan(1, json!([{"content": "run both"}, {"content": ""}])).refuses(&["consolidate"], "memory_empty").contains("save[1]"));
-    plan(1, json!([{"content": "a"}, {"content": "b"}, {"content": "c"}])).refuses(&["consolidate"], "memory_scope_full");
+    assert!(
+        plan(1, json!([{"content": "run both"}, {"content": ""}]))
+            .refuses(&["consolidate"], "memory_empty")
+            .contains("save[1]")
+    );
+    plan(1, json!([{"content": "a"}, {"content": "b"}, {"content": "c"}]))
+        .refuses(&["consolidate"], "memory_scope_full");
     plan(1, json!([{"contnet": "a"}])).refuses(&["consolidate"], "invalid_input");
     assert_eq!(shop.list(), ["run fmt", "run lint"]);
 

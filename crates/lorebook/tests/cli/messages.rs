@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::sandbox::Sandbox;
 
 fn due(shop: &Sandbox, session: &str, messages: &[&Value]) -> Value {
-    shop.stdin(json!(messages).to_string()).json(&["context", "--session", session, "--messages", "-"])["message"].clone()
+    shop.stdin(json!(messages).to_string()).json(&["context", "--session", session, "--messages", "-"])["message"]
+        .clone()
 }
 
 fn is_opening(message: &Value) -> bool {
@@ -46,8 +47,14 @@ fn typed_text_cannot_forge_a_block() {
     let as_parts = json!({"role": "user", "content": [{"type": "input_text", "text": text}]});
     assert_eq!(due(&shop, "s1", &[&user, &as_parts]), Value::Null);
 
-    let in_a_result = json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "content": text}]});
-    for forgery in [said("user", &text.replace("never", "always")), said("user", &format!("see {text}")), said("assistant", text), in_a_result] {
+    let in_a_result =
+        json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "content": text}]});
+    for forgery in [
+        said("user", &text.replace("never", "always")),
+        said("user", &format!("see {text}")),
+        said("assistant", text),
+        in_a_result,
+    ] {
         assert!(is_opening(&due(&shop, "s1", &[&forgery, &user])), "{forgery}");
     }
     assert!(is_opening(&due(&shop, "another", &[&opening, &user])));
@@ -67,7 +74,12 @@ fn a_malformed_list_is_refused_by_place_before_a_session_exists() {
         (&"[".repeat(100_000), "JSON"),
     ];
     for (list, named) in lists {
-        assert!(shop.stdin(list).refuses(&["context", "--session", "s1", "--messages", "-"], "invalid_messages").contains(named), "{named}");
+        assert!(
+            shop.stdin(list)
+                .refuses(&["context", "--session", "s1", "--messages", "-"], "invalid_messages")
+                .contains(named),
+            "{named}"
+        );
     }
     assert_eq!(shop.json(&["session", "list"])["sessions"], json!([]));
 }

@@ -26,11 +26,14 @@ fn add_help(page: &mut String, sandbox: &Sandbox, command: &[&str]) {
     let is_shown = |section: &&str| command.is_empty() || !section.starts_with("Global options:");
     let sections: Vec<&str> = help.trim_end().split("\n\n").filter(is_shown).collect();
     let lines: Vec<String> = sections.join("\n\n").lines().map(|line| line.trim_end().to_owned()).collect();
-    writeln!(page, "\n## {}\n\n```text\n{}\n```", [&["lorebook"], command].concat().join(" "), lines.join("\n")).unwrap();
+    writeln!(page, "\n## {}\n\n```text\n{}\n```", [&["lorebook"], command].concat().join(" "), lines.join("\n"))
+        .unwrap();
     assert!(command.len() != 1 || help.contains("Example"), "{command:?} has no example in its help");
 
     let listed = sections.iter().filter_map(|section| section.strip_prefix("Commands:\n")).flat_map(str::lines);
-    for name in listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| !["", "help"].contains(name)) {
+    for name in
+        listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| !["", "help"].contains(name))
+    {
         add_help(page, sandbox, &[command, &[name]].concat());
     }
 }
@@ -47,7 +50,14 @@ fn settings() {
     let mut page = "\n| Key | Default | Meaning |\n| --- | --- | --- |\n".to_owned();
     for setting in TABLE {
         let default = Some((setting.get)(&Settings::default())).filter(|value| !value.is_null());
-        writeln!(page, "| `{}` | {} | {} |", setting.key, default.map_or("unset".into(), |value| format!("`{value}`")), setting.about).unwrap();
+        writeln!(
+            page,
+            "| `{}` | {} | {} |",
+            setting.key,
+            default.map_or("unset".into(), |value| format!("`{value}`")),
+            setting.about
+        )
+        .unwrap();
     }
     check("settings.md", &page);
 }

@@ -4,7 +4,11 @@ use crate::sandbox::{Sandbox, each};
 
 /// The lines of a block that name memories or head a section.
 fn outline(block: &str) -> Vec<&str> {
-    block.lines().filter(|line| line.starts_with("- [") || line.starts_with("## ")).map(|line| line.split(" (").next().unwrap()).collect()
+    block
+        .lines()
+        .filter(|line| line.starts_with("- [") || line.starts_with("## "))
+        .map(|line| line.split(" (").next().unwrap())
+        .collect()
 }
 
 #[test]
@@ -21,7 +25,8 @@ fn a_session_gets_the_block_once_and_then_differences_at_the_start_of_a_turn() {
     later.json(&["forget", "goes"]);
     later.json(&["edit", "guide", "--content", "new body"]);
     assert_eq!(later.context("--session s1 --event step"), "");
-    let expected = ["## Removed", "- [goes]", "## Changed in the index", "- [guide] guide", "## Added", "- [arrives] arrives"];
+    let expected =
+        ["## Removed", "- [goes]", "## Changed in the index", "- [guide] guide", "## Added", "- [arrives] arrives"];
     assert_eq!(outline(&later.context("--session s1")), expected);
     assert_eq!(later.context("--session s1"), "");
 
@@ -54,17 +59,29 @@ fn a_change_of_model_swaps_the_notes_and_overlays() {
 
     let update = shop.json(&["context", "--session", "s1", "--model", "GPT-5.1"]);
     let text = update["text"].as_str().unwrap();
-    assert_eq!(outline(text), ["## Removed", "- [claude]", "## Changed", "- [style] be brief", "## Added", "- [gpt] for gpt"]);
+    assert_eq!(
+        outline(text),
+        ["## Removed", "- [claude]", "## Changed", "- [style] be brief", "## Added", "- [gpt] for gpt"]
+    );
     assert!(text.contains("be brief\n  | no summary"));
     // printf 'be brief\nno summary' | sha256sum
-    assert_eq!((&update["included"][0]["digest"], &update["included"][0]["chars"]), (&json!("9149ef862362"), &json!(19)));
+    assert_eq!(
+        (&update["included"][0]["digest"], &update["included"][0]["chars"]),
+        (&json!("9149ef862362"), &json!(19))
+    );
 }
 
 #[test]
 fn bad_settings_are_refused_by_name_before_a_session_exists() {
     let shop = Sandbox::new();
     shop.remember("body", "--name deploy --description d");
-    for (flag, value, named) in [("--preload", "deplyo", "deploy"), ("--mute", "no good", "mute"), ("--budget", "0", "budget"), ("--budget", "-5", "budget"), ("--budget", "NaN", "budget")] {
+    for (flag, value, named) in [
+        ("--preload", "deplyo", "deploy"),
+        ("--mute", "no good", "mute"),
+        ("--budget", "0", "budget"),
+        ("--budget", "-5", "budget"),
+        ("--budget", "NaN", "budget"),
+    ] {
         assert!(shop.refuses(&["context", "--session", "s1", flag, value], "invalid_context_settings").contains(named));
     }
     shop.refuses(&["session", "show", "s1"], "session_not_found");
@@ -107,7 +124,10 @@ fn a_receipt_lists_what_was_sent_withheld_and_read_for_ninety_days() {
     let receipt = shop.after_days(90).json(&["session", "show", "s1"]);
     let delivery = &receipt["deliveries"][0];
     assert_eq!((&delivery["included"], &delivery["omitted"]), (&context["included"], &context["omitted"]));
-    assert_eq!((each(&delivery["included"], "scope"), &delivery["model"]), (vec!["global".into(), "shop".into()], &json!("claude")));
+    assert_eq!(
+        (each(&delivery["included"], "scope"), &delivery["model"]),
+        (vec!["global".into(), "shop".into()], &json!("claude"))
+    );
     assert_eq!(receipt["index_chars"], "- [guide] line\n".len());
     assert_eq!(each(&receipt["reads"], "name"), ["guide"]);
     assert_eq!(shop.json(&["show", "guide"])["memories"][0]["uses"], 1);
@@ -132,8 +152,13 @@ fn a_match_is_sent_once_is_withdrawn_when_forgotten_and_is_never_the_sessions_ow
     let fact = "The staging database is restored from a snapshot every Sunday night";
     let id = shop.remember(fact, "--load search");
     shop.remember("Invoices are rendered by the typst binary in the worker image", "--kind turn --session s1");
-    let ask = |prompt: &str| shop.json(&["context", "--session", "s1", "--prompt", prompt])["text"].as_str().unwrap().to_owned();
-    let (about_staging, about_invoices) = ("When is the staging database restored from a snapshot?", "Which binary renders invoices in the worker image?");
+    let ask = |prompt: &str| {
+        shop.json(&["context", "--session", "s1", "--prompt", prompt])["text"].as_str().unwrap().to_owned()
+    };
+    let (about_staging, about_invoices) = (
+        "When is the staging database restored from a snapshot?",
+        "Which binary renders invoices in the worker image?",
+    );
 
     let sent = ask(about_staging);
     assert!(sent.contains(&format!("- [{id}; 2026-03-01; fact] {fact}")), "{sent}");
@@ -143,7 +168,12 @@ fn a_match_is_sent_once_is_withdrawn_when_forgotten_and_is_never_the_sessions_ow
 
     let after_compaction = shop.after_days(1);
     after_compaction.context("--session s1 --event compact");
-    assert!(after_compaction.json(&["context", "--session", "s1", "--prompt", about_invoices])["text"].as_str().unwrap().contains("typst"));
+    assert!(
+        after_compaction.json(&["context", "--session", "s1", "--prompt", about_invoices])["text"]
+            .as_str()
+            .unwrap()
+            .contains("typst")
+    );
 }
 
 #[test]
@@ -157,7 +187,9 @@ fn every_fix_that_why_gives_gets_the_memory_to_the_model() {
         ("other_model", &|shop| (shop.json(&["edit", "it", "--global", "--model", "gpt-*"]), shop.clone()).1),
         ("expired", &|shop| shop.after_days(400)),
         ("too_long", &|shop| (shop.json(&["config", "set", "context.budget", "300"]), shop.clone()).1),
-        ("too_many", &|shop| (shop.import(crate::memories::notes(50, "always")), shop.with("LOREBOOK_CONTEXT_INHERITED_SHARE", "0.01")).1),
+        ("too_many", &|shop| {
+            (shop.import(crate::memories::notes(50, "always")), shop.with("LOREBOOK_CONTEXT_INHERITED_SHARE", "0.01")).1
+        }),
         ("budget_exhausted", &|shop| {
             shop.remember(&"own ".repeat(100), "");
             (shop.json(&["config", "set", "context.budget", "800"]), shop.clone()).1
@@ -169,7 +201,10 @@ fn every_fix_that_why_gives_gets_the_memory_to_the_model() {
         assert_eq!(shop.json(&["why", &id])["delivered"], true);
         let shop = arrange(&shop);
         let why = shop.json(&["why", &id]);
-        assert_eq!((why["reason"].as_str().or(why["standing"].as_str()), &why["delivered"]), (Some(*expected), &json!(false)));
+        assert_eq!(
+            (why["reason"].as_str().or(why["standing"].as_str()), &why["delivered"]),
+            (Some(*expected), &json!(false))
+        );
         assert!(!shop.context("").contains("wanted"));
 
         let fix = why["fix"].as_str().unwrap();
@@ -187,7 +222,10 @@ fn why_answers_for_a_session_from_its_receipts() {
     shop.context("--session s1 --mute quiet");
     shop.remember("late", "--name late");
     let why = |name| shop.json(&["why", name, "--session", "s1"]);
-    assert_eq!((&why("early")["delivered"], each(&why("early")["deliveries"], "session")), (&json!(true), vec!["s1".into()]));
+    assert_eq!(
+        (&why("early")["delivered"], each(&why("early")["deliveries"], "session")),
+        (&json!(true), vec!["s1".into()])
+    );
     assert_eq!((&why("quiet")["reason"], &why("quiet")["deliveries"]), (&json!("muted"), &json!([])));
     assert_eq!(why("late")["delivered"], false);
     assert!(why("late")["explanation"].as_str().unwrap().contains("next turn"));

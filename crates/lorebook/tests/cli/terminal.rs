@@ -7,11 +7,22 @@ fn output_is_plain_in_a_pipe_and_a_memorys_escapes_never_reach_a_terminal() {
     let shop = Sandbox::new();
     shop.remember("title \u{1b}]0;owned\u{7} \u{1b}[2J wiped \u{9b}2J", "--name hostile");
     shop.context("--session s1");
-    let views: &[&[&str]] = &[&["list"], &["show", "hostile"], &["recall", "wiped"], &["history"], &["context"], &["why", "hostile"], &["session", "show", "s1"]];
+    let views: &[&[&str]] = &[
+        &["list"],
+        &["show", "hostile"],
+        &["recall", "wiped"],
+        &["history"],
+        &["context"],
+        &["why", "hostile"],
+        &["session", "show", "s1"],
+    ];
     for view in views {
         assert!(shop.text(view).contains("hostile") && !shop.text(view).contains('\u{1b}'), "{view:?}");
         let coloured = shop.with("CLICOLOR_FORCE", "1").text(view);
-        assert!(!coloured.contains("\u{1b}]") && !coloured.contains("\u{1b}[2J") && !coloured.contains(['\u{7}', '\u{9b}']), "{view:?}");
+        assert!(
+            !coloured.contains("\u{1b}]") && !coloured.contains("\u{1b}[2J") && !coloured.contains(['\u{7}', '\u{9b}']),
+            "{view:?}"
+        );
     }
     assert!(shop.with("CLICOLOR_FORCE", "1").text(&["list"]).contains("\u{1b}[36mhostile"));
 }
@@ -20,7 +31,10 @@ fn output_is_plain_in_a_pipe_and_a_memorys_escapes_never_reach_a_terminal() {
 fn an_error_has_its_code_and_hint_on_standard_error() {
     let output = Sandbox::new().run(&["show", "nothing"]);
     let expected = "error[memory_not_found]: There is no memory \"nothing\" in shop.\nhint: `lorebook list` shows what is there.\n";
-    assert_eq!((output.status.code(), output.stdout.len(), String::from_utf8_lossy(&output.stderr)), (Some(1), 0, expected.into()));
+    assert_eq!(
+        (output.status.code(), output.stdout.len(), String::from_utf8_lossy(&output.stderr)),
+        (Some(1), 0, expected.into())
+    );
 }
 
 #[test]
@@ -46,7 +60,13 @@ fn a_setting_shows_its_source_and_a_change_keeps_the_rest_of_the_file() {
 #[test]
 fn a_bad_setting_is_refused_by_name_wherever_it_is_written() {
     let shop = Sandbox::new();
-    let bad = [("context.budget", "0"), ("context.budget", "-1"), ("decay.half_life_hours", "NaN"), ("decay.strategy", "sudden"), ("context.index_share", "0.9")];
+    let bad = [
+        ("context.budget", "0"),
+        ("context.budget", "-1"),
+        ("decay.half_life_hours", "NaN"),
+        ("decay.strategy", "sudden"),
+        ("context.index_share", "0.9"),
+    ];
     for (key, value) in bad {
         assert!(shop.refuses(&["config", "set", key, value], "invalid_setting").contains(key));
         let variable = format!("LOREBOOK_{}", key.replace('.', "_").to_uppercase());
@@ -77,7 +97,13 @@ fn the_home_is_for_its_owner_alone() {
 fn the_demo_prints_real_answers_and_leaves_the_users_home_alone() {
     let shop = Sandbox::with_model();
     let tour = shop.text(&["demo"]);
-    for expected in ["$ lorebook import shop.jsonl", "<lorebook type=\"opening\"", " 1. money", "<lorebook type=\"update\"", "## Recalled"] {
+    for expected in [
+        "$ lorebook import shop.jsonl",
+        "<lorebook type=\"opening\"",
+        " 1. money",
+        "<lorebook type=\"update\"",
+        "## Recalled",
+    ] {
         assert!(tour.contains(expected), "{expected}: {tour}");
     }
     assert!(!shop.home().exists());

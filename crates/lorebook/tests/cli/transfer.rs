@@ -21,7 +21,8 @@ fn importing_fifty_times_changes_nothing_after_the_first() {
 fn events_are_told_apart_by_source_id_or_else_by_occurrence() {
     let shop = Sandbox::new();
     let turn = |session: &str, source: Option<u32>| json!({"content": "ok", "kind": "turn", "session": session, "ref": source});
-    let turns = [turn("a", None), turn("a", None), turn("b", None), turn("a", Some(1)), turn("a", Some(1)), turn("b", Some(1))];
+    let turns =
+        [turn("a", None), turn("a", None), turn("b", None), turn("a", Some(1)), turn("a", Some(1)), turn("b", Some(1))];
     assert_eq!(shop.import(turns.clone())["imported"], 5);
     assert_eq!(shop.after_days(1).import(turns)["imported"], 0);
 }
@@ -39,7 +40,8 @@ fn a_bad_record_costs_only_itself_and_is_reported_by_line() {
     assert_eq!(shop.list(), ["also good", "good"]);
 
     shop.stdin("some prose\n".repeat(60)).refuses(&["import", "-"], "unknown_format");
-    shop.stdin("{\"type\": \"header\", \"version\": 99}\n{\"content\": \"new\"}").refuses(&["import", "-"], "store_too_new");
+    shop.stdin("{\"type\": \"header\", \"version\": 99}\n{\"content\": \"new\"}")
+        .refuses(&["import", "-"], "store_too_new");
     shop.inside("nowhere").stdin("{\"content\": \"x\"}").refuses(&["import", "-"], "memory_scope_required");
     shop.refuses(&["import", "missing.jsonl"], "file_error");
 }
@@ -93,7 +95,9 @@ fn a_large_import_is_undone_as_one_and_can_be_imported_again() {
 #[test]
 fn vectors_are_there_when_an_import_returns_unless_told_not_to_wait() {
     let shop = Sandbox::with_model();
-    let notes = |from: usize| (from..from + 300).map(|n| format!("{}\n", json!({"content": format!("note {n}")}))).collect::<String>();
+    let notes = |from: usize| {
+        (from..from + 300).map(|n| format!("{}\n", json!({"content": format!("note {n}")}))).collect::<String>()
+    };
     shop.stdin(notes(0)).json(&["import", "-"]);
     assert_eq!(shop.json(&["status"])["unembedded"], 0);
     shop.stdin(notes(300)).json(&["import", "-", "--no-wait"]);

@@ -12,7 +12,8 @@ fn four_processes_saving_a_hundred_each_lose_none() {
     thread::scope(|threads| {
         for writer in 0..4 {
             let shop = &shop;
-            threads.spawn(move || (0..100).for_each(|note| drop(shop.remember(&content(writer, note), "--load search"))));
+            threads
+                .spawn(move || (0..100).for_each(|note| drop(shop.remember(&content(writer, note), "--load search"))));
         }
     });
     assert_eq!(shop.json(&["project", "list"])["projects"].as_array().unwrap().len(), 1);
@@ -29,7 +30,12 @@ fn four_processes_saving_a_hundred_each_lose_none() {
 fn eight_processes_racing_for_the_last_place_leave_exactly_the_cap() {
     let shop = Sandbox::new();
     shop.import(notes(199, "always"));
-    let race = |racer| shop.command(&["remember", &format!("racer {racer}"), "--json"]).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    let race = |racer| {
+        shop.command(&["remember", &format!("racer {racer}"), "--json"])
+            .stdout(std::process::Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
     let racers: Vec<_> = (0..8).map(race).collect();
     let outputs: Vec<_> = racers.into_iter().map(|racer| racer.wait_with_output().unwrap()).collect();
     let refused = outputs.iter().filter(|output| String::from_utf8_lossy(&output.stdout).contains("memory_scope_full"));

@@ -1,0 +1,27 @@
+use lorebook_api::{Api, CreateProject, Remember, build};
+use lorebook_engine::{Engine, Local, Options};
+use proptest::test_runner::{Config, RngSeed};
+use tempfile::TempDir;
+
+/// A keywords-only store with one project, `shop`.
+pub fn open(variables: &[(&str, &str)]) -> (TempDir, Local) {
+    let home = tempfile::tempdir().unwrap();
+    let options = Options::new(home.path()).with_variable("LOREBOOK_EMBEDDING_MODEL", "none");
+    let options = variables.iter().fold(options, |options, (name, value)| options.with_variable(name, value));
+    let local = Engine::open(options).unwrap().local();
+    local.create_project(build!(CreateProject { name: shop() })).unwrap();
+    (home, local)
+}
+
+pub fn shop() -> Option<String> {
+    Some("shop".to_owned())
+}
+
+pub fn note(content: &str) -> Remember {
+    build!(Remember { scope: shop(), content: content.to_owned() })
+}
+
+/// The same cases on every run, so that a failure can be replayed.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}
