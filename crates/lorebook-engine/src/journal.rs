@@ -63,7 +63,7 @@ impl Journal<'_> {
         self.writer.erase(record)
     }
 
-    pub fn add_vectors(&self, record: &Record, embedded: Option<&Embedded>) -> Result<()> {
+    pub fn add_vectors(&mut self, record: &Record, embedded: Option<&Embedded>) -> Result<()> {
         embedded.map_or(Ok(()), |embedded| self.writer.put_vectors(record, embedded.vectors()).map(drop))
     }
 

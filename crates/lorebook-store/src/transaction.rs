@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use lorebook_core::Result;
 
-use crate::index::{CatalogCache, IndexChanges};
+use crate::index::{IndexChanges, ShelfCache};
 use crate::sql::{Connection, Row, Value, params};
 
 /// The rows that the user may see, in any table that has these columns.
@@ -40,7 +40,7 @@ pub struct Reader<'a> {
     connection: Box<dyn Connection + 'a>,
     pub(crate) identity: &'a Identity,
     /// Absent in a transaction, whose view may never be committed.
-    pub(crate) catalogs: Option<&'a CatalogCache>,
+    pub(crate) cache: Option<&'a ShelfCache>,
 }
 
 /// The only transaction that is writing. Dropping it without [`Writer::commit`] changes nothing.
@@ -53,9 +53,9 @@ impl<'a> Reader<'a> {
     pub(crate) fn new(
         connection: Box<dyn Connection + 'a>,
         identity: &'a Identity,
-        catalogs: Option<&'a CatalogCache>,
+        cache: Option<&'a ShelfCache>,
     ) -> Self {
-        Self { connection, identity, catalogs }
+        Self { connection, identity, cache }
     }
 
     pub(crate) fn each(

@@ -1,8 +1,8 @@
 //! One bit for each dimension of a block of vectors: enough to say which few are worth comparing in full.
 //!
-//! With `c` the block's mean, `q·x = (q − c)·(x − c) + c·x + (q − c)·c`. Only the first term is estimated, from the
-//! signs of `x − c` and three bits for each dimension of `q − c`. Taking out the mean matters for models such as E5,
-//! whose vectors all point much the same way.
+//! With `c` the block's mean and `λc` the part of the query `q` that lies along it, `q·x = (q − λc)·(x − c) + λc·x`.
+//! Only the first term is estimated, from the signs of `x − c` and three bits for each dimension of `q − λc`. Taking
+//! out the mean matters for models such as E5, whose vectors all point much the same way.
 //!
 //! A sketch's bytes are the width (`u16`), the mean (`f32` each), and groups of `LANES` passages. A group holds the
 //! passages' first 64 bits, then their next 64 and so on, and then three columns of `i16`: the size of `x − c` along
@@ -87,16 +87,17 @@ pub struct Shortlist<'a> {
     kept: Vec<(Slot, f32)>,
     /// An estimate that `length` of those kept already reach.
     bar: f32,
-    /// The query less the current block's mean, then as levels, then as a plane for each bit of them.
+    /// The current block's mean, and then the query less its part along that mean.
     rest: Vec<f32>,
     levels: Vec<u8>,
+    /// One for each bit of the levels.
     planes: [Vec<[u8; 8]>; QUERY_BITS],
 }
 
 impl<'a> Shortlist<'a> {
     /// A list that is long enough to hold nearly all of the true closest `count`.
     pub fn new(probe: &Probe, admit: &'a dyn Fn(Slot) -> bool, count: usize) -> Self {
-        let query = probe.vector();
+        let query = probe.unit();
         Self {
             admit,
             length: count.saturating_mul(4).max(128),
@@ -148,7 +149,7 @@ impl<'a> Shortlist<'a> {
         let width = self.query.len();
         let rest = sketch.strip_prefix(&(width as u16).to_le_bytes());
         let Some((mean, groups)) = rest.and_then(|rest| rest.split_at_checked(4 * width)) else { return };
-        let (step, shift) = self.centre_on(mean.as_chunks().0);
+        let (step, along) = self.centre_on(mean.as_chunks().0);
         let code_bytes = width.div_ceil(64) * WORD_BYTES;
         // What the weighted count of differing bits would be for a passage at right angles to the query.
         let neutral = (width * ((1 << QUERY_BITS) - 1)) as f32 / 2.0;
@@ -161,7 +162,7 @@ impl<'a> Shortlist<'a> {
             let mut any_passes = false;
             for lane in 0..LANES {
                 let product = (neutral - distances[lane] as i32 as f32) * step * f32::from(column(0, lane));
-                estimates[lane] = (product + f32::from(column(1, lane))) / UNIT + shift;
+                estimates[lane] = product + along * f32::from(column(1, lane));
                 any_passes |= estimates[lane] >= self.bar;
             }
             if any_passes {
@@ -170,14 +171,13 @@ impl<'a> Shortlist<'a> {
         }
     }
 
-    /// Fills the planes, and returns the distance between levels and `(q − c)·c`.
+    /// Fills the planes, and returns the distance between levels and `λ`.
     #[inline(always)]
     fn centre_on(&mut self, mean: &[[u8; 4]]) -> (f32, f32) {
-        for ((rest, query), mean) in self.rest.iter_mut().zip(&self.query).zip(mean) {
-            *rest = query - f32::from_le_bytes(*mean);
-        }
-        let square = dot(&self.rest, &self.rest);
-        let step = QUERY_STEP * (square / self.rest.len() as f32).sqrt();
+        self.rest.iter_mut().zip(mean).for_each(|(rest, mean)| *rest = f32::from_le_bytes(*mean));
+        let along = dot(&self.query, &self.rest) / dot(&self.rest, &self.rest).max(1e-4);
+        self.rest.iter_mut().zip(&self.query).for_each(|(rest, query)| *rest = query - along * *rest);
+        let step = QUERY_STEP * (dot(&self.rest, &self.rest) / self.rest.len() as f32).sqrt();
         for (level, &rest) in self.levels.iter_mut().zip(&self.rest) {
             let bounds = [-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0];
             *level = bounds.iter().map(|bound| u8::from(rest > bound * step)).sum();
@@ -185,7 +185,7 @@ impl<'a> Shortlist<'a> {
         for (bit, plane) in self.planes.iter_mut().enumerate() {
             gather_bits(&self.levels, bit, plane);
         }
-        (step, dot(&self.rest, &self.query) - square)
+        (step, along)
     }
 
     /// For each lane, how many bits differ from each plane, weighted by the plane's place value.

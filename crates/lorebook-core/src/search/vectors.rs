@@ -52,11 +52,6 @@ impl Probe {
         self.components.iter().map(|&component| f32::from(component) * self.scale).collect()
     }
 
-    /// Its unit vector.
-    pub(super) fn vector(&self) -> Vec<f32> {
-        self.components.iter().map(|&component| f32::from(component) * self.scale).collect()
-    }
-
     /// The cosine of the closest passage. `None` if the bytes hold no vector of this probe's width.
     pub fn cosine(&self, packed: &[u8]) -> Option<f32> {
         let (width, passages) = packed.split_first_chunk()?;

@@ -39,14 +39,14 @@ impl Call<'_> {
     }
 
     fn relabel(&self, shelf: i64, label: &str) -> Result<()> {
-        let writer = self.write(Durability::Relaxed)?;
+        let mut writer = self.write(Durability::Relaxed)?;
         writer.relabel(shelf, label)?;
         writer.commit()
     }
 
     fn store_vectors(&self, records: &[Record]) -> Result<usize> {
         let embedded = self.embedding.of_records(records)?;
-        let writer = self.write(Durability::Relaxed)?;
+        let mut writer = self.write(Durability::Relaxed)?;
         let mut stored = 0;
         for (record, embedded) in records.iter().zip(&embedded) {
             stored += usize::from(writer.put_vectors(record, embedded.vectors())?);

@@ -222,6 +222,17 @@ CREATE TABLE vectors (
     PRIMARY KEY (org, shelf, slot)
 ) STRICT, WITHOUT ROWID;
 
+-- One bit a dimension for each full block of a shelf's vectors. A block with no row is compared in full.
+CREATE TABLE sketches (
+    org INTEGER NOT NULL,
+    shelf INTEGER NOT NULL,
+    block INTEGER NOT NULL,
+    -- The shelf's, when this was written.
+    generation INTEGER NOT NULL,
+    sketch BLOB NOT NULL,
+    PRIMARY KEY (org, shelf, block)
+) STRICT;
+
 CREATE TABLE unembedded (
     org INTEGER NOT NULL,
     shelf INTEGER NOT NULL,

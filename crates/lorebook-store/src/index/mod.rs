@@ -3,15 +3,22 @@
 //! A shelf holds a scope's shared memories, or one user's private ones there. A search reads only the shelves that it
 //! may see, so neither its cost nor its term statistics depend on anything else in the store.
 
+mod cache;
+mod nearest;
 mod postings;
 mod read;
 mod vectors;
 mod write;
 
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
 use lorebook_core::Result;
 use lorebook_core::search::Slot;
 
-pub(crate) use read::CatalogCache;
+pub(crate) use cache::ShelfCache;
 pub use read::StoredShelf;
 pub use vectors::Vectors;
 pub(crate) use write::IndexChanges;
@@ -21,7 +28,13 @@ use crate::sql::{Conditions, Row};
 
 /// Descriptions in one row of `doc_blocks`.
 const DOCS_PER_BLOCK: Slot = 256;
+/// Memories in one row of `sketches`.
+const VECTORS_PER_BLOCK: Slot = 1_024;
 const SHELF_COLUMNS: &str = "id, scope, slots, generation, analyser, vector_label";
+
+fn slots_of_block(block: Slot) -> Range<Slot> {
+    block * VECTORS_PER_BLOCK..(block + 1) * VECTORS_PER_BLOCK
+}
 
 /// Where a memory is in the index.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

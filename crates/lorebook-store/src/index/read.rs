@@ -1,53 +1,51 @@
 //! A stored shelf, as ranking reads it.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use lorebook_core::search::{self, ANALYSER, Catalog, Doc, Posting, Probe, Shelf, Slot};
+use lorebook_core::search::{ANALYSER, Catalog, Doc, Posting, Probe, Shelf, Slot};
 use lorebook_core::{Record, Result};
 
+use super::cache::{CachedBlock, CachedShelf, ShelfCache};
 use super::postings::{self, SEGMENT_SLOTS};
-use super::{DOCS_PER_BLOCK, ShelfInfo};
+use super::{DOCS_PER_BLOCK, ShelfInfo, VECTORS_PER_BLOCK};
 use crate::Reader;
 use crate::sql::{containing, params};
 
-/// Shelves that a long-lived process keeps in memory.
-const CACHED_SHELVES: usize = 256;
-
-/// Catalogs by shelf, each with the generation that it was read at.
-#[derive(Default)]
-pub(crate) struct CatalogCache(Mutex<HashMap<i64, (i64, Arc<Catalog>)>>);
-
-impl CatalogCache {
-    fn get_or_read(&self, shelf: &ShelfInfo, read: impl FnOnce() -> Result<Arc<Catalog>>) -> Result<Arc<Catalog>> {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, catalog)) = lock().get(&shelf.id).filter(|(generation, _)| *generation == shelf.generation) {
-            return Ok(Arc::clone(catalog));
-        }
-        let catalog = read()?;
-        let mut cached = lock();
-        if cached.len() >= CACHED_SHELVES {
-            cached.clear();
-        }
-        cached.insert(shelf.id, (shelf.generation, Arc::clone(&catalog)));
-        Ok(catalog)
-    }
-}
-
 pub struct StoredShelf<'a> {
-    reader: &'a Reader<'a>,
+    pub(super) reader: &'a Reader<'a>,
     pub info: ShelfInfo,
-    catalog: Arc<Catalog>,
+    cached: Arc<CachedShelf>,
+    /// Whether this process has searched it before, and so is likely to again.
+    pub(super) is_familiar: bool,
     /// False when its vectors are from another model than the query's, and must not be compared with it.
     has_vectors: bool,
+}
+
+impl StoredShelf<'_> {
+    /// The blocks of vectors that the query may be compared with.
+    pub(super) fn blocks(&self) -> &[Arc<CachedBlock>] {
+        if self.has_vectors { &self.cached.blocks } else { &[] }
+    }
 }
 
 impl<'a> Reader<'a> {
     /// Opens a shelf for a search with the model that has `vector_label`.
     pub fn open_shelf(&'a self, info: ShelfInfo, vector_label: Option<&str>) -> Result<StoredShelf<'a>> {
-        let read = || self.read_catalog(&info).map(Arc::new);
-        let catalog = self.catalogs.map_or_else(read, |cache| cache.get_or_read(&info, read))?;
-        Ok(StoredShelf { reader: self, has_vectors: vector_label == Some(&info.vector_label), info, catalog })
+        let read = || Ok((self.read_catalog(&info)?, self.read_sketch_stamps(&info)?));
+        let (cached, is_familiar) = self.cache.unwrap_or(&ShelfCache::default()).open(&info, read)?;
+        let has_vectors = vector_label == Some(&info.vector_label);
+        Ok(StoredShelf { reader: self, info, cached, is_familiar, has_vectors })
+    }
+
+    fn read_sketch_stamps(&self, shelf: &ShelfInfo) -> Result<Vec<Option<i64>>> {
+        let mut stamps = vec![None; shelf.slots.div_ceil(VECTORS_PER_BLOCK) as usize];
+        self.each("SELECT block, generation FROM sketches WHERE org = ?1 AND shelf = ?3", params![shelf.id], |row| {
+            if let Some(stamp) = stamps.get_mut(row.take::<usize>()?) {
+                *stamp = row.take()?;
+            }
+            Ok(())
+        })?;
+        Ok(stamps)
     }
 
     fn read_catalog(&self, shelf: &ShelfInfo) -> Result<Catalog> {
@@ -71,7 +69,7 @@ impl<'a> Reader<'a> {
 
 impl Shelf for StoredShelf<'_> {
     fn catalog(&self) -> &Catalog {
-        &self.catalog
+        &self.cached.catalog
     }
 
     fn postings(&self, term: &str) -> Result<Vec<Posting>> {
@@ -86,28 +84,19 @@ impl Shelf for StoredShelf<'_> {
     }
 
     fn nearest(&self, probe: &Probe, admit: &dyn Fn(Slot) -> bool, count: usize) -> Result<Vec<(Slot, f32)>> {
-        let mut scored = Vec::new();
-        if self.has_vectors {
-            self.reader.each(
-                "SELECT slot, packed FROM vectors WHERE org = ?1 AND shelf = ?3",
-                params![self.info.id],
-                |row| {
-                    let slot = row.take()?;
-                    if admit(slot) {
-                        scored.extend(probe.cosine(row.take()?).map(|cosine| (slot, cosine)));
-                    }
-                    Ok(())
-                },
-            )?;
-        }
-        Ok(search::best(scored, count))
+        self.find_nearest(probe, admit, count)
+    }
+
+    fn cosines(&self, probe: &Probe, slots: &[Slot]) -> Result<Vec<Option<f32>>> {
+        let mut cosines = vec![None; slots.len()];
+        self.each_vector(slots, |place, packed| cosines[place] = probe.cosine(packed))?;
+        Ok(cosines)
     }
 
     fn vectors(&self, slots: &[Slot]) -> Result<Vec<Option<Vec<u8>>>> {
-        let sql = "SELECT packed FROM vectors WHERE org = ?1 AND shelf = ?3 AND slot = ?4";
-        let packed =
-            |&slot: &Slot| self.reader.one(sql, params![self.info.id, slot], |row| row.take().map(<[u8]>::to_vec));
-        slots.iter().map(|slot| if self.has_vectors { packed(slot) } else { Ok(None) }).collect()
+        let mut vectors = vec![None; slots.len()];
+        self.each_vector(slots, |place, packed| vectors[place] = Some(packed.to_vec()))?;
+        Ok(vectors)
     }
 
     fn containing(&self, literal: &str, count: usize) -> Result<Vec<Slot>> {

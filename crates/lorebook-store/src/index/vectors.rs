@@ -1,8 +1,12 @@
 //! Storing vectors, and knowing which are missing. A shelf's vectors are all from the one model that it is labelled with.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use lorebook_core::search::{Slot, sketch};
 use lorebook_core::{Record, Result};
 
-use super::Place;
+use super::{Place, VECTORS_PER_BLOCK, slots_of_block};
 use crate::rows::{self, COLUMNS};
 use crate::sql::params;
 use crate::{Reader, Writer};
@@ -43,6 +47,21 @@ impl Reader<'_> {
         self.count("SELECT count(*) FROM unembedded WHERE org = ?1 AND shelf = ?3", params![shelf])
     }
 
+    /// Visits a shelf's packed vectors in the order of their slots.
+    pub(super) fn each_vector_in(
+        &self,
+        shelf: i64,
+        slots: Range<Slot>,
+        mut visit: impl FnMut(Slot, &[u8]),
+    ) -> Result<()> {
+        let sql =
+            "SELECT slot, packed FROM vectors WHERE org = ?1 AND shelf = ?3 AND slot >= ?4 AND slot < ?5 ORDER BY slot";
+        self.each(sql, params![shelf, slots.start, slots.end], |row| {
+            visit(row.take()?, row.take()?);
+            Ok(())
+        })
+    }
+
     /// A memory's packed vectors, if it has any from the model with this label.
     pub fn vectors_of(&self, id: &str, label: &str) -> Result<Option<Vec<u8>>> {
         let sql = "SELECT packed FROM memories JOIN vectors USING (org, shelf, slot) JOIN shelves ON shelves.id = shelf
@@ -53,7 +72,7 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     /// Stores the vectors made from `record`. Returns false if it has changed since, and they no longer apply.
-    pub fn put_vectors(&self, record: &Record, vectors: Vectors<'_>) -> Result<bool> {
+    pub fn put_vectors(&mut self, record: &Record, vectors: Vectors<'_>) -> Result<bool> {
         let sql = "SELECT shelf, slot FROM memories WHERE org = ?1 AND id = ?3 AND version = ?4 AND state <> 'trashed'";
         let Some(place) = self.one(sql, params![&record.id, record.version], Place::read)? else { return Ok(false) };
         self.relabel(place.shelf, vectors.label)?;
@@ -63,12 +82,34 @@ impl Writer<'_> {
     }
 
     /// Gives a shelf to the model with this label. Another model's vectors go back in the queue.
-    pub fn relabel(&self, shelf: i64, label: &str) -> Result<()> {
+    pub fn relabel(&mut self, shelf: i64, label: &str) -> Result<()> {
         let sql = "UPDATE shelves SET vector_label = ?4 WHERE org = ?1 AND id = ?3 AND vector_label <> ?4";
         if self.execute(sql, params![shelf, label])? > 0 {
             let requeue = "INSERT INTO unembedded SELECT org, shelf, slot FROM vectors WHERE org = ?1 AND shelf = ?3 ON CONFLICT DO NOTHING";
             self.execute(requeue, params![shelf])?;
             self.execute("DELETE FROM vectors WHERE org = ?1 AND shelf = ?3", params![shelf])?;
+            self.execute("DELETE FROM sketches WHERE org = ?1 AND shelf = ?3", params![shelf])?;
+            self.index.vector_blocks.entry(shelf).or_default();
+        }
+        Ok(())
+    }
+
+    /// Tells caches that a shelf's vectors have changed, and sketches the changed blocks afresh. The last block is
+    /// left until it is full, so that a save does not pay for it.
+    pub(super) fn sketch_blocks(&self, shelf: i64, blocks: &BTreeSet<Slot>) -> Result<()> {
+        let sql =
+            "UPDATE shelves SET generation = generation + 1 WHERE org = ?1 AND id = ?3 RETURNING generation, slots";
+        let updated = self.one(sql, params![shelf], |row| Ok((row.take::<i64>()?, row.take::<Slot>()?)))?;
+        let Some((generation, slots)) = updated else { return Ok(()) };
+        for &block in blocks.range(..slots / VECTORS_PER_BLOCK) {
+            let mut memories = Vec::new();
+            self.each_vector_in(shelf, slots_of_block(block), |slot, packed| {
+                memories.push(((slot % VECTORS_PER_BLOCK) as i16, packed.to_vec()));
+            })?;
+            let sketch = sketch(memories.iter().map(|(offset, packed)| (*offset, packed.as_slice())));
+            let sql = "INSERT INTO sketches VALUES (?1, ?3, ?4, ?5, ?6) ON CONFLICT (org, shelf, block)
+                       DO UPDATE SET generation = excluded.generation, sketch = excluded.sketch";
+            self.execute(sql, params![shelf, block, generation, sketch.as_slice()])?;
         }
         Ok(())
     }
@@ -81,7 +122,8 @@ impl Writer<'_> {
         .map(drop)
     }
 
-    pub(super) fn drop_vector(&self, place: Place) -> Result<()> {
+    pub(super) fn drop_vector(&mut self, place: Place) -> Result<()> {
+        self.index.vector_blocks.entry(place.shelf).or_default().insert(place.slot / VECTORS_PER_BLOCK);
         let key = params![place.shelf, place.slot];
         self.execute("DELETE FROM unembedded WHERE org = ?1 AND shelf = ?3 AND slot = ?4", key)?;
         self.execute("DELETE FROM vectors WHERE org = ?1 AND shelf = ?3 AND slot = ?4", key).map(drop)

@@ -1,6 +1,6 @@
 //! Keeping the index in step with the rows. A transaction's changes are gathered, and each row is written once.
 
-use std::collections::{BTreeMap, HashMap, btree_map};
+use std::collections::{BTreeMap, BTreeSet, HashMap, btree_map};
 
 use lorebook_core::search::{ANALYSER, Doc, Entry, Slot, passages};
 use lorebook_core::{Kind, Record, Result, State, Visibility};
@@ -23,6 +23,8 @@ pub(crate) struct IndexChanges {
     docs: BTreeMap<(i64, Slot), Vec<u8>>,
     /// By shelf, segment and term, which is the table's own order.
     counts: BTreeMap<(i64, Slot, String), BTreeMap<Slot, u8>>,
+    /// By shelf, the blocks whose vectors have changed.
+    pub(super) vector_blocks: BTreeMap<i64, BTreeSet<Slot>>,
 }
 
 impl Writer<'_> {
@@ -166,7 +168,7 @@ impl Writer<'_> {
 
     pub(crate) fn drop_shelves(&mut self, scope: &str) -> Result<()> {
         self.flush_index()?;
-        for table in DERIVED_FROM_TEXT.into_iter().chain(["vectors", "unembedded"]) {
+        for table in DERIVED_FROM_TEXT.into_iter().chain(["vectors", "sketches", "unembedded"]) {
             let sql = format!(
                 "DELETE FROM {table} WHERE org = ?1 AND shelf IN (SELECT id FROM shelves WHERE org = ?1 AND scope = ?3)"
             );
@@ -176,10 +178,11 @@ impl Writer<'_> {
     }
 
     pub(crate) fn flush_index(&mut self) -> Result<()> {
-        let IndexChanges { shelves, docs, counts } = std::mem::take(&mut self.index);
+        let IndexChanges { shelves, docs, counts, vector_blocks } = std::mem::take(&mut self.index);
         for shelf in shelves.into_values() {
             self.execute("UPDATE shelves SET slots = ?4 WHERE org = ?1 AND id = ?3", params![shelf.id, shelf.slots])?;
         }
+        vector_blocks.iter().try_for_each(|(shelf, blocks)| self.sketch_blocks(*shelf, blocks))?;
         for ((shelf, block), docs) in docs {
             let sql = "INSERT INTO doc_blocks VALUES (?1, ?3, ?4, ?5) ON CONFLICT (org, shelf, block) DO UPDATE SET docs = excluded.docs";
             self.execute(sql, params![shelf, block, docs.as_slice()])?;

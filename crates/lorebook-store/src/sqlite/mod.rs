@@ -10,7 +10,7 @@ use std::time::Duration;
 use lorebook_core::{Code, Error, Result};
 
 use crate::erase::SCRUB_PENDING;
-use crate::index::CatalogCache;
+use crate::index::ShelfCache;
 use crate::{Durability, Identity, Reader, Writer};
 use driver::{Lease, failure};
 
@@ -32,13 +32,13 @@ pub struct Store {
     path: PathBuf,
     patience: Patience,
     idle: Mutex<Vec<rusqlite::Connection>>,
-    catalogs: CatalogCache,
+    cache: ShelfCache,
 }
 
 impl Store {
     /// Opens the store at `path`, creating it if there is none.
     pub fn open(path: &Path, patience: Patience) -> Result<Self> {
-        let store = Self { path: path.to_owned(), patience, idle: Mutex::default(), catalogs: CatalogCache::default() };
+        let store = Self { path: path.to_owned(), patience, idle: Mutex::default(), cache: ShelfCache::default() };
         let mut connection = store.connect()?;
         migrate::bring_up_to_date(&mut connection, &store, migrate::STEPS)?;
         store.release(connection);
@@ -56,7 +56,7 @@ impl Store {
     }
 
     pub fn read<'a>(&'a self, identity: &'a Identity) -> Result<Reader<'a>> {
-        Ok(Reader::new(Box::new(Lease::begin(self, "BEGIN", self.patience.lock)?), identity, Some(&self.catalogs)))
+        Ok(Reader::new(Box::new(Lease::begin(self, "BEGIN", self.patience.lock)?), identity, Some(&self.cache)))
     }
 
     pub fn write<'a>(&'a self, identity: &'a Identity, durability: Durability) -> Result<Writer<'a>> {

@@ -1,0 +1,130 @@
+//! What a process remembers of the shelves that it has searched.
+//!
+//! Most processes search once, and copying anything would only slow them down. So sketches are kept from a shelf's
+//! second search on, and a block's vectors once single look-ups in it have cost about as much as reading it whole.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use lorebook_core::Result;
+use lorebook_core::search::{Catalog, Slot};
+
+use super::{ShelfInfo, VECTORS_PER_BLOCK};
+
+const MOST_SHELVES: usize = 256;
+/// Slots on all cached shelves together, beyond the one being searched. Each takes about 100 bytes.
+const MOST_SLOTS: usize = 2_000_000;
+const MOST_VECTOR_BYTES: usize = 48 << 20;
+const LOOK_UPS_PER_BLOCK: usize = 128;
+
+#[derive(Default)]
+pub(crate) struct ShelfCache {
+    shelves: Mutex<HashMap<i64, Arc<CachedShelf>>>,
+    vector_bytes: Arc<AtomicUsize>,
+}
+
+/// One generation of a shelf.
+pub struct CachedShelf {
+    generation: i64,
+    pub catalog: Catalog,
+    pub blocks: Vec<Arc<CachedBlock>>,
+}
+
+/// The vectors of [`VECTORS_PER_BLOCK`] slots.
+pub struct CachedBlock {
+    /// The shelf's generation when the block was sketched, if it has been. Any change to its vectors changes this.
+    pub sketched: Option<i64>,
+    pub sketch: OnceLock<Vec<u8>>,
+    pub vectors: OnceLock<BlockVectors>,
+    look_ups: AtomicUsize,
+    /// The total of all blocks' vectors, which this one's are part of while it lives.
+    vector_bytes: Arc<AtomicUsize>,
+}
+
+/// Packed vectors by their slot's offset in the block.
+#[derive(Default)]
+pub struct BlockVectors {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl ShelfCache {
+    /// The shelf, and whether this process has searched it before. `read` gives its catalog and each block's stamp.
+    pub fn open(
+        &self,
+        info: &ShelfInfo,
+        read: impl FnOnce() -> Result<(Catalog, Vec<Option<i64>>)>,
+    ) -> Result<(Arc<CachedShelf>, bool)> {
+        let lock = || self.shelves.lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier = lock().get(&info.id).cloned();
+        if let Some(shelf) = earlier.as_ref().filter(|shelf| shelf.generation == info.generation) {
+            return Ok((Arc::clone(shelf), true));
+        }
+        let (catalog, stamps) = read()?;
+        let block = |(number, sketched): (usize, Option<i64>)| {
+            let earlier = earlier.as_ref().and_then(|shelf| shelf.blocks.get(number));
+            let unchanged = earlier.filter(|block| sketched.is_some() && block.sketched == sketched);
+            unchanged.cloned().unwrap_or_else(|| Arc::new(CachedBlock::new(sketched, &self.vector_bytes)))
+        };
+        let blocks = stamps.into_iter().enumerate().map(block).collect();
+        let shelf = Arc::new(CachedShelf { generation: info.generation, catalog, blocks });
+
+        let mut shelves = lock();
+        shelves.remove(&info.id);
+        let slots: usize = shelves.values().map(|shelf| shelf.catalog.docs().len()).sum();
+        if shelves.len() >= MOST_SHELVES || slots > MOST_SLOTS {
+            shelves.clear();
+        }
+        shelves.insert(info.id, Arc::clone(&shelf));
+        Ok((shelf, earlier.is_some()))
+    }
+}
+
+impl CachedBlock {
+    fn new(sketched: Option<i64>, vector_bytes: &Arc<AtomicUsize>) -> Self {
+        Self {
+            sketched,
+            sketch: OnceLock::new(),
+            vectors: OnceLock::new(),
+            look_ups: AtomicUsize::new(0),
+            vector_bytes: Arc::clone(vector_bytes),
+        }
+    }
+
+    /// Counts `look_ups` more, and says whether the block is now worth keeping.
+    pub fn earns_a_place(&self, look_ups: usize) -> bool {
+        self.look_ups.fetch_add(look_ups, Relaxed) + look_ups >= LOOK_UPS_PER_BLOCK
+            && self.vector_bytes.load(Relaxed) < MOST_VECTOR_BYTES
+    }
+
+    pub fn keep(&self, mut vectors: BlockVectors) {
+        self.vectors.get_or_init(|| {
+            vectors.bytes.shrink_to_fit();
+            self.vector_bytes.fetch_add(vectors.bytes.len(), Relaxed);
+            vectors
+        });
+    }
+}
+
+impl Drop for CachedBlock {
+    fn drop(&mut self) {
+        self.vector_bytes.fetch_sub(self.vectors.get().map_or(0, |vectors| vectors.bytes.len()), Relaxed);
+    }
+}
+
+impl BlockVectors {
+    /// Slots must come in rising order.
+    pub fn push(&mut self, slot: Slot, packed: &[u8]) {
+        self.ends.resize((slot % VECTORS_PER_BLOCK) as usize, self.bytes.len());
+        self.bytes.extend_from_slice(packed);
+        self.ends.push(self.bytes.len());
+    }
+
+    pub fn get(&self, slot: Slot) -> Option<&[u8]> {
+        let offset = (slot % VECTORS_PER_BLOCK) as usize;
+        let end = *self.ends.get(offset)?;
+        let start = offset.checked_sub(1).map_or(0, |before| self.ends[before]);
+        Some(&self.bytes[start..end]).filter(|packed| !packed.is_empty())
+    }
+}

@@ -1,0 +1,82 @@
+//! Comparing a query with a shelf's vectors.
+
+use std::ops::Range;
+
+use lorebook_core::Result;
+use lorebook_core::search::{Probe, Shortlist, Slot, best};
+
+use super::cache::{BlockVectors, CachedBlock};
+use super::{StoredShelf, VECTORS_PER_BLOCK, slots_of_block};
+use crate::sql::params;
+
+/// A shelf up to this size is always compared in full.
+const EXACT_SLOTS: Slot = 4_096;
+
+impl StoredShelf<'_> {
+    /// Compares in full what the sketches put forward, and every block that has no sketch.
+    pub(super) fn find_nearest(
+        &self,
+        probe: &Probe,
+        admit: &dyn Fn(Slot) -> bool,
+        count: usize,
+    ) -> Result<Vec<(Slot, f32)>> {
+        let mut scored = Vec::new();
+        let mut score = |slot, packed: &[u8]| scored.extend(probe.cosine(packed).map(|cosine| (slot, cosine)));
+        let mut shortlist = Shortlist::new(probe, admit, count);
+        for (number, block) in (0..).zip(self.blocks()) {
+            let slots = slots_of_block(number);
+            if block.sketched.is_some() && self.info.slots > EXACT_SLOTS {
+                self.with_sketch(number, block, |sketch| shortlist.scan(slots.start, sketch))?;
+            } else {
+                self.each_in_block(block, slots, |slot, packed| {
+                    if admit(slot) {
+                        score(slot, packed);
+                    }
+                })?;
+            }
+        }
+        let listed = shortlist.finish();
+        self.each_vector(&listed, |place, packed| score(listed[place], packed))?;
+        Ok(best(scored, count))
+    }
+
+    /// Visits the packed vectors of those of `slots` that have any, with their place in `slots`.
+    pub(super) fn each_vector(&self, slots: &[Slot], mut visit: impl FnMut(usize, &[u8])) -> Result<()> {
+        let mut place = 0;
+        for run in slots.chunk_by(|&slot, &next| slot.checked_add(1) == Some(next) && next % VECTORS_PER_BLOCK > 0) {
+            if let Some(block) = self.blocks().get((run[0] / VECTORS_PER_BLOCK) as usize) {
+                let range = run[0]..run[0] + run.len() as Slot;
+                self.each_in_block(block, range, |slot, packed| visit(place + (slot - run[0]) as usize, packed))?;
+            }
+            place += run.len();
+        }
+        Ok(())
+    }
+
+    fn each_in_block(&self, block: &CachedBlock, slots: Range<Slot>, mut visit: impl FnMut(Slot, &[u8])) -> Result<()> {
+        if self.is_familiar && block.vectors.get().is_none() && block.earns_a_place(slots.len()) {
+            let mut vectors = BlockVectors::default();
+            let whole = slots_of_block(slots.start / VECTORS_PER_BLOCK);
+            self.reader.each_vector_in(self.info.id, whole, |slot, packed| vectors.push(slot, packed))?;
+            block.keep(vectors);
+        }
+        let Some(vectors) = block.vectors.get() else { return self.reader.each_vector_in(self.info.id, slots, visit) };
+        for slot in slots {
+            vectors.get(slot).into_iter().for_each(|packed| visit(slot, packed));
+        }
+        Ok(())
+    }
+
+    fn with_sketch(&self, number: Slot, block: &CachedBlock, mut visit: impl FnMut(&[u8])) -> Result<()> {
+        if let Some(sketch) = block.sketch.get() {
+            visit(sketch);
+            return Ok(());
+        }
+        let sql = "SELECT sketch FROM sketches WHERE org = ?1 AND shelf = ?3 AND block = ?4";
+        self.reader.each(sql, params![self.info.id, number], |row| {
+            let sketch: &[u8] = row.take()?;
+            visit(if self.is_familiar { block.sketch.get_or_init(|| sketch.to_vec()) } else { sketch });
+            Ok(())
+        })
+    }
+}
