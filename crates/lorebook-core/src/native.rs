@@ -202,6 +202,7 @@ fn stored_form(key: &str, value: &Value) -> Result<Option<Value>> {
         }
         ("version", _) => (number(value)? as u32).into(),
         ("id" | "ref" | "session" | "author" | "name", Value::Number(number)) => number.to_string().into(),
+        ("id" | "ref" | "session" | "author" | "scope", Value::String(label)) => label.trim().into(),
         ("content", Value::String(content)) => content.replace("\r\n", "\n").into(),
         (
             "id" | "scope" | "owner" | "visibility" | "name" | "description" | "content" | "load" | "kind" | "block"

@@ -9,6 +9,9 @@ use crate::{Lines, Parsed, decoded};
 /// Room for both sides of an edit to the largest memory, with every character escaped.
 const LONGEST_LINE: usize = 32 << 20;
 
+/// Comments, and the fence around lines that were pasted from a chat.
+const NOT_DATA: [&str; 3] = ["#", "//", "```"];
+
 pub fn read(source: impl Read) -> impl Iterator<Item = Result<Parsed>> {
     Lines::new(decoded(source), LONGEST_LINE).filter_map(|line| {
         let (line, bytes) = match line {
@@ -24,8 +27,8 @@ pub fn read(source: impl Read) -> impl Iterator<Item = Result<Parsed>> {
         let text =
             std::str::from_utf8(&bytes).map(|text| text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
         let record = match text {
-            Ok("") => return None,
-            Ok(text) => serde_json::from_str(text).map_err(|cause| {
+            Ok(text) if text.is_empty() || NOT_DATA.iter().any(|mark| text.starts_with(mark)) => return None,
+            Ok(text) => serde_json::from_str(text.trim_end_matches(',')).map_err(|cause| {
                 let problem = if cause.is_eof() {
                     "ends too soon".to_owned()
                 } else {
