@@ -1,0 +1,45 @@
+//! What the server hands over, and what it gets back.
+
+use askama::Template;
+use lorebook_api::Timestamp;
+
+/// A request from a browser that is logged in.
+#[derive(Debug, Clone, Copy)]
+pub struct Request<'a> {
+    pub is_post: bool,
+    pub path: &'a str,
+    /// What follows the `?`, still encoded.
+    pub query: &'a str,
+    /// A form, as `application/x-www-form-urlencoded`.
+    pub body: &'a [u8],
+    pub now: Timestamp,
+}
+
+/// A page, an asset or a redirect.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Response {
+    pub status: u16,
+    pub content_type: &'static str,
+    /// Where a redirect leads: always a path on this server, in ASCII.
+    pub location: Option<String>,
+    pub body: Vec<u8>,
+}
+
+impl Response {
+    pub(crate) fn new(content_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
+        Self { status: 200, content_type, location: None, body: body.into() }
+    }
+
+    pub(crate) fn html(template: &impl Template) -> Self {
+        match template.render() {
+            Ok(html) => Self::new("text/html; charset=utf-8", html),
+            Err(cause) => {
+                Self::new("text/plain; charset=utf-8", format!("Cannot draw this page: {cause}.")).with_status(500)
+            }
+        }
+    }
+
+    pub(crate) fn with_status(self, status: u16) -> Self {
+        Self { status, ..self }
+    }
+}
