@@ -15,7 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Timestamp, secrets};
 
-pub use errors::{SIGNATURE, add_fix, failure_text, is_same_failure, signature_of};
+pub(crate) use errors::without_colours;
+pub use errors::{SIGNATURE, add_fix, failure_output, failure_text, is_same_failure, signature_of};
 pub use trail::{CORRECTS, Draft, Effect, Trail};
 
 /// The most characters kept of a prompt or a reply. More than this is a pasted log, and would make a hook late.

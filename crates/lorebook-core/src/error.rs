@@ -40,6 +40,10 @@ word_enum! {
         ProjectNotEmpty = "project_not_empty",
         /// No such change, or nothing to undo.
         ChangeNotFound = "change_not_found",
+        /// No such insight in this scope.
+        InsightNotFound = "insight_not_found",
+        /// No such pair is waiting for review.
+        ReviewItemNotFound = "review_item_not_found",
         /// No such session.
         SessionNotFound = "session_not_found",
         /// A session's mute, preload or budget is not usable.

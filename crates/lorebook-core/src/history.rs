@@ -45,6 +45,12 @@ word_enum! {
         Import = "import",
         /// Moved a folder's memories to the project that it was linked to.
         Link = "link",
+        /// Made one memory of two.
+        Merge = "merge",
+        /// Replaced a memory with another that was already there.
+        Supersede = "supersede",
+        /// Moved faded memories to the trash.
+        Fade = "fade",
         /// Reversed another change.
         Undo = "undo",
     }

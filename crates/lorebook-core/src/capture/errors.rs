@@ -93,6 +93,13 @@ pub fn failure_text(error: &Record) -> &str {
     fix.and_then(|fix| error.content.strip_suffix(fix)?.strip_suffix(FIX_LABEL)).unwrap_or(&error.content)
 }
 
+/// What the failed command printed, or all of an error that was not captured from one or has no output.
+pub fn failure_output(error: &Record) -> &str {
+    let text = failure_text(error);
+    let captured = text.strip_prefix('`').and_then(|text| text.split_once(&format!("{FAILED}:\n")));
+    captured.map_or(text, |(_, output)| output)
+}
+
 /// Records `fix` in the metadata, for programs, and in the content, so that whoever recalls the error gets it too.
 pub fn add_fix(error: &mut Record, fix: &str) {
     let fix = keep_ends(fix, LONGEST_FIX);
@@ -102,7 +109,7 @@ pub fn add_fix(error: &mut Record, fix: &str) {
 }
 
 /// `output` without a terminal's colour and cursor codes.
-pub(super) fn without_colours(output: &str) -> String {
+pub(crate) fn without_colours(output: &str) -> String {
     let mut pieces = output.split("\u{1b}[");
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |plain, piece| {

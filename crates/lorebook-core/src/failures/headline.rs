@@ -1,5 +1,6 @@
 //! Finding the line of a tool's output that says what went wrong.
 
+use crate::capture::without_colours;
 use crate::text;
 
 const MAX_CHARS: usize = 240;
@@ -163,11 +164,4 @@ fn detail<'a>(lines: &[&'a str], place: usize) -> Option<&'a str> {
         return underlined?.rsplit("^ ").next();
     }
     None
-}
-
-fn without_colours(output: &str) -> String {
-    let mut pieces = output.split("\u{1b}[");
-    let first = pieces.next().unwrap_or_default();
-    let after_code = |piece| str::split_once(piece, |letter: char| letter.is_ascii_alphabetic());
-    std::iter::once(first).chain(pieces.filter_map(after_code).map(|(_, rest)| rest)).collect()
 }

@@ -25,12 +25,12 @@ pub fn reconcile(scope: &str, known: &[Insight], mut found: Vec<Pattern>, now: T
             .flatten()
             .for_each(|&place| *shared.entry(place).or_default() += 1);
         // When two patterns join, what the user settled about either holds for both.
-        let rank = |place: usize| (is_settled(&known[place]), shared[&place], Reverse(&known[place].id));
+        let rank = |place: usize| (known[place].is_settled(), shared[&place], Reverse(&known[place].id));
         let free = shared.keys().copied().filter(|&place| !is_matched[place]).max_by_key(|&place| rank(place));
         if let Some(place) = free {
             is_matched[place] = true;
             changed.extend(updated(&known[place], pattern, now));
-        } else if !shared.keys().any(|&place| is_settled(&known[place])) {
+        } else if !shared.keys().any(|&place| known[place].is_settled()) {
             let seed = [scope, pattern.insight_type.as_str(), &pattern.evidence.join(" "), &known.len().to_string()];
             let (id, scope, pattern) = (digest::derived_id('i', &seed), scope.to_owned(), pattern.clone());
             changed.push(Insight { id, scope, pattern, created_at: now, updated_at: now, ..Insight::default() });
@@ -50,20 +50,16 @@ fn marks(pattern: &Pattern) -> impl Iterator<Item = (super::InsightType, &str, &
     pattern.evidence.iter().chain(&pattern.keys).map(|mark| (pattern.insight_type, &*pattern.owner, &**mark))
 }
 
-fn is_settled(insight: &Insight) -> bool {
-    matches!(insight.status, Status::Applied | Status::Dismissed)
-}
-
 /// `None` if the run changed nothing about it.
 fn updated(known: &Insight, found: &Pattern, now: Timestamp) -> Option<Insight> {
     let mut pattern = found.clone();
-    if is_settled(known) {
+    if known.is_settled() {
         // It must stay recognisable in any wording that it ever had.
         let current: HashSet<&String> = found.keys.iter().collect();
         pattern.keys.extend(known.pattern.keys.iter().filter(|key| !current.contains(key)).cloned());
         pattern.keys.truncate(2 * MAX_KEYS);
     }
-    let status = if is_settled(known) { known.status } else { Status::Active };
+    let status = if known.is_settled() { known.status } else { Status::Active };
     (status != known.status || pattern != known.pattern).then(|| Insight {
         status,
         pattern,

@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Kind, Outcome, Record, Timestamp, Visibility, time, word_enum};
 
+/// The metadata key under which a memory made from an insight lists the ids of the evidence that it may quote.
+pub const QUOTES: &str = "quotes";
+
 word_enum! {
     /// What sort of pattern an insight is.
     #[derive(Default)]
@@ -118,6 +121,16 @@ impl InsightType {
         }
     }
 
+    /// One of them, in a sentence.
+    pub const fn noun(self) -> &'static str {
+        match self {
+            Self::RecurringError => "a recurring error",
+            Self::DecisionPattern => "a repeated decision",
+            Self::CorrectionPattern => "a repeated correction",
+            Self::HighValueMemory => "a much-used memory",
+        }
+    }
+
     /// Whether the memory is the sort of event that this type is made of.
     pub fn is_made_of(self, record: &Record) -> bool {
         // An error has always failed, and has a type of its own.
@@ -132,6 +145,23 @@ impl InsightType {
 }
 
 impl Insight {
+    /// Whether a person has had the last word on it.
+    pub fn is_settled(&self) -> bool {
+        matches!(self.status, Status::Applied | Status::Dismissed)
+    }
+
+    /// By impact, then confidence, highest first.
+    pub fn by_rank(&self, other: &Self) -> std::cmp::Ordering {
+        let by_impact = other.pattern.impact.total_cmp(&self.pattern.impact);
+        by_impact.then_with(|| other.confidence().total_cmp(&self.confidence())).then_with(|| self.id.cmp(&other.id))
+    }
+
+    /// Drops an erased memory from its evidence, and the comments, since any of them may quote it.
+    pub fn erase(&mut self, memory: &str) {
+        self.pattern.evidence.retain(|id| id != memory);
+        self.feedback.iter_mut().for_each(|feedback| feedback.comment = None);
+    }
+
     /// Its confidence after feedback.
     pub fn confidence(&self) -> f64 {
         rounded(self.feedback.iter().fold(self.pattern.confidence, |confidence, feedback| match feedback.rating {

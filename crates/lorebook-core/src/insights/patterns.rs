@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{InsightType, Pattern, rounded};
 use crate::tidy::Claim;
 use crate::tidy::neighbours::{Groups, Point, close_pairs};
-use crate::{Kind, Outcome, Record, Timestamp, Visibility, corrections, digest, failures, text};
+use crate::{Kind, Outcome, Record, Timestamp, Visibility, capture, corrections, digest, failures, text};
 
 const MAX_EVIDENCE: usize = 100;
 pub(super) const MAX_KEYS: usize = 200;
@@ -28,7 +28,7 @@ impl Evidence {
     /// `None` if the event has no subject, as a bare exit status or "No, that's wrong" has not.
     pub fn of(record: &Record) -> Option<Self> {
         let gist = match record.kind {
-            Kind::Error => failures::signature(&record.content),
+            Kind::Error => failures::signature(capture::failure_output(record)),
             Kind::Correction => corrections::lesson(&record.content).to_owned(),
             _ => record.content.clone(),
         };

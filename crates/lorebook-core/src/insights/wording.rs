@@ -2,7 +2,7 @@
 
 use super::{InsightType, Pattern};
 use crate::text::{clip, one_line};
-use crate::{Kind, Record, corrections, failures};
+use crate::{Kind, Record, capture, corrections, failures};
 
 const TITLE_CHARS: usize = 120;
 const QUOTE_CHARS: usize = 400;
@@ -72,7 +72,7 @@ fn about_memory(memory: &Record) -> String {
 
 fn quote(record: &Record) -> String {
     let telling = match record.kind {
-        Kind::Error => failures::headline(&record.content),
+        Kind::Error => failures::headline(capture::failure_output(record)),
         Kind::Correction => corrections::lesson(&record.content).to_owned(),
         _ => String::new(),
     };

@@ -12,7 +12,7 @@ pub const SOURCES: &str = "consolidated_from";
 const MAX_TAGS: usize = 12;
 
 /// Whether the memory could be consolidated once it is old and unimportant enough.
-pub fn is_candidate(record: &Record) -> bool {
+fn is_candidate(record: &Record) -> bool {
     record.is_live()
         && fading::fades(record)
         && record.tags.len() >= 2
@@ -27,6 +27,14 @@ pub fn is_ready(record: &Record, settings: &Settings, now: Timestamp) -> bool {
     is_candidate(record)
         && settings.decay.importance(record, now) < settings.jobs.consolidate_below
         && settings.insights.evidence_until(record).is_none_or(|end| end < now)
+}
+
+/// When the memory, left unused, will be ready. `None` if it never will.
+pub fn ready_at(record: &Record, settings: &Settings) -> Option<Timestamp> {
+    let unimportant_at =
+        settings.decay.falls_to(record, settings.jobs.consolidate_below).filter(|_| is_candidate(record))?;
+    let last_needed_at = settings.insights.evidence_until(record).unwrap_or(Timestamp::MIN);
+    unimportant_at.max(last_needed_at).checked_add(jiff::SignedDuration::from_micros(1)).ok()
 }
 
 /// Disjoint groups of `ready` memories that share two tags, as places in `ready`, oldest first.
@@ -83,24 +91,33 @@ pub fn consolidated(parts: &[&Record], settings: &Settings, now: Timestamp) -> R
         visibility: if is_private { Visibility::Private } else { Visibility::Shared },
         kind: Kind::Fact,
         load: Load::Search,
-        content: content_of(parts),
+        content: parts.iter().map(|record| part(record)).collect::<Vec<_>>().join("\n\n"),
         tags: parts.iter().flat_map(|part| part.tags.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
         metadata: [(SOURCES.to_owned(), sources.into())].into_iter().collect(),
         at: parts.iter().map(|part| part.at).max().unwrap_or(now),
+        version: 1,
+        created_at: now,
+        updated_at: now,
         usage: pooled_usage(parts, &settings.decay, now),
         ..Record::default()
     }
 }
 
-/// All the text of `parts`, a paragraph each.
-pub fn content_of(parts: &[&Record]) -> String {
-    parts.iter().map(|record| part(record)).collect::<Vec<_>>().join("\n\n")
+/// `whole` without the text that it took from a memory, which has had these `versions`.
+pub fn without_part(whole: &Record, versions: &[Record]) -> Record {
+    // Only whole paragraphs match, so that a short part is not cut out of the middle of a longer one.
+    let mut content = format!("\n\n{}\n\n", whole.content);
+    for version in versions {
+        content = content.replace(&format!("\n\n{}\n\n", part(version)), "\n\n");
+    }
+    let content = Some(content.trim()).filter(|content| !content.is_empty()).unwrap_or("(erased)");
+    Record { content: content.to_owned(), ..whole.clone() }
 }
 
 /// A decision that failed must not come to read as a plain fact, nor an error lose its fix.
 fn part(record: &Record) -> String {
     let mut text = record.description.as_ref().map(|description| format!("{description}: ")).unwrap_or_default();
-    text.push_str(&record.content);
+    text.push_str(crate::capture::failure_text(record).trim());
     if record.outcome == Some(crate::Outcome::Failed) {
         text.push_str(" (This failed.)");
     }

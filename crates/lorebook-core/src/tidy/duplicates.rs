@@ -29,7 +29,10 @@ pub fn is_candidate(record: &Record) -> bool {
 
 /// What to do about two memories whose vectors have this `cosine`.
 pub fn judge(first: &Record, second: &Record, cosine: f32, bars: Bars) -> Option<Finding> {
-    let are_comparable = first.scope == second.scope && first.models == second.models && share_readers(first, second);
+    let are_comparable = first.id != second.id
+        && first.scope == second.scope
+        && first.models == second.models
+        && share_readers(first, second);
     if !(are_comparable && is_candidate(first) && is_candidate(second)) {
         return None;
     }
@@ -48,23 +51,20 @@ fn share_readers(first: &Record, second: &Record) -> bool {
 }
 
 fn may_merge(first: &Record, second: &Record) -> bool {
-    let agree = |(key, value)| second.metadata.get(key).is_none_or(|other| other == value);
     first.has_settings_of(second)
         && !first.pinned
         && first.name.is_none()
         && (&first.owner, &first.overlays, first.outcome) == (&second.owner, &second.overlays, second.outcome)
         // "I am vegetarian" from two people is two facts.
         && first.author == second.author
-        && first.metadata.iter().all(|entry: (&String, _)| agree(entry))
+        && first.metadata == second.metadata
 }
 
-/// `kept` with the tags, metadata, uses and importance that `dropped` would otherwise take with it.
+/// `kept` with the tags, uses and importance that `dropped` would otherwise take with it.
 pub fn merged(kept: &Record, dropped: &Record, decay: &Decay, now: Timestamp) -> Record {
     let mut merged = kept.clone();
     merged.tags.extend(dropped.tags.iter().filter(|tag| !kept.tags.contains(tag)).cloned());
-    for (key, value) in &dropped.metadata {
-        merged.metadata.entry(key).or_insert_with(|| value.clone());
-    }
+    merged.tags.sort();
     merged.usage = pooled_usage(&[kept, dropped], decay, now);
     merged
 }
@@ -80,11 +80,11 @@ pub(super) fn pooled_usage(records: &[&Record], decay: &Decay, now: Timestamp) -
     })
 }
 
-/// Names a pair as it reads now, so that a decision about it holds until either text changes.
-pub fn pair_key(first: &Record, second: &Record) -> String {
-    let mut sides = [first, second].map(|record| digest::key(&[&record.id, &record.content]));
-    sides.sort();
-    digest::key(&[&sides[0], &sides[1]])
+/// The id of a pair as it reads now, so that a decision about it holds until either text changes.
+pub fn pair_id(first: &Record, second: &Record) -> String {
+    let mut sides = [first, second];
+    sides.sort_by_key(|record| &record.id);
+    digest::derived_id('r', sides.map(|record| [record.id.as_str(), &record.content]).as_flattened())
 }
 
 #[cfg(test)]
@@ -95,7 +95,7 @@ mod tests {
     const BARS: Bars = Bars { merge: 0.93, review: 0.88, denial: 0.75 };
 
     fn note(content: &str) -> Record {
-        Record { content: content.into(), ..Record::default() }
+        Record { id: content.into(), content: content.into(), ..Record::default() }
     }
 
     #[test]
@@ -120,7 +120,12 @@ mod tests {
 
     #[test]
     fn two_users_private_memories_never_meet() {
-        let private = |owner: &str| Record { owner: owner.into(), visibility: Visibility::Private, ..note("Use tabs") };
+        let private = |owner: &str| Record {
+            id: owner.into(),
+            owner: owner.into(),
+            visibility: Visibility::Private,
+            ..note("Use tabs")
+        };
         assert_eq!(judge(&private("a"), &private("b"), 1.0, BARS), None);
     }
 

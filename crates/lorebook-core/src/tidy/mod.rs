@@ -4,6 +4,7 @@ mod claim;
 pub mod consolidation;
 pub mod duplicates;
 pub mod neighbours;
+pub mod runs;
 
 pub use claim::{Claim, Difference};
 use jiff::SignedDuration;
