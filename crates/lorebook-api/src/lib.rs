@@ -32,29 +32,38 @@ macro_rules! responses {
 
 mod context;
 mod history;
+mod insights;
+mod jobs;
 mod memory;
 mod operations;
 mod projects;
 mod read;
 mod recall;
+mod review;
 mod sessions;
 mod transfer;
 mod write;
 
 pub use context::*;
 pub use history::*;
+pub use insights::*;
+pub use jobs::*;
 pub use lorebook_core::context::{
     Budget, Delivery, DeliveryKind, Included, Omitted, Reason, Section, SessionSettings, Sourced, Unit,
 };
 pub use lorebook_core::history::{Action, Surface};
+pub use lorebook_core::insights::{Feedback, InsightType, Rating, Status as InsightStatus};
 pub use lorebook_core::project::{Folder, Project};
 pub use lorebook_core::settings::Source;
+pub use lorebook_core::tidy::runs::{Counts, JobRun, Tally};
+pub use lorebook_core::tidy::{Difference, Job};
 pub use lorebook_core::{Citation, Code, Error, Kind, Load, Outcome, Result, State, Timestamp, Visibility, build};
 pub use memory::*;
 pub use operations::Api;
 pub use projects::*;
 pub use read::*;
 pub use recall::*;
+pub use review::*;
 pub use sessions::*;
 pub use transfer::*;
 pub use write::*;

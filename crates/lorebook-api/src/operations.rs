@@ -65,6 +65,34 @@ macro_rules! with_operations {
             export(Export) -> Exported;
             /// Fills in some of the missing vectors.
             embed(Embed) -> Embedded;
+
+            /// Runs the background jobs.
+            maintain(Maintain) -> Maintained;
+            /// Says which jobs a background run would do now.
+            due_jobs(GetDueJobs) -> DueJobs;
+            /// Says what the jobs have done.
+            activity(GetActivity) -> Activity;
+            /// Lists what a person should decide: possible duplicates and conflicts, stale and expired memories.
+            review(Review) -> ReviewQueue;
+            /// Keeps, merges or supersedes a pair from the review queue.
+            resolve(Resolve) -> Resolved;
+
+            /// Looks for patterns across sessions now.
+            run_insights(RunInsights) -> InsightCounts;
+            /// Lists insights by impact, then confidence.
+            list_insights(ListInsights) -> Insights;
+            /// Reads one insight.
+            show_insight(ShowInsight) -> Insight;
+            /// Gives the insights that are worth applying.
+            suggest_insights(SuggestInsights) -> Insights;
+            /// Rates an insight, which moves its confidence.
+            rate_insight(RateInsight) -> Insight;
+            /// Marks an insight as dismissed, applied or active again.
+            mark_insight(MarkInsight) -> Insight;
+            /// Applies an insight by saving it as a memory.
+            remember_insight(RememberInsight) -> InsightRemembered;
+            /// Gives one line about the insights that the user has not heard of, once.
+            announce_insights(AnnounceInsights) -> Announcement;
         }
     };
 }

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::context::{Delivery, Session};
 use crate::history::{ChangeRecord, Revision};
+use crate::insights::Insight;
 use crate::project::Project;
 use crate::{Code, Error, Record, Result, Timestamp, Usage, digest, text, time, validation};
 
@@ -38,6 +39,12 @@ pub enum Line {
         delivery: Delivery,
     },
     Use(Use),
+    Insight(Box<Insight>),
+    /// The digest of something that has been settled, and that no job may bring up or do again.
+    Verdict {
+        scope: String,
+        key: String,
+    },
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -78,7 +85,8 @@ impl Header {
 }
 
 impl Line {
-    const TYPES: &[&str] = &["header", "project", "change", "revision", "erased", "session", "delivery", "use"];
+    const TYPES: &[&str] =
+        &["header", "project", "change", "revision", "erased", "session", "delivery", "use", "insight", "verdict"];
 
     /// Reads a line as people and programs write it: any letter case in keys, any usual spelling of a time.
     ///
@@ -105,7 +113,10 @@ impl Line {
                 let sides = revision.before.iter_mut().chain(&mut revision.after);
                 sides.map(|record| &mut record.scope).chain([scope]).collect()
             }
-            Self::Erased { scope, .. } | Self::Session(Session { scope, .. }) => vec![scope],
+            Self::Insight(insight) => vec![&mut insight.scope],
+            Self::Erased { scope, .. } | Self::Verdict { scope, .. } | Self::Session(Session { scope, .. }) => {
+                vec![scope]
+            }
             _ => Vec::new(),
         }
     }

@@ -63,6 +63,14 @@ impl Journal<'_> {
         self.writer.erase(record)
     }
 
+    /// What is logged from here on is a change of its own, in the same transaction.
+    pub fn start_another_change(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.is_logged) {
+            self.change.id = new_id('c')?;
+        }
+        Ok(())
+    }
+
     pub fn add_vectors(&mut self, record: &Record, embedded: Option<&Embedded>) -> Result<()> {
         embedded.map_or(Ok(()), |embedded| self.writer.put_vectors(record, embedded.vectors()).map(drop))
     }

@@ -19,6 +19,7 @@ mod call;
 #[doc(hidden)]
 pub mod config;
 mod embedding;
+mod jobs;
 mod journal;
 mod operations;
 mod options;

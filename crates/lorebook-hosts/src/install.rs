@@ -16,7 +16,7 @@ use lorebook_core::{Code, Error, Result};
 
 use crate::{Host, hook};
 
-pub use file::replace_file;
+pub use file::{read as read_file, replace_file, replace_unchanged};
 pub use launch::Launch;
 pub use notes::{Note, notes};
 pub use places::Places;

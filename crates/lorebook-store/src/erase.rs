@@ -34,6 +34,7 @@ impl Writer<'_> {
             }
             version.name.iter().try_for_each(|name| self.erase_from_sessions(name, id))?;
         }
+        self.erase_derived(record, &versions)?;
         self.unindex_memory(record)?;
         self.execute("DELETE FROM memories WHERE org = ?1 AND id = ?3", params![id])?;
         self.execute("DELETE FROM uses WHERE org = ?1 AND memory = ?3", params![id])?;
@@ -56,6 +57,12 @@ impl Writer<'_> {
             ("sessions", "scope = ?3"),
             ("revisions", "scope = ?3"),
             ("erased", "scope = ?3"),
+            ("insights", "scope = ?3"),
+            ("gists", "scope = ?3"),
+            ("review_pairs", "scope = ?3"),
+            ("verdicts", "scope = ?3"),
+            ("job_marks", "scope = ?3"),
+            ("job_reminders", "scope = ?3"),
             ("folders", "project = ?3"),
             ("projects", "id = ?3"),
         ];

@@ -5,11 +5,15 @@
 //! in SQL that is not particular to SQLite; what is particular to it is in `sqlite`.
 
 mod erase;
+mod erase_derived;
 mod history;
 mod index;
+mod insights;
+mod jobs;
 mod memories;
 mod portable;
 mod projects;
+mod review;
 mod rows;
 mod sessions;
 mod sql;
@@ -18,7 +22,9 @@ mod transaction;
 
 pub use history::{ChangeFilter, Entry};
 pub use index::{Place, ShelfInfo, StoredShelf, Vectors};
+pub use jobs::Reminder;
 pub use memories::Filter;
 pub use portable::ExportCursor;
+pub use review::Pair;
 pub use sqlite::{Patience, Store};
 pub use transaction::{Durability, Identity, Reader, Writer};

@@ -8,6 +8,7 @@ use lorebook_core::native::Line;
 use lorebook_core::{Error, Record, Result};
 
 use crate::history::{CHANGE_COLUMNS, read_entry};
+use crate::insights::read_insight;
 use crate::rows::{self, COLUMNS};
 use crate::sessions::{read_session, read_use};
 use crate::sql::{Row, params};
@@ -95,6 +96,16 @@ const PARTS: &[Part] = &[
             "SELECT memory || session AS position, session, memory, at, read FROM uses WHERE org = ?1 AND owner = ?2 AND position > ?4".into()
         },
         read: |_, row| Ok(Line::Use(read_use(row)?)),
+        per_scope: false,
+    },
+    Part {
+        query: || format!("SELECT id AS position, scope, body FROM insights WHERE {VISIBLE} AND id > ?4"),
+        read: |_, row| Ok(Line::Insight(Box::new(read_insight(row)?))),
+        per_scope: false,
+    },
+    Part {
+        query: || "SELECT key AS position, scope, key FROM verdicts WHERE org = ?1 AND key > ?4".into(),
+        read: |_, row| Ok(Line::Verdict { scope: row.take()?, key: row.take()? }),
         per_scope: false,
     },
 ];

@@ -84,11 +84,13 @@ impl Writer<'_> {
         self.execute(sql, params![&folder.path, project, &folder.remote]).map(drop)
     }
 
-    /// Gives the user's sessions in one scope, and its erasure marks, to another.
+    /// Gives the user's sessions and insights in one scope, and its erasure marks and verdicts, to another.
     pub fn carry_over(&self, from: &str, to: &str) -> Result<()> {
         let marks =
             "INSERT INTO erased SELECT org, ?4, key FROM erased WHERE org = ?1 AND scope = ?3 ON CONFLICT DO NOTHING";
         self.execute(marks, params![from, to])?;
+        self.execute("UPDATE verdicts SET scope = ?4 WHERE org = ?1 AND scope = ?3", params![from, to])?;
+        self.execute("UPDATE insights SET scope = ?4 WHERE org = ?1 AND owner = ?2 AND scope = ?3", params![from, to])?;
         self.execute("UPDATE sessions SET scope = ?4 WHERE org = ?1 AND owner = ?2 AND scope = ?3", params![from, to])
             .map(drop)
     }

@@ -77,7 +77,8 @@ impl Workspace {
         Ok(cited.citations)
     }
 
-    fn root_of(&self, api: &dyn Api, scope: Option<&str>) -> Result<Option<PathBuf>> {
+    /// As [`Self::root_among`], for a scope's own folders.
+    pub fn root_of(&self, api: &dyn Api, scope: Option<&str>) -> Result<Option<PathBuf>> {
         Ok(self.root_among(&api.citations(build!(Citations { scope: scope.map(str::to_owned) }))?.folders))
     }
 

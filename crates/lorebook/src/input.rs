@@ -1,10 +1,13 @@
 //! Reading what a command is given in a file or on standard input.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{IsTerminal, Read};
 use std::path::Path;
 
 use lorebook_api::{Code, Error, Result};
+
+use crate::app::App;
+use crate::output::{STRONG, Text};
 
 /// Far above any memory or conversation, and low enough to refuse a stray disk image at once.
 const LARGEST_INPUT: u64 = 64 << 20;
@@ -34,6 +37,22 @@ pub fn text(argument: String) -> Result<String> {
         return Ok(argument);
     }
     Ok(read(Path::new("-"), Code::MemoryTooLong)?.replace("\r\n", "\n").trim_end_matches('\n').to_owned())
+}
+
+/// Whether there is a person to see a question and answer it.
+pub fn can_ask(app: &App) -> bool {
+    !app.output.json && std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
+}
+
+/// Asks until the answer starts with one of the `choices`. `None` once the input has ended.
+pub fn choose(question: &str, choices: &str) -> Option<char> {
+    loop {
+        Text::default().add(STRONG, format!("{question} ")).print_aside();
+        let answer = std::io::stdin().lines().next()?.ok()?;
+        if let Some(choice) = answer.trim().to_lowercase().chars().next().filter(|&choice| choices.contains(choice)) {
+            return Some(choice);
+        }
+    }
 }
 
 /// The JSON in [`read`].

@@ -3,7 +3,8 @@
 
 use crate::{Error, Result, text};
 
-const BEGIN: &str = "<!-- lorebook:begin -->";
+/// The line that opens the section.
+pub const BEGIN: &str = "<!-- lorebook:begin -->";
 const END: &str = "<!-- lorebook:end -->";
 const TITLE: &str = "## Learned from earlier sessions";
 

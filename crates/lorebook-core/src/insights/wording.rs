@@ -2,7 +2,7 @@
 
 use super::{InsightType, Pattern};
 use crate::text::{clip, one_line};
-use crate::{Kind, Record, capture, corrections, failures};
+use crate::{Kind, Record, capture, corrections, failures, secrets};
 
 const TITLE_CHARS: usize = 120;
 const QUOTE_CHARS: usize = 400;
@@ -79,6 +79,7 @@ fn quote(record: &Record) -> String {
     line(if telling.is_empty() { &record.content } else { &telling })
 }
 
+/// An instruction may be committed to a repository, so even a secret that was allowed into the store is masked.
 fn line(text: &str) -> String {
-    one_line(&clip(text, QUOTE_CHARS))
+    one_line(&clip(&secrets::mask(text).0, QUOTE_CHARS))
 }

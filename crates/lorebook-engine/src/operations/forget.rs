@@ -1,5 +1,5 @@
 use lorebook_api::{Action, Forget, Forgotten, Result, State, build};
-use lorebook_core::Record;
+use lorebook_core::{Record, insights};
 
 use crate::call::{Call, mention};
 use crate::journal::Journal;
@@ -32,16 +32,20 @@ impl Call<'_> {
             return Ok(build!(Forgotten { id, memory, change: journal.commit()? }));
         }
 
-        journal.erase(&record)?;
+        let mut doomed = vec![record.clone()];
+        while let Some(next) = doomed.pop() {
+            doomed.extend(journal.folded_into(&next)?);
+            journal.erase(&next)?;
+        }
         let change = journal.commit()?;
         let pending = self.is_scrub_pending();
         let reader = self.read()?;
         let quote: String = record.content.trim().chars().take(QUOTE_CHARS).collect();
-        let quoted_by = reader
-            .quoting(&quote, QUOTES_SHOWN)?
-            .into_iter()
-            .map(|other| mention(&reader, other))
-            .collect::<Result<_>>()?;
+        let mut quoting = reader.quoting(&quote, QUOTES_SHOWN)?;
+        let is_from_insight =
+            |other: &Record| other.metadata.contains_key(insights::QUOTES) && !quoting.contains(other);
+        quoting.extend(reader.referring_to(&id)?.into_iter().filter(is_from_insight).collect::<Vec<_>>());
+        let quoted_by = quoting.into_iter().map(|other| mention(&reader, other)).collect::<Result<_>>()?;
         Ok(build!(Forgotten { id, erased: true, pending, quoted_by, change }))
     }
 

@@ -89,6 +89,11 @@ impl Importer<'_> {
                 journal.put_delivery(&session, epoch, &delivery).map(drop)
             }
             Line::Use(used) if self.restore => journal.put_use(&used).map(drop),
+            Line::Insight(mut insight) if self.restore && journal.insight(&insight.id)?.is_none() => {
+                insight.pattern.owner.clone_from(&self.call.identity.user);
+                journal.put_insight(&insight)
+            }
+            Line::Verdict { scope, key } if self.restore => journal.put_verdict(&scope, &key),
             _ => Ok(()),
         }
     }

@@ -116,13 +116,14 @@ impl Call<'_> {
             }
         };
         if let Some(replaced) = replaced.filter(|replaced| replaced.id != record.id) {
-            let superseded_by = Some(record.id.clone());
-            journal.update(
-                &replaced,
-                Record { state: State::Superseded, superseded_by, updated_at: self.now, ..replaced.clone() },
-            )?;
+            self.supersede(journal, &replaced, &record)?;
         }
         Ok((record, created))
+    }
+
+    pub fn supersede(&self, journal: &mut Journal<'_>, replaced: &Record, successor: &Record) -> Result<()> {
+        let (state, superseded_by) = (State::Superseded, Some(successor.id.clone()));
+        journal.update(replaced, Record { state, superseded_by, updated_at: self.now, ..replaced.clone() }).map(drop)
     }
 
     fn repeat_of(&self, reader: &Reader<'_>, record: &Record, importance: Option<f64>) -> Result<Option<Record>> {

@@ -5,7 +5,7 @@ use lorebook_core::native::Use;
 use lorebook_core::{Record, Usage};
 use lorebook_store::{Durability, Writer};
 
-use crate::call::Call;
+use crate::call::{Call, new_id};
 
 /// How a memory was met.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,14 +34,10 @@ impl Call<'_> {
     pub fn note(&self, writer: &Writer<'_>, ids: &[String], session: Option<&str>, contact: Contact) -> Result<()> {
         for id in ids {
             let Some(record) = writer.memory(id)?.filter(Record::is_live) else { continue };
-            let used = |session: &str| Use {
-                session: session.to_owned(),
-                memory: id.clone(),
-                at: self.now,
-                read: contact == Contact::Read,
-            };
-            let counts =
-                contact != Contact::Look && session.map_or(Ok(true), |session| writer.put_use(&used(session)))?;
+            // Outside a session every use counts, and is dated as if it had a session to itself.
+            let session = session.map_or_else(|| new_id('u'), |session| Ok(session.to_owned()))?;
+            let used = Use { session, memory: id.clone(), at: self.now, read: contact == Contact::Read };
+            let counts = contact != Contact::Look && writer.put_use(&used)?;
             let usage = if counts { self.settings.decay.after_use(&record, self.now) } else { record.usage };
             // Only a confirmation brings back an expired memory, because its tier may have filled since.
             let touched_at = record.usage.touched_at;

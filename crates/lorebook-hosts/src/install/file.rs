@@ -10,7 +10,7 @@ use lorebook_core::{Error, Result};
 const MOST_LINKS: usize = 40;
 
 /// A file that does not exist reads as empty.
-pub(super) fn read(path: &Path) -> Result<String> {
+pub fn read(path: &Path) -> Result<String> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
         text => text.map_err(|error| Error::file("read", path, error)),
@@ -19,13 +19,23 @@ pub(super) fn read(path: &Path) -> Result<String> {
 
 /// Replaces a file all at once, keeping its permissions and any link to it. A new file is for its owner alone.
 pub fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
-    replace(&behind_links(path), content).map_err(|error| Error::file("write", path, error))
+    replace(&behind_links(path), content, None).map_err(|error| Error::file("write", path, error))
 }
 
-fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+/// As [`replace_file`] for a project's file, unless it no longer reads as `before`. A new one is as readable as any.
+pub fn replace_unchanged(path: &Path, before: &str, content: &str) -> Result<()> {
+    replace(&behind_links(path), content.as_bytes(), Some(before)).map_err(|error| Error::file("write", path, error))
+}
+
+fn replace(path: &Path, content: &[u8], before: Option<&str>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().prefix(".lorebook-").tempfile_in(folder)?;
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    if before.is_some() {
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    }
+    let mut draft = builder.prefix(".lorebook-").tempfile_in(folder)?;
     if let Ok(metadata) = fs::metadata(path) {
         // A rename would get past a read-only bit that someone set on purpose.
         if metadata.permissions().readonly() {
@@ -35,6 +45,11 @@ fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     }
     draft.write_all(content)?;
     draft.as_file().sync_all()?;
+    // An editor takes no lock, so the check comes as late as it can. The lock keeps out another of our own processes.
+    let _lock = fs::File::open(folder.join(".")).inspect(|folder| drop(folder.lock()));
+    if before.is_some_and(|before| !read(path).is_ok_and(|now| now == before)) {
+        return Err(io::Error::other("it has changed since it was read"));
+    }
     draft.persist(path)?;
     Ok(())
 }

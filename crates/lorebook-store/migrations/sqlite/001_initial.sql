@@ -239,3 +239,90 @@ CREATE TABLE unembedded (
     slot INTEGER NOT NULL,
     PRIMARY KEY (org, shelf, slot)
 ) STRICT, WITHOUT ROWID;
+
+-- Background jobs. They run for one user at a time, since each sees different memories.
+
+CREATE TABLE job_totals (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    job TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (org, owner, job)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE job_runs (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    job TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (org, owner, job, number)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE job_marks (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    job TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (org, owner, job, scope)
+) STRICT, WITHOUT ROWID;
+
+-- When a job must look at a memory again although it has not changed, so that no run reads a whole scope.
+CREATE TABLE job_reminders (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    job TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    due_at INTEGER NOT NULL,
+    memory TEXT NOT NULL,
+    PRIMARY KEY (org, owner, job, scope, due_at, memory)
+) STRICT, WITHOUT ROWID;
+
+-- Digests of what must not be done again: a pair that a person kept, or a job's change that they might undo.
+CREATE TABLE verdicts (
+    org INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    PRIMARY KEY (org, key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE review_pairs (
+    org INTEGER NOT NULL,
+    scope TEXT NOT NULL,
+    id TEXT NOT NULL,
+    first TEXT NOT NULL,
+    second TEXT NOT NULL,
+    cosine REAL NOT NULL,
+    PRIMARY KEY (org, scope, id)
+) STRICT, WITHOUT ROWID;
+
+-- An insight holds ids and numbers. Its words are made from its evidence when it is read.
+CREATE TABLE insights (
+    org INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    visibility TEXT NOT NULL,
+    status TEXT NOT NULL,
+    announced INTEGER NOT NULL,
+    confidence REAL NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (org, id)
+) STRICT;
+CREATE INDEX insights_by_scope ON insights (org, scope, status, announced, confidence);
+
+-- The vectors of what events are grouped by, such as an error's masked line. The key names the model too.
+CREATE TABLE gists (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    key TEXT NOT NULL,
+    packed BLOB NOT NULL,
+    PRIMARY KEY (org, scope, owner, key)
+) STRICT;
+
+CREATE INDEX memories_as_evidence ON memories (org, scope, at)
+    WHERE state = 'live' AND (kind IN ('error', 'decision', 'correction') OR outcome = 'failed');
+CREATE INDEX memories_used ON memories (org, scope, uses) WHERE uses > 0;
+CREATE INDEX uses_by_memory ON uses (org, memory, at);

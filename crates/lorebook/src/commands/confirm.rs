@@ -19,10 +19,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
+    confirm(args.reference, app)
+}
+
+pub fn confirm(reference: String, app: &App) -> Result<ExitCode> {
     let (api, scope) = (app.api()?, app.one_scope()?);
     // If it cannot be read, confirming it fails too, and with the better message.
-    let shown = api.show(build!(Show { scope: scope.clone(), refs: vec![args.reference.clone()], peek: true }));
+    let shown = api.show(build!(Show { scope: scope.clone(), refs: vec![reference.clone()], peek: true }));
     let memory = shown.ok().and_then(|mut shown| shown.memories.pop());
     let cites = memory.map(|memory| app.workspace()?.cite_again(api, scope.as_deref(), &memory.cites)).transpose()?;
-    show_changed(app.output, "Confirmed", &api.confirm(build!(Confirm { scope, reference: args.reference, cites }))?)
+    show_changed(app.output, "Confirmed", &api.confirm(build!(Confirm { scope, reference, cites }))?)
 }

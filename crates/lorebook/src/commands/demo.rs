@@ -43,6 +43,10 @@ const TOUR: &[(&str, &[&[&str]])] = &[
             &["context", "--session", "monday", "--prompt", "ok thanks"],
         ],
     ),
+    (
+        "What recurs across sessions becomes an instruction, with no language model.",
+        &[&["insights", "run"], &["insights", "suggest"]],
+    ),
     ("Every memory can say whether it reached the model.", &[&["why", "freeze"]]),
     ("Every change is attributed, and can be undone.", &[&["undo"]]),
 ];

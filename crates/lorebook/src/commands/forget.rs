@@ -28,8 +28,11 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let Args { reference, erase, if_version, session } = args;
-    let forgotten =
-        app.api()?.forget(build!(Forget { scope: app.one_scope()?, reference, erase, if_version, session }))?;
+    forget(build!(Forget { scope: app.one_scope()?, reference, erase, if_version, session }), app)
+}
+
+pub fn forget(request: Forget, app: &App) -> Result<ExitCode> {
+    let forgotten = app.api()?.forget(request)?;
     app.output.show(&forgotten, |text| {
         match &forgotten.memory {
             Some(memory) => text

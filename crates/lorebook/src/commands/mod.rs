@@ -23,6 +23,7 @@ macro_rules! commands {
     };
 }
 
+mod activity;
 mod completions;
 mod config;
 mod confirm;
@@ -34,11 +35,14 @@ mod export;
 mod forget;
 mod history;
 mod import;
+mod insights;
 mod list;
+mod maintain;
 mod project;
 mod recall;
 mod remember;
 mod restore;
+mod review;
 mod session;
 mod show;
 mod status;
@@ -60,6 +64,10 @@ commands! {
     Consolidate(consolidate),
     History(history),
     Undo(undo),
+    Insights(insights),
+    Review(review),
+    Maintain(maintain),
+    Activity(activity),
     Session(session),
     Project(project),
     Import(import),

@@ -7,6 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 pub const BYTES: &str = "{msg} {wide_bar:.cyan} {bytes}/{total_bytes}, {eta} left";
 pub const ITEMS: &str = "{msg} {wide_bar:.cyan} {human_pos}/{human_len}, {eta} left";
+pub const ELAPSED: &str = "{spinner:.cyan} {msg} {elapsed}";
 pub const COUNT: &str = "{spinner:.cyan} {msg} {human_pos}";
 
 /// A bar that clears itself when dropped.

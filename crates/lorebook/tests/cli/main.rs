@@ -5,11 +5,16 @@ mod sandbox;
 
 mod context;
 mod history;
+mod insights;
+mod jobs;
 mod memories;
 mod messages;
 mod reference;
+mod review;
 mod scopes;
 mod sessions;
 mod terminal;
+mod tidying;
+mod tidying_quality;
 mod transfer;
 mod writers;

@@ -1,0 +1,63 @@
+//! The fade job. Importance is computed on read, so all that is left to do is to notice, and to empty out scratch.
+
+use lorebook_api::{Action, Result, Tally};
+use lorebook_core::{Record, digest, time};
+use lorebook_store::Durability;
+
+use super::{Done, Run, Step};
+use crate::call::Call;
+use crate::journal::Journal;
+
+/// Memories trashed by one change, at most.
+const SWEEP: usize = 10;
+const SESSIONS_PRUNED: usize = 100;
+
+impl Run<'_> {
+    pub(super) fn fade(&mut self) -> Step {
+        let (call, decay) = (self.call, &self.call.settings.decay);
+        if !self.turn.is_rehearsal() {
+            clear_out(call)?;
+        }
+        self.visit_scopes(&format!("{decay:?}"), |run, visit| {
+            let mut faded = Vec::new();
+            let examined = run.examine(visit, |record| {
+                if !decay.is_faded(&record, call.now) {
+                    return decay.falls_to(&record, decay.faded_below);
+                }
+                faded.push((record.id.clone(), decay.is_due_for_trash(&record, call.now)));
+                None
+            })?;
+            let doomed: Vec<&str> = faded.iter().filter(|(_, is_doomed)| *is_doomed).map(|(id, _)| &**id).collect();
+            let sweeps: Vec<&[&str]> = doomed.chunks(SWEEP).collect();
+            run.write_each(Action::Fade, &sweeps, |journal, ids, done| sweep(call, journal, ids, done))?;
+            let wake_at = run.remind(visit, examined)?;
+            run.count(Tally::Faded, faded.len() - doomed.len());
+            Ok(wake_at)
+        })
+    }
+}
+
+/// Drops receipts and uses that are past keeping, and finishes any erasure that a reader held up.
+fn clear_out(call: &Call<'_>) -> Result<()> {
+    let writer = call.write(Durability::Relaxed)?;
+    writer.prune_sessions(call.settings.retention.receipts_since(call.now), "", SESSIONS_PRUNED)?;
+    writer.prune_uses(time::days_before(call.now, call.settings.insights.use_days))?;
+    writer.commit()?;
+    call.is_scrub_pending();
+    Ok(())
+}
+
+fn sweep(call: &Call<'_>, journal: &mut Journal<'_>, ids: &[&str], done: &mut Done) -> Result<()> {
+    let mut trashed = Vec::new();
+    for id in ids {
+        let is_still_due = |record: &Record| record.is_live() && call.settings.decay.is_due_for_trash(record, call.now);
+        let Some(record) = journal.memory(id)?.filter(is_still_due) else { continue };
+        // If a person undoes this, the memory stays until it has been used and has faded anew.
+        let verdict = digest::key(&["faded", id, &record.usage.importance_at.to_string()]);
+        if !journal.has_verdict(&verdict)? {
+            journal.put_verdict(&record.scope, &verdict)?;
+            trashed.push(call.trash(journal, &record)?);
+        }
+    }
+    if trashed.is_empty() { Ok(()) } else { done.change(journal, Tally::Trashed, &trashed.iter().collect::<Vec<_>>()) }
+}

@@ -1,0 +1,235 @@
+//! The background jobs. Each visits the scopes that have changed or come due, and works out what to do on a snapshot.
+//! It then does that in short transactions, checking in each that the memories are still as it saw them.
+
+mod consolidate;
+mod dedup;
+mod fade;
+mod gists;
+mod insights;
+mod reminders;
+pub mod turn;
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use lorebook_api::{Action, Embed, Job, JobChange, JobRun, Result, Tally, Timestamp, build};
+use lorebook_core::tidy::runs::{self, Mark};
+use lorebook_core::{Record, digest, text};
+use lorebook_store::{Durability, Reader};
+
+use crate::call::Call;
+use crate::journal::Journal;
+use crate::scope::name_of;
+use turn::Turn;
+
+/// How long a job holds the write lock at a time. It then stays away as long again, so that a hook gets in.
+const LOCK_TIME: Duration = Duration::from_millis(10);
+const EMBED_BATCH: usize = 64;
+pub const CHANGES_SHOWN: usize = 100;
+const PREVIEW_CHARS: usize = 80;
+
+/// One job at work.
+pub struct Run<'a> {
+    call: &'a Call<'a>,
+    turn: &'a Turn<'a>,
+    /// The only scope to visit.
+    only: Option<&'a str>,
+    deadline: Option<Instant>,
+    is_background: bool,
+    pub report: JobRun,
+    pub changes: Vec<JobChange>,
+}
+
+/// Why a job stopped early.
+enum Stop {
+    OutOfTime,
+    Failed(lorebook_api::Error),
+}
+
+impl From<lorebook_api::Error> for Stop {
+    fn from(error: lorebook_api::Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+type Step<T = ()> = Result<T, Stop>;
+
+/// A scope that has work for a job.
+struct Visit {
+    scope: String,
+    /// The last revision that the job has dealt with. `None` if it must look at everything.
+    since: Option<i64>,
+}
+
+/// What the open transaction has done. It counts only once that has committed.
+#[derive(Default)]
+struct Done {
+    counts: Vec<(Tally, usize)>,
+    changes: Vec<JobChange>,
+}
+
+impl Done {
+    fn count(&mut self, tally: Tally) {
+        self.counts.push((tally, 1));
+    }
+
+    /// Notes that the journal's current change has put `gone` out of use.
+    fn change(&mut self, journal: &Journal<'_>, tally: Tally, gone: &[&Record]) -> Result<()> {
+        self.counts.push((tally, gone.len()));
+        self.changes.push(build!(JobChange {
+            change: Some(journal.change.id.clone()),
+            action: journal.change.action,
+            scope: name_of(journal, &gone[0].scope)?,
+            memories: gone.iter().map(|record| record.id.clone()).collect(),
+            text: text::one_line(&text::clip(&gone[0].content, PREVIEW_CHARS)),
+        }));
+        Ok(())
+    }
+}
+
+impl<'a> Run<'a> {
+    /// Runs `job`. A failure is in the report, with whatever had been committed before it.
+    pub fn of(
+        job: Job,
+        call: &'a Call<'a>,
+        turn: &'a Turn<'a>,
+        only: Option<&'a str>,
+        deadline: Option<Instant>,
+        is_background: bool,
+    ) -> Self {
+        let started = Instant::now();
+        let report = build!(JobRun { job, at: call.now });
+        let mut run = Self { call, turn, only, deadline, is_background, report, changes: Vec::new() };
+        let outcome = match job {
+            Job::Embed => run.embed(),
+            Job::Fade => run.fade(),
+            Job::Dedup => run.dedup(),
+            Job::Consolidate => run.consolidate(),
+            _ => run.insights(),
+        };
+        match outcome {
+            Ok(()) => run.report.finished = true,
+            Err(Stop::OutOfTime) => run.report.note = Some("It ran out of time. The next run carries on.".into()),
+            Err(Stop::Failed(error)) => run.report.error = Some(error),
+        }
+        run.report.milliseconds = started.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
+        run
+    }
+
+    fn embed(&mut self) -> Step {
+        let Some(label) = self.call.embedding.label() else { return Ok(()) };
+        let mut remaining = self.call.read()?.count_unembedded(label)?;
+        if self.turn.is_rehearsal() {
+            self.count(Tally::Embedded, remaining);
+            return Ok(());
+        }
+        while remaining > 0 {
+            self.checkpoint()?;
+            let batch = self.call.embed(build!(Embed { limit: Some(EMBED_BATCH) }))?;
+            self.count(Tally::Embedded, batch.embedded);
+            remaining = if batch.embedded == 0 { 0 } else { batch.remaining };
+        }
+        Ok(())
+    }
+
+    /// Hands `work` each scope that has changed or come due, or that was last visited under other `rules`.
+    /// `work` says when time alone will give it more to do there.
+    fn visit_scopes(
+        &mut self,
+        rules: &str,
+        mut work: impl FnMut(&mut Self, &Visit) -> Step<Option<Timestamp>>,
+    ) -> Step {
+        let (job, rules) = (self.report.job, digest::short(rules));
+        let reader = self.call.read()?;
+        let (mut marks, revision) = (reader.job_marks(job)?, reader.last_revision()?);
+        let mut generations = BTreeMap::<String, i64>::new();
+        for shelf in reader.shelves(self.only)? {
+            *generations.entry(shelf.scope).or_default() += shelf.generation;
+        }
+        drop(reader);
+
+        for (scope, generation) in generations {
+            let mark = marks.remove(&scope).filter(|mark| mark.rules == rules);
+            let is_asleep = |mark: &Mark| mark.wake_at.is_none_or(|wake_at| self.call.now < wake_at);
+            if mark.as_ref().is_some_and(|mark| mark.generation == generation && is_asleep(mark)) {
+                continue;
+            }
+            self.checkpoint()?;
+            let visit = Visit { scope, since: mark.map(|mark| mark.revision) };
+            let wake_at = work(self, &visit)?;
+            if !self.turn.is_rehearsal() {
+                let writer = self.call.write(Durability::Relaxed)?;
+                writer.put_job_mark(
+                    job,
+                    &visit.scope,
+                    &Mark { revision, generation, wake_at, rules: rules.clone() },
+                )?;
+                writer.commit()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Hands `read` each item with a snapshot, which is never held for long: an erasure has to wait for it.
+    fn read_each<T>(&self, items: &[T], mut read: impl FnMut(&Reader<'_>, &T) -> Result<()>) -> Step {
+        for batch in items.chunks(1_000) {
+            self.checkpoint()?;
+            let reader = self.call.read()?;
+            batch.iter().try_for_each(|item| read(&reader, item))?;
+        }
+        Ok(())
+    }
+
+    /// Hands `write` each item with a transaction. What it does to memories for one item is one change in history,
+    /// and so is undone alone. A rehearsal rolls everything back.
+    fn write_each<T>(
+        &mut self,
+        action: Action,
+        items: &[T],
+        mut write: impl FnMut(&mut Journal<'_>, &T, &mut Done) -> Result<()>,
+    ) -> Step {
+        let mut items = items.iter().peekable();
+        while items.peek().is_some() {
+            self.checkpoint()?;
+            let (mut journal, mut done) = (self.call.journal(action, None)?, Done::default());
+            let locked = Instant::now();
+            while let Some(item) = items.next_if(|_| locked.elapsed() < LOCK_TIME) {
+                write(&mut journal, item, &mut done)?;
+                journal.start_another_change()?;
+            }
+            if self.turn.is_rehearsal() {
+                drop(journal);
+                done.changes.iter_mut().for_each(|change| change.change = None);
+            } else {
+                journal.commit()?;
+            }
+            runs::add(&mut self.report.counts, done.counts);
+            self.changes.extend(done.changes.into_iter().take(CHANGES_SHOWN.saturating_sub(self.changes.len())));
+            if items.peek().is_some() {
+                std::thread::sleep(locked.elapsed());
+            }
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, tally: Tally, count: usize) {
+        runs::add(&mut self.report.counts, [(tally, count)]);
+    }
+
+    fn checkpoint(&self) -> Step {
+        if self.deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+            return Err(Stop::OutOfTime);
+        }
+        Ok(self.turn.renew()?)
+    }
+
+    /// The model, if it can be had. Otherwise the report says what is lost without it.
+    fn embedder(&mut self, loss: &str) -> Option<std::sync::Arc<dyn lorebook_models::Embedder>> {
+        let may_load = self.call.embedding.is_ready() || !(self.is_background || self.turn.is_rehearsal());
+        let embedder = may_load.then(|| self.call.embedding.embedder().ok()).flatten();
+        if embedder.is_none() {
+            self.report.note = Some(format!("With no embedding model, {loss}."));
+        }
+        embedder
+    }
+}

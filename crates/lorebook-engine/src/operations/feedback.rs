@@ -1,0 +1,72 @@
+//! What a person does about an insight: rating, dismissing and applying it.
+
+use lorebook_api::{
+    Error, Feedback, Insight, InsightRemembered, InsightStatus, Kind, Load, MarkInsight, RateInsight, Remember,
+    RememberInsight, Result, build,
+};
+use lorebook_core::insights::{self, Insight as Stored};
+use lorebook_core::record::GLOBAL;
+use lorebook_core::{secrets, text};
+use lorebook_store::Durability;
+
+use super::insights::{evidence_of, find, present_one, strictest};
+use crate::call::Call;
+
+const COMMENT_CHARS: usize = 2_000;
+
+impl Call<'_> {
+    pub fn rate_insight(&self, request: RateInsight) -> Result<Insight> {
+        let comment = request.comment.filter(|comment| !text::is_blank(comment));
+        if comment.as_deref().is_some_and(|comment| text::chars(comment) > COMMENT_CHARS) {
+            return Err(Error::invalid("The comment is over 2,000 characters.", "Shorten it."));
+        }
+        let comment = comment.map(|comment| secrets::mask(comment.trim()).0.into_owned());
+        let feedback = build!(Feedback { rating: request.rating, comment, at: self.now });
+        self.change_insight(request.scope.as_deref(), &request.id, |insight| insight.feedback.push(feedback))
+    }
+
+    pub fn mark_insight(&self, request: MarkInsight) -> Result<Insight> {
+        if request.status == InsightStatus::Retired {
+            return Err(Error::invalid("An insight retires only when its evidence goes.", "Dismiss it instead."));
+        }
+        self.change_insight(request.scope.as_deref(), &request.id, |insight| insight.status = request.status)
+    }
+
+    pub fn remember_insight(&self, request: RememberInsight) -> Result<InsightRemembered> {
+        let scope = self.writing(request.scope.as_deref(), None)?.scope;
+        let reader = self.read()?;
+        let stored = find(&reader, &scope, &request.id)?;
+        let (evidence, insight) = (evidence_of(&reader, &stored)?, present_one(&reader, stored)?);
+        if request.global && reader.project(&scope.id)?.is_some_and(|project| project.key.is_some()) {
+            let message = "An insight from a keyed project cannot become a global memory.";
+            return Err(Error::invalid(message, "Save it in its own project."));
+        }
+        drop(reader);
+
+        let metadata =
+            [("insight".to_owned(), insight.id.into()), (insights::QUOTES.to_owned(), insight.evidence.into())];
+        // Saving is repeatable, so it comes first: if marking then fails, applying again makes no second memory.
+        let remembered = self.remember(build!(Remember {
+            scope: Some(if request.global { GLOBAL.to_owned() } else { scope.id.clone() }),
+            content: insight.instruction,
+            kind: Kind::Procedure,
+            load: Some(Load::Always),
+            visibility: Some(strictest(&evidence)),
+            metadata: metadata.into_iter().collect(),
+        }))?;
+        let insight =
+            self.change_insight(Some(&scope.id), &request.id, |insight| insight.status = InsightStatus::Applied)?;
+        Ok(build!(InsightRemembered { insight, remembered }))
+    }
+
+    fn change_insight(&self, scope: Option<&str>, id: &str, change: impl FnOnce(&mut Stored)) -> Result<Insight> {
+        let scope = self.writing(scope, None)?.scope;
+        let writer = self.write(Durability::Full)?;
+        let mut stored = find(&writer, &scope, id)?;
+        change(&mut stored);
+        (stored.announced, stored.updated_at) = (true, self.now);
+        writer.put_insight(&stored)?;
+        let insight = present_one(&writer, stored)?;
+        writer.commit().map(|()| insight)
+    }
+}

@@ -1,0 +1,143 @@
+//! What the background jobs keep, and how they find what has changed.
+
+use std::collections::HashMap;
+
+use lorebook_core::tidy::Job;
+use lorebook_core::tidy::runs::{JobRun, Lease, Mark, RUNS_KEPT, Totals};
+use lorebook_core::{Result, Timestamp};
+
+use crate::sql::{json, params};
+use crate::transaction::VISIBLE;
+use crate::{Reader, Writer};
+
+const LEASE: &str = "job_lease";
+const OWN_JOB: &str = "org = ?1 AND owner = ?2 AND job = ?3";
+
+/// A note that `memory` needs another look from `due_at` on.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Reminder {
+    pub due_at: Timestamp,
+    pub memory: String,
+}
+
+impl Reader<'_> {
+    pub fn lease(&self) -> Result<Option<Lease>> {
+        Ok(self.flag(LEASE)?.and_then(|lease| serde_json::from_str(&lease).ok()))
+    }
+
+    pub fn job_totals(&self, job: Job) -> Result<Totals> {
+        let sql = format!("SELECT body FROM job_totals WHERE {OWN_JOB}");
+        Ok(self.one(&sql, params![job.as_str()], |row| row.json())?.unwrap_or_default())
+    }
+
+    /// Newest first.
+    pub fn job_runs(&self, job: Job, limit: usize) -> Result<Vec<JobRun>> {
+        let sql = format!("SELECT body FROM job_runs WHERE {OWN_JOB} ORDER BY number DESC LIMIT ?4");
+        self.all(&sql, params![job.as_str(), limit], |row| row.json())
+    }
+
+    /// By scope.
+    pub fn job_marks(&self, job: Job) -> Result<HashMap<String, Mark>> {
+        let sql = format!("SELECT scope, body FROM job_marks WHERE {OWN_JOB}");
+        Ok(self.all(&sql, params![job.as_str()], |row| Ok((row.take()?, row.json()?)))?.into_iter().collect())
+    }
+
+    /// The position of the newest revision in any scope.
+    pub fn last_revision(&self) -> Result<i64> {
+        let sql = "SELECT seq FROM revisions WHERE +org = ?1 ORDER BY seq DESC LIMIT 1";
+        Ok(self.one(sql, params![], |row| row.take())?.unwrap_or(0))
+    }
+
+    /// The ids of a scope's memories that have changed since a revision, or of all its live ones.
+    pub fn changed_memories(&self, scope: &str, since: Option<i64>) -> Result<Vec<String>> {
+        let Some(since) = since else {
+            let sql = format!("SELECT id FROM memories WHERE {VISIBLE} AND scope = ?3 AND state = 'live' ORDER BY seq");
+            return self.all(&sql, params![scope], |row| row.take());
+        };
+        // With few revisions since, reading just those is cheapest. With many, most are other scopes'.
+        let unindexed = if self.last_revision()? - since < 10_000 { "+" } else { "" };
+        let sql = format!(
+            "SELECT DISTINCT +memory FROM revisions WHERE {unindexed}{VISIBLE} AND {unindexed}scope = ?3 AND seq > ?4"
+        );
+        self.all(&sql, params![scope, since], |row| row.take())
+    }
+
+    /// A number that is larger for a memory that was stored later.
+    pub fn seq_of(&self, id: &str) -> Result<Option<i64>> {
+        self.one("SELECT seq FROM memories WHERE org = ?1 AND id = ?3", params![id], |row| row.take())
+    }
+
+    /// The reminders that are due by `now`.
+    pub fn reminders(&self, job: Job, scope: &str, now: Timestamp) -> Result<Vec<Reminder>> {
+        let sql = format!("SELECT memory, due_at FROM job_reminders WHERE {OWN_JOB} AND scope = ?4 AND due_at <= ?5");
+        self.all(&sql, params![job.as_str(), scope, now], |row| {
+            Ok(Reminder { memory: row.take()?, due_at: row.take()? })
+        })
+    }
+
+    /// When the first reminder after `now` is due.
+    pub fn next_reminder(&self, job: Job, scope: &str, now: Timestamp) -> Result<Option<Timestamp>> {
+        let sql = format!(
+            "SELECT due_at FROM job_reminders WHERE {OWN_JOB} AND scope = ?4 AND due_at > ?5 ORDER BY due_at LIMIT 1"
+        );
+        self.one(&sql, params![job.as_str(), scope, now], |row| row.take())
+    }
+
+    /// Visits the id and vectors of a scope's live non-events. One with no vectors from this model has `None`.
+    pub fn each_fact_vector(
+        &self,
+        scope: &str,
+        label: &str,
+        mut visit: impl FnMut(String, Option<&[u8]>),
+    ) -> Result<()> {
+        let sql = format!(
+            "SELECT id, (SELECT packed FROM vectors WHERE org = ?1 AND shelf = memories.shelf AND slot = memories.slot
+                         AND shelf IN (SELECT id FROM shelves WHERE org = ?1 AND scope = ?3 AND vector_label = ?4))
+             FROM memories WHERE {VISIBLE} AND scope = ?3 AND state = 'live' AND content_key IS NOT NULL"
+        );
+        self.each(&sql, params![scope, label], |row| {
+            visit(row.take()?, row.take()?);
+            Ok(())
+        })
+    }
+}
+
+impl Writer<'_> {
+    pub fn set_lease(&self, lease: Option<&Lease>) -> Result<()> {
+        self.set_flag(LEASE, lease.and_then(|lease| serde_json::to_string(lease).ok()).as_deref())
+    }
+
+    /// Stores a run with the totals that include it, and drops the runs that are no longer kept.
+    pub fn put_job_run(&self, run: &JobRun, totals: &Totals) -> Result<()> {
+        let job = run.job.as_str();
+        let sql =
+            "INSERT INTO job_totals VALUES (?1, ?2, ?3, ?4) ON CONFLICT (org, owner, job) DO UPDATE SET body = ?4";
+        self.execute(sql, params![job, json(totals)])?;
+        self.execute("INSERT INTO job_runs VALUES (?1, ?2, ?3, ?4, ?5)", params![job, totals.runs, json(run)])?;
+        let sql = format!("DELETE FROM job_runs WHERE {OWN_JOB} AND number <= ?4");
+        self.execute(&sql, params![job, totals.runs.saturating_sub(RUNS_KEPT)]).map(drop)
+    }
+
+    /// Drops the uses from before `since` that no session's receipt holds.
+    pub fn prune_uses(&self, since: Timestamp) -> Result<()> {
+        let sql = "DELETE FROM uses WHERE org = ?1 AND owner = ?2 AND at < ?3
+                   AND session NOT IN (SELECT id FROM sessions WHERE org = ?1 AND owner = ?2)";
+        self.execute(sql, params![since]).map(drop)
+    }
+
+    pub fn put_job_mark(&self, job: Job, scope: &str, mark: &Mark) -> Result<()> {
+        let sql = "INSERT INTO job_marks VALUES (?1, ?2, ?3, ?4, ?5)
+                   ON CONFLICT (org, owner, job, scope) DO UPDATE SET body = ?5";
+        self.execute(sql, params![job.as_str(), scope, json(mark)]).map(drop)
+    }
+
+    pub fn put_reminder(&self, job: Job, scope: &str, reminder: &Reminder) -> Result<()> {
+        let sql = "INSERT INTO job_reminders VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING";
+        self.execute(sql, params![job.as_str(), scope, reminder.due_at, &reminder.memory]).map(drop)
+    }
+
+    pub fn delete_reminder(&self, job: Job, scope: &str, reminder: &Reminder) -> Result<()> {
+        let sql = format!("DELETE FROM job_reminders WHERE {OWN_JOB} AND scope = ?4 AND due_at = ?5 AND memory = ?6");
+        self.execute(&sql, params![job.as_str(), scope, reminder.due_at, &reminder.memory]).map(drop)
+    }
+}
