@@ -63,6 +63,7 @@ impl Writer<'_> {
             ("verdicts", "scope = ?3"),
             ("job_marks", "scope = ?3"),
             ("job_reminders", "scope = ?3"),
+            ("job_waiting", "scope = ?3"),
             ("folders", "project = ?3"),
             ("projects", "id = ?3"),
         ];

@@ -12,6 +12,7 @@ use crate::{Reader, Writer};
 
 const LEASE: &str = "job_lease";
 const OWN_JOB: &str = "org = ?1 AND owner = ?2 AND job = ?3";
+const OWN_SUBJECT: &str = "org = ?1 AND owner = ?2 AND scope = ?3 AND subject = ?4";
 
 /// A note that `memory` needs another look from `due_at` on.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,12 +76,16 @@ impl Reader<'_> {
         })
     }
 
-    /// When the first reminder after `now` is due.
-    pub fn next_reminder(&self, job: Job, scope: &str, now: Timestamp) -> Result<Option<Timestamp>> {
-        let sql = format!(
-            "SELECT due_at FROM job_reminders WHERE {OWN_JOB} AND scope = ?4 AND due_at > ?5 ORDER BY due_at LIMIT 1"
-        );
-        self.one(&sql, params![job.as_str(), scope, now], |row| row.take())
+    /// When the earliest reminder is due.
+    pub fn first_reminder(&self, job: Job, scope: &str) -> Result<Option<Timestamp>> {
+        let sql = format!("SELECT due_at FROM job_reminders WHERE {OWN_JOB} AND scope = ?4 ORDER BY due_at LIMIT 1");
+        self.one(&sql, params![job.as_str(), scope], |row| row.take())
+    }
+
+    /// The ids of the memories that wait for others on this subject. Any of them may have changed or gone since.
+    pub fn waiting(&self, scope: &str, subject: &str) -> Result<Vec<String>> {
+        let sql = format!("SELECT memory FROM job_waiting WHERE {OWN_SUBJECT}");
+        self.all(&sql, params![scope, subject], |row| row.take())
     }
 
     /// Visits the id and vectors of a scope's live non-events. One with no vectors from this model has `None`.
@@ -129,6 +134,16 @@ impl Writer<'_> {
         let sql = "INSERT INTO job_marks VALUES (?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT (org, owner, job, scope) DO UPDATE SET body = ?5";
         self.execute(sql, params![job.as_str(), scope, json(mark)]).map(drop)
+    }
+
+    pub fn put_waiting(&self, scope: &str, subject: &str, memory: &str) -> Result<()> {
+        let sql = "INSERT INTO job_waiting VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING";
+        self.execute(sql, params![scope, subject, memory]).map(drop)
+    }
+
+    pub fn delete_waiting(&self, scope: &str, subject: &str, memory: &str) -> Result<()> {
+        let sql = format!("DELETE FROM job_waiting WHERE {OWN_SUBJECT} AND memory = ?5");
+        self.execute(&sql, params![scope, subject, memory]).map(drop)
     }
 
     pub fn put_reminder(&self, job: Job, scope: &str, reminder: &Reminder) -> Result<()> {

@@ -31,7 +31,8 @@ pub fn reconcile(scope: &str, known: &[Insight], mut found: Vec<Pattern>, now: T
             is_matched[place] = true;
             changed.extend(updated(&known[place], pattern, now));
         } else if !shared.keys().any(|&place| known[place].is_settled()) {
-            let seed = [scope, pattern.insight_type.as_str(), &pattern.evidence.join(" "), &known.len().to_string()];
+            let (evidence, known_count) = (pattern.evidence.join(" "), known.len().to_string());
+            let seed = [scope, pattern.insight_type.as_str(), &pattern.owner, &evidence, &known_count];
             let (id, scope, pattern) = (digest::derived_id('i', &seed), scope.to_owned(), pattern.clone());
             changed.push(Insight { id, scope, pattern, created_at: now, updated_at: now, ..Insight::default() });
         }

@@ -114,7 +114,8 @@ pub fn high_value(record: &Record, importance: f64, uses: usize, session_count: 
     (record.is_live() && !matches!(record.kind, Kind::Turn | Kind::Scratch)).then(|| Pattern {
         insight_type: InsightType::HighValueMemory,
         owner: record.owner.clone(),
-        visibility: record.visibility,
+        // It tells of one user's sessions, whoever may read the memory.
+        visibility: Visibility::Private,
         evidence: vec![record.id.clone()],
         count: uses,
         session_count,

@@ -126,6 +126,12 @@ impl Doc {
     }
 
     /// Whether it has any of these [`Traits`].
+    /// Whether it is current and no event, and so could be a repeat.
+    pub fn is_live_statement(&self) -> bool {
+        let kind = usize::from(self.kind).checked_sub(1).and_then(|place| Kind::ALL.get(place));
+        kind.is_some_and(|kind| !kind.is_event()) && !self.has(Traits::SUPERSEDED)
+    }
+
     pub(super) fn has(&self, bits: u16) -> bool {
         self.traits.0 & bits != 0
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::duplicates::pooled_usage;
 use crate::settings::Settings;
-use crate::{Kind, Load, Record, Timestamp, Visibility, fading, text};
+use crate::{Kind, Load, Record, Timestamp, digest, fading, text};
 
 /// The metadata key that lists the ids of a consolidated memory's parts.
 pub const SOURCES: &str = "consolidated_from";
@@ -37,21 +37,25 @@ pub fn ready_at(record: &Record, settings: &Settings) -> Option<Timestamp> {
     unimportant_at.max(last_needed_at).checked_add(jiff::SignedDuration::from_micros(1)).ok()
 }
 
-/// Disjoint groups of `ready` memories that share two tags, as places in `ready`, oldest first.
+/// A digest for each pair of the memory's tags. Only memories that share one may be consolidated, so none changes its
+/// owner or its readers.
 ///
 /// The tags alone name the subject. Short notes on one subject are often no closer, by cosine, than unrelated ones.
+pub fn subjects(record: &Record) -> Vec<String> {
+    let tags: Vec<&String> = BTreeSet::from_iter(&record.tags).into_iter().take(MAX_TAGS).collect();
+    let pairs =
+        tags.iter().enumerate().flat_map(|(rank, first)| tags[rank + 1..].iter().map(move |next| (first, next)));
+    let (owner, visibility) = (&record.owner, record.visibility.as_str());
+    pairs.map(|(first, second)| digest::key(&[first, second, owner, visibility, &record.block])).collect()
+}
+
+/// Disjoint groups of `ready` memories that share a subject, as places in `ready`, oldest first.
 pub fn groups(ready: &[Record], settings: &Settings) -> Vec<Vec<usize>> {
     let mut by_age: Vec<usize> = (0..ready.len()).collect();
     by_age.sort_by_key(|&place| (ready[place].at, &ready[place].content));
     let mut sharing = BTreeMap::<_, Vec<usize>>::new();
     for place in by_age {
-        let record = &ready[place];
-        let tags: Vec<&String> = BTreeSet::from_iter(&record.tags).into_iter().take(MAX_TAGS).collect();
-        for (rank, first) in tags.iter().enumerate() {
-            for second in &tags[rank + 1..] {
-                sharing.entry((*first, *second, &record.owner, &record.block)).or_default().push(place);
-            }
-        }
+        subjects(&ready[place]).into_iter().for_each(|subject| sharing.entry(subject).or_default().push(place));
     }
     let mut lists: Vec<Vec<usize>> = sharing.into_values().collect();
     lists.sort_by_key(|list| std::cmp::Reverse(list.len()));
@@ -82,13 +86,12 @@ pub fn groups(ready: &[Record], settings: &Settings) -> Vec<Vec<usize>> {
 /// The fact that stands for `parts`, still without an id.
 pub fn consolidated(parts: &[&Record], settings: &Settings, now: Timestamp) -> Record {
     let first = parts[0];
-    let is_private = parts.iter().any(|part| part.visibility == Visibility::Private);
     let sources: Vec<&str> = parts.iter().map(|part| part.id.as_str()).collect();
     Record {
         scope: first.scope.clone(),
         owner: first.owner.clone(),
         block: first.block.clone(),
-        visibility: if is_private { Visibility::Private } else { Visibility::Shared },
+        visibility: first.visibility,
         kind: Kind::Fact,
         load: Load::Search,
         content: parts.iter().map(|record| part(record)).collect::<Vec<_>>().join("\n\n"),
@@ -146,6 +149,13 @@ mod tests {
     fn groups_have_three_to_ten_members_that_share_two_tags() {
         assert_eq!(sizes(&notes(22, &["db", "ops", "eu"])), [10, 10]);
         assert!(sizes(&[notes(2, &["db", "ops"]), notes(2, &["db", "web"])].concat()).is_empty());
+    }
+
+    #[test]
+    fn a_shared_note_is_never_folded_into_a_private_one() {
+        let mut ready = notes(4, &["db", "ops"]);
+        ready[..2].iter_mut().for_each(|note| note.visibility = crate::Visibility::Private);
+        assert!(sizes(&ready).is_empty());
     }
 
     #[test]

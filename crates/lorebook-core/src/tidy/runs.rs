@@ -97,14 +97,33 @@ impl Totals {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Mark {
-    /// The last revision that it has dealt with.
-    pub revision: i64,
-    /// How often the scope had been written by then.
-    pub generation: i64,
+    /// The last pass that it finished.
+    pub done: Option<Pass>,
+    /// A pass that was cut short.
+    pub unfinished: Option<Pass>,
     /// When time alone will give it more to do.
     pub wake_at: Option<Timestamp>,
     /// A digest of the settings and model that it worked with. Under others it starts again.
     pub rules: String,
+}
+
+impl Mark {
+    pub fn has_work(&self, generation: i64, now: Timestamp) -> bool {
+        self.done.as_ref().is_none_or(|done| done.generation != generation)
+            || self.wake_at.is_some_and(|wake_at| wake_at <= now)
+    }
+}
+
+/// One pass through a scope's changed and due memories, in the order of their ids.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pass {
+    /// The newest revision when it began.
+    pub revision: i64,
+    /// How often the scope had been written by then.
+    pub generation: i64,
+    /// The last id that it had dealt with when it was cut short.
+    pub after: String,
 }
 
 /// One process's turn at running the jobs. It lapses unless it is renewed, so a killed process blocks nobody for long.

@@ -4,17 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use lorebook_api::{Action, Result, Tally, Timestamp};
 use lorebook_core::Record;
-use lorebook_core::search::whole_vector;
 use lorebook_core::tidy::duplicates::{self, Bars, Finding};
-use lorebook_core::tidy::neighbours::{Point, close_pairs};
 use lorebook_store::{Pair, Reader};
 
-use super::{Done, Run, Step, Visit};
+use super::partners::PartnerSearch;
+use super::{Done, Run, Step};
 use crate::call::Call;
 use crate::journal::Journal;
 
-/// How many of its closest neighbours a memory is judged against.
-const PARTNERS: usize = 3;
+/// Few, because the index keeps what it reads only from its second opening on.
+const SEARCHED_AT_ONCE: usize = 8;
 
 /// Two memories' ids, the newly changed one first, and their cosine.
 type Close = ([String; 2], f32);
@@ -26,53 +25,23 @@ impl Run<'_> {
         let merge = call.settings.jobs.duplicate_cosine.map_or(thresholds.duplicate, |cosine| cosine as f32);
         let bars = Bars { merge, review: thresholds.conflict, denial: thresholds.similar };
         self.visit_scopes(&format!("{label} {bars:?}"), |run, visit| {
-            let mut new = HashSet::new();
-            let mut examined = run.examine(visit, |record| {
-                new.extend(duplicates::is_candidate(&record).then_some(record.id));
-                None
-            })?;
-            let (close, unembedded) = run.close_to(&new, visit, label, bars.denial.min(merge))?;
-            // What has no vector yet is due again at once.
-            let wake_at = (!unembedded.is_empty()).then_some(Timestamp::UNIX_EPOCH);
-            unembedded.into_iter().for_each(|id| examined.look_again(id, Timestamp::UNIX_EPOCH));
-            run.settle(close, bars)?;
-            run.remind(visit, examined)?;
-            Ok(wake_at)
-        })
-    }
-
-    /// Each new memory's closest neighbours, closest first, and the new memories that have no vector yet.
-    fn close_to(&self, new: &HashSet<String>, visit: &Visit, label: &str, bar: f32) -> Step<(Vec<Close>, Vec<String>)> {
-        let (mut ids, mut points, mut unembedded) = (Vec::new(), Vec::new(), Vec::new());
-        if !new.is_empty() {
-            self.call.read()?.each_fact_vector(&visit.scope, label, |id, packed| {
-                match packed.and_then(whole_vector) {
-                    Some(vector) => {
-                        ids.push(id);
-                        points.push(Point::new(&vector));
+            let pending = run.pending(visit)?;
+            let search = PartnerSearch::new(call, &visit.scope, label, bars.denial.min(merge), &pending)?;
+            run.in_slices(visit, &pending, |run, slice| {
+                slice.records.retain(duplicates::is_candidate);
+                let mut close = Vec::new();
+                for batch in slice.records.chunks(SEARCHED_AT_ONCE) {
+                    run.checkpoint()?;
+                    for (record, partners) in batch.iter().zip(search.partners_of(batch)?) {
+                        // What has no vector yet is due again at once.
+                        slice.reminders.add(&record.id, partners.is_none().then_some(Timestamp::UNIX_EPOCH));
+                        let pair = |(other, cosine)| ([record.id.clone(), other], cosine);
+                        close.extend(partners.into_iter().flatten().map(pair));
                     }
-                    None => unembedded.extend(new.contains(&id).then_some(id)),
                 }
-            })?;
-        }
-        self.checkpoint()?;
-        let is_new: Vec<bool> = ids.iter().map(|id| new.contains(id)).collect();
-        let mut partners = vec![Vec::<(f32, usize)>::new(); ids.len()];
-        close_pairs(&points, &is_new, bar, |a, b, cosine| {
-            for (own, other) in [(a, b), (b, a)].into_iter().filter(|&(own, _)| is_new[own]) {
-                let closest = &mut partners[own];
-                if let Err(place) = closest.binary_search_by(|held| cosine.total_cmp(&held.0).then(held.1.cmp(&other)))
-                {
-                    closest.insert(place, (cosine, other));
-                    closest.truncate(PARTNERS);
-                }
-            }
-        });
-        let ids = &ids;
-        let pairs_of = |(own, closest): (usize, Vec<(f32, usize)>)| {
-            closest.into_iter().map(move |(cosine, other)| ([ids[own].clone(), ids[other].clone()], cosine))
-        };
-        Ok((partners.into_iter().enumerate().flat_map(pairs_of).collect(), unembedded))
+                run.settle(close, bars)
+            })
+        })
     }
 
     /// Merges first, so that nothing is queued against a memory that is about to go.

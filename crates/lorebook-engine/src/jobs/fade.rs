@@ -19,20 +19,22 @@ impl Run<'_> {
             clear_out(call)?;
         }
         self.visit_scopes(&format!("{decay:?}"), |run, visit| {
-            let mut faded = Vec::new();
-            let examined = run.examine(visit, |record| {
-                if !decay.is_faded(&record, call.now) {
-                    return decay.falls_to(&record, decay.faded_below);
+            run.in_slices(visit, &run.pending(visit)?, |run, slice| {
+                let (mut doomed, mut marked) = (Vec::new(), 0);
+                for record in &slice.records {
+                    if !decay.is_faded(record, call.now) {
+                        slice.reminders.add(&record.id, decay.falls_to(record, decay.faded_below));
+                    } else if decay.is_due_for_trash(record, call.now) {
+                        doomed.push(record.id.as_str());
+                    } else {
+                        marked += 1;
+                    }
                 }
-                faded.push((record.id.clone(), decay.is_due_for_trash(&record, call.now)));
-                None
-            })?;
-            let doomed: Vec<&str> = faded.iter().filter(|(_, is_doomed)| *is_doomed).map(|(id, _)| &**id).collect();
-            let sweeps: Vec<&[&str]> = doomed.chunks(SWEEP).collect();
-            run.write_each(Action::Fade, &sweeps, |journal, ids, done| sweep(call, journal, ids, done))?;
-            let wake_at = run.remind(visit, examined)?;
-            run.count(Tally::Faded, faded.len() - doomed.len());
-            Ok(wake_at)
+                let sweeps: Vec<&[&str]> = doomed.chunks(SWEEP).collect();
+                run.write_each(Action::Fade, &sweeps, |journal, ids, done| sweep(call, journal, ids, done))?;
+                run.count(Tally::Faded, marked);
+                Ok(())
+            })
         })
     }
 }

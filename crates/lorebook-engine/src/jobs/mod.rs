@@ -6,16 +6,16 @@ mod dedup;
 mod fade;
 mod gists;
 mod insights;
-mod reminders;
+mod partners;
 pub mod turn;
+mod visits;
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use lorebook_api::{Action, Embed, Job, JobChange, JobRun, Result, Tally, Timestamp, build};
-use lorebook_core::tidy::runs::{self, Mark};
-use lorebook_core::{Record, digest, text};
-use lorebook_store::{Durability, Reader};
+use lorebook_api::{Action, Embed, Job, JobChange, JobRun, Result, Tally, build};
+use lorebook_core::tidy::runs;
+use lorebook_core::{Record, text};
+use lorebook_store::Reader;
 
 use crate::call::Call;
 use crate::journal::Journal;
@@ -53,13 +53,6 @@ impl From<lorebook_api::Error> for Stop {
 }
 
 type Step<T = ()> = Result<T, Stop>;
-
-/// A scope that has work for a job.
-struct Visit {
-    scope: String,
-    /// The last revision that the job has dealt with. `None` if it must look at everything.
-    since: Option<i64>,
-}
 
 /// What the open transaction has done. It counts only once that has committed.
 #[derive(Default)]
@@ -128,44 +121,6 @@ impl<'a> Run<'a> {
             let batch = self.call.embed(build!(Embed { limit: Some(EMBED_BATCH) }))?;
             self.count(Tally::Embedded, batch.embedded);
             remaining = if batch.embedded == 0 { 0 } else { batch.remaining };
-        }
-        Ok(())
-    }
-
-    /// Hands `work` each scope that has changed or come due, or that was last visited under other `rules`.
-    /// `work` says when time alone will give it more to do there.
-    fn visit_scopes(
-        &mut self,
-        rules: &str,
-        mut work: impl FnMut(&mut Self, &Visit) -> Step<Option<Timestamp>>,
-    ) -> Step {
-        let (job, rules) = (self.report.job, digest::short(rules));
-        let reader = self.call.read()?;
-        let (mut marks, revision) = (reader.job_marks(job)?, reader.last_revision()?);
-        let mut generations = BTreeMap::<String, i64>::new();
-        for shelf in reader.shelves(self.only)? {
-            *generations.entry(shelf.scope).or_default() += shelf.generation;
-        }
-        drop(reader);
-
-        for (scope, generation) in generations {
-            let mark = marks.remove(&scope).filter(|mark| mark.rules == rules);
-            let is_asleep = |mark: &Mark| mark.wake_at.is_none_or(|wake_at| self.call.now < wake_at);
-            if mark.as_ref().is_some_and(|mark| mark.generation == generation && is_asleep(mark)) {
-                continue;
-            }
-            self.checkpoint()?;
-            let visit = Visit { scope, since: mark.map(|mark| mark.revision) };
-            let wake_at = work(self, &visit)?;
-            if !self.turn.is_rehearsal() {
-                let writer = self.call.write(Durability::Relaxed)?;
-                writer.put_job_mark(
-                    job,
-                    &visit.scope,
-                    &Mark { revision, generation, wake_at, rules: rules.clone() },
-                )?;
-                writer.commit()?;
-            }
         }
         Ok(())
     }

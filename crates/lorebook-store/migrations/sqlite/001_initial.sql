@@ -279,6 +279,16 @@ CREATE TABLE job_reminders (
     PRIMARY KEY (org, owner, job, scope, due_at, memory)
 ) STRICT, WITHOUT ROWID;
 
+-- Memories that could be consolidated, were there more on their subject, which is a digest of two tags.
+CREATE TABLE job_waiting (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    memory TEXT NOT NULL,
+    PRIMARY KEY (org, owner, scope, subject, memory)
+) STRICT, WITHOUT ROWID;
+
 -- Digests of what must not be done again: a pair that a person kept, or a job's change that they might undo.
 CREATE TABLE verdicts (
     org INTEGER NOT NULL,

@@ -2,7 +2,9 @@
 
 use std::process::Stdio;
 
-use lorebook_api::{Api, GetActivity, Kind, List, Load, Maintain, Remember, Show, Timestamp, build};
+use lorebook_api::{
+    Api, GetActivity, Kind, List, ListInsights, Load, Maintain, Remember, Show, Timestamp, Visibility, build,
+};
 use lorebook_engine::{Clock, Engine, Options};
 use serde_json::json;
 
@@ -105,4 +107,42 @@ fn jobs_that_start_together_do_their_work_once() {
     std::thread::scope(|threads| (0..3).for_each(|_| drop(threads.spawn(|| later.json(&["maintain"])))));
     let fade = &later.json(&["activity", "fade"])["jobs"][0];
     assert_eq!((&fade["run_count"], &fade["totals"]["trashed"]), (&json!(3), &json!(50)));
+}
+
+#[test]
+fn runs_that_are_cut_short_carry_on_and_examine_each_memory_once() {
+    let sandbox = Sandbox::new();
+    sandbox.import((0..11_000).map(|n| json!({"content": n.to_string(), "kind": "turn"})));
+    let runs = [(); 4].map(|()| sandbox.json(&["maintain", "--job", "fade", "--seconds", "1"]));
+    assert_eq!(runs.iter().map(|run| counted(run, "fade", "examined")).sum::<u64>(), 11_000);
+    assert_eq!(runs[3]["jobs"][0]["finished"], true);
+}
+
+#[test]
+fn on_a_team_each_users_run_reaches_what_is_shared_and_their_own() {
+    let sandbox = Sandbox::new();
+    let open = || Engine::open(Options::new(sandbox.home()).with_variable("LOREBOOK_EMBEDDING_MODEL", "none")).unwrap();
+    let (replicas, users, scope) = ([open(), open()], ["first", "second"], || Some("global".to_owned()));
+    let at = |user: usize, hours| replicas[user].local().as_user(users[user]).with_clock(hour(hours));
+    let save = |user, content: &str, kind, visibility| {
+        let (content, visibility) = (content.to_owned(), Some(visibility));
+        at(user, 0).remember(build!(Remember { scope: scope(), content, kind, visibility })).unwrap().memory.id
+    };
+    let shared = save(0, "Tag the commit to release", Kind::Fact, Visibility::Shared);
+    for (user, name) in users.into_iter().enumerate() {
+        save(user, &format!("{name} jotting"), Kind::Scratch, Visibility::Private);
+        for session in 0..3 + user {
+            at(user, 1).show(build!(Show { refs: vec![shared.clone()], session: Some(session.to_string()) })).unwrap();
+        }
+    }
+
+    for (user, name) in users.into_iter().enumerate() {
+        let changes = at(user, 720).maintain(build!(Maintain { due_only: true })).unwrap().changes;
+        assert_eq!(Vec::from_iter(changes.into_iter().map(|change| change.text)), [format!("{name} jotting")]);
+    }
+    let sessions_of_insights = |user| {
+        let insights = at(user, 720).list_insights(build!(ListInsights { all: true })).unwrap().insights;
+        Vec::from_iter(insights.iter().map(|insight| insight.session_count))
+    };
+    assert_eq!([0, 1].map(sessions_of_insights), [[3], [4]]);
 }

@@ -86,6 +86,15 @@ fn a_run_examines_only_what_has_changed() {
 }
 
 #[test]
+fn a_repeat_is_found_in_a_run_that_has_too_much_to_look_up_singly() {
+    let sandbox = Sandbox::with_model();
+    REPEATS.iter().for_each(|repeat| drop(sandbox.remember(repeat, "--load search")));
+    let turns = (0..1_001).map(|n| json!({"content": n.to_string(), "kind": "turn"}));
+    sandbox.with("LOREBOOK_EMBEDDING_MODEL", "none").import(turns);
+    assert_eq!(counted(&sandbox.json(&["maintain", "--job", "dedup"]), "dedup", "merged"), 1);
+}
+
+#[test]
 fn faded_scratch_is_trashed_and_the_rest_only_if_asked() {
     let sandbox = Sandbox::new();
     sandbox.remember("try port 81", "--kind scratch");
@@ -137,6 +146,20 @@ fn unimportant_notes_on_one_subject_become_one_until_that_is_undone() {
     later.json(&["undo", maintained["changes"][0]["change"].as_str().unwrap()]);
     later.json(&["maintain"]);
     assert_eq!(later.list().len(), 5);
+}
+
+#[test]
+fn notes_that_are_too_few_wait_for_another_without_being_examined_again() {
+    let sandbox = Sandbox::new();
+    let save = |sandbox: &Sandbox, note| sandbox.remember(note, "--load search --tag db --tag ops");
+    let tallies = |day| {
+        let maintained = sandbox.after_days(day).json(&["maintain"]);
+        ["examined", "consolidated"].map(|tally| counted(&maintained, "consolidate", tally))
+    };
+    NOTES[..2].iter().for_each(|note| drop(save(&sandbox, note)));
+    assert_eq!(tallies(10), [2, 0]);
+    save(&sandbox.after_days(10), NOTES[2]);
+    assert_eq!([tallies(11), tallies(20)], [[1, 0], [1, 3]]);
 }
 
 #[test]

@@ -1,0 +1,152 @@
+//! Visiting only the scopes with work, and in them only the memories that have changed or whose time has come.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lorebook_api::{Action, Result, Tally, Timestamp};
+use lorebook_core::tidy::runs::{Mark, Pass};
+use lorebook_core::{Record, digest, time};
+use lorebook_store::{Durability, Reminder};
+
+use super::{Run, Step};
+
+/// How many memories a job deals with before it notes its place. It bounds memory, and what a cut-off wastes.
+const SLICE: usize = 5_000;
+
+/// A pass through a scope that has work for a job.
+pub struct Visit {
+    pub scope: String,
+    mark: Mark,
+    pass: Pass,
+}
+
+/// A memory to look at, with the times of its reminders that are due.
+pub struct Pending {
+    pub id: String,
+    reminders: Vec<Timestamp>,
+}
+
+/// The live memories of one slice, and when to look at any of them again.
+pub struct Slice {
+    pub records: Vec<Record>,
+    pub reminders: Reminders,
+}
+
+#[derive(Default)]
+pub struct Reminders(BTreeSet<Reminder>);
+
+impl Reminders {
+    pub fn add(&mut self, memory: &str, due_at: Option<Timestamp>) {
+        self.0.extend(due_at.map(|due_at| Reminder { memory: memory.to_owned(), due_at: time::stored(due_at) }));
+    }
+}
+
+impl Run<'_> {
+    /// Hands `work` each scope that has changed or come due, or that was last visited under other `rules`.
+    /// `work` says when time alone will give it more to do there.
+    pub(super) fn visit_scopes(
+        &mut self,
+        rules: &str,
+        mut work: impl FnMut(&mut Self, &Visit) -> Step<Option<Timestamp>>,
+    ) -> Step {
+        let (reader, rules) = (self.call.read()?, digest::short(rules));
+        let (mut marks, revision) = (reader.job_marks(self.report.job)?, reader.last_revision()?);
+        let mut generations = BTreeMap::<String, i64>::new();
+        for shelf in reader.shelves(self.only)? {
+            *generations.entry(shelf.scope).or_default() += shelf.generation;
+        }
+        drop(reader);
+
+        for (scope, generation) in generations {
+            let mark = marks.remove(&scope).filter(|mark| mark.rules == rules);
+            let mut mark = mark.unwrap_or_else(|| Mark { rules: rules.clone(), ..Mark::default() });
+            let mut make_pass = |run: &mut Self, mark, pass| -> Step<Mark> {
+                run.checkpoint()?;
+                let visit = Visit { scope: scope.clone(), mark, pass };
+                let wake_at = work(run, &visit)?;
+                let mark = Mark { done: Some(Pass { after: String::new(), ..visit.pass }), wake_at, ..visit.mark };
+                run.put_mark(&scope, &mark)?;
+                Ok(mark)
+            };
+            // A rehearsal could not finish that pass, and would then count its memories twice.
+            if let Some(pass) = mark.unfinished.take().filter(|_| !self.turn.is_rehearsal()) {
+                mark = make_pass(self, mark, pass)?;
+            }
+            if mark.has_work(generation, self.call.now) {
+                make_pass(self, mark, Pass { revision, generation, after: String::new() })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The memories that have changed or have a reminder due, and that this pass has yet to reach.
+    pub(super) fn pending(&self, visit: &Visit) -> Result<Vec<Pending>> {
+        let reader = self.call.read()?;
+        let changed = reader.changed_memories(&visit.scope, visit.mark.done.as_ref().map(|done| done.revision))?;
+        let mut pending: BTreeMap<_, _> = changed.into_iter().map(|id| (id, Vec::new())).collect();
+        for reminder in reader.reminders(self.report.job, &visit.scope, self.call.now)? {
+            pending.entry(reminder.memory).or_default().push(reminder.due_at);
+        }
+        let ahead = pending.into_iter().filter(|(id, _)| *id > visit.pass.after);
+        Ok(ahead.map(|(id, reminders)| Pending { id, reminders }).collect())
+    }
+
+    /// Hands `work` the `pending` memories a slice at a time, and says when the next reminder is due.
+    /// A slice's reminders and the job's place are stored after its work, so an interrupted slice is repeated.
+    pub(super) fn in_slices(
+        &mut self,
+        visit: &Visit,
+        pending: &[Pending],
+        mut work: impl FnMut(&mut Self, &mut Slice) -> Step,
+    ) -> Step<Option<Timestamp>> {
+        let mut parts = pending.chunks(SLICE).peekable();
+        // The first slice is always finished. Otherwise a slow machine would start it for ever.
+        let deadline = self.deadline.take();
+        while let Some(part) = parts.next() {
+            let mut slice = Slice { records: Vec::new(), reminders: Reminders::default() };
+            self.read_each(part, |reader, Pending { id, .. }| {
+                let is_here = |record: &Record| record.is_live() && record.scope == visit.scope;
+                slice.records.extend(reader.memory(id)?.filter(is_here));
+                Ok(())
+            })?;
+            work(self, &mut slice)?;
+            self.replace_reminders(&visit.scope, part, &slice.reminders)?;
+            self.count(Tally::Examined, part.len());
+            self.deadline = deadline;
+            if let Some(last) = parts.peek().and(part.last()) {
+                let unfinished = Some(Pass { after: last.id.clone(), ..visit.pass });
+                self.put_mark(&visit.scope, &Mark { unfinished, ..visit.mark.clone() })?;
+            }
+        }
+        self.deadline = deadline;
+        Ok(self.call.read()?.first_reminder(self.report.job, &visit.scope)?)
+    }
+
+    fn replace_reminders(&mut self, scope: &str, examined: &[Pending], Reminders(wanted): &Reminders) -> Step {
+        if self.turn.is_rehearsal() {
+            return Ok(());
+        }
+        let mut spent = BTreeSet::new();
+        for Pending { id, reminders } in examined {
+            spent.extend(reminders.iter().map(|&due_at| Reminder { memory: id.clone(), due_at }));
+        }
+        let added = wanted.difference(&spent).map(|reminder| (reminder, true));
+        let steps: Vec<_> = added.chain(spent.difference(wanted).map(|reminder| (reminder, false))).collect();
+        let job = self.report.job;
+        self.write_each(Action::default(), &steps, |journal, &(reminder, is_wanted), _| {
+            if is_wanted {
+                journal.put_reminder(job, scope, reminder)
+            } else {
+                journal.delete_reminder(job, scope, reminder)
+            }
+        })
+    }
+
+    fn put_mark(&self, scope: &str, mark: &Mark) -> Result<()> {
+        if self.turn.is_rehearsal() {
+            return Ok(());
+        }
+        let writer = self.call.write(Durability::Relaxed)?;
+        writer.put_job_mark(self.report.job, scope, mark)?;
+        writer.commit()
+    }
+}
