@@ -178,7 +178,8 @@ fn a_match_is_sent_once_is_withdrawn_when_forgotten_and_is_never_the_sessions_ow
 
 #[test]
 fn every_fix_that_why_gives_gets_the_memory_to_the_model() {
-    let cases: &[(&str, &dyn Fn(&Sandbox) -> Sandbox)] = &[
+    type Setup = dyn Fn(&Sandbox) -> Sandbox;
+    let cases: &[(&str, &Setup)] = &[
         ("trashed", &|shop| (shop.json(&["forget", "it", "--global"]), shop.clone()).1),
         ("superseded", &|shop| (shop.remember("new", "--global --supersedes it"), shop.clone()).1),
         ("on_recall", &|shop| (shop.json(&["edit", "it", "--global", "--load", "search"]), shop.clone()).1),
