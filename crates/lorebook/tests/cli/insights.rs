@@ -51,7 +51,7 @@ fn the_sample_history_gives_all_four_types() {
     assert_eq!(insights[3]["title"], "use pnpm in this repo, not npm.");
     assert_eq!(each(&sandbox.json(&["insights", "suggest"])["insights"], "id").len(), 3);
     assert_eq!(
-        each(&sandbox.json(&["insights", "list", "--min-confidence", "0.91"])["insights"], "type"),
+        each(&sandbox.json(&["insights", "list", "--min-confidence", "0.85"])["insights"], "type"),
         ["decision_pattern"]
     );
 }
