@@ -30,6 +30,8 @@ requests! {
         pub messages: Option<Vec<serde_json::Value>>,
         /// What the user has just said, to recall against. With `messages`, the last user turn by default.
         pub prompt: Option<String>,
+        /// A command that has just failed. If it failed so before and was fixed, the fix is added.
+        pub failure: Option<crate::Failure>,
         /// The model's id. It stays with the session.
         pub model: Option<String>,
         /// Names to hide. They stay with the session.

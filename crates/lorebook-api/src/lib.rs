@@ -30,6 +30,7 @@ macro_rules! responses {
     )+ };
 }
 
+mod capture;
 mod context;
 mod history;
 mod insights;
@@ -44,10 +45,12 @@ mod sessions;
 mod transfer;
 mod write;
 
+pub use capture::*;
 pub use context::*;
 pub use history::*;
 pub use insights::*;
 pub use jobs::*;
+pub use lorebook_core::capture::{Happening, SessionEvent};
 pub use lorebook_core::context::{
     Budget, Delivery, DeliveryKind, Included, Omitted, Reason, Section, SessionSettings, Sourced, Unit,
 };

@@ -37,6 +37,10 @@ macro_rules! with_operations {
             context(GetContext) -> Context;
             /// Records a deferred context, once it has been delivered.
             acknowledge(Pending) -> Acknowledged;
+            /// Stores what happened in an agent's session as turns, errors with their fixes, and corrections.
+            capture(Capture) -> Captured;
+            /// Turns capture off or on for a project or a session, or says how it stands.
+            switch_capture(SwitchCapture) -> CaptureState;
             /// Lists sessions, the most recently active first.
             list_sessions(ListSessions) -> Sessions;
             /// Gives a session's receipt.

@@ -1,6 +1,6 @@
 //! Turning what happens in an agent's session into memories.
 //!
-//! A hook and a transcript reader both describe a session as [`Event`]s and pass them, in order, to the session's
+//! A hook and a transcript reader both describe a session as [`SessionEvent`]s and pass them, in order, to the session's
 //! [`Trail`]. Each [`Draft`] that comes out has a key that depends on the event alone, not on who reported it, so
 //! whatever is heard twice is stored once.
 
@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Timestamp, secrets};
 
 pub(crate) use errors::without_colours;
-pub use errors::{SIGNATURE, add_fix, failure_output, failure_text, is_same_failure, signature_of};
-pub use trail::{CORRECTS, Draft, Effect, Trail};
+pub use errors::{Recurrence, add_fix, failure_output, failure_text, with_fix};
+pub use trail::{Draft, Effect, Trail};
 
 /// The most characters kept of a prompt or a reply. More than this is a pasted log, and would make a hook late.
 const LONGEST_TURN: usize = 100_000;
@@ -25,7 +25,7 @@ const LONGEST_TURN: usize = 100_000;
 /// One thing that happened in a session.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Event {
+pub struct SessionEvent {
     /// The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
@@ -34,14 +34,14 @@ pub struct Event {
     pub at: Option<Timestamp>,
     /// What it was.
     #[serde(flatten)]
-    pub activity: Activity,
+    pub happening: Happening,
 }
 
-/// The kinds of [`Event`]. An interrupt is none of them.
+/// The kinds of [`SessionEvent`]. An interrupt is none of them.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Activity {
+pub enum Happening {
     /// The person spoke.
     Prompt {
         /// What they typed.
@@ -76,25 +76,26 @@ pub enum Activity {
     },
 }
 
-impl Event {
+impl SessionEvent {
     /// An event that has just happened.
-    pub fn new(id: Option<String>, activity: Activity) -> Self {
-        Self { id, at: None, activity }
+    pub fn new(id: Option<String>, happening: Happening) -> Self {
+        Self { id, at: None, happening }
     }
 
     /// Removes all that must never reach a disk: private text, Lorebook's own output and secrets.
     ///
     /// Returns how many secrets were masked. Cleaning twice changes nothing.
+    #[doc(hidden)]
     pub fn clean(&mut self) -> usize {
-        match &mut self.activity {
-            Activity::Prompt { text } | Activity::Reply { text } => clean(text, LONGEST_TURN),
-            Activity::TurnFailed { error } => clean(error, errors::LONGEST),
-            Activity::CommandSucceeded { command } => clean(command, commands::LONGEST),
-            Activity::CommandFailed { command, output } => {
+        match &mut self.happening {
+            Happening::Prompt { text } | Happening::Reply { text } => clean(text, LONGEST_TURN),
+            Happening::TurnFailed { error } => clean(error, errors::LONGEST),
+            Happening::CommandSucceeded { command } => clean(command, commands::LONGEST),
+            Happening::CommandFailed { command, output } => {
                 *output = errors::without_colours(output);
                 clean(command, commands::LONGEST) + clean(output, errors::LONGEST_READ)
             }
-            Activity::Edited { paths } => paths.iter_mut().map(|path| clean(path, commands::LONGEST)).sum(),
+            Happening::Edited { paths } => paths.iter_mut().map(|path| clean(path, commands::LONGEST)).sum(),
         }
     }
 }

@@ -60,6 +60,8 @@ word_enum! {
         UnknownFormat = "unknown_format",
         /// The embedding model is missing, damaged or not answering.
         ModelUnavailable = "model_unavailable",
+        /// A hook ran out of time or crashed. The agent carried on without it.
+        HookFailed = "hook_failed",
         /// Another process held the store's lock for too long.
         StoreBusy = "store_busy",
         /// The store cannot be opened, read or written.

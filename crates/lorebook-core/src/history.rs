@@ -51,6 +51,8 @@ word_enum! {
         Supersede = "supersede",
         /// Moved faded memories to the trash.
         Fade = "fade",
+        /// Stored what happened in an agent's session.
+        Capture = "capture",
         /// Reversed another change.
         Undo = "undo",
     }

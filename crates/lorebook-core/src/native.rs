@@ -45,6 +45,10 @@ pub enum Line {
         scope: String,
         key: String,
     },
+    /// Capture is off for the project with this id, or the session with this handle.
+    CaptureOff {
+        subject: String,
+    },
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -86,7 +90,7 @@ impl Header {
 
 impl Line {
     const TYPES: &[&str] =
-        &["header", "project", "change", "revision", "erased", "session", "delivery", "use", "insight", "verdict"];
+        &["header", "project", "change", "revision", "erased", "session", "delivery", "use", "insight", "verdict", "capture_off"];
 
     /// Reads a line as people and programs write it: any letter case in keys, any usual spelling of a time.
     ///

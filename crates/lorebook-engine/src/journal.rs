@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Deref;
 
-use lorebook_api::{Action, Code, Error, Load, Result};
+use lorebook_api::{Action, Code, Error, Load, Result, Surface};
 use lorebook_core::history::ChangeRecord;
 use lorebook_core::{Record, text};
 use lorebook_store::{Durability, Writer};
@@ -39,7 +39,8 @@ impl<'a> Call<'a> {
 
     /// Adds to a change that takes several transactions, so that bulk work never holds the lock for long.
     pub fn resume_journal(&'a self, change: ChangeRecord) -> Result<Journal<'a>> {
-        let writer = self.write(Durability::Full)?;
+        // A hook acknowledges nothing to anyone, so it does not make the agent wait for the disk.
+        let writer = self.write(if self.surface == Surface::Hook { Durability::Relaxed } else { Durability::Full })?;
         Ok(Journal { call: self, writer, change, is_logged: false, growth: HashMap::new(), names: Vec::new() })
     }
 }

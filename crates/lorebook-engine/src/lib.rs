@@ -90,6 +90,11 @@ impl Engine {
         &self.0.settings
     }
 
+    /// Embeds a word, to see that the embedding model loads and answers.
+    pub fn try_model(&self) -> Result<()> {
+        self.0.embedding.of_query("ready").map(drop)
+    }
+
     /// Downloads the embedding model now, if it is missing or damaged, rather than on first use.
     pub fn fetch_model(&self) -> Result<()> {
         self.0.embedding.fetch()

@@ -7,8 +7,10 @@ mod gemini;
 mod payload;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use lorebook_core::capture::Event;
+use lorebook_core::capture::SessionEvent;
+use lorebook_core::context::{Budget, Unit};
 use lorebook_core::{Error, Result};
 use serde_json::{Map, Value, json};
 
@@ -29,7 +31,7 @@ pub struct Call {
     pub subagent: Option<String>,
     pub moment: Moment,
     /// What there is to capture, not yet cleaned.
-    pub event: Option<Event>,
+    pub event: Option<SessionEvent>,
 }
 
 /// What the model can be told during a call.
@@ -76,12 +78,14 @@ pub(crate) const fn subscriptions(host: Host) -> &'static [Subscription] {
 
 impl Call {
     /// Reads what was sent to the hook registered with `host`. An event that Lorebook does not know is [`Moment::Silent`].
-    pub fn read(host: Host, input: &[u8]) -> Result<Self> {
+    ///
+    /// `patience` is how long to wait for what a host writes to a file instead of sending it.
+    pub fn read(host: Host, input: &[u8], patience: Duration) -> Result<Self> {
         let payload = Payload::parse(input)?;
         let host = if host == Host::ClaudeCode { claude_code::caller(&payload) } else { host };
         let (moment, event) = match host {
             Host::ClaudeCode => claude_code::read(&payload),
-            Host::Codex => codex::read(&payload),
+            Host::Codex => codex::read(&payload, patience),
             Host::Gemini => gemini::read(&payload),
             Host::Cursor => cursor::read(&payload),
             // It drops what a prompt hook prints, and a delivery must not be recorded for that.
@@ -110,14 +114,25 @@ impl Call {
         })
     }
 
+    /// The most context that the host passes on whole. Where a host states no limit, the lowest known one is kept.
+    pub fn cap(&self) -> Budget {
+        // Claude Code measures a JavaScript string. Codex allows 2,500 tokens, which it estimates from bytes.
+        Budget::new(10_000, if self.host == Host::Codex { Unit::Bytes } else { Unit::Utf16 })
+    }
+
     /// Whether the host says when it has compacted the conversation.
     pub fn signals_compaction(&self) -> bool {
         matches!(self.host, Host::ClaudeCode | Host::Codex)
     }
 
+    /// Whether a session or a turn starts.
+    pub fn starts_something(&self) -> bool {
+        matches!(self.moment, Moment::Start | Moment::Restart | Moment::Prompt)
+    }
+
     /// Whether the host has a way to show a notice to the user during this call.
     pub fn shows_notices(&self) -> bool {
-        self.host != Host::Cursor && matches!(self.moment, Moment::Start | Moment::Restart | Moment::Prompt)
+        self.host != Host::Cursor && self.subagent.is_none() && self.starts_something()
     }
 
     /// What to print, given `context` for the model and a `notice` for the user. Either may be empty.

@@ -37,7 +37,7 @@ pub enum Goal {
 }
 
 /// Where one host keeps one part.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct Entry {
     pub host: Host,
     pub part: Part,

@@ -39,6 +39,7 @@ impl Writer<'_> {
         self.execute("DELETE FROM memories WHERE org = ?1 AND id = ?3", params![id])?;
         self.execute("DELETE FROM uses WHERE org = ?1 AND memory = ?3", params![id])?;
         self.execute("UPDATE revisions SET before = NULL, after = NULL WHERE org = ?1 AND memory = ?3", params![id])?;
+        self.execute("DELETE FROM trails WHERE org = ?1 AND session = ?3", params![record.session.as_deref()])?;
         self.erase_from_deliveries(id)?;
         self.await_scrub(id)
     }
@@ -55,6 +56,8 @@ impl Writer<'_> {
             ("deliveries", sessions),
             ("uses", sessions),
             ("sessions", "scope = ?3"),
+            ("trails", "scope = ?3"),
+            ("capture_off", "subject = ?3"),
             ("revisions", "scope = ?3"),
             ("erased", "scope = ?3"),
             ("insights", "scope = ?3"),

@@ -4,6 +4,7 @@
 //! they return is another organisation's, or another user's private memory. Each module holds one subject's queries,
 //! in SQL that is not particular to SQLite; what is particular to it is in `sqlite`.
 
+mod capture;
 mod erase;
 mod erase_derived;
 mod history;

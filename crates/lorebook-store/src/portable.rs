@@ -108,6 +108,13 @@ const PARTS: &[Part] = &[
         read: |_, row| Ok(Line::Verdict { scope: row.take()?, key: row.take()? }),
         per_scope: false,
     },
+    Part {
+        query: || {
+            "SELECT subject AS position, subject FROM capture_off WHERE org = ?1 AND owner = ?2 AND subject > ?4".into()
+        },
+        read: |_, row| Ok(Line::CaptureOff { subject: row.take()? }),
+        per_scope: false,
+    },
 ];
 const AFTER: &str = "seq > CAST(?4 AS INTEGER)";
 

@@ -91,6 +91,9 @@ impl Writer<'_> {
         self.execute(marks, params![from, to])?;
         self.execute("UPDATE verdicts SET scope = ?4 WHERE org = ?1 AND scope = ?3", params![from, to])?;
         self.execute("UPDATE insights SET scope = ?4 WHERE org = ?1 AND owner = ?2 AND scope = ?3", params![from, to])?;
+        if self.is_capture_off(from)? {
+            self.set_capture_off(to, true)?;
+        }
         self.execute("UPDATE sessions SET scope = ?4 WHERE org = ?1 AND owner = ?2 AND scope = ?3", params![from, to])
             .map(drop)
     }

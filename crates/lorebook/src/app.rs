@@ -1,14 +1,16 @@
 //! What every command starts from: the engine, the clock, the working folder and the scope.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use lorebook_api::{Api, Citation, Code, Error, Result, Surface};
 use lorebook_core::record::GLOBAL;
 use lorebook_core::time::{self, Period};
-use lorebook_engine::{Clock, Engine, Local, Options};
+use lorebook_engine::{Clock, Engine, Options};
 use lorebook_workspace::Workspace;
 
 use crate::cli::Global;
+use crate::hook::spool::Spool;
 use crate::output::{Output, progress};
 
 pub struct App {
@@ -16,7 +18,7 @@ pub struct App {
     pub options: Options,
     pub clock: Clock,
     pub output: Output,
-    opened: OnceCell<(Engine, Local)>,
+    opened: OnceCell<Arc<dyn Api>>,
 }
 
 impl App {
@@ -27,22 +29,21 @@ impl App {
                 "Pass only one of --project, --global and --all.",
             ));
         }
-        let options = Options::from_environment(flags.home.clone())?.on_download(progress::download());
+        let mut options = Options::from_environment(flags.home.clone())?.on_download(progress::download());
+        if let Some(folder) = &flags.models {
+            options = options.with_variable("LOREBOOK_MODELS", folder);
+        }
         Ok(Self { options, clock: clock()?, output: Output { json: flags.json }, flags, opened: OnceCell::new() })
     }
 
     /// Opened on first use, so that a command which needs no store makes none.
-    fn opened(&self) -> Result<&(Engine, Local)> {
-        if let Some(opened) = self.opened.get() {
-            return Ok(opened);
-        }
-        let engine = Engine::open(self.options.clone())?;
-        let local = engine.local().through(Surface::Cli).with_clock(self.clock);
-        Ok(self.opened.get_or_init(|| (engine, local)))
-    }
-
     pub fn api(&self) -> Result<&dyn Api> {
-        Ok(&self.opened()?.1)
+        if let Some(api) = self.opened.get() {
+            return Ok(&**api);
+        }
+        let api = connect(&self.options, Surface::Cli, self.clock)?;
+        Spool::of(&self.options).catch_up(self.clock);
+        Ok(&**self.opened.get_or_init(|| api))
     }
 
     pub fn workspace(&self) -> Result<Workspace> {
@@ -59,9 +60,7 @@ impl App {
         }
         let located = self.workspace()?.locate(self.api()?)?;
         if let Some(older) = &located.same_remote {
-            self.output.note(&format!(
-                "This repository has the same remote as the project {older}. To share its memory, run `lorebook project link {older}`."
-            ));
+            self.output.note(&link_offer(older));
         }
         Ok(located.project.map(|project| project.id))
     }
@@ -88,6 +87,17 @@ impl App {
         let period = written.map(|written| time::parse_relative(written, self.clock.now())).transpose();
         period.map_err(|error| error.within(flag))
     }
+}
+
+/// The one way in for commands, hooks and the MCP server.
+pub fn connect(options: &Options, surface: Surface, clock: Clock) -> Result<Arc<dyn Api>> {
+    Ok(Arc::new(Engine::open(options.clone())?.local().through(surface).with_clock(clock)))
+}
+
+pub fn link_offer(older: &str) -> String {
+    format!(
+        "This repository has the same remote as the project {older}. To share its memory, run `lorebook project link {older}`."
+    )
 }
 
 fn clock() -> Result<Clock> {

@@ -47,6 +47,9 @@ pub struct Global {
     /// The folder of the database and config.toml [env: LOREBOOK_HOME]
     #[arg(long, global = true, value_name = "DIR")]
     pub home: Option<PathBuf>,
+    /// The folder of the downloaded models [env: LOREBOOK_MODELS]
+    #[arg(global = true, value_name = "DIR", id = "models_folder", long = "models-dir")]
+    pub models: Option<String>,
 }
 
 #[derive(Args)]

@@ -3,9 +3,12 @@
 mod app;
 mod cli;
 mod commands;
+mod hook;
 mod input;
 mod output;
+mod wiring;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -16,21 +19,29 @@ use cli::Cli;
 use output::Output;
 
 fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
-        Ok(cli) => cli,
-        Err(problem) => return report_usage(&problem),
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let is_hook = || commands::hook::is_meant(&arguments);
+    let output = Output { json: arguments.iter().any(|argument| argument == "--json") };
+    let (output, outcome) = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => (Output { json: cli.global.json }, App::new(cli.global).and_then(|app| cli.command.run(&app))),
+        // With `--json`, a bad flag is an error like any other.
+        Err(problem) if problem.use_stderr() && (output.json || is_hook()) => (output, Err(misuse(&problem))),
+        Err(problem) => problem.exit(),
     };
-    let output = Output { json: cli.global.json };
-    App::new(cli.global).and_then(|app| cli.command.run(&app)).unwrap_or_else(|error| output.fail(&error))
+    outcome.unwrap_or_else(|error| {
+        if !is_hook() {
+            return output.fail(&error);
+        }
+        // A hook must not fail the agent's turn, nor print what the host would pass to the model.
+        Output { json: false }.fail(&error);
+        commands::hook::report_misuse(&arguments, error);
+        ExitCode::SUCCESS
+    })
 }
 
-/// With `--json`, a bad flag is an error like any other.
-fn report_usage(problem: &clap::Error) -> ExitCode {
-    if !problem.use_stderr() || !std::env::args_os().any(|argument| argument == "--json") {
-        problem.exit();
-    }
+fn misuse(problem: &clap::Error) -> Error {
     let rendered = problem.to_string();
     let statement = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
     let message = lorebook_core::secrets::mask(&lorebook_core::text::one_line(statement)).0.into_owned();
-    Output { json: true }.fail(&Error::invalid(message, "Run the command with --help to see its flags."))
+    Error::invalid(message, "Run the command with --help to see its flags.")
 }

@@ -105,3 +105,8 @@ pub(super) fn work(parts: &[Part]) -> Vec<String> {
     let keys: Vec<_> = parts.iter().filter(is_work).map(Part::key).collect();
     if keys.is_empty() { vec![parts.iter().map(Part::key).collect()] } else { keys }
 }
+
+/// The last program of the line that does real work.
+pub(super) fn program(parts: &[Part]) -> &str {
+    parts.iter().map(Part::program).rfind(|program| !INCIDENTAL.contains(program)).unwrap_or_default()
+}

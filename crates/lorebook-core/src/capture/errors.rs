@@ -1,11 +1,8 @@
 //! The text of a captured error, and knowing the same error when it comes again.
 
 use super::{commands, keep_ends};
-use crate::failures::{self, COMMAND, FIX};
-use crate::{Record, digest};
-
-/// The metadata key under which errors that may be the same one have the same value.
-pub const SIGNATURE: &str = "signature";
+use crate::Record;
+use crate::failures::{self, FIX};
 
 /// The most characters in an error, its fix included.
 pub(super) const LONGEST: usize = 2_000;
@@ -16,26 +13,6 @@ const LONGEST_FIX: usize = 700;
 
 const FAILED: &str = "` failed";
 const FIX_LABEL: &str = "\nLikely fix: ";
-
-/// Words that mark the lines in which a program says what went wrong.
-const COMPLAINTS: &[&str] = &[
-    "error",
-    "err!",
-    "fail",
-    "fatal",
-    "panic",
-    "exception",
-    "cannot",
-    "can't",
-    "could not",
-    "unable",
-    "denied",
-    "refused",
-    "not found",
-    "no such",
-    "missing",
-    "invalid",
-];
 
 /// A command line short enough to show.
 pub(super) fn shown(command: &str) -> String {
@@ -49,48 +26,74 @@ pub(super) fn describe(command: &str, output: &str) -> String {
         return heading + ".";
     }
     let room = LONGEST - heading.chars().count() - 2;
-    let first_complaint = complaints(output).first().and_then(|line| output.find(line)).unwrap_or(0);
-    let is_cut = output.chars().nth(room).is_some();
-    format!("{heading}:\n{}", keep_ends(if is_cut { &output[first_complaint..] } else { output }, room))
+    let headline = failures::headline(output);
+    // What a fix leaves of the start is the only part that is sure to last.
+    let is_safe = output.chars().nth(room - LONGEST_FIX).is_none()
+        || failures::headline(&keep_ends(output, room / 2)) == headline;
+    let output = if is_safe { output } else { &format!("{headline}\n[…]\n{output}") };
+    format!("{heading}:\n{}", keep_ends(output, room))
 }
 
-/// The first lines that say what went wrong, or else the last lines.
-fn complaints(output: &str) -> Vec<&str> {
-    const LINES: usize = 3;
-    let lines = || output.lines().map(str::trim).filter(|line| !line.is_empty());
-    let complains = |line: &&str| {
-        let line = line.to_lowercase();
-        let is_progress =
-            line.ends_with(" ok") || ["compiling ", "checking ", "download"].iter().any(|word| line.starts_with(word));
-        !is_progress && COMPLAINTS.iter().any(|word| line.contains(word))
-    };
-    let found: Vec<_> = lines().filter(complains).take(LINES).collect();
-    if found.is_empty() { lines().skip(lines().count().saturating_sub(LINES)).collect() } else { found }
+/// A command that has just failed, to compare with earlier errors.
+pub struct Recurrence {
+    program: String,
+    work: Vec<String>,
+    headline: String,
 }
 
-/// The value of [`SIGNATURE`] for a command that printed `output`.
-pub fn signature_of(output: &str) -> String {
-    digest::short(&failures::signature(&complaints(output).join("\n")))
-}
+impl Recurrence {
+    pub fn new(command: &str, output: &str) -> Self {
+        let parts = commands::parts(&shown(command));
+        Self {
+            program: commands::program(&parts).to_owned(),
+            work: commands::work(&parts),
+            headline: failures::headline(output),
+        }
+    }
 
-/// Whether `earlier`, an error with the same signature, is what has just happened again.
-///
-/// A signature ignores paths and numbers, so either the command or the very words of the complaint must match too.
-pub fn is_same_failure(earlier: &Record, command: &str, output: &str) -> bool {
-    let Some(earlier_command) = earlier.metadata.get(COMMAND).and_then(|command| command.as_str()) else {
-        return false;
-    };
-    let (before, now) = (commands::parts(earlier_command), commands::parts(&shown(command)));
-    let same_program = before.last().map(commands::Part::program) == now.last().map(commands::Part::program);
-    let complaints = complaints(output);
-    commands::work(&before) == commands::work(&now)
-        || (same_program && !complaints.is_empty() && complaints.iter().all(|line| earlier.content.contains(line)))
+    /// A word that the command of every matching error holds.
+    pub fn program(&self) -> &str {
+        &self.program
+    }
+
+    /// Whether `earlier` is the same failure.
+    ///
+    /// The same command may complain of other paths and numbers. Other arguments need the very same words, and words
+    /// that name something: `cat a` and `cat b` do not share a fix, nor does all that is "denied".
+    pub fn repeats(&self, earlier: &Record) -> bool {
+        let parts = commands::parts(failures::command_of(earlier).unwrap_or_default());
+        let is_silent = failure_text(earlier).ends_with(&format!("{FAILED}."));
+        let headline = || failures::headline(if is_silent { "" } else { failure_output(earlier) });
+        if commands::work(&parts) == self.work {
+            failures::signature(&headline()) == failures::signature(&self.headline)
+        } else {
+            commands::program(&parts) == self.program
+                && self.headline.split(' ').count() > 3
+                && headline() == self.headline
+        }
+    }
 }
 
 /// An error's content without its fix.
 pub fn failure_text(error: &Record) -> &str {
-    let fix = error.metadata.get(FIX).and_then(|fix| fix.as_str());
-    fix.and_then(|fix| error.content.strip_suffix(fix)?.strip_suffix(FIX_LABEL)).unwrap_or(&error.content)
+    failures::fix_of(error)
+        .and_then(|fix| error.content.strip_suffix(fix)?.strip_suffix(FIX_LABEL))
+        .unwrap_or(&error.content)
+}
+
+/// What the failed command printed, or all of an error that was not captured from one or has no output.
+pub fn failure_output(error: &Record) -> &str {
+    let text = failure_text(error);
+    let captured = text.strip_prefix('`').and_then(|text| text.split_once(&format!("{FAILED}:\n")));
+    captured.map_or(text, |(_, output)| output)
+}
+
+/// What to tell a model of an error: `content`, and the fix if that was only put in the metadata.
+pub fn with_fix(content: String, error: &Record) -> String {
+    match failures::fix_of(error) {
+        Some(fix) if !content.contains(fix) => content + FIX_LABEL + fix,
+        _ => content,
+    }
 }
 
 /// What the failed command printed, or all of an error that was not captured from one or has no output.

@@ -6,40 +6,40 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::{Kind, Record, failures};
 
-fn prompt(text: &str) -> Activity {
-    Activity::Prompt { text: text.into() }
+fn prompt(text: &str) -> Happening {
+    Happening::Prompt { text: text.into() }
 }
 
-fn reply(text: &str) -> Activity {
-    Activity::Reply { text: text.into() }
+fn reply(text: &str) -> Happening {
+    Happening::Reply { text: text.into() }
 }
 
-fn failed(command: &str, output: &str) -> Activity {
-    Activity::CommandFailed { command: command.into(), output: output.into() }
+fn failed(command: &str, output: &str) -> Happening {
+    Happening::CommandFailed { command: command.into(), output: output.into() }
 }
 
-fn ran(command: &str) -> Activity {
-    Activity::CommandSucceeded { command: command.into() }
+fn ran(command: &str) -> Happening {
+    Happening::CommandSucceeded { command: command.into() }
 }
 
-fn effects(activities: impl IntoIterator<Item = Activity>) -> Vec<Effect> {
+fn effects(happenings: impl IntoIterator<Item = Happening>) -> Vec<Effect> {
     let mut trail = Trail::default();
-    let observe = |activity| {
-        let mut event = Event::new(None, activity);
+    let observe = |happening| {
+        let mut event = SessionEvent::new(None, happening);
         event.clean();
         trail.observe("session", &event)
     };
-    activities.into_iter().flat_map(observe).collect()
+    happenings.into_iter().flat_map(observe).collect()
 }
 
-fn drafts(activities: impl IntoIterator<Item = Activity>) -> Vec<Draft> {
+fn drafts(happenings: impl IntoIterator<Item = Happening>) -> Vec<Draft> {
     let stored = |effect| if let Effect::Store(draft) = effect { Some(draft) } else { None };
-    effects(activities).into_iter().filter_map(stored).collect()
+    effects(happenings).into_iter().filter_map(stored).collect()
 }
 
-fn fixes(activities: impl IntoIterator<Item = Activity>) -> Vec<String> {
+fn fixes(happenings: impl IntoIterator<Item = Happening>) -> Vec<String> {
     let fix = |effect| if let Effect::Fix { fix, .. } = effect { Some(fix) } else { None };
-    effects(activities).into_iter().filter_map(fix).collect()
+    effects(happenings).into_iter().filter_map(fix).collect()
 }
 
 fn error_record(command: &str, output: &str) -> Record {
@@ -83,8 +83,8 @@ fn a_correction_names_the_reply_before_it() {
 
 #[test]
 fn the_fix_is_what_changed_before_the_same_command_succeeded() {
-    let fix_after = |later: &[Activity]| fixes([failed("npm test", "boom")].into_iter().chain(later.iter().cloned()));
-    let edit = Activity::Edited { paths: vec!["src/a.js".into()] };
+    let fix_after = |later: &[Happening]| fixes([failed("npm test", "boom")].into_iter().chain(later.iter().cloned()));
+    let edit = Happening::Edited { paths: vec!["src/a.js".into()] };
     assert_eq!(
         fix_after(&[
             ran("ls -la && git status"),
@@ -127,13 +127,13 @@ fn a_long_error_keeps_its_complaint_its_end_and_its_fix() {
 
 #[test]
 fn a_failure_is_known_again_by_its_command_or_its_very_words() {
-    let is_known = |earlier: &Record, command, output| {
-        earlier.metadata[SIGNATURE] == signature_of(output) && is_same_failure(earlier, command, output)
-    };
+    let is_known = |earlier: &Record, command, output| Recurrence::new(command, output).repeats(earlier);
     let timeout = error_record("pytest tests/a.py", "collected 3\nError: no answer after 12 s");
     assert!(is_known(&timeout, "cd api && pytest tests/a.py", "collected 9 items\nError: no answer after 30 s"));
     assert!(is_known(&timeout, "pytest tests/b.py", "Error: no answer after 12 s"));
     assert!(!is_known(&timeout, "pytest tests/a.py", "Error: assertion is false"));
+    assert!(is_known(&error_record("./check", ""), "./check", ""));
+    assert!(!is_known(&error_record("ssh a", "Permission denied"), "ssh b", "Permission denied"));
     let missing = error_record("cat a/x", "cat: a/x: No such file or directory");
     assert!(!is_known(&missing, "cat b/y", "cat: b/y: No such file or directory"));
 }
@@ -145,14 +145,14 @@ proptest! {
     fn hearing_each_event_twice_stores_nothing_more(
         session in prop::collection::vec((0..4_u8, "(No, use |make|&&|;|\n|'|<<E|\\(|é| |<private>|\\\\){0,8}"), 0..20),
     ) {
-        let activities = session.iter().map(|(kind, text)| match kind {
+        let happenings = session.iter().map(|(kind, text)| match kind {
             0 => prompt(text),
             1 => reply(text),
             2 => failed(text, text),
             _ => ran(text),
         });
         let keys = |drafts: Vec<Draft>| drafts.into_iter().map(|draft| draft.key).collect::<BTreeSet<_>>();
-        let twice = activities.clone().flat_map(|activity| [activity.clone(), activity]);
-        prop_assert_eq!(keys(drafts(twice)), keys(drafts(activities)));
+        let twice = happenings.clone().flat_map(|happening| [happening.clone(), happening]);
+        prop_assert_eq!(keys(drafts(twice)), keys(drafts(happenings)));
     }
 }

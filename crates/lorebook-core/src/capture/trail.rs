@@ -3,11 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::commands::{self, Part};
-use super::{Activity, Event, errors, keep_ends};
+use super::{Happening, SessionEvent, errors, keep_ends};
 use crate::{Kind, Timestamp, corrections, digest, failures};
-
-/// The metadata key of the id of the reply that a correction answers.
-pub const CORRECTS: &str = "corrects";
 
 /// How many failures may wait for a fix at once. The oldest gives way.
 const MOST_OPEN: usize = 8;
@@ -25,7 +22,7 @@ pub struct Draft {
     pub content: String,
     pub at: Option<Timestamp>,
     pub metadata: serde_json::Map<String, serde_json::Value>,
-    /// The key of the reply that it corrects, whose id goes under [`CORRECTS`].
+    /// The key of the reply that it corrects, whose id goes under [`corrections::CORRECTS`].
     pub corrects: Option<String>,
 }
 
@@ -40,7 +37,7 @@ pub enum Effect {
     },
 }
 
-/// A session so far. It names memories by key and holds none of their text, so erasing one need not reach it.
+/// A session so far. It names memories by key; its only text is the steps that may turn out to be a fix.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Trail {
@@ -62,21 +59,21 @@ struct OpenFailure {
 }
 
 impl Trail {
-    /// Takes in the next event of `session`, which has been through [`Event::clean`].
-    pub fn observe(&mut self, session: &str, event: &Event) -> Vec<Effect> {
+    /// Takes in the next event of `session`, which has been through [`SessionEvent::clean`].
+    pub fn observe(&mut self, session: &str, event: &SessionEvent) -> Vec<Effect> {
         // Without the host's id, an event is told from a repeat of its words by the turn that came before it.
         let draft = |kind: Kind, role, identity: &str, after: &Option<String>, content: String| {
             let place = event.id.as_deref().or(after.as_deref()).unwrap_or_default();
             let key = digest::key(&[session, kind.as_str(), role, place, identity]);
             Draft { key, kind, role: Some(role), content, at: event.at, ..Draft::default() }
         };
-        match &event.activity {
-            Activity::Prompt { text } | Activity::Reply { text } | Activity::TurnFailed { error: text }
+        match &event.happening {
+            Happening::Prompt { text } | Happening::Reply { text } | Happening::TurnFailed { error: text }
                 if text.is_empty() =>
             {
                 Vec::new()
             }
-            Activity::Prompt { text } => {
+            Happening::Prompt { text } => {
                 let turn = draft(Kind::Turn, "user", text, &self.last_reply, text.clone());
                 self.last_prompt = Some(turn.key.clone());
                 // What opens a session is an instruction, however it is worded: there is nothing to correct yet.
@@ -87,25 +84,25 @@ impl Trail {
                 });
                 [turn].into_iter().chain(correction).map(Effect::Store).collect()
             }
-            Activity::Reply { text } => {
+            Happening::Reply { text } => {
                 let turn = draft(Kind::Turn, "assistant", text, &self.last_prompt, text.clone());
                 self.first_turn.get_or_insert_with(|| turn.key.clone());
                 self.last_reply = Some(turn.key.clone());
                 vec![Effect::Store(turn)]
             }
-            Activity::TurnFailed { error } => {
+            Happening::TurnFailed { error } => {
                 let content = keep_ends(&format!("The turn failed: {error}"), errors::LONGEST);
                 vec![Effect::Store(draft(Kind::Error, "system", "", &self.last_prompt, content))]
             }
-            Activity::CommandFailed { command, output } => {
+            Happening::CommandFailed { command, output } => {
                 let content = errors::describe(command, output);
                 // A hook and a transcript may cut a long output differently, so an id makes it needless.
                 let identity = if event.id.is_some() { command } else { &content };
                 let error = draft(Kind::Error, "tool", identity, &self.last_prompt, content.clone());
                 self.fail(error, command, output).into_iter().collect()
             }
-            Activity::CommandSucceeded { command } => self.succeed(&commands::parts(command)),
-            Activity::Edited { paths } => {
+            Happening::CommandSucceeded { command } => self.succeed(&commands::parts(command)),
+            Happening::Edited { paths } => {
                 for failure in &mut self.open {
                     paths.iter().for_each(|path| failure.note(format!("edited {path}")));
                 }
@@ -131,7 +128,6 @@ impl Trail {
             });
         }
         error.metadata.insert(failures::COMMAND.to_owned(), errors::shown(command).into());
-        error.metadata.insert(errors::SIGNATURE.to_owned(), errors::signature_of(output).into());
         Some(Effect::Store(error))
     }
 

@@ -161,6 +161,11 @@ impl Block {
     }
 }
 
+/// `lines` in the frame of a tool's result, which is no delivery.
+pub fn framed(lines: &str) -> String {
+    format!("<{TAG} type=\"result\">\n{lines}</{TAG}>")
+}
+
 pub(super) fn heading_of(section: Section) -> &'static str {
     match section {
         Section::Note => "Notes for this model",

@@ -89,7 +89,7 @@ impl Item {
         }
         let outdated = record.cites.iter().find(|citation| audience.outdated.contains(citation));
         marks.extend(outdated.map(|citation| format!("possibly stale: {} has changed", mark(&citation.path))));
-        let line = format!("- [{}] {}\n", marks.join("; "), as_data(shown.trim()).replace('\n', CONTINUATION));
+        let line = line_of(&marks, shown);
         let content = audience.content_of(record);
         let info = Included {
             id: record.id.clone(),
@@ -103,6 +103,15 @@ impl Item {
         };
         Self { info, line }
     }
+}
+
+/// A memory's line for a tool's result, with `marks` that may hold outside text.
+pub fn memory_line(marks: &[String], shown: &str) -> String {
+    line_of(&marks.iter().map(|label| mark(label)).collect::<Vec<_>>(), shown)
+}
+
+fn line_of(marks: &[String], shown: &str) -> String {
+    format!("- [{}] {}\n", marks.join("; "), as_data(shown.trim()).replace('\n', CONTINUATION))
 }
 
 /// Outside text that goes between a line's brackets or in the frame's attributes.

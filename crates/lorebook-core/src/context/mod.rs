@@ -10,8 +10,8 @@ mod receipt;
 mod session;
 mod update;
 
-pub use block::{Block, Budget, Frame, Unit, delivery_id_of};
-pub use item::{Audience, Item};
+pub use block::{Block, Budget, Frame, Unit, delivery_id_of, framed};
+pub use item::{Audience, Item, memory_line};
 pub use messages::{Conversation, Moment, message_for};
 pub use plan::Plan;
 pub use receipt::{Delivery, DeliveryKind, Included, Omitted, Reason, Section};

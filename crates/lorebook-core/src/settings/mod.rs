@@ -35,6 +35,8 @@ pub struct Settings {
     pub context: ContextSettings,
     pub retention: Retention,
     pub embedding: EmbeddingSettings,
+    pub capture: CaptureSettings,
+    pub hook: HookSettings,
     pub decay: Decay,
     pub jobs: JobSettings,
     pub insights: InsightSettings,
@@ -121,6 +123,29 @@ impl Default for ContextSettings {
             preload: Vec::new(),
             subagents: false,
         }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct CaptureSettings {
+    pub enabled: bool,
+}
+
+impl Default for CaptureSettings {
+    fn default() -> Self {
+        Self { enabled: true }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct HookSettings {
+    pub deadline_ms: usize,
+    pub reopen_turns: usize,
+}
+
+impl Default for HookSettings {
+    fn default() -> Self {
+        Self { deadline_ms: 1_000, reopen_turns: 20 }
     }
 }
 

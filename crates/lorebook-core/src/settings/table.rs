@@ -61,6 +61,9 @@ pub const TABLE: &[Setting] = settings! {
     context.mute: Names, "Memories hidden from every session";
     context.preload: Names, "Memories whose whole text every session gets";
     context.subagents: Switch, "Whether subagents get context too";
+    capture.enabled: Switch, "Whether hooks capture sessions at all";
+    hook.deadline_ms: Positive, "Milliseconds after which a hook gives up";
+    hook.reopen_turns: Positive, "Turns between opening blocks in a host that does not signal compaction";
 
     retention.days: Positive, "Days without an edit, confirmation or read before a memory expires";
     retention.warn_days: Positive, "Days of notice before a memory expires";

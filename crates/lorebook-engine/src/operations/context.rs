@@ -66,6 +66,10 @@ impl Call<'_> {
             self.add_matches(&reader, &viewer, &session, prompt, &seen, &mut due)?;
         }
 
+        if let Some(failure) = request.failure.as_ref().filter(|_| moment != Moment::Closed) {
+            self.add_known_fix(&reader, &viewer, failure, &seen, &mut due)?;
+        }
+
         let mut delivery = None;
         if !due.block.is_empty() {
             let place = format!(

@@ -1,5 +1,6 @@
 //! The operations, as methods of [`crate::call::Call`].
 
+mod capture;
 mod consolidate;
 mod context;
 mod edit;
@@ -10,6 +11,7 @@ mod forget;
 mod history;
 mod import;
 mod insights;
+mod known_fix;
 mod link;
 mod maintain;
 mod projects;

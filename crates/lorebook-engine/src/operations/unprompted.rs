@@ -1,6 +1,7 @@
 //! Recall that nobody asked for. It sends only what it is sure of, which is usually nothing.
 
 use lorebook_api::{Result, Section, Timestamp};
+use lorebook_core::capture::with_fix;
 use lorebook_core::context::{Budget, Item, Seen, Session, Unit, Update};
 use lorebook_core::search::best_passage;
 use lorebook_core::{Record, model, text};
@@ -76,13 +77,5 @@ impl Call<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// An error is of most use together with what fixed it.
-fn with_fix(content: String, record: &Record) -> String {
-    match record.metadata.get("fix").and_then(|fix| fix.as_str()) {
-        Some(fix) => format!("{content}\nLikely fix: {fix}"),
-        None => content,
     }
 }

@@ -1,6 +1,6 @@
 //! Claude Code's hooks, which several other hosts also load.
 
-use lorebook_core::capture::{Activity, Event};
+use lorebook_core::capture::{Happening, SessionEvent};
 
 use super::{Moment, Payload, Subscription};
 use crate::Host;
@@ -36,9 +36,9 @@ pub(super) fn caller(payload: &Payload) -> Host {
     }
 }
 
-pub(super) fn read(payload: &Payload) -> (Moment, Option<Event>) {
-    let in_turn = |activity| payload.event("/prompt_id", activity);
-    let in_tool = |activity| payload.event("/tool_use_id", activity);
+pub(super) fn read(payload: &Payload) -> (Moment, Option<SessionEvent>) {
+    let in_turn = |happening| payload.event("/prompt_id", happening);
+    let in_tool = |happening| payload.event("/tool_use_id", happening);
     let is_shell = matches!(payload.text("/tool_name"), Some("Bash" | "PowerShell"));
     match payload.event_name() {
         "SessionStart" | "SubagentStart" => (start(payload), None),
@@ -61,7 +61,7 @@ pub(super) fn read(payload: &Payload) -> (Moment, Option<Event>) {
         "Stop" => (Moment::Silent, in_turn(payload.reply("/last_assistant_message"))),
         "StopFailure" => {
             let error = payload.first_of(&["/last_assistant_message", "/error_details", "/error"]);
-            (Moment::Silent, in_turn(error.map(|error| Activity::TurnFailed { error: error.to_owned() })))
+            (Moment::Silent, in_turn(error.map(|error| Happening::TurnFailed { error: error.to_owned() })))
         }
         _ => (Moment::Silent, None),
     }

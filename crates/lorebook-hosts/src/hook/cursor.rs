@@ -1,6 +1,6 @@
 //! Cursor's hooks.
 
-use lorebook_core::capture::{Activity, Event};
+use lorebook_core::capture::{Happening, SessionEvent};
 use serde_json::Value;
 
 use super::{Moment, Payload, Subscription};
@@ -14,9 +14,9 @@ pub(super) const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::to("afterAgentResponse"),
 ];
 
-pub(super) fn read(payload: &Payload) -> (Moment, Option<Event>) {
-    let in_turn = |activity| payload.event("/generation_id", activity);
-    let in_tool = |activity| payload.event("/tool_use_id", activity);
+pub(super) fn read(payload: &Payload) -> (Moment, Option<SessionEvent>) {
+    let in_turn = |happening| payload.event("/generation_id", happening);
+    let in_tool = |happening| payload.event("/tool_use_id", happening);
     let is_shell = payload.text("/tool_name") == Some("Shell");
     let was_stopped = payload.is_true("/is_interrupt") || payload.text("/failure_type") == Some("permission_denied");
     match payload.event_name() {
@@ -33,7 +33,7 @@ pub(super) fn read(payload: &Payload) -> (Moment, Option<Event>) {
 }
 
 /// `tool_output` is JSON in a string, or in older versions the bare output.
-fn command(payload: &Payload) -> Option<Activity> {
+fn command(payload: &Payload) -> Option<Happening> {
     let result: Value =
         payload.text("/tool_output").and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
     let output: Vec<_> = ["output", "stdout", "stderr"].iter().filter_map(|key| result[key].as_str()).collect();

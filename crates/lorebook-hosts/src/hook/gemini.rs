@@ -1,6 +1,6 @@
 //! Gemini CLI's hooks. They carry no ids, so the time that they state stands in for one.
 
-use lorebook_core::capture::{Activity, Event};
+use lorebook_core::capture::{Happening, SessionEvent};
 
 use super::{Moment, Payload, Subscription};
 
@@ -12,8 +12,8 @@ pub(super) const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::to("AfterAgent"),
 ];
 
-pub(super) fn read(payload: &Payload) -> (Moment, Option<Event>) {
-    let event = |activity| payload.event("/timestamp", activity);
+pub(super) fn read(payload: &Payload) -> (Moment, Option<SessionEvent>) {
+    let event = |happening| payload.event("/timestamp", happening);
     match (payload.event_name(), payload.text("/tool_name")) {
         ("SessionStart", _) if payload.text("/source") == Some("startup") => (Moment::Start, None),
         // A resumed session comes back without the messages that held a hook's text.
@@ -29,14 +29,14 @@ pub(super) fn read(payload: &Payload) -> (Moment, Option<Event>) {
 }
 
 /// Outside a terminal, the prompt arrives with what the `SessionStart` hooks said in front of it.
-fn prompt(payload: &Payload) -> Option<Activity> {
+fn prompt(payload: &Payload) -> Option<Happening> {
     let prompt = payload.text("/prompt")?;
     let after_context = prompt.strip_prefix("<hook_context>").and_then(|rest| rest.split_once("</hook_context>"));
-    Some(Activity::Prompt { text: after_context.map_or(prompt, |(_, typed)| typed).trim().to_owned() })
+    Some(Happening::Prompt { text: after_context.map_or(prompt, |(_, typed)| typed).trim().to_owned() })
 }
 
 /// The result is `Output: ...`, then a line each for the exit status (unless it is 0), a signal and the process group.
-fn command(payload: &Payload) -> Option<Activity> {
+fn command(payload: &Payload) -> Option<Happening> {
     let Some((_, result)) = payload.text("/tool_response/llmContent")?.split_once("Output: ") else {
         return payload.command_exited(1, payload.text("/tool_response/error/message")?);
     };

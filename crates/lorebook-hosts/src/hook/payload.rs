@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lorebook_core::capture::{Activity, Event};
+use lorebook_core::capture::{Happening, SessionEvent};
 use lorebook_core::{Error, Result};
 use serde_json::Value;
 
@@ -54,41 +54,41 @@ impl Payload {
         self.first_of(&["/workspace_roots/0", "/cwd"])
     }
 
-    /// `activity` as an event whose id is at `pointer`.
-    pub fn event(&self, pointer: &str, activity: Option<Activity>) -> Option<Event> {
-        activity.map(|activity| Event::new(self.owned(pointer), activity))
+    /// `happening` as an event whose id is at `pointer`.
+    pub fn event(&self, pointer: &str, happening: Option<Happening>) -> Option<SessionEvent> {
+        happening.map(|happening| SessionEvent::new(self.owned(pointer), happening))
     }
 
-    pub fn prompt(&self) -> Option<Activity> {
-        self.owned("/prompt").map(|text| Activity::Prompt { text })
+    pub fn prompt(&self) -> Option<Happening> {
+        self.owned("/prompt").map(|text| Happening::Prompt { text })
     }
 
-    pub fn reply(&self, pointer: &str) -> Option<Activity> {
-        self.owned(pointer).map(|text| Activity::Reply { text })
+    pub fn reply(&self, pointer: &str) -> Option<Happening> {
+        self.owned(pointer).map(|text| Happening::Reply { text })
     }
 
     /// The end of the shell command that this tool call ran.
-    pub fn command_exited(&self, status: i64, output: &str) -> Option<Activity> {
+    pub fn command_exited(&self, status: i64, output: &str) -> Option<Happening> {
         let command = self.owned("/tool_input/command")?;
         match status {
-            0 => Some(Activity::CommandSucceeded { command }),
+            0 => Some(Happening::CommandSucceeded { command }),
             INTERRUPTED => None,
-            _ => Some(Activity::CommandFailed { command, output: output.to_owned() }),
+            _ => Some(Happening::CommandFailed { command, output: output.to_owned() }),
         }
     }
 
     /// The edit of the file that this tool call names.
-    pub fn file_edited(&self) -> Option<Activity> {
+    pub fn file_edited(&self) -> Option<Happening> {
         self.edited(self.first_of(&["/tool_input/file_path", "/tool_input/notebook_path", "/file_path"]))
     }
 
-    pub fn edited<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Option<Activity> {
+    pub fn edited<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Option<Happening> {
         let relative = |path: &str| {
             let inside = self.folder().and_then(|folder| Path::new(path).strip_prefix(folder).ok());
             inside.map_or(path.to_owned(), |inside| inside.display().to_string())
         };
         let paths: Vec<_> = paths.into_iter().map(relative).collect();
-        (!paths.is_empty()).then_some(Activity::Edited { paths })
+        (!paths.is_empty()).then_some(Happening::Edited { paths })
     }
 }
 

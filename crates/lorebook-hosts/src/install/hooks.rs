@@ -8,8 +8,8 @@ use super::{Goal, Launch};
 use crate::Host;
 use crate::hook::{Subscription, subscriptions};
 
-/// The hook keeps its own, shorter deadline. This one is for a machine that is slow to start a process.
-const TIMEOUT_SECONDS: u32 = 5;
+/// The hook keeps its own, shorter deadline. This one leaves room for a slow start, and for raising that.
+const TIMEOUT_SECONDS: u32 = 30;
 
 pub(super) fn edit(root: &CstObject, host: Host, goal: Goal, launch: &Launch) -> Edit<()> {
     let wanted = if goal == Goal::Installed { subscriptions(host) } else { &[] };

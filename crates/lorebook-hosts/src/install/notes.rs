@@ -6,7 +6,7 @@ use super::{Places, file, json};
 use crate::Host;
 
 /// Something in a host's own settings that bears on Lorebook.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 pub struct Note {
     /// Whether it keeps the hooks from running.
     pub blocks_hooks: bool,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::Part;
+use super::{Entry, Goal, Launch, Part};
 use crate::Host;
 
 /// A user's home folder, and the variables that move things out of it.
@@ -25,6 +25,12 @@ impl Places {
         let path = self.variable("PATH").unwrap_or_default();
         self.folder(host).is_dir()
             || std::env::split_paths(&path).any(|folder| folder.is_absolute() && folder.join(program).is_file())
+    }
+
+    /// Whether some Lorebook is registered among the host's own hooks.
+    pub fn has_hook(&self, host: Host) -> bool {
+        let entry = self.file(host, Part::Hooks).map(|path| Entry { host, part: Part::Hooks, path });
+        entry.is_some_and(|entry| entry.differs_from(Goal::Removed, &Launch::default()).unwrap_or(false))
     }
 
     pub(super) fn variable(&self, name: &str) -> Option<PathBuf> {

@@ -1,4 +1,6 @@
-use lorebook_core::capture::Activity;
+use std::time::Duration;
+
+use lorebook_core::capture::Happening;
 use lorebook_hosts::Host;
 use lorebook_hosts::hook::{Call, Moment};
 use serde_json::{Value, json};
@@ -7,19 +9,19 @@ fn call(host: Host, name: &str, mut payload: Value) -> Call {
     payload["hook_event_name"] = name.into();
     payload["session_id"] = "s1".into();
     payload["cwd"] = "/dev/kiln".into();
-    Call::read(host, payload.to_string().as_bytes()).unwrap()
+    Call::read(host, payload.to_string().as_bytes(), Duration::ZERO).unwrap()
 }
 
-fn activity(host: Host, name: &str, payload: Value) -> Option<Activity> {
-    call(host, name, payload).event.map(|event| event.activity)
+fn happening(host: Host, name: &str, payload: Value) -> Option<Happening> {
+    call(host, name, payload).event.map(|event| event.happening)
 }
 
-fn make_failed(output: &str) -> Option<Activity> {
-    Some(Activity::CommandFailed { command: "make".into(), output: output.into() })
+fn make_failed(output: &str) -> Option<Happening> {
+    Some(Happening::CommandFailed { command: "make".into(), output: output.into() })
 }
 
-fn make_succeeded() -> Option<Activity> {
-    Some(Activity::CommandSucceeded { command: "make".into() })
+fn make_succeeded() -> Option<Happening> {
+    Some(Happening::CommandSucceeded { command: "make".into() })
 }
 
 #[test]
@@ -37,7 +39,7 @@ fn a_conversation_that_lost_its_blocks_restarts() {
 fn claude_code_reports_failures_but_not_interrupts() {
     let failure = |error: &str, is_interrupt| {
         let payload = json!({"tool_name": "Bash", "tool_input": {"command": "make"}, "error": error, "is_interrupt": is_interrupt});
-        activity(Host::ClaudeCode, "PostToolUseFailure", payload)
+        happening(Host::ClaudeCode, "PostToolUseFailure", payload)
     };
     assert_eq!(failure("Exit code 2\nno rule", false), make_failed("no rule"));
     assert_eq!(failure("Command timed out", false), make_failed("Command timed out"));
@@ -47,12 +49,12 @@ fn claude_code_reports_failures_but_not_interrupts() {
 
 #[test]
 fn only_a_persons_prompt_is_captured() {
-    let prompt = |payload| activity(Host::ClaudeCode, "UserPromptSubmit", payload);
-    assert_eq!(prompt(json!({"prompt": "hi", "agent_type": "main"})), Some(Activity::Prompt { text: "hi".into() }));
+    let prompt = |payload| happening(Host::ClaudeCode, "UserPromptSubmit", payload);
+    assert_eq!(prompt(json!({"prompt": "hi", "agent_type": "main"})), Some(Happening::Prompt { text: "hi".into() }));
     assert_eq!(prompt(json!({"prompt": "hi", "source": "loop_wakeup"})), None);
     assert_eq!(prompt(json!({"prompt": "hi", "agent_id": "a1"})), None);
-    let typed = activity(Host::Gemini, "BeforeAgent", json!({"prompt": "<hook_context>old</hook_context>\n\nhi"}));
-    assert_eq!(typed, Some(Activity::Prompt { text: "hi".into() }));
+    let typed = happening(Host::Gemini, "BeforeAgent", json!({"prompt": "<hook_context>old</hook_context>\n\nhi"}));
+    assert_eq!(typed, Some(Happening::Prompt { text: "hi".into() }));
 }
 
 #[test]
@@ -67,7 +69,7 @@ fn codex_takes_the_exit_status_from_either_layout_of_rollout() {
     let ended = |id| {
         let payload = json!({"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": "no rule",
             "tool_use_id": id, "transcript_path": rollout.path()});
-        activity(Host::Codex, "PostToolUse", payload)
+        happening(Host::Codex, "PostToolUse", payload)
     };
     assert_eq!(
         ["call_1", "call_2", "call_10", "call_3"].map(ended),
@@ -80,14 +82,14 @@ fn gemini_and_cursor_state_the_exit_status_in_the_result() {
     let gemini = |result: &str| {
         let content = format!("<untrusted_context>\nOutput: {result}\nProcess Group PGID: 7\n</untrusted_context>");
         let payload = json!({"tool_name": "run_shell_command", "tool_input": {"command": "make"}, "tool_response": {"llmContent": content}});
-        activity(Host::Gemini, "AfterTool", payload)
+        happening(Host::Gemini, "AfterTool", payload)
     };
     assert_eq!(gemini("no rule\nExit Code: 2"), make_failed("no rule"));
     assert_eq!(gemini("built"), make_succeeded());
     assert_eq!(gemini("half\nSignal: 2"), None);
     let cursor = |output: &str| {
         let payload = json!({"tool_name": "Shell", "tool_input": {"command": "make"}, "tool_output": output});
-        activity(Host::Cursor, "postToolUse", payload)
+        happening(Host::Cursor, "postToolUse", payload)
     };
     assert_eq!(cursor(r#"{"exitCode": 2, "stderr": "no rule"}"#), make_failed("no rule"));
     assert_eq!(cursor("built"), make_succeeded());
@@ -95,11 +97,11 @@ fn gemini_and_cursor_state_the_exit_status_in_the_result() {
 
 #[test]
 fn edits_name_their_files_from_the_working_folder() {
-    let edited = Some(Activity::Edited { paths: vec!["src/a.rs".into()] });
+    let edited = Some(Happening::Edited { paths: vec!["src/a.rs".into()] });
     let write = json!({"tool_name": "Write", "tool_input": {"file_path": "/dev/kiln/src/a.rs"}});
-    assert_eq!(activity(Host::ClaudeCode, "PostToolUse", write), edited);
+    assert_eq!(happening(Host::ClaudeCode, "PostToolUse", write), edited);
     let patch = json!({"tool_name": "apply_patch", "tool_input": {"command": "*** Begin Patch\n*** Update File: src/a.rs\n+x"}});
-    assert_eq!(activity(Host::Codex, "PostToolUse", patch), edited);
+    assert_eq!(happening(Host::Codex, "PostToolUse", patch), edited);
 }
 
 #[test]
@@ -109,7 +111,7 @@ fn a_host_that_runs_claude_codes_hook_is_answered_in_its_own_form() {
     assert_eq!((cursor.host, cursor.folder.clone()), (Host::Cursor, Some("/dev/app".into())));
     assert_eq!(cursor.answer("block", "notice").unwrap(), r#"{"additional_context":"block"}"#);
     let input = json!({"hookEventName": "UserPromptSubmit", "sessionId": "s1", "prompt": "hi"}).to_string();
-    let vscode = Call::read(Host::ClaudeCode, input.as_bytes()).unwrap();
+    let vscode = Call::read(Host::ClaudeCode, input.as_bytes(), Duration::ZERO).unwrap();
     assert_eq!((vscode.host, vscode.moment), (Host::VsCode, Moment::Silent));
 }
 
@@ -129,6 +131,6 @@ fn a_byte_order_mark_and_half_an_emoji_are_read() {
         "\u{feff}",
         r#"{"hook_event_name":"Stop","session_id":"s","last_assistant_message":"\ud83d\ude00 \\ud83d \ud83d"}"#
     );
-    let reply = Call::read(Host::ClaudeCode, input.as_bytes()).unwrap().event.unwrap().activity;
-    assert_eq!(reply, Activity::Reply { text: "😀 \\ud83d \u{fffd}".into() });
+    let reply = Call::read(Host::ClaudeCode, input.as_bytes(), Duration::ZERO).unwrap().event.unwrap().happening;
+    assert_eq!(reply, Happening::Reply { text: "😀 \\ud83d \u{fffd}".into() });
 }

@@ -95,6 +95,7 @@ CREATE INDEX memories_citing ON memories (org, scope, state) WHERE cites IS NOT 
 CREATE INDEX memories_by_name ON memories (org, scope, name, state) WHERE name IS NOT NULL;
 CREATE INDEX memories_by_block ON memories (org, scope, block, state) WHERE block <> 'general';
 CREATE INDEX memories_by_content ON memories (org, scope, content_key, state) WHERE content_key IS NOT NULL;
+CREATE INDEX memories_fixed ON memories (org, scope, state, seq) WHERE kind = 'error' AND metadata LIKE '%"fix":%';
 CREATE INDEX memories_by_source ON memories (org, scope, source_key) WHERE source_key IS NOT NULL;
 CREATE INDEX memories_by_session ON memories (org, scope, session, kind, seq) WHERE session IS NOT NULL;
 
@@ -171,6 +172,26 @@ CREATE TABLE uses (
     at INTEGER NOT NULL,
     read INTEGER NOT NULL,
     PRIMARY KEY (org, owner, session, memory)
+) STRICT, WITHOUT ROWID;
+
+-- What capture remembers of a session between its events.
+CREATE TABLE trails (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    session TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    active_at INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (org, owner, session, scope)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX trails_by_activity ON trails (org, owner, active_at);
+
+-- The projects (by id) and sessions (by handle) that a user has turned capture off for.
+CREATE TABLE capture_off (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    PRIMARY KEY (org, owner, subject)
 ) STRICT, WITHOUT ROWID;
 
 -- The search index. All of it is derived from `memories`, and written in the same transaction.

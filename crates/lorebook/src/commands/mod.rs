@@ -24,26 +24,31 @@ macro_rules! commands {
 }
 
 mod activity;
+mod capture;
 mod completions;
 mod config;
 mod confirm;
 mod consolidate;
 mod context;
 mod demo;
+mod doctor;
 mod edit;
 mod export;
 mod forget;
 mod history;
+pub mod hook;
 mod import;
 mod insights;
 mod list;
 mod maintain;
+mod mcp;
 mod project;
 mod recall;
 mod remember;
 mod restore;
 mod review;
 mod session;
+mod setup;
 mod show;
 mod status;
 mod undo;
@@ -51,6 +56,7 @@ mod why;
 
 // In the order that help lists them.
 commands! {
+    Setup(setup),
     Remember(remember),
     Recall(recall),
     Context(context),
@@ -73,6 +79,10 @@ commands! {
     Import(import),
     Export(export),
     Status(status),
+    Doctor(doctor),
+    Capture(capture),
+    Hook(hook),
+    Mcp(mcp),
     Config(config),
     Completions(completions),
     Demo(demo),

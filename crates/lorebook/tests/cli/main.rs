@@ -3,16 +3,21 @@
 
 mod sandbox;
 
+mod agent;
+mod capture;
 mod context;
 mod history;
 mod insights;
 mod jobs;
+mod hook;
+mod mcp;
 mod memories;
 mod messages;
 mod reference;
 mod review;
 mod scopes;
 mod sessions;
+mod setup;
 mod terminal;
 mod tidying;
 mod tidying_quality;

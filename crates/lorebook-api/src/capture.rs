@@ -1,0 +1,57 @@
+use crate::SessionEvent;
+
+requests! {
+    /// What has happened in a session, in order. An event that was stored before is skipped.
+    pub struct Capture {
+        /// The session's project.
+        pub scope: Option<String>,
+        /// The host's id for the session.
+        pub session: String,
+        /// The events. Private text and Lorebook's own output are left out of them, and secrets are masked.
+        pub events: Vec<SessionEvent>,
+    }
+
+    /// A switch for the caller's own capture: the session's if one is named, else the project's.
+    pub struct SwitchCapture {
+        /// The project.
+        pub scope: Option<String>,
+        /// The session's id or handle.
+        pub session: Option<String>,
+        /// Absent changes nothing.
+        pub enabled: Option<bool>,
+    }
+
+    /// A shell command that failed.
+    pub struct Failure {
+        /// The command line.
+        pub command: String,
+        /// What it printed.
+        pub output: String,
+    }
+}
+
+responses! {
+    /// The result of a capture.
+    pub struct Captured {
+        /// The ids of the new memories.
+        pub stored: Vec<String>,
+        /// The ids of the errors that now have a likely fix.
+        pub fixed: Vec<String>,
+        /// How many secrets were masked.
+        pub redacted: usize,
+    }
+
+    /// Whether capture is on.
+    pub struct CaptureState {
+        /// The name of the project, or `global`.
+        pub scope: String,
+        /// Whether events would be stored.
+        pub enabled: bool,
+        /// Whether the `capture.enabled` setting turns it off.
+        pub off_everywhere: bool,
+        /// Whether the project's switch does.
+        pub off_for_project: bool,
+        /// Whether the session's switch does.
+        pub off_for_session: bool,
+    }
+}

@@ -1,0 +1,111 @@
+//! The Model Context Protocol, in both its handshake and its stateless style.
+//!
+//! [`Server`] knows nothing of its transport, and keeps no state between calls.
+
+mod arguments;
+mod calls;
+mod render;
+mod tools;
+
+use std::sync::Arc;
+
+use lorebook_api::{Api, Citation, Error, Result};
+use rmcp::model::{
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+
+use calls::Caller;
+use tools::Tool;
+
+/// How long a client may keep the list of tools. It changes only with the program.
+const TOOLS_TTL_MS: u64 = 60 * 60 * 1000;
+
+/// What only the agent's own machine knows.
+pub trait Workspace: Send + Sync {
+    /// The project that the agent works in, if that is known.
+    fn project(&self) -> Result<Option<String>>;
+    /// The files at `paths` as they are now, for a memory in `scope`.
+    fn cite(&self, scope: &str, paths: &[String]) -> Result<Vec<Citation>>;
+    /// `earlier` as the files are now.
+    fn cite_again(&self, scope: &str, earlier: &[Citation]) -> Result<Vec<Citation>>;
+    /// The citations in `scope` whose files have changed or gone.
+    fn outdated(&self, scope: &str) -> Result<Vec<Citation>>;
+}
+
+/// Lorebook's tools, for one caller.
+#[derive(Clone)]
+pub struct Server {
+    api: Arc<dyn Api>,
+    workspace: Arc<dyn Workspace>,
+}
+
+impl Server {
+    pub fn new(api: Arc<dyn Api>, workspace: Arc<dyn Workspace>) -> Self {
+        Self { api, workspace }
+    }
+
+    /// Serves on stdin and stdout until the host closes them.
+    pub fn serve_stdio(self) -> Result<()> {
+        let failed = |cause: &dyn std::fmt::Display| {
+            Error::invalid(
+                format!("The MCP connection failed: {cause}."),
+                "Let an MCP host start this; see `lorebook setup`.",
+            )
+        };
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|cause| failed(&cause))?;
+        let served = runtime.block_on(async {
+            match self.serve(rmcp::transport::stdio()).await {
+                Ok(service) => service.waiting().await.map(drop).map_err(|cause| failed(&cause)),
+                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+                Err(cause) => Err(failed(&cause)),
+            }
+        });
+        // Dropping the runtime would wait for a read of stdin that may never end.
+        runtime.shutdown_background();
+        served
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("lorebook", env!("CARGO_PKG_VERSION")))
+            .with_instructions(tools::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = Tool::ALL.iter().map(|tool| tool.definition()).collect();
+        Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(TOOLS_TTL_MS).with_cache_scope(CacheScope::Public))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let tool: Tool = request
+            .name
+            .parse()
+            .map_err(|error: Error| ErrorData::invalid_params(format!("{error} {}", error.hint), None))?;
+        // Codex names its session on every call. Other hosts leave it to the model to pass the handle.
+        let host_session = context.meta.get("sessionId").and_then(|id| id.as_str()).map(str::to_owned);
+        let Self { api, workspace } = self.clone();
+        let answer = tokio::task::spawn_blocking(move || {
+            let mut arguments = request.arguments.unwrap_or_default();
+            Caller::find(&*api, &*workspace, &mut arguments, host_session)?.call(tool, arguments)
+        });
+        let result = match answer.await.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))? {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(render::refusal(error))]),
+        };
+        Ok(result.into())
+    }
+}

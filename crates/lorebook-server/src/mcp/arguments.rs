@@ -1,0 +1,90 @@
+//! Each tool's arguments. An unknown one is refused, so that a model's slip never passes as a success.
+
+use lorebook_api::{Deletion, Error, Kind, Load, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+pub(super) type Arguments = Map<String, Value>;
+
+/// Some models send `null` for every argument that they leave out.
+pub(super) fn parse<T: DeserializeOwned>(mut arguments: Arguments) -> Result<T> {
+    arguments.retain(|_, value| !value.is_null());
+    serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| {
+        Error::invalid(format!("Bad arguments: {error}."), "Call the tool again as its schema describes.")
+    })
+}
+
+/// Takes out and parses the arguments that every tool shares.
+pub(super) fn take_common(arguments: &mut Arguments) -> Result<Common> {
+    parse(["session", "global"].into_iter().filter_map(|key| arguments.remove_entry(key)).collect())
+}
+
+#[derive(Deserialize)]
+pub(super) struct Common {
+    pub session: Option<String>,
+    #[serde(default)]
+    pub global: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Recall {
+    pub query: String,
+    pub limit: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Read {
+    pub names: Vec<String>,
+    /// How many characters of each to skip.
+    #[serde(default)]
+    pub offset: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Save {
+    pub content: String,
+    pub name: Option<String>,
+    pub description: Option<String>,
+    #[serde(default)]
+    pub kind: Kind,
+    pub load: Option<Load>,
+    #[serde(default)]
+    pub tags: Vec<String>,
+    #[serde(default)]
+    pub cites: Vec<String>,
+    pub supersedes: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Update {
+    #[serde(alias = "id")]
+    pub name: String,
+    pub content: Option<String>,
+    pub description: Option<String>,
+    pub load: Option<Load>,
+    pub pin: Option<bool>,
+    pub version: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Forget {
+    #[serde(alias = "id")]
+    pub name: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Consolidate {
+    pub delete: Vec<Deletion>,
+    pub save: Vec<Save>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Context {}

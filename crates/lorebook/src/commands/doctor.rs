@@ -1,0 +1,208 @@
+use std::process::ExitCode;
+
+use indicatif::HumanBytes;
+use lorebook_api::{Error, GetStatus, Result, Status, Timestamp};
+use lorebook_core::text::count_of;
+use lorebook_core::time;
+use lorebook_engine::{Engine, config};
+use lorebook_hosts::Host;
+use lorebook_hosts::install::{Entry, Launch, Part, Places, Wiring, notes};
+use serde::Serialize;
+
+use crate::app::App;
+use crate::hook::log::History;
+use crate::hook::spool::Spool;
+use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET};
+use crate::wiring::{launch, places};
+
+/// After this many days, a hook's last failure is history rather than a warning.
+const RECENT_DAYS: usize = 7;
+
+/// Check the store, the model and each agent's wiring, and say how to fix what is wrong
+#[derive(clap::Args)]
+#[command(after_help = "\
+The report holds no memory text, so it can go in a bug report. The exit status is 1 if a check fails.
+
+Examples:
+  lorebook doctor
+  lorebook doctor --json")]
+pub struct Args {}
+
+lorebook_core::word_enum! {
+    pub enum Verdict as "verdict" {
+        Ok = "ok",
+        Note = "note",
+        Warning = "warning",
+        Failed = "failed",
+    }
+}
+
+#[derive(Serialize)]
+struct Report {
+    version: &'static str,
+    ok: bool,
+    checks: Vec<Check>,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: String,
+    status: Verdict,
+    message: String,
+    fix: Option<String>,
+}
+
+impl Check {
+    fn ok(name: &str, message: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), status: Verdict::Ok, message: message.into(), fix: None }
+    }
+
+    fn with_fix(status: Verdict, name: &str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { status, fix: Some(fix.into()), ..Self::ok(name, message) }
+    }
+
+    fn failed(name: &str, error: Error) -> Self {
+        Self::with_fix(Verdict::Failed, name, error.message, error.hint)
+    }
+}
+
+pub fn run(_: Args, app: &App) -> Result<ExitCode> {
+    let mut checks = store_checks(app);
+    let (places, launch) = (places()?, launch(&app.options)?);
+    let of_hosts: Vec<_> = Host::ALL.iter().flat_map(|&host| host_checks(host, &places, &launch, app)).collect();
+    if of_hosts.is_empty() {
+        checks.push(Check::with_fix(
+            Verdict::Note,
+            "agents",
+            "No coding agent was found.",
+            "Install one, then run `lorebook setup`.",
+        ));
+    }
+    checks.extend(of_hosts);
+
+    let ok = checks.iter().all(|check| check.status != Verdict::Failed);
+    let report = Report { version: env!("CARGO_PKG_VERSION"), ok, checks };
+    app.output.show(&report, |text| {
+        text.line(QUIET, format!("lorebook {} on {} {}", report.version, std::env::consts::OS, std::env::consts::ARCH));
+        let width = report.checks.iter().map(|check| check.name.len()).max().unwrap_or(0);
+        for Check { name, status, message, fix } in &report.checks {
+            let style = match status {
+                Verdict::Ok => GOOD,
+                Verdict::Note => NAME,
+                Verdict::Warning => CAUTION,
+                Verdict::Failed => BAD,
+            };
+            text.add(style, format!("{status:8}")).line(PLAIN, format!("{name:width$}  {message}"));
+            if let Some(fix) = fix {
+                text.line(NAME, format!("{:8}{:width$}  {fix}", "", ""));
+            }
+        }
+    })?;
+    Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn store_checks(app: &App) -> Vec<Check> {
+    let settings = match config::load(&app.options) {
+        Ok(settings) => settings,
+        Err(error) => return vec![Check::failed("settings", error)],
+    };
+    let mut checks = match app.api().and_then(|api| api.status(GetStatus::default())) {
+        Ok(status) => {
+            let store = Check::ok("store", format!("{} ({})", status.store, HumanBytes(status.store_bytes)));
+            vec![store, model_check(&status, app), index_check(&status)]
+        }
+        Err(error) => vec![Check::failed("store", error)],
+    };
+    // Opening the store has stored all that could be.
+    let waiting = Spool::of(&app.options).files().len();
+    if waiting > 0 {
+        let message = format!("{} waiting to be stored.", count_of(waiting, "hook event is", "hook events are"));
+        checks.push(Check::with_fix(
+            Verdict::Warning,
+            "spool",
+            message,
+            "The next command that can write to the store does it.",
+        ));
+    }
+    if !settings.capture.enabled {
+        checks.push(Check::with_fix(
+            Verdict::Note,
+            "capture",
+            "It is off everywhere.",
+            "`lorebook capture on --global` turns it on.",
+        ));
+    }
+    checks
+}
+
+fn model_check(status: &Status, app: &App) -> Check {
+    let Some(model) = &status.embedding_model else {
+        return Check::ok("model", "None is configured, so recall works on keywords.");
+    };
+    let offline = app.options.clone().with_variable("LOREBOOK_EMBEDDING_DOWNLOAD", "false");
+    match Engine::open(offline).and_then(|engine| engine.try_model()) {
+        Ok(()) => Check::ok("model", model),
+        Err(error) => {
+            let fix = if status.embedding_ready { error.hint } else { "Run `lorebook setup` to fetch it.".to_owned() };
+            Check::with_fix(Verdict::Warning, "model", format!("Recall works on keywords only. {}", error.message), fix)
+        }
+    }
+}
+
+fn index_check(status: &Status) -> Check {
+    if status.unembedded == 0 || status.embedding_model.is_none() {
+        return Check::ok("index", "Nothing is waiting.");
+    }
+    let message =
+        format!("{} found by keywords only, for now.", count_of(status.unembedded, "memory is", "memories are"));
+    Check::with_fix(Verdict::Note, "index", message, "Run `lorebook maintain` to embed them now.")
+}
+
+fn host_checks(host: Host, places: &Places, launch: &Launch, app: &App) -> Vec<Check> {
+    let history = History::of(&app.options, host);
+    let entries = Entry::all_of(host, places);
+    let wirings: Vec<_> = entries.iter().map(|entry| entry.wiring(launch)).collect();
+    let is_wired = wirings.iter().any(|wiring| *wiring != Ok(Wiring::Absent));
+    let setup = format!("Run `lorebook setup {host}`.");
+    let mut checks = Vec::new();
+    if !is_wired && places.has(host) {
+        checks.push(Check::with_fix(Verdict::Warning, host.as_str(), "It is installed, but not connected.", &setup));
+    }
+    for (entry, wiring) in entries.iter().zip(wirings).filter(|_| is_wired) {
+        let (name, path) = (format!("{host} {}", entry.part), entry.path.display());
+        let never_ran = wiring == Ok(Wiring::Current) && entry.part == Part::Hooks && history.ran.is_empty();
+        checks.push(match wiring {
+            Ok(_) if never_ran => {
+                let fix = format!("Start a new session in {}.", host.title());
+                Check::with_fix(Verdict::Note, &name, format!("{path}; they have not run yet."), fix)
+            }
+            Ok(Wiring::Current) => Check::ok(&name, path.to_string()),
+            Ok(Wiring::Absent) => {
+                Check::with_fix(Verdict::Warning, &name, format!("Not registered in {path}."), &setup)
+            }
+            Ok(Wiring::Outdated) => {
+                let message = format!("{path} names another program, home or set of events.");
+                Check::with_fix(Verdict::Warning, &name, message, &setup)
+            }
+            Err(error) => Check::failed(&name, error),
+        });
+    }
+    for note in notes(host, places).into_iter().filter(|_| is_wired) {
+        let verdict = if note.blocks_hooks { Verdict::Warning } else { Verdict::Note };
+        checks.push(Check::with_fix(verdict, host.as_str(), note.message, note.hint));
+    }
+    checks.extend(history_checks(host, history, app.clock.now()));
+    checks
+}
+
+fn history_checks(host: Host, history: History, now: Timestamp) -> impl Iterator<Item = Check> {
+    let ran = history
+        .ran
+        .into_iter()
+        .map(move |(event, at)| Check::ok(&format!("{host} {event}"), format!("Last ran at {at:.0}.")));
+    ran.chain(history.failure.map(|failure| {
+        let verdict = if now < time::days_after(failure.at, RECENT_DAYS) { Verdict::Warning } else { Verdict::Note };
+        let message = format!("At {:.0}, {}: {}", failure.at, failure.error.code, failure.error.message);
+        Check::with_fix(verdict, &format!("{host} last failure"), message, failure.error.hint)
+    }))
+}

@@ -1,0 +1,212 @@
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use lorebook_api::{Error, Result};
+use lorebook_engine::{Engine, config};
+use lorebook_hosts::Host;
+use lorebook_hosts::install::{Entry, Goal, Launch, Note, Part, Places, Wiring, notes};
+use serde::Serialize;
+
+use crate::app::App;
+use crate::cli::word;
+use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET, STRONG, Text};
+use crate::wiring::{launch, places};
+
+const CAPTURED: &str = "\
+The hooks capture your prompts, the agent's final replies, and failed commands with what fixed them. Secrets are
+masked first, and text in <private> tags is left out. `lorebook capture off` stops it in a project.";
+
+/// Connect your coding agents: register the hooks and the MCP server
+#[derive(clap::Args)]
+#[command(after_help = "\
+It shows what it will change and asks first. Your own entries and comments are kept, and running it again changes nothing.
+
+Examples:
+  lorebook setup                        every agent that is installed
+  lorebook setup claude-code --yes
+  lorebook setup --dry-run
+  lorebook setup --uninstall")]
+pub struct Args {
+    /// The agents to connect [default: those that are installed]
+    #[arg(value_name = "HOST", ignore_case = true, value_parser = word::<Host>(Host::WORDS))]
+    hosts: Vec<Host>,
+    /// Agree to the changes and to capture, without being asked
+    #[arg(long, short)]
+    yes: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Take Lorebook out of the agents' settings. Your memories stay
+    #[arg(long)]
+    uninstall: bool,
+    /// Deliver memory, but capture nothing
+    #[arg(long, conflicts_with = "uninstall")]
+    no_capture: bool,
+    /// Do not fetch the embedding model now
+    #[arg(long, conflicts_with = "uninstall")]
+    no_model: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    applied: bool,
+    home: PathBuf,
+    /// Whether the hooks capture sessions.
+    capture: bool,
+    changes: Vec<Change>,
+    notes: Vec<Note>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Change {
+    #[serde(flatten)]
+    entry: Entry,
+    action: Action,
+    what: String,
+    error: Option<Error>,
+}
+
+lorebook_core::word_enum! {
+    pub enum Action as "action" {
+        Add = "add",
+        Update = "update",
+        Remove = "remove",
+        Keep = "keep",
+        Refuse = "refuse",
+    }
+}
+
+pub fn run(args: Args, app: &App) -> Result<ExitCode> {
+    let (places, launch) = (places()?, launch(&app.options)?);
+    let goal = if args.uninstall { Goal::Removed } else { Goal::Installed };
+    let hosts = chosen_hosts(&args, &places)?;
+    let entries = hosts.iter().flat_map(|&host| Entry::all_of(host, &places));
+    let changes: Vec<_> = entries.filter_map(|entry| plan(entry, goal, &launch)).collect();
+    let has_hooks = !args.uninstall && changes.iter().any(|change| change.entry.part == Part::Hooks);
+    let mut report = Report {
+        applied: false,
+        home: app.options.home().to_owned(),
+        capture: has_hooks && !args.no_capture && config::load(&app.options)?.capture.enabled,
+        changes,
+        notes: hosts.iter().filter(|_| !args.uninstall).flat_map(|&host| notes(host, &places)).collect(),
+        warnings: Vec::new(),
+    };
+    if !app.output.json {
+        describe_plan(&report).print();
+    }
+
+    let has_work = report.changes.iter().any(|change| !matches!(change.action, Action::Keep | Action::Refuse));
+    if !args.dry_run && (args.yes || !has_work || ask("Go ahead?", app)?) {
+        let declines_capture = has_work && report.capture && !args.yes && !ask("Capture sessions?", app)?;
+        // Before any hook exists, so that not one event is captured against the user's wish.
+        if args.no_capture || declines_capture {
+            config::change(&app.options, "capture.enabled", Some("false"))?;
+            report.capture = false;
+        }
+        apply(&mut report, &args, goal, &launch, app)?;
+    }
+    app.output.warn(&report.warnings);
+    app.output.show(&report, |text| describe_outcome(&report, has_work, args.uninstall, text))?;
+    Ok(if report.changes.iter().any(|change| change.error.is_some()) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn chosen_hosts(args: &Args, places: &Places) -> Result<Vec<Host>> {
+    let is_chosen = |host: &Host| {
+        if args.hosts.is_empty() { args.uninstall || places.has(*host) } else { args.hosts.contains(host) }
+    };
+    let hosts: Vec<_> = Host::ALL.iter().copied().filter(is_chosen).collect();
+    if hosts.is_empty() {
+        let hint = format!("Install one, or name it: {}.", Host::WORDS.join(", "));
+        return Err(Error::invalid("No coding agent was found.", hint));
+    }
+    Ok(hosts)
+}
+
+fn plan(entry: Entry, goal: Goal, launch: &Launch) -> Option<Change> {
+    let action = entry.differs_from(goal, launch).and_then(|differs| match goal {
+        Goal::Removed => Ok(differs.then_some(Action::Remove)),
+        Goal::Installed => entry.wiring(launch).map(|wiring| match wiring {
+            Wiring::Absent => Some(Action::Add),
+            Wiring::Outdated => Some(Action::Update),
+            Wiring::Current => Some(Action::Keep),
+        }),
+    });
+    let (action, error) = match action {
+        Ok(action) => (action?, None),
+        Err(error) => (Action::Refuse, Some(error)),
+    };
+    Some(Change { what: entry.describe(launch), entry, action, error })
+}
+
+fn apply(report: &mut Report, args: &Args, goal: Goal, launch: &Launch, app: &App) -> Result<()> {
+    // A hook never upgrades a store, so that is done here, and no host is pointed at a store that does not open.
+    let engine = (!args.uninstall).then(|| Engine::open(app.options.clone())).transpose()?;
+    for change in report.changes.iter_mut().filter(|change| change.error.is_none()) {
+        if let Err(error) = change.entry.apply(goal, launch) {
+            (change.action, change.error) = (Action::Refuse, Some(error));
+        }
+    }
+    report.applied = true;
+    let fetching = engine.filter(|engine| !args.no_model && engine.settings().embedding.download);
+    if let Some(Err(error)) = fetching.map(|engine| engine.fetch_model()) {
+        report.warnings.push(format!("Recall works on keywords until the model is fetched. {error} {}", error.hint));
+    }
+    Ok(())
+}
+
+/// Enter means yes. The end of the input does not.
+fn ask(question: &str, app: &App) -> Result<bool> {
+    if app.output.json || !std::io::stdin().is_terminal() {
+        return Err(Error::invalid(
+            "Nothing was changed, because there is no terminal to ask on.",
+            "Pass --yes to agree.",
+        ));
+    }
+    Text::default().add(STRONG, question).add(QUIET, " [Y/n] ").print_aside();
+    let mut answer = String::new();
+    let count = std::io::stdin().read_line(&mut answer).unwrap_or(0);
+    Ok(count > 0 && matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
+}
+
+fn describe_plan(report: &Report) -> Text {
+    let mut text = Text::default();
+    for changes in report.changes.chunk_by(|one, next| one.entry.host == next.entry.host) {
+        text.line(STRONG, changes[0].entry.host.title());
+        for change in changes {
+            let style = match change.action {
+                Action::Keep => QUIET,
+                Action::Refuse => BAD,
+                _ => GOOD,
+            };
+            text.add(style, format!("  {:7}", change.action)).add(NAME, change.entry.path.to_string_lossy());
+            text.line(PLAIN, format!(": {}", change.what));
+        }
+    }
+    if report.capture {
+        text.blank_line().line(PLAIN, CAPTURED).line(PLAIN, format!("It is stored in {}.", report.home.display()));
+    }
+    text.blank_line();
+    text
+}
+
+fn describe_outcome(report: &Report, has_work: bool, is_uninstall: bool, text: &mut Text) {
+    for error in report.changes.iter().filter_map(|change| change.error.as_ref()) {
+        text.add(BAD.bold(), "error: ").line(PLAIN, format!("{} {}", error.message, error.hint));
+    }
+    for note in &report.notes {
+        let (style, label) = if note.blocks_hooks { (CAUTION, "to do: ") } else { (NAME, "note: ") };
+        text.add(style.bold(), label).line(PLAIN, format!("{} {}", note.message, note.hint));
+    }
+    let changed = report.applied && has_work && report.changes.iter().any(|change| change.action != Action::Refuse);
+    match (changed, is_uninstall) {
+        (false, _) => text.line(PLAIN, "No agent's settings were changed."),
+        (true, true) => {
+            text.add(GOOD, "Removed. ").line(PLAIN, format!("Your memories are still in {}.", report.home.display()))
+        }
+        (true, false) => {
+            text.add(GOOD, "Done. ").line(PLAIN, "Start a new session; `lorebook doctor` checks the wiring.")
+        }
+    };
+}

@@ -1,0 +1,122 @@
+//! What each host's hook has been doing, for `doctor`. It is a plain file, so it works when the store does not.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use lorebook_api::{Error, Result, Timestamp};
+use lorebook_core::{secrets, text, time};
+use lorebook_engine::Options;
+use lorebook_hosts::Host;
+use lorebook_hosts::hook::{Call, Moment};
+use serde::{Deserialize, Serialize};
+
+/// How many sessions' models, and how many kinds of event, are remembered.
+const MOST_ENTRIES: usize = 32;
+
+/// It holds no prompt, reply or memory.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct History {
+    /// When each event was last heard.
+    pub ran: BTreeMap<String, Timestamp>,
+    pub failure: Option<Failure>,
+    /// The model that each recent session last named, oldest first.
+    models: Vec<(String, String)>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub at: Timestamp,
+    pub error: Error,
+    shown_at: Option<Timestamp>,
+}
+
+impl History {
+    pub fn of(options: &Options, host: Host) -> Self {
+        std::fs::read(path(options, host)).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
+    }
+}
+
+/// The [`History`] of the hook that is running.
+pub struct Log {
+    options: Options,
+    host: Host,
+    now: Timestamp,
+    history: History,
+}
+
+impl Log {
+    pub fn open(options: &Options, host: Host, now: Timestamp) -> Self {
+        Self { options: options.clone(), host, now, history: History::of(options, host) }
+    }
+
+    /// Notes the call, and fills in its model: Claude Code names one only after the first answer.
+    ///
+    /// If `may_guess`, a new session starts with the model last seen in this host. An update corrects a wrong guess.
+    pub fn note_call(&mut self, call: &mut Call, may_guess: bool) {
+        let History { ran, models, .. } = &mut self.history;
+        if ran.len() < MOST_ENTRIES || ran.contains_key(&call.name) {
+            ran.insert(text::clip(&call.name, 40).into_owned(), self.now);
+        }
+        let own = models.iter().position(|(session, _)| *session == call.session);
+        match &call.model {
+            Some(_) if call.subagent.is_some() => {}
+            Some(model) => {
+                own.or((models.len() >= MOST_ENTRIES).then_some(0)).map(|place| models.remove(place));
+                models.push((call.session.clone(), model.clone()));
+            }
+            None => {
+                let last =
+                    models.last().filter(|_| may_guess && matches!(call.moment, Moment::Start | Moment::Restart));
+                call.model = own.map(|place| &models[place]).or(last).map(|(_, model)| model.clone());
+            }
+        }
+    }
+
+    /// The same failure is not news again until a day after it was shown.
+    pub fn note_failure(&mut self, mut error: Error) {
+        error.message = secrets::mask(&error.message).0.into_owned();
+        let earlier = self.history.failure.take().filter(|earlier| earlier.error == error);
+        let shown_at = earlier.and_then(|earlier| earlier.shown_at).filter(|&at| self.now < time::days_after(at, 1));
+        self.history.failure = Some(Failure { at: self.now, error, shown_at });
+    }
+
+    /// What to tell the user of a failure that they have not heard of, if `call` can show it.
+    pub fn take_notice(&mut self, call: &Call) -> Option<String> {
+        let failure =
+            self.history.failure.as_mut().filter(|failure| failure.shown_at.is_none() && call.shows_notices())?;
+        failure.shown_at = Some(self.now);
+        let notice = format!(
+            "Lorebook's hook failed, so memory may be missing. {} {}",
+            failure.error.message, failure.error.hint
+        );
+        // Where nothing can be written down, once a session is as near to once as it gets.
+        (self.try_saving().is_ok() || call.moment != Moment::Prompt).then_some(notice)
+    }
+
+    pub fn save(self) {
+        // There is nowhere left to report this.
+        let _ = self.try_saving();
+    }
+
+    fn try_saving(&self) -> Result<()> {
+        self.options.create_home()?;
+        write_json(&path(&self.options, self.host), &self.history)
+    }
+}
+
+fn path(options: &Options, host: Host) -> PathBuf {
+    options.home().join("hooks").join(format!("{host}.json"))
+}
+
+/// Writes a whole file or none, without waiting for the disk.
+pub(super) fn write_json(path: &Path, value: &(impl Serialize + ?Sized)) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(folder)?;
+        let draft = tempfile::NamedTempFile::new_in(folder)?;
+        std::io::Write::write_all(&mut draft.as_file(), &serde_json::to_vec(value)?)?;
+        Ok(draft.persist(path).map(drop)?)
+    };
+    write().map_err(|cause| Error::file("write", path, cause))
+}

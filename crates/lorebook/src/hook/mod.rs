@@ -1,0 +1,126 @@
+//! One run of `lorebook hook`: tell the model what is due, record that, then capture.
+//!
+//! Every step that can block runs under the [`Deadline`]. What could not be written in time goes to the [`Spool`].
+
+mod deadline;
+pub mod log;
+pub mod spool;
+mod steps;
+
+use std::io::Write;
+use std::time::Duration;
+
+use lorebook_api::{Code, Error, Result};
+use lorebook_core::settings::Settings;
+use lorebook_engine::{Pace, config};
+use lorebook_hosts::Host;
+use lorebook_hosts::hook::{Call, Moment};
+
+use crate::app::App;
+use crate::wiring::places;
+use deadline::Deadline;
+use log::Log;
+use spool::{Job, Spool};
+use steps::Steps;
+
+/// The share of the deadline that the embedding model gets, before keywords alone are tried as well.
+const MODEL_SHARE: f32 = 0.5;
+/// The share that may go on waiting for a host to write down how a command ended.
+const HOST_SHARE: f32 = 0.2;
+
+/// Runs the hook that is registered with `host`. Nothing that goes wrong leaves this function.
+pub fn run(host: Host, app: &App) {
+    let settings = config::load(&app.options);
+    let milliseconds = settings.as_ref().unwrap_or(&Settings::default()).hook.deadline_ms;
+    let allowed = Duration::from_millis(milliseconds as u64);
+    let deadline = Deadline::after(allowed);
+    let call = deadline.run(move || steps::read_call(host, allowed.mul_f32(HOST_SHARE)));
+
+    // The host may run its own hook as well as the one that it borrows.
+    let is_borrowed = |call: &Call| call.host != host && places().is_ok_and(|places| places.has_hook(call.host));
+    if call.as_ref().is_ok_and(is_borrowed) {
+        return;
+    }
+    let mut log = Log::open(&app.options, call.as_ref().map_or(host, |call| call.host), app.clock.now());
+    let outcome = call.and_then(|mut call| {
+        log.note_call(&mut call, settings.as_ref().is_ok_and(|settings| settings.context.model.is_none()));
+        let options = app.options.clone().with_pace(Pace::Hurried);
+        let (project, clock) = (app.flags.project.clone(), app.clock);
+        match settings {
+            Ok(settings) => {
+                Hook { steps: Steps { call, options, settings, project, clock }, deadline, log: &mut log }.run()
+            }
+            Err(error) => {
+                log.note_failure(error);
+                print(call.answer("", &log.take_notice(&call).unwrap_or_default()))
+            }
+        }
+    });
+    if let Err(error) = outcome {
+        log.note_failure(error);
+    }
+    log.save();
+}
+
+/// Records a failure of a hook that could not even be started, such as one with an unknown flag.
+pub fn report_misuse(host: Host, app: &App, error: Error) {
+    let mut log = Log::open(&app.options, host, app.clock.now());
+    log.note_failure(error);
+    log.save();
+}
+
+struct Hook<'a> {
+    steps: Steps,
+    deadline: Deadline,
+    log: &'a mut Log,
+}
+
+impl Hook<'_> {
+    fn run(self) -> Result<()> {
+        let steps = &self.steps;
+        if !steps.wants_context() && steps.capture_job().is_none() {
+            return print(steps.call.answer("", ""));
+        }
+        // Whichever answers goes on to do the writing, so a slow model holds up neither.
+        let on_keywords = steps.without_model().task(Steps::look_up);
+        let (opened, context) = match self.deadline.run_either(steps.task(Steps::look_up), MODEL_SHARE, on_keywords) {
+            Ok((opened, context)) => (Ok(opened), context),
+            Err(error) => (Err(error.clone()), if steps.wants_context() { Err(error) } else { Ok(Default::default()) }),
+        };
+
+        // A look-up that failed after a compaction must not leave the session thinking that it still has its block.
+        let restart = (context.is_err() && steps.call.moment == Moment::Restart).then(|| Job::Restart(steps.session()));
+        let context = context.map_err(|error| self.log.note_failure(error)).unwrap_or_default();
+        let notices: Vec<_> = self.log.take_notice(&steps.call).into_iter().chain(steps.news(&context)).collect();
+
+        // Printed first and recorded after: better a block twice than never.
+        let printed = print(steps.call.answer(&context.text, &notices.join("\n")));
+        let delivered = context.pending.filter(|_| printed.is_ok()).map(|pending| Job::Acknowledge(Box::new(pending)));
+        let jobs: Vec<_> = restart.into_iter().chain(delivered).chain(steps.capture_job()).collect();
+        let stored = opened.and_then(|opened| {
+            let jobs = jobs.clone();
+            self.deadline.run(steps.task(move |steps| steps.store(opened, jobs)))
+        });
+        if let Err(error) = stored {
+            // Some of the jobs may be done already. Doing one twice changes nothing.
+            Spool::of(&steps.options).add(&jobs)?;
+            // A write that is only late is no failure: it has been kept.
+            if error.code != Code::StoreBusy && !self.deadline.has_passed() {
+                return Err(error);
+            }
+        }
+        printed
+    }
+}
+
+fn print(answer: Option<String>) -> Result<()> {
+    let Some(answer) = answer else { return Ok(()) };
+    let mut stdout = std::io::stdout().lock();
+    writeln!(stdout, "{answer}").and_then(|()| stdout.flush()).map_err(|cause| {
+        Error::new(
+            Code::FileError,
+            format!("The host did not read the hook's answer: {cause}."),
+            "It is sent again next time.",
+        )
+    })
+}

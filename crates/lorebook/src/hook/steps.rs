@@ -1,0 +1,178 @@
+//! The steps of a hook that may block, each of which runs under its deadline.
+
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use lorebook_api::{Api, Code, Context, Error, Event, Failure, GetContext, Happening, Located, Result, Surface, build};
+use lorebook_core::settings::Settings;
+use lorebook_engine::{Clock, Options};
+use lorebook_hosts::Host;
+use lorebook_hosts::hook::{Call, Moment};
+use lorebook_workspace::Workspace;
+
+use super::deadline::Task;
+use super::spool::{Job, Spool};
+use crate::app::{connect, link_offer};
+
+const LARGEST_INPUT: u64 = 64 << 20;
+/// How long a hook works on what earlier ones spooled.
+const DRAINING: Duration = Duration::from_millis(150);
+
+/// Reads the event, and cleans it at once so that nothing later can write down a secret.
+pub fn read_call(host: Host, patience: Duration) -> Result<Call> {
+    let mut stdin = std::io::stdin().lock().take(LARGEST_INPUT);
+    let (mut input, mut chunk) = (Vec::new(), vec![0; 64 << 10]);
+    // A host may leave stdin open, so the end of the JSON counts as the end of the input.
+    let mut call = loop {
+        let count = stdin.read(&mut chunk).map_err(|cause| Error::file("read", "standard input".as_ref(), cause))?;
+        input.extend_from_slice(&chunk[..count]);
+        if count == 0 || input.trim_ascii_end().ends_with(b"}") {
+            match Call::read(host, &input, patience) {
+                Err(_) if count > 0 => {}
+                call => break call?,
+            }
+        }
+    };
+    if let Some(event) = &mut call.event {
+        event.clean();
+    }
+    Ok(call)
+}
+
+#[derive(Clone)]
+pub struct Steps {
+    pub call: Call,
+    pub options: Options,
+    pub settings: Settings,
+    /// The project that the command line names.
+    pub project: Option<String>,
+    pub clock: Clock,
+}
+
+pub struct Opened {
+    api: Arc<dyn Api>,
+    /// Whether the spool is empty. If not, this hook's jobs must queue behind it.
+    is_caught_up: bool,
+}
+
+impl Steps {
+    pub fn task<T, F: FnOnce(&Self) -> Result<T> + Send + 'static>(&self, step: F) -> impl Task<T> + use<T, F> {
+        let steps = self.clone();
+        move || step(&steps)
+    }
+
+    pub fn without_model(&self) -> Self {
+        Self { options: self.options.clone().with_variable("LOREBOOK_EMBEDDING_MODEL", "none"), ..self.clone() }
+    }
+
+    /// Opens the store and asks what is due. If only the asking fails, the store is still there to write to.
+    pub fn look_up(&self) -> Result<(Opened, Result<Context>)> {
+        let opened = self.open()?;
+        let context = if self.wants_context() { self.context(&*opened.api) } else { Ok(Context::default()) };
+        Ok((opened, context))
+    }
+
+    fn open(&self) -> Result<Opened> {
+        let api = connect(&self.options, Surface::Hook, self.clock)?;
+        let is_caught_up = Spool::of(&self.options).drain(&*api, Some(Instant::now() + DRAINING));
+        Ok(Opened { api, is_caught_up })
+    }
+
+    pub fn wants_context(&self) -> bool {
+        let is_heard = self.call.subagent.is_none() || self.settings.context.subagents;
+        is_heard && (self.call.starts_something() || self.failure().is_some())
+    }
+
+    /// A subagent has a conversation of its own.
+    pub fn session(&self) -> String {
+        let session = &self.call.session;
+        self.call.subagent.as_ref().map_or_else(|| session.clone(), |subagent| format!("{session}/{subagent}"))
+    }
+
+    fn context(&self, api: &dyn Api) -> Result<Context> {
+        let workspace = self.folder().and_then(|folder| Workspace::at(&folder).ok());
+        let located = match workspace.as_ref().filter(|_| self.project.is_none()).map(|workspace| workspace.locate(api))
+        {
+            // A repository that cannot be registered yet has no memories of its own.
+            Some(Err(error)) if error.code == Code::StoreBusy => Located::default(),
+            located => located.transpose()?.unwrap_or_default(),
+        };
+        let scope = self.project.clone().or(located.project.map(|project| project.id));
+        let turns = u32::try_from(self.settings.hook.reopen_turns).ok();
+        let mut context = api.context(build!(GetContext {
+            outdated: workspace.map_or(Ok(Vec::new()), |workspace| workspace.outdated(api, scope.as_deref()))?,
+            scope,
+            session: Some(self.session()),
+            event: Some(match self.call.moment {
+                Moment::Restart => Event::Compact,
+                Moment::Start | Moment::Prompt => Event::Turn,
+                Moment::ToolResult | Moment::Silent => Event::Step,
+            }),
+            prompt: self.prompt(),
+            failure: self.failure(),
+            model: self.call.model.clone(),
+            cap: Some(self.call.cap()),
+            subagent: self.call.subagent.is_some(),
+            reopen_every: turns.filter(|_| !self.call.signals_compaction()),
+            defer: true,
+        }))?;
+        context.warnings.extend(located.same_remote.map(|older| link_offer(&older)));
+        Ok(context)
+    }
+
+    /// What the user should hear, which is said at a session's start and not on every prompt.
+    pub fn news(&self, context: &Context) -> Vec<String> {
+        let warnings = context.warnings.iter().filter(|_| self.call.moment == Moment::Start);
+        warnings.map(|warning| format!("Lorebook: {warning}")).collect()
+    }
+
+    pub fn capture_job(&self) -> Option<Job> {
+        let mut event = self.call.event.clone().filter(|_| self.settings.capture.enabled)?;
+        event.at = Some(self.clock.now());
+        Some(Job::Capture {
+            project: self.project.clone(),
+            folder: self.folder(),
+            session: self.call.session.clone(),
+            event,
+        })
+    }
+
+    /// Closing the store may write to it, so that too happens here, when `opened` is dropped.
+    pub fn store(&self, opened: Opened, mut jobs: Vec<Job>) -> Result<()> {
+        if !opened.is_caught_up {
+            jobs.retain(|job| !job.is_switched_off(&*opened.api));
+            return Spool::of(&self.options).add(&jobs);
+        }
+        // A capture that is switched off ends before it needs the lock, so it never reaches the spool.
+        let mut left = Vec::new();
+        for job in jobs {
+            match job.run(&*opened.api) {
+                Err(error) if error.code == Code::StoreBusy => left.push(job),
+                outcome => outcome?,
+            }
+        }
+        Spool::of(&self.options).add(&left)
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        self.call.folder.clone().or_else(|| std::env::current_dir().ok())
+    }
+
+    fn prompt(&self) -> Option<String> {
+        match &self.call.event.as_ref()?.happening {
+            Happening::Prompt { text } if !text.is_empty() => Some(text.clone()),
+            _ => None,
+        }
+    }
+
+    fn failure(&self) -> Option<Failure> {
+        match &self.call.event.as_ref().filter(|_| self.call.moment == Moment::ToolResult)?.happening {
+            Happening::CommandFailed { command, output } => {
+                Some(build!(Failure { command: command.clone(), output: output.clone() }))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! A stand-in for a host: it sends hook events as Claude Code words them.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, each};
+
+#[derive(Clone)]
+pub struct Agent {
+    pub sandbox: Sandbox,
+    pub host: &'static str,
+    pub session: &'static str,
+}
+
+impl Agent {
+    /// A busy machine must not make these tests miss the deadline, so it is a long one.
+    pub fn new(sandbox: &Sandbox, session: &'static str) -> Self {
+        Self { sandbox: sandbox.with("LOREBOOK_HOOK_DEADLINE_MS", "60000"), host: "claude-code", session }
+    }
+
+    /// The hook's answer, or null if it printed nothing.
+    #[track_caller]
+    pub fn send(&self, event: &str, mut payload: Value) -> Value {
+        payload["hook_event_name"] = event.into();
+        payload["session_id"] = self.session.into();
+        let printed = self.sandbox.stdin(payload.to_string()).text(&["hook", self.host]);
+        if printed.is_empty() { Value::Null } else { serde_json::from_str(&printed).unwrap() }
+    }
+
+    /// What the model is told, from a hook that has no failure to report.
+    #[track_caller]
+    pub fn told(&self, event: &str, payload: Value) -> String {
+        let answer = self.send(event, payload);
+        assert_eq!(answer["systemMessage"], Value::Null);
+        answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
+    }
+
+    #[track_caller]
+    pub fn start(&self, source: &str) -> String {
+        self.told("SessionStart", json!({"source": source}))
+    }
+
+    #[track_caller]
+    pub fn prompt(&self, prompt: &str) -> String {
+        self.told("UserPromptSubmit", json!({"prompt": prompt}))
+    }
+
+    #[track_caller]
+    pub fn reply(&self, reply: &str) {
+        assert_eq!(self.send("Stop", json!({"last_assistant_message": reply})), Value::Null);
+    }
+
+    #[track_caller]
+    pub fn fail(&self, command: &str, output: &str) -> String {
+        let error = format!("Exit code 1\n{output}");
+        self.told(
+            "PostToolUseFailure",
+            json!({"tool_name": "Bash", "tool_input": {"command": command}, "error": error}),
+        )
+    }
+
+    #[track_caller]
+    pub fn succeed(&self, command: &str) {
+        assert_eq!(
+            self.send("PostToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}})),
+            Value::Null
+        );
+    }
+
+    /// The contents of the memories of one kind, oldest first.
+    pub fn stored(&self, kind: &str) -> Vec<String> {
+        each(&self.sandbox.json(&["list", "--kind", kind])["memories"], "content").into_iter().rev().collect()
+    }
+
+    /// Holds the store's write lock until it is dropped.
+    pub fn lock_store(&self) -> rusqlite::Connection {
+        let connection = rusqlite::Connection::open(self.sandbox.home().join("lorebook.db")).unwrap();
+        connection.execute_batch("BEGIN IMMEDIATE").unwrap();
+        connection
+    }
+}
