@@ -21,9 +21,10 @@ def loopback() -> None:
 @pytest.fixture
 def desk(tmp_path: Path) -> Desk:
     desk = Desk(tmp_path)
-    # These tests are about what is sent, so neither a busy machine nor a download may change it.
+    # These tests are about what is sent, so no busy machine, download or job may change it.
     desk.lorebook("config", "set", "hook.deadline_ms", "25000")
     desk.lorebook("config", "set", "embedding.model", "none")
+    desk.lorebook("config", "set", "jobs.background", "false")
     return desk
 
 

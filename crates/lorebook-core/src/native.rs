@@ -89,8 +89,19 @@ impl Header {
 }
 
 impl Line {
-    const TYPES: &[&str] =
-        &["header", "project", "change", "revision", "erased", "session", "delivery", "use", "insight", "verdict", "capture_off"];
+    const TYPES: &[&str] = &[
+        "header",
+        "project",
+        "change",
+        "revision",
+        "erased",
+        "session",
+        "delivery",
+        "use",
+        "insight",
+        "verdict",
+        "capture_off",
+    ];
 
     /// Reads a line as people and programs write it: any letter case in keys, any usual spelling of a time.
     ///

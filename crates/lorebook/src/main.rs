@@ -1,6 +1,7 @@
 //! The `lorebook` command. Each command, a file in `commands`, turns flags into a request and a response into text.
 
 mod app;
+mod background;
 mod cli;
 mod commands;
 mod hook;

@@ -96,13 +96,6 @@ pub fn with_fix(content: String, error: &Record) -> String {
     }
 }
 
-/// What the failed command printed, or all of an error that was not captured from one or has no output.
-pub fn failure_output(error: &Record) -> &str {
-    let text = failure_text(error);
-    let captured = text.strip_prefix('`').and_then(|text| text.split_once(&format!("{FAILED}:\n")));
-    captured.map_or(text, |(_, output)| output)
-}
-
 /// Records `fix` in the metadata, for programs, and in the content, so that whoever recalls the error gets it too.
 pub fn add_fix(error: &mut Record, fix: &str) {
     let fix = keep_ends(fix, LONGEST_FIX);

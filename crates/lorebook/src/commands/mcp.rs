@@ -7,7 +7,7 @@ use lorebook_server::mcp::{self, Server};
 use lorebook_workspace::Workspace;
 
 use crate::app::{App, connect};
-use crate::hook::spool::Spool;
+use crate::background;
 
 /// Where hosts that do not start a server in the project say that it is. Cursor's holds a list.
 const FOLDER_VARIABLES: [&str; 3] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS"];
@@ -29,8 +29,7 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
     let folder = folders.into_iter().find(|folder| folder.is_dir()).unwrap_or_else(|| ".".into());
     let project = if app.flags.global { app.scope()? } else { app.flags.project.clone() };
 
-    let (options, clock) = (app.options.clone(), app.clock);
-    std::thread::spawn(move || Spool::of(&options).catch_up(clock));
+    background::start_thread(api.clone(), app.options.clone(), app.clock);
     Server::new(api.clone(), Arc::new(Desk { api, folder, project })).serve_stdio()?;
     Ok(ExitCode::SUCCESS)
 }

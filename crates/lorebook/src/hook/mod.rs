@@ -21,7 +21,7 @@ use crate::wiring::places;
 use deadline::Deadline;
 use log::Log;
 use spool::{Job, Spool};
-use steps::Steps;
+use steps::{Due, Steps};
 
 /// The share of the deadline that the embedding model gets, before keywords alone are tried as well.
 const MODEL_SHARE: f32 = 0.5;
@@ -85,13 +85,13 @@ impl Hook<'_> {
         let on_keywords = steps.without_model().task(Steps::look_up);
         let (opened, context) = match self.deadline.run_either(steps.task(Steps::look_up), MODEL_SHARE, on_keywords) {
             Ok((opened, context)) => (Ok(opened), context),
-            Err(error) => (Err(error.clone()), if steps.wants_context() { Err(error) } else { Ok(Default::default()) }),
+            Err(error) => (Err(error.clone()), if steps.wants_context() { Err(error) } else { Ok(Due::default()) }),
         };
 
         // A look-up that failed after a compaction must not leave the session thinking that it still has its block.
         let restart = (context.is_err() && steps.call.moment == Moment::Restart).then(|| Job::Restart(steps.session()));
         let context = context.map_err(|error| self.log.note_failure(error)).unwrap_or_default();
-        let notices: Vec<_> = self.log.take_notice(&steps.call).into_iter().chain(steps.news(&context)).collect();
+        let notices: Vec<_> = self.log.take_notice(&steps.call).into_iter().chain(context.news).collect();
 
         // Printed first and recorded after: better a block twice than never.
         let printed = print(steps.call.answer(&context.text, &notices.join("\n")));

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use lorebook_api::{Api, Code, Context, Error, Event, Failure, GetContext, Happening, Located, Result, Surface, build};
+use lorebook_api::{
+    AnnounceInsights, Api, Code, Error, Event, Failure, GetContext, Happening, Located, Pending, Result, Surface, build,
+};
 use lorebook_core::settings::Settings;
 use lorebook_engine::{Clock, Options};
 use lorebook_hosts::Host;
@@ -15,6 +17,7 @@ use lorebook_workspace::Workspace;
 use super::deadline::Task;
 use super::spool::{Job, Spool};
 use crate::app::{connect, link_offer};
+use crate::background;
 
 const LARGEST_INPUT: u64 = 64 << 20;
 /// How long a hook works on what earlier ones spooled.
@@ -57,6 +60,17 @@ pub struct Opened {
     is_caught_up: bool,
 }
 
+/// What a hook has to say.
+#[derive(Default)]
+pub struct Due {
+    /// For the model.
+    pub text: String,
+    /// The record of `text`, to store once it is printed.
+    pub pending: Option<Pending>,
+    /// For the user.
+    pub news: Vec<String>,
+}
+
 impl Steps {
     pub fn task<T, F: FnOnce(&Self) -> Result<T> + Send + 'static>(&self, step: F) -> impl Task<T> + use<T, F> {
         let steps = self.clone();
@@ -68,9 +82,9 @@ impl Steps {
     }
 
     /// Opens the store and asks what is due. If only the asking fails, the store is still there to write to.
-    pub fn look_up(&self) -> Result<(Opened, Result<Context>)> {
+    pub fn look_up(&self) -> Result<(Opened, Result<Due>)> {
         let opened = self.open()?;
-        let context = if self.wants_context() { self.context(&*opened.api) } else { Ok(Context::default()) };
+        let context = if self.wants_context() { self.context(&*opened.api) } else { Ok(Due::default()) };
         Ok((opened, context))
     }
 
@@ -91,7 +105,7 @@ impl Steps {
         self.call.subagent.as_ref().map_or_else(|| session.clone(), |subagent| format!("{session}/{subagent}"))
     }
 
-    fn context(&self, api: &dyn Api) -> Result<Context> {
+    fn context(&self, api: &dyn Api) -> Result<Due> {
         let workspace = self.folder().and_then(|folder| Workspace::at(&folder).ok());
         let located = match workspace.as_ref().filter(|_| self.project.is_none()).map(|workspace| workspace.locate(api))
         {
@@ -103,7 +117,7 @@ impl Steps {
         let turns = u32::try_from(self.settings.hook.reopen_turns).ok();
         let mut context = api.context(build!(GetContext {
             outdated: workspace.map_or(Ok(Vec::new()), |workspace| workspace.outdated(api, scope.as_deref()))?,
-            scope,
+            scope: scope.clone(),
             session: Some(self.session()),
             event: Some(match self.call.moment {
                 Moment::Restart => Event::Compact,
@@ -119,13 +133,18 @@ impl Steps {
             defer: true,
         }))?;
         context.warnings.extend(located.same_remote.map(|older| link_offer(&older)));
-        Ok(context)
+        let news = self.news(api, scope, &context.warnings);
+        Ok(Due { text: context.text, pending: context.pending, news })
     }
 
     /// What the user should hear, which is said at a session's start and not on every prompt.
-    pub fn news(&self, context: &Context) -> Vec<String> {
-        let warnings = context.warnings.iter().filter(|_| self.call.moment == Moment::Start);
-        warnings.map(|warning| format!("Lorebook: {warning}")).collect()
+    fn news(&self, api: &dyn Api, scope: Option<String>, warnings: &[String]) -> Vec<String> {
+        if self.call.moment != Moment::Start || !self.call.shows_notices() {
+            return Vec::new();
+        }
+        // An insight that cannot be marked as announced now is announced next time.
+        let insight = api.announce_insights(build!(AnnounceInsights { scope })).ok().and_then(|told| told.text);
+        warnings.iter().map(|warning| format!("Lorebook: {warning}")).chain(insight).collect()
     }
 
     pub fn capture_job(&self) -> Option<Job> {
@@ -153,7 +172,16 @@ impl Steps {
                 outcome => outcome?,
             }
         }
+        if left.is_empty() && self.is_a_lull() {
+            background::start_child_if_due(&*opened.api, &self.options);
+        }
         Spool::of(&self.options).add(&left)
+    }
+
+    /// Whether the agent is about to wait for its user: a session has just started, or a turn has ended.
+    fn is_a_lull(&self) -> bool {
+        let is_reply = self.call.event.as_ref().is_some_and(|event| matches!(event.happening, Happening::Reply { .. }));
+        self.call.subagent.is_none() && (self.call.moment == Moment::Start || is_reply)
     }
 
     fn folder(&self) -> Option<PathBuf> {

@@ -12,9 +12,10 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// A busy machine must not make these tests miss the deadline, so it is a long one.
+    /// A busy machine must not make these tests miss the deadline, so it is a long one. No job runs behind their back.
     pub fn new(sandbox: &Sandbox, session: &'static str) -> Self {
-        Self { sandbox: sandbox.with("LOREBOOK_HOOK_DEADLINE_MS", "60000"), host: "claude-code", session }
+        let sandbox = sandbox.with("LOREBOOK_HOOK_DEADLINE_MS", "60000").with("LOREBOOK_JOBS_BACKGROUND", "false");
+        Self { sandbox, host: "claude-code", session }
     }
 
     /// The hook's answer, or null if it printed nothing.

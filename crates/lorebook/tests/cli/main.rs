@@ -4,12 +4,13 @@
 mod sandbox;
 
 mod agent;
+mod background;
 mod capture;
 mod context;
 mod history;
+mod hook;
 mod insights;
 mod jobs;
-mod hook;
 mod mcp;
 mod memories;
 mod messages;

@@ -16,7 +16,13 @@ struct Client {
 
 impl Client {
     fn of(sandbox: &Sandbox) -> Self {
-        let mut server = sandbox.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = sandbox
+            .with("LOREBOOK_JOBS_BACKGROUND", "false")
+            .command(&["mcp"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut client = Self { answers: BufReader::new(server.stdout.take().unwrap()).lines(), server, sent: 0 };
         client.send("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}));
         client.receive();

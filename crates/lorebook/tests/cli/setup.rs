@@ -69,6 +69,7 @@ fn the_registered_line_needs_nothing_from_the_environment() {
     let sandbox = sandbox.with("LOREBOOK_HOME", "it's $here");
     sandbox.json(&["setup", "--yes", "--no-capture"]);
     sandbox.json(&["config", "set", "hook.deadline_ms", "60000"]);
+    sandbox.json(&["config", "set", "jobs.background", "false"]);
     sandbox.remember("Indent with tabs", "");
     assert_eq!(verdict_on(&sandbox, "claude-code hooks"), "note");
 

@@ -1,0 +1,42 @@
+//! Running the jobs that are due, without a daemon: in a short child of a hook, or beside an MCP server.
+
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+
+use lorebook_api::{Api, GetDueJobs, Maintain, build};
+use lorebook_engine::{Clock, Options};
+
+use crate::hook::spool::Spool;
+use crate::wiring::launch;
+
+/// The time limit of one run. With the grace that `maintain` allows itself, a child is gone within 30 seconds.
+const RUN_SECONDS: u32 = 20;
+const PAUSE: Duration = Duration::from_secs(60);
+
+/// Starts `lorebook maintain` if a job is due, and does not wait for it. If that fails, a later hook tries again.
+pub fn start_child_if_due(api: &dyn Api, options: &Options) {
+    if !api.due_jobs(GetDueJobs::default()).is_ok_and(|due| !due.jobs.is_empty()) {
+        return;
+    }
+    let Ok(launch) = launch(options) else { return };
+    let mut child = Command::new(launch.program);
+    child.args(["maintain", "--due", "--seconds", &RUN_SECONDS.to_string()]).args(launch.options);
+    // A host waits for a hook's pipes to close, and may end its whole process group.
+    child.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).current_dir(options.home());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut child, 0);
+    let _ = child.spawn();
+}
+
+/// Stores what hooks have spooled and runs the jobs that are due, until the process ends. That may be at any moment.
+pub fn start_thread(api: Arc<dyn Api>, options: Options, clock: Clock) {
+    std::thread::spawn(move || {
+        loop {
+            Spool::of(&options).catch_up(clock);
+            // A job's failure is kept for `lorebook activity`.
+            let _ = api.maintain(build!(Maintain { due_only: true, seconds: Some(RUN_SECONDS) }));
+            std::thread::sleep(PAUSE);
+        }
+    });
+}
