@@ -20,7 +20,7 @@ Array = NDArray[np.float64]
 WEIGHTS = Path(__file__).resolve().parents[2] / "crates/lorebook-core/src/search/weights.rs"
 WEIGHT = re.compile(r'\("(\w+)", (-?[\d.]+)\)')
 END_OF_FITTED = "// Chosen"
-CANDIDATES = 64
+CANDIDATES = 128
 RIDGE = 0.001
 STEPS = 10
 

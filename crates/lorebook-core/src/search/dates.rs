@@ -42,9 +42,11 @@ impl Period {
         (self.start..self.end).contains(&at)
     }
 
-    /// People speak of a thing a little before it happens, and for some days after.
-    pub fn is_near(&self, at: i64) -> bool {
-        (self.start - 2 * DAY..self.end + 7 * DAY).contains(&at)
+    /// People speak of a thing a little before it happens, and for some days after. With a word such as "last",
+    /// they speak of a month all through the next one.
+    pub fn is_near(&self, at: i64, has_time_word: bool) -> bool {
+        let after = if has_time_word { (self.end - self.start).clamp(7 * DAY, 31 * DAY) } else { 7 * DAY };
+        (self.start - 2 * DAY..self.end + after).contains(&at)
     }
 }
 

@@ -136,6 +136,11 @@ impl Doc {
         self.traits.0 & bits != 0
     }
 
+    /// Equal for two turns by one speaker.
+    pub(super) fn speaker(&self) -> (u32, bool) {
+        (self.author, self.has(Traits::ASSISTANT))
+    }
+
     pub(super) fn is_within(&self, since: Option<Timestamp>, until: Option<Timestamp>) -> bool {
         since.is_none_or(|since| self.at >= since.as_microsecond())
             && until.is_none_or(|until| self.at <= until.as_microsecond())

@@ -23,6 +23,8 @@ const MESSAGE: Bm25 = Bm25 { k1: 0.6, b: 0.4 };
 const SESSION: Bm25 = Bm25 { k1: 1.2, b: 0.75 };
 /// What a term counts for in each place of [`Catalog::window`].
 const WINDOW: [f32; 5] = [0.5, 0.5, 1.0, 0.3, 0.3];
+/// A neighbour with more terms than this counts for less.
+const NEIGHBOUR_TERMS: f32 = 50.0;
 /// Each costs a look-up per letter.
 const MAX_TYPOS: usize = 4;
 
@@ -176,11 +178,13 @@ impl Keywords {
         })
     }
 
-    fn window_score(&self, catalog: &Catalog, counts: &Counts, slot: Slot) -> f32 {
+    fn window_score(&self, catalog: &Catalog, counts: &Counts, centre: Slot) -> f32 {
         let mut sums = vec![0.0; self.lookups.len()];
         let mut length = 0.0;
-        for (slot, share) in catalog.window(slot).into_iter().zip(WINDOW) {
+        for (slot, share) in catalog.window(centre).into_iter().zip(WINDOW) {
             let Some((slot, doc)) = slot.and_then(|slot| Some((slot, catalog.doc(slot)?))) else { continue };
+            // A long reply mentions nearly everything, which says little about the turns beside it.
+            let share = if slot == centre { share } else { share * (NEIGHBOUR_TERMS / f32::from(doc.length)).min(1.0) };
             length += share * self.relative_length(doc);
             sums.iter_mut().zip(counts.of(slot)).for_each(|(sum, count)| *sum += share * count);
         }

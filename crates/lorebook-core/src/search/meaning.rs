@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use super::doc::Traits;
 use super::vectors::unpack;
 use super::{Doc, Probe, Shelf, Slot};
 use crate::Result;
@@ -44,7 +43,7 @@ impl Meaning {
         let mean = shrunk_mean(cosines.iter().map(|(_, cosine)| *cosine), confident_cosine - 0.8 * headroom, trust);
         let mut by_speaker = HashMap::<Speaker, Vec<f32>>::new();
         for (doc, cosine) in cosines.iter().filter(|(doc, _)| doc.is_turn()) {
-            by_speaker.entry(speaker(doc)).or_default().push(*cosine);
+            by_speaker.entry(doc.speaker()).or_default().push(*cosine);
         }
         let means = by_speaker.into_iter().map(|(speaker, own)| (speaker, shrunk_mean(own.into_iter(), mean, PRIOR)));
         let mut meaning = Self { probe, is_large, mean, spread: 1.0, speaker_means: means.collect() };
@@ -61,7 +60,7 @@ impl Meaning {
 
     /// By how many standard deviations a cosine with [`Meaning::probe`] is above the usual for such a memory.
     pub fn standardise(&self, doc: &Doc, cosine: f32) -> f32 {
-        let mean = self.speaker_means.get(&speaker(doc)).filter(|_| doc.is_turn()).unwrap_or(&self.mean);
+        let mean = self.speaker_means.get(&doc.speaker()).filter(|_| doc.is_turn()).unwrap_or(&self.mean);
         (cosine - mean) / self.spread
     }
 }
@@ -114,10 +113,6 @@ fn dot(a: &[f32], b: &[f32]) -> f32 {
 
 fn add(sum: &mut [f32], vector: &[f32], factor: f32) {
     sum.iter_mut().zip(vector).for_each(|(sum, component)| *sum += factor * component);
-}
-
-fn speaker(doc: &Doc) -> Speaker {
-    (doc.author, doc.has(Traits::ASSISTANT))
 }
 
 fn shrunk_mean(values: impl Iterator<Item = f32>, expected: f32, trust: f32) -> f32 {

@@ -99,7 +99,7 @@ impl Question {
     pub fn date_match(&self, doc: &Doc) -> f32 {
         if self.periods.iter().any(|period| period.holds(doc.at)) {
             1.0
-        } else if self.periods.iter().any(|period| period.is_near(doc.at)) {
+        } else if self.periods.iter().any(|period| period.is_near(doc.at, doc.has(Traits::TIME_WORD))) {
             0.6
         } else {
             0.0

@@ -4,6 +4,7 @@ use super::candidates::{self, Candidate};
 use super::keywords::Keywords;
 use super::meaning::Meaning;
 use super::question::Question;
+use super::reread::{Reader, reread};
 use super::signals::Scorer;
 use super::{Probe, Shelf, Slot, confidence, updates};
 use crate::{Kind, Result, Timestamp};
@@ -50,8 +51,25 @@ pub struct Hit {
     pub signals: Vec<(&'static str, f32)>,
 }
 
+impl Hit {
+    /// Adds a signal to the score.
+    pub fn add(&mut self, signal: &'static str, value: f32) {
+        self.signals.push((signal, value));
+        self.score += value;
+    }
+}
+
 /// The best matches on `shelves`, best first. Of equals, the newer comes first, then the earlier shelf's.
 pub fn rank(shelves: &[&dyn Shelf], query: &Query) -> Result<Vec<Hit>> {
+    search(shelves, query, None)
+}
+
+/// As [`rank`], with the best matches read again by a cross-encoder. `reader` gives each text's logit for the query.
+pub fn rank_deep(shelves: &[&dyn Shelf], query: &Query, reader: Reader) -> Result<Vec<Hit>> {
+    search(shelves, query, Some(reader))
+}
+
+fn search(shelves: &[&dyn Shelf], query: &Query, reader: Option<Reader>) -> Result<Vec<Hit>> {
     let question = Question::new(query.text, query.now, shelves);
     if query.text.trim().is_empty() || (query.confident_only && confidence::is_hopeless(&question)) {
         return Ok(Vec::new());
@@ -77,6 +95,10 @@ pub fn rank(shelves: &[&dyn Shelf], query: &Query) -> Result<Vec<Hit>> {
         }
     }
     sort(&mut ranked);
+    if let Some(reader) = reader {
+        reread(shelves, query.text, reader, &mut ranked)?;
+        sort(&mut ranked);
+    }
     updates::lift_newer(shelves, &mut ranked)?;
     sort(&mut ranked);
     confidence::judge(shelves, query, &question, meaning.as_ref(), &mut ranked)?;

@@ -7,7 +7,7 @@ use super::doc::Traits;
 use super::meaning::Meaning;
 use super::question::Question;
 use super::weights::{self, Weight};
-use super::{Catalog, Slot};
+use super::{Catalog, Doc, Slot};
 
 /// What a full keyword match is taken to say of the meaning of a memory that has no vector.
 const MEANING_OF_FULL_MATCH: f32 = 4.0;
@@ -65,25 +65,38 @@ impl<'a> Scorer<'a> {
     fn of_turn(&self, Candidate { slot, doc, words, .. }: &Candidate, meaning: f32) -> [(Weight, f32); 11] {
         let question = self.question;
         let meaning_of = |slot: Option<Slot>| slot.and_then(|slot| self.meanings.get(&slot)).copied().unwrap_or(0.0);
-        let is_question = |&slot: &Slot| self.catalog.doc(slot).is_some_and(|doc| doc.has(Traits::HAS_QUESTION));
         let length = f32::from(doc.length).ln_1p() - USUAL_LENGTH;
         // An assistant mostly repeats and elaborates what it was told, but not in words that it alone has used.
         let is_second_hand = doc.has(Traits::ASSISTANT) && !question.is_about_assistant;
         let second_hand = if is_second_hand { (1.0 - 2.0 * words.assistant_only).max(0.0) } else { 0.0 };
-        let instructs = doc.has(Traits::INSTRUCTION) && !doc.has(Traits::ASSISTANT);
+        // Between people a long message has news and a short one has none. To an assistant, a long one is a paste.
+        let with_assistant = self.catalog.window(*slot).into_iter().any(|slot| self.has(slot, Traits::ASSISTANT));
+        let instructs = with_assistant && doc.has(Traits::INSTRUCTION) && !doc.has(Traits::ASSISTANT);
         [
-            (weights::MEANING_OF_QUESTION, meaning_of(self.catalog.previous(*slot).filter(is_question))),
+            (weights::MEANING_OF_QUESTION, meaning_of(self.question_before(*slot))),
             (weights::MEANING_OF_REPLY, meaning_of(self.catalog.next(*slot))),
             (weights::MEANING_OF_SESSION, self.session_meanings.get(&doc.session).map_or(meaning, |&m| m.max(meaning))),
             (weights::ANSWER_TYPE, doc.has(question.answer_traits).into()),
             (weights::INSTRUCTION, f32::from(instructs) * if question.is_request { 1.0 } else { 0.25 }),
             (weights::TIME_WORD, doc.has(Traits::TIME_WORD).into()),
             (weights::EARLY, 2.0 / (2.0 + f32::from(doc.position))),
-            (weights::SHORT, (-length).max(0.0)),
-            (weights::LONG, length.clamp(0.0, 2.0)),
+            (weights::SHORT, f32::from(!with_assistant) * (-length).max(0.0)),
+            (weights::LONG, f32::from(with_assistant) * length.clamp(0.0, 2.0)),
             (weights::ASKS, doc.has(Traits::ENDS_IN_QUESTION).into()),
             (weights::ASSISTANT, second_hand),
         ]
+    }
+
+    /// The question that a turn answers. People answer in several short messages, so it may be two back.
+    fn question_before(&self, slot: Slot) -> Option<Slot> {
+        let [earlier, previous, ..] = self.catalog.window(slot);
+        let speaker = |slot: Option<Slot>| self.catalog.doc(slot?).map(Doc::speaker);
+        let asked = if speaker(previous) == speaker(Some(slot)) { earlier } else { previous };
+        asked.filter(|_| self.has(asked, Traits::HAS_QUESTION))
+    }
+
+    fn has(&self, slot: Option<Slot>, traits: u16) -> bool {
+        slot.and_then(|slot| self.catalog.doc(slot)).is_some_and(|doc| doc.has(traits))
     }
 
     /// What is no turn is its own context, and its wording is not held against it. It is given what the best of

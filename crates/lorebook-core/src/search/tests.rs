@@ -177,6 +177,15 @@ proptest! {
     }
 }
 
+#[test]
+fn a_cross_encoder_reorders_the_best_and_sees_each_after_its_question() {
+    let shelf = shelf([turn("user", "Which kiln?"), turn("user", "The gas kiln."), fact("kiln kiln")]);
+    let reader =
+        |texts: &[&str]| texts.iter().map(|&text| 50.0 * f32::from(text == "Which kiln?\nThe gas kiln.")).collect();
+    assert_eq!(slots(&shelf, &query("kiln"))[0], 2);
+    assert_eq!(rank_deep(&[&shelf], &query("kiln"), &reader).unwrap()[0].slot, 1);
+}
+
 fn confident(shelf: &MemoryShelf, text: &str) -> Vec<Slot> {
     slots(shelf, &Query { confident_only: true, ..query(text) })
 }

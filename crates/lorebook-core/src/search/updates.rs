@@ -50,9 +50,7 @@ pub fn lift_newer(shelves: &[&dyn Shelf], ranked: &mut [(Candidate, Hit)]) -> Re
         }
         let hit = &mut ranked[newer.place].1;
         if top >= hit.score {
-            let lift = top - hit.score + 0.01;
-            hit.signals.push(("newer", lift));
-            hit.score += lift;
+            hit.add("newer", top - hit.score + 0.01);
         }
     }
     Ok(())
