@@ -27,6 +27,8 @@ requests! {
         pub budget: Option<usize>,
         /// Only results that are sure enough to be sent unprompted.
         pub confident: bool,
+        /// Read the best matches again with a cross-encoder: slower, and a better order.
+        pub deep: bool,
         /// Give each signal's part in the score.
         pub explain: bool,
         /// Count no use.

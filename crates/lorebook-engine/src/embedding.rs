@@ -1,47 +1,33 @@
 //! The embedding model, loaded when first needed. Without it everything still works on keywords.
 
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use lorebook_api::{Code, Error, Result};
 use lorebook_core::Record;
 use lorebook_core::search::{Probe, pack_vectors, passages};
 use lorebook_core::settings::EmbeddingSettings;
-use lorebook_models::{DEFAULT_MODEL, Embedder, EndpointEmbedder, ModelCache, ModelSpec, Thresholds};
+use lorebook_models::{
+    DEFAULT_MODEL, Embedder, EndpointEmbedder, LocalEmbedder, ModelCache, ModelSpec, RERANKER, Reranker, Thresholds,
+};
 use lorebook_store::Vectors;
 
-use crate::options::OnDownload;
+use crate::local_model::LocalModel;
 use crate::{Options, Pace};
 
-/// How long after a failed download the next one waits.
-const RETRY_AFTER: Duration = Duration::from_secs(120);
-/// A failure that took this long is remembered on disk, so that every command does not wait for the same time-out.
-const SLOW_FAILURE: Duration = Duration::from_secs(2);
 const DEFAULT_ENDPOINT_MODEL: &str = "text-embedding-3-small";
 
 pub struct Embedding {
     source: Source,
+    /// The cross-encoder of deep recall.
+    pub reranker: LocalModel<Reranker>,
 }
 
 enum Source {
     Off,
-    Local(LocalModel),
+    Local(LocalModel<LocalEmbedder>),
     Endpoint(Arc<dyn Embedder>),
 }
-
-struct LocalModel {
-    spec: &'static ModelSpec,
-    cache: ModelCache,
-    hub: Option<String>,
-    may_download: bool,
-    on_download: OnDownload,
-    failure_mark: PathBuf,
-    /// The last attempt to load it, and when that was.
-    loaded: Mutex<Option<(Instant, Loaded)>>,
-}
-
-type Loaded = Result<Arc<dyn Embedder>>;
 
 /// A query's vector, with what is known of the model that made it.
 pub struct Meaning {
@@ -78,17 +64,12 @@ impl Embedding {
                     EndpointEmbedder::new(url, model.unwrap_or(DEFAULT_ENDPOINT_MODEL), key, settings.batch, timeout);
                 Source::Endpoint(Arc::new(endpoint.map_err(bad_setting)?))
             }
-            (model, None) => Source::Local(LocalModel {
-                spec: ModelSpec::find(model.unwrap_or(DEFAULT_MODEL)).map_err(bad_setting)?,
-                cache: ModelCache::new(options.models()),
-                hub: options.variable("HF_ENDPOINT").map(str::to_owned),
-                may_download: settings.download && options.pace == Pace::Patient,
-                on_download: Arc::clone(&options.on_download),
-                failure_mark: options.models().join("download-failed"),
-                loaded: Mutex::default(),
-            }),
+            (model, None) => {
+                let spec = ModelSpec::find(model.unwrap_or(DEFAULT_MODEL)).map_err(bad_setting)?;
+                Source::Local(LocalModel::new(spec, ModelCache::embedder, settings, options))
+            }
         };
-        Ok(Self { source })
+        Ok(Self { source, reranker: LocalModel::new(&RERANKER, |cache, _| cache.reranker(), settings, options) })
     }
 
     /// What the model's vectors are labelled with. It loads nothing.
@@ -104,15 +85,14 @@ impl Embedding {
     pub fn is_ready(&self) -> bool {
         match &self.source {
             Source::Off => false,
-            Source::Local(local) => local.cache.has(local.spec),
+            Source::Local(local) => local.is_downloaded(),
             Source::Endpoint(_) => true,
         }
     }
 
     pub fn fetch(&self) -> Result<()> {
         if let Source::Local(local) = &self.source {
-            local.fetch()?;
-            *local.loaded.lock().unwrap_or_else(PoisonError::into_inner) = None;
+            local.fetch_again()?;
         }
         Ok(())
     }
@@ -123,7 +103,7 @@ impl Embedding {
                 let hint = "Run `lorebook config unset embedding.model` to use one.";
                 Err(Error::new(Code::ModelUnavailable, "No embedding model is configured.", hint))
             }
-            Source::Local(local) => local.embedder(),
+            Source::Local(local) => Ok(local.get()?),
             Source::Endpoint(endpoint) => Ok(Arc::clone(endpoint)),
         }
     }
@@ -152,37 +132,4 @@ impl Embedding {
 
 fn meaning(embedder: &dyn Embedder, vector: &[f32]) -> Meaning {
     Meaning { probe: Probe::new(vector), label: embedder.label().to_owned(), thresholds: embedder.thresholds() }
-}
-
-impl LocalModel {
-    fn embedder(&self) -> Result<Arc<dyn Embedder>> {
-        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        loaded.take_if(|(since, outcome)| {
-            outcome.is_err() && (since.elapsed() > RETRY_AFTER || self.cache.has(self.spec))
-        });
-        let (_, outcome) = loaded.get_or_insert_with(|| (Instant::now(), self.load()));
-        outcome.clone()
-    }
-
-    fn load(&self) -> Result<Arc<dyn Embedder>> {
-        let embedder = self.cache.embedder(self.spec).or_else(|missing| {
-            let failed_ago =
-                self.failure_mark.metadata().and_then(|mark| mark.modified()).ok().and_then(|at| at.elapsed().ok());
-            if !self.may_download || failed_ago.is_some_and(|ago| ago < RETRY_AFTER) {
-                return Err(missing);
-            }
-            self.fetch().and_then(|()| self.cache.embedder(self.spec))
-        })?;
-        Ok(Arc::new(embedder))
-    }
-
-    fn fetch(&self) -> Result<()> {
-        let started = Instant::now();
-        let report = |done, total| (self.on_download)(self.spec.name, done, total);
-        self.cache.fetch(self.spec, self.hub.as_deref(), &report).inspect_err(|_| {
-            if started.elapsed() > SLOW_FAILURE {
-                let _ = std::fs::write(&self.failure_mark, "");
-            }
-        })
-    }
 }

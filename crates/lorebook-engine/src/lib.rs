@@ -21,6 +21,7 @@ pub mod config;
 mod embedding;
 mod jobs;
 mod journal;
+mod local_model;
 mod operations;
 mod options;
 mod paging;

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use lorebook_api::{Kind, Result, State, Timestamp};
-use lorebook_core::search::{ANALYSER, Entry, Hit, MemoryShelf, Query, Shelf, Slot, rank};
+use lorebook_core::search::{ANALYSER, Entry, Hit, MemoryShelf, Query, Shelf, Slot, rank, rank_deep, text_to_embed};
 use lorebook_core::{Record, text};
+use lorebook_models::Reranker;
 use lorebook_store::{Durability, Place, Reader, ShelfInfo, StoredShelf};
 
 use crate::Pace;
@@ -12,8 +13,8 @@ use crate::call::Call;
 use crate::embedding::Meaning;
 use crate::scope::Scope;
 
-/// A longer query is cut here. Its subject is plain long before.
-const QUERY_CHARS: usize = 10_000;
+/// Texts are compared for shared words by their opening.
+const COMPARED_CHARS: usize = 10_000;
 /// Missing vectors that a search makes for itself before it answers. The rest are left to the background job.
 const CATCH_UP: usize = 64;
 /// The most that importance moves a score: enough for a near-tie, never for a better match.
@@ -21,6 +22,8 @@ const IMPORTANCE_WEIGHT: f32 = 0.05;
 /// Past versions that are embedded on the spot for `as_of`. Any more are matched on keywords.
 const PAST_VERSIONS_EMBEDDED: usize = 500;
 const LONGEST_SUCCESSION: usize = 1_000;
+/// Hits ranked beyond those asked for, since some will be hidden or repeated.
+const SPARE_HITS: usize = 10;
 const SIMILAR_SHOWN: usize = 3;
 
 pub struct Search<'a> {
@@ -34,6 +37,8 @@ pub struct Search<'a> {
     pub until: Option<Timestamp>,
     pub as_of: Option<Timestamp>,
     pub confident_only: bool,
+    /// Reads the best matches again.
+    pub reranker: Option<&'a Reranker>,
     pub count: usize,
     /// Left out before any cut.
     pub skip: HashSet<Place>,
@@ -54,6 +59,7 @@ impl<'a> Search<'a> {
             until,
             as_of,
             confident_only: false,
+            reranker: None,
             count,
             skip,
             accept: &|_| true,
@@ -77,7 +83,11 @@ impl Call<'_> {
     /// Embeds a query, and brings the shelves that it will read up to date. No transaction may be open.
     pub fn prepare(&self, scope: Option<&Scope>, text: &str) -> Result<Prepared> {
         let mut prepared = Prepared::default();
-        match self.embedding.of_query(&text::clip(text, QUERY_CHARS)) {
+        let reader = self.read()?;
+        let shelves = shelves_of(&reader, scope)?;
+        let authors = shelves.iter().map(|shelf| reader.authors(shelf.id)).collect::<Result<Vec<_>>>()?.concat();
+        drop(reader);
+        match self.embedding.of_query(&text_to_embed(text, &authors)) {
             Ok(meaning) => prepared.meaning = Some(meaning),
             Err(error) => prepared.warnings.push(format!("Searched by keywords only. {error} {}", error.hint)),
         }
@@ -85,7 +95,7 @@ impl Call<'_> {
             return Ok(prepared);
         }
         let mut waiting = 0;
-        for shelf in shelves_of(&self.read()?, scope)? {
+        for shelf in shelves {
             if shelf.analyser != ANALYSER {
                 let mut writer = self.write(Durability::Relaxed)?;
                 writer.rebuild_shelf(shelf.id)?;
@@ -93,7 +103,7 @@ impl Call<'_> {
             }
             if let Some(meaning) = &prepared.meaning {
                 // Failing to catch up leaves the answer poorer, which is said below, and is no reason to give none.
-                waiting += self.catch_up(&shelf, &meaning.label, CATCH_UP).unwrap_or(1);
+                waiting += self.catch_up(&shelf, meaning, CATCH_UP).unwrap_or(1);
             }
         }
         if waiting > 0 {
@@ -113,8 +123,8 @@ impl Call<'_> {
             !skip.is_empty()
                 && stored.get(shelf).is_some_and(|shelf| skip.contains(&Place { shelf: shelf.info.id, slot }))
         };
-        let query = Query {
-            text: &text::clip(search.text, QUERY_CHARS),
+        let mut query = Query {
+            text: search.text,
             probe: search.meaning.map(|meaning| &meaning.probe),
             now: search.as_of.unwrap_or(self.now),
             kinds: search.kinds,
@@ -123,13 +133,34 @@ impl Call<'_> {
             until: search.until.into_iter().chain(search.as_of).min(),
             confident_cosine: search.meaning.map_or(1.0, |meaning| meaning.thresholds.confident),
             confident_only: search.confident_only,
-            depth: usize::MAX,
+            depth: search.count + SPARE_HITS,
             skip: &is_skipped,
         };
+        loop {
+            let hits = match search.reranker {
+                Some(reranker) => rank_deep(&shelves, &query, &|texts| reranker.score(search.text, texts))?,
+                None => rank(&shelves, &query)?,
+            };
+            let are_all = hits.len() < query.depth;
+            let found = self.shown_of(reader, search, &shelves, hits)?;
+            if are_all || found.len() == search.count {
+                return Ok(found);
+            }
+            query.depth = query.depth.saturating_mul(4);
+        }
+    }
 
+    /// The first of `hits` that may be shown, with importance settling near-ties.
+    fn shown_of(
+        &self,
+        reader: &Reader<'_>,
+        search: &Search<'_>,
+        shelves: &[&dyn Shelf],
+        hits: Vec<Hit>,
+    ) -> Result<Vec<Found>> {
         let mut found: Vec<Found> = Vec::new();
         let mut shown = HashSet::new();
-        for mut hit in rank(&shelves, &query)? {
+        for mut hit in hits {
             // Past the count, only a near-tie can still get in.
             if found.get(search.count - 1).is_some_and(|last| {
                 hit.score < last.hit.score - 2.0 * IMPORTANCE_WEIGHT || found.len() > 2 * search.count
@@ -138,10 +169,10 @@ impl Call<'_> {
             }
             let Some(matched) = shelves[hit.shelf].records(&[hit.slot])?.pop().flatten() else { continue };
             let Some(record) = self.shown_for(reader, search, matched)? else { continue };
-            if shown.insert(record.id.clone()) {
-                let importance = IMPORTANCE_WEIGHT * (self.settings.decay.importance(&record, self.now) as f32 - 0.5);
-                hit.score += importance;
-                hit.signals.push(("importance", importance));
+            let is_too_faded = search.confident_only && !hit.strong && self.settings.decay.is_faded(&record, self.now);
+            if !is_too_faded && shown.insert(record.id.clone()) {
+                let importance = self.settings.decay.importance(&record, self.now) as f32;
+                hit.add("importance", IMPORTANCE_WEIGHT * (importance - 0.5));
                 found.push(Found { record, hit });
             }
         }
@@ -246,7 +277,7 @@ fn successor(reader: &Reader<'_>, mut record: Record) -> Result<Option<Record>> 
 
 fn share_most_terms(one: &Record, other: &Record) -> bool {
     let terms = |record: &Record| {
-        let content = Record { content: text::clip(&record.content, QUERY_CHARS).into_owned(), ..Record::default() };
+        let content = Record { content: text::clip(&record.content, COMPARED_CHARS).into_owned(), ..Record::default() };
         Entry::of(&content).terms.into_iter().map(|(term, _)| term).collect::<HashSet<_>>()
     };
     let (one, other) = (terms(one), terms(other));

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::doc::author_hash;
-use super::{Shelf, analyser, english};
+use super::{analyser, english};
 
 /// Names that only say what someone is, and that a query more likely uses as plain words.
 const ROLES: [&str; 9] = ["user", "assistant", "system", "human", "ai", "agent", "bot", "tool", "admin"];
@@ -17,8 +17,8 @@ pub struct Mention {
 }
 
 /// The first mention of each author in `text`, in order. A first name is enough, and a fuller match wins.
-pub fn mentions(text: &str, shelves: &[&dyn Shelf]) -> Vec<Mention> {
-    let mut authors = shelves.iter().flat_map(|shelf| shelf.catalog().authors()).peekable();
+pub fn mentions<'a>(text: &str, authors: impl Iterator<Item = &'a String>) -> Vec<Mention> {
+    let mut authors = authors.peekable();
     if authors.peek().is_none() {
         return Vec::new();
     }
@@ -43,9 +43,11 @@ pub fn mentions(text: &str, shelves: &[&dyn Shelf]) -> Vec<Mention> {
 
 /// What to embed for a query. One about an author is put to them ("Where does you work?"): people do not say their
 /// own names, so the name would only draw the search towards the others' greetings.
-pub fn text_to_embed(query: &str, shelves: &[&dyn Shelf]) -> String {
+pub fn text_to_embed(query: &str, authors: &[String]) -> String {
     let query = super::question::opening(query);
-    let Some(Mention { bytes, .. }) = mentions(query, shelves).into_iter().next() else { return query.to_owned() };
+    let Some(Mention { bytes, .. }) = mentions(query, authors.iter()).into_iter().next() else {
+        return query.to_owned();
+    };
     let (before, after) = (&query[..bytes.start], &query[bytes.end..]);
     if !before.contains(char::is_alphanumeric) && !after.contains(char::is_alphanumeric) {
         return query.to_owned();
@@ -71,13 +73,10 @@ fn spans(text: &str) -> Vec<(Range<usize>, String)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Record;
-    use crate::search::MemoryShelf;
 
     #[test]
     fn a_query_is_put_to_the_first_author_it_names() {
-        let by = |author: &str| (Record { author: Some(author.into()), ..Record::default() }, None);
-        let shelf = MemoryShelf::new(["Zoë Park", "Will", "user"].map(by).into());
+        let authors = ["Zoë Park", "Will", "user"].map(String::from);
         for (query, embedded) in [
             ("What is zoe's job?", "What is your job?"),
             ("Did Will thank Zoë Park?", "Did you thank Zoë Park?"),
@@ -85,7 +84,7 @@ mod tests {
             ("How will a user log in?", "How will a user log in?"),
             ("Zoë?", "Zoë?"),
         ] {
-            assert_eq!(text_to_embed(query, &[&shelf]), embedded);
+            assert_eq!(text_to_embed(query, &authors), embedded);
         }
     }
 }

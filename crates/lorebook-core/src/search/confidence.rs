@@ -12,16 +12,24 @@ use crate::Result;
 
 /// How far down the results a confident one can be, unless more are asked for.
 const JUDGED: usize = 20;
+/// Evidence is closeness in meaning, plus this much of the strength of the shared words.
+const WORDS: f32 = 0.3;
 /// The evidence that a saved note needs, and a turn, of which there are many more to match by chance.
 const NOTE_BAR: f32 = 0.05;
 const TURN_BAR: f32 = 0.26;
 /// How far behind the best evidence another match may be.
 const BEHIND_BEST: f32 = 0.3;
-/// The least evidence of its own that the reply to a confident turn needs.
-const REPLY_BAR: f32 = -0.3;
 /// A match of middling closeness must be this many standard deviations above the shelves' usual.
 const STANDS_OUT: f32 = 3.0;
 const PLAINLY_CLOSE: f32 = 0.3;
+/// A shorter reply only acknowledges.
+const ANSWER_TERMS: u16 = 6;
+/// With no vector, most of the query's words must be there, and more than one rare one.
+const KEYWORDS_ONLY_COVERAGE: f32 = 0.55;
+const KEYWORDS_ONLY_STRENGTH: f32 = 1.15;
+/// What makes a match strong, with a vector and without.
+const STRONG_MARGIN: f32 = 0.15;
+const STRONG_COVERAGE: f32 = 0.8;
 
 /// Whether nothing could be a confident match for the query, which spares a search.
 pub fn is_hopeless(question: &Question) -> bool {
@@ -39,43 +47,71 @@ pub fn judge(
     let count = ranked.len().min(query.depth.max(JUDGED));
     let ranked = &mut ranked[..count];
     let closeness = closeness(shelves, query, ranked)?;
-    let evidence = |place: usize| Some(closeness[place]? + 0.3 * ranked[place].0.words.strength.min(0.9));
+    let cases: Vec<Case> =
+        ranked.iter().zip(closeness).map(|(&(candidate, _), closeness)| Case { candidate, closeness }).collect();
 
-    let clears_bar = |place: usize| {
-        let (Candidate { doc, words, cosine, .. }, _) = &ranked[place];
+    let mut passed: Vec<&Case> = cases.iter().filter(|case| case.clears_bar(question, meaning)).collect();
+    let best = passed.iter().filter_map(|case| case.evidence()).fold(f32::MIN, f32::max).min(1.0);
+    passed.retain(|case| case.evidence().is_none_or(|evidence| evidence >= best - BEHIND_BEST));
+
+    for (case, (_, hit)) in cases.iter().zip(ranked).filter(|(case, _)| !case.only_echoes()) {
+        for passed in passed.iter().filter(|passed| case.goes_with(passed)) {
+            hit.confident = true;
+            hit.strong |= passed.is_strong();
+        }
+    }
+    Ok(())
+}
+
+struct Case {
+    candidate: Candidate,
+    /// `None` without a vector.
+    closeness: Option<f32>,
+}
+
+impl Case {
+    fn evidence(&self) -> Option<f32> {
+        Some(self.closeness? + WORDS * self.candidate.words.strength.min(0.9))
+    }
+
+    fn bar(&self) -> f32 {
+        if self.candidate.doc.is_turn() { TURN_BAR } else { NOTE_BAR }
+    }
+
+    fn clears_bar(&self, question: &Question, meaning: Option<&Meaning>) -> bool {
+        let Candidate { doc, words, cosine, .. } = &self.candidate;
         // "Run the tests" has been said a hundred times, and only a note on how to do it is news.
         if question.is_routine() && !(doc.is_deliberate() && words.coverage > 0.99 && !is_hopeless(question)) {
             return false;
         }
-        let Some((evidence, closeness)) = evidence(place).zip(closeness[place]) else {
-            return words.coverage >= 0.55 && words.strength >= 1.15;
+        let Some((evidence, closeness)) = self.evidence().zip(self.closeness) else {
+            return words.coverage >= KEYWORDS_ONLY_COVERAGE && words.strength >= KEYWORDS_ONLY_STRENGTH;
         };
         let is_usual = meaning.zip(*cosine).is_some_and(|(meaning, cosine)| {
             meaning.knows_the_usual() && meaning.standardise(doc, cosine) < STANDS_OUT
         });
-        evidence >= if doc.is_turn() { TURN_BAR } else { NOTE_BAR } && (!is_usual || closeness >= PLAINLY_CLOSE)
-    };
-    let mut passed: Vec<usize> = (0..count).filter(|&place| clears_bar(place)).collect();
-    let best = passed.iter().filter_map(|&place| evidence(place)).fold(f32::MIN, f32::max).min(1.0);
-    passed.retain(|&place| evidence(place).is_none_or(|evidence| evidence >= best - BEHIND_BEST));
-
-    // The answer to a matching turn belongs with it, and an outdated statement must not go without its update.
-    let follows_from_passed = |place: usize| {
-        let candidate = &ranked[place].0;
-        let previous = shelves[candidate.shelf].catalog().previous(candidate.slot);
-        let is_reply = candidate.doc.has(Traits::ASSISTANT) && evidence(place).is_some_and(|own| own >= REPLY_BAR);
-        passed.iter().map(|&passed| &ranked[passed].0).any(|passed| {
-            (is_reply && passed.shelf == candidate.shelf && Some(passed.slot) == previous)
-                || passed.replaced_by == Some((candidate.shelf, candidate.slot))
-        })
-    };
-    let confident: Vec<usize> =
-        (0..count).filter(|place| passed.contains(place) || follows_from_passed(*place)).collect();
-    for place in confident {
-        let (candidate, hit) = &mut ranked[place];
-        hit.confident = !only_echoes(candidate);
+        evidence >= self.bar() && (!is_usual || closeness >= PLAINLY_CLOSE)
     }
-    Ok(())
+
+    fn is_strong(&self) -> bool {
+        self.evidence()
+            .map_or(self.candidate.words.coverage >= STRONG_COVERAGE, |own| own >= self.bar() + STRONG_MARGIN)
+    }
+
+    /// Whether it is `passed` itself, the reply that answered it, or the update that it must not go without.
+    fn goes_with(&self, passed: &Self) -> bool {
+        let (Candidate { shelf, slot, doc, .. }, other) = (self.candidate, &passed.candidate);
+        let is_reply =
+            doc.has(Traits::ASSISTANT) && doc.previous(slot) == Some(other.slot) && doc.length >= ANSWER_TERMS;
+        (shelf == other.shelf && (slot == other.slot || is_reply)) || other.replaced_by == Some((shelf, slot))
+    }
+
+    /// Whether it is a turn that says the query again, or asks it.
+    fn only_echoes(&self) -> bool {
+        let Candidate { doc, words, .. } = self.candidate;
+        let other_terms = u32::from(doc.length).saturating_sub(words.terms.count_ones());
+        doc.is_turn() && other_terms < if doc.has(Traits::ENDS_IN_QUESTION) { 3 } else { 1 }
+    }
 }
 
 /// Each one's cosine with the query as it was embedded: 0 at the model's confident cosine, and 1 for the same text.
@@ -91,10 +127,4 @@ fn closeness(shelves: &[&dyn Shelf], query: &Query, ranked: &[(Candidate, Hit)])
         }
     }
     Ok(closeness)
-}
-
-/// Whether it is a turn that says the query again, or asks it.
-fn only_echoes(Candidate { doc, words, .. }: &Candidate) -> bool {
-    let other_terms = u32::from(doc.length).saturating_sub(words.terms.count_ones());
-    doc.is_turn() && other_terms < if doc.has(Traits::ENDS_IN_QUESTION) { 3 } else { 1 }
 }

@@ -31,8 +31,8 @@ pub use catalog::Catalog;
 pub use doc::Doc;
 pub use entry::Entry;
 pub use passages::{best_passage, passages};
-pub use shelf::{MemoryShelf, Posting, Shelf, best};
 pub use rank::{Hit, Query, rank, rank_deep};
+pub use shelf::{MemoryShelf, Posting, Shelf, best};
 pub use sketch::{Shortlist, sketch};
 pub use vectors::{Probe, pack_vectors, whole_vector};
 

@@ -38,7 +38,7 @@ pub struct Question {
 impl Question {
     pub fn new(text: &str, now: Timestamp, shelves: &[&dyn Shelf]) -> Self {
         let text = opening(text);
-        let authors = authors::mentions(text, shelves);
+        let authors = authors::mentions(text, shelves.iter().flat_map(|shelf| shelf.catalog().authors()));
         let names: Vec<String> = authors.iter().flat_map(|name| analyser::words(&text[name.bytes.clone()])).collect();
         let mut terms = distinct_terms(text);
         if terms.iter().any(|term| !names.contains(&term.typed)) {

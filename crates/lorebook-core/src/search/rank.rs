@@ -47,6 +47,8 @@ pub struct Hit {
     pub score: f32,
     /// Whether it is sure enough to be sent unprompted.
     pub confident: bool,
+    /// Whether it is confident with room to spare, as a faded memory must be.
+    pub strong: bool,
     /// What each signal added to the score.
     pub signals: Vec<(&'static str, f32)>,
 }
@@ -91,7 +93,10 @@ fn search(shelves: &[&dyn Shelf], query: &Query, reader: Option<Reader>) -> Resu
         for candidate in &candidates.list {
             let signals = scorer.signals(candidate);
             let score = signals.iter().map(|(_, value)| value).sum();
-            ranked.push((*candidate, Hit { shelf: number, slot: candidate.slot, score, confident: false, signals }));
+            ranked.push((
+                *candidate,
+                Hit { shelf: number, slot: candidate.slot, score, confident: false, strong: false, signals },
+            ));
         }
     }
     sort(&mut ranked);
@@ -99,7 +104,7 @@ fn search(shelves: &[&dyn Shelf], query: &Query, reader: Option<Reader>) -> Resu
         reread(shelves, query.text, reader, &mut ranked)?;
         sort(&mut ranked);
     }
-    updates::lift_newer(shelves, &mut ranked)?;
+    updates::lift_newer(shelves, query, &question, &mut ranked)?;
     sort(&mut ranked);
     confidence::judge(shelves, query, &question, meaning.as_ref(), &mut ranked)?;
     let hits = ranked.into_iter().map(|(_, hit)| hit);

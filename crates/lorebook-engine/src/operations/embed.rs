@@ -5,9 +5,11 @@ use lorebook_core::Record;
 use lorebook_store::{Durability, ShelfInfo};
 
 use crate::call::Call;
+use crate::embedding::Meaning;
 use crate::paging::page_size;
 
 const BATCH: usize = 256;
+const NO_MODEL: &str = "";
 
 impl Call<'_> {
     pub fn embed(&self, request: Embed) -> Result<Embedded> {
@@ -26,9 +28,15 @@ impl Call<'_> {
     }
 
     /// Embeds up to `limit` of a shelf's waiting memories, and says how many that leaves.
-    pub fn catch_up(&self, shelf: &ShelfInfo, label: &str, limit: usize) -> Result<usize> {
-        if shelf.vector_label != label {
-            self.relabel(shelf.id, label)?;
+    pub fn catch_up(&self, shelf: &ShelfInfo, query: &Meaning, limit: usize) -> Result<usize> {
+        // An endpoint may serve a new model under the old name, and only the width gives that away.
+        let is_other_width =
+            self.read()?.first_vectors(shelf.id)?.is_some_and(|packed| query.probe.cosine(&packed).is_none());
+        if is_other_width {
+            self.relabel(shelf.id, NO_MODEL)?;
+        }
+        if is_other_width || shelf.vector_label != query.label {
+            self.relabel(shelf.id, &query.label)?;
         }
         let waiting = self.read()?.unembedded(Some(shelf.id), limit)?;
         if waiting.is_empty() {

@@ -23,7 +23,12 @@ impl Call<'_> {
             .unwrap_or(usize::MAX);
         let situation = self.reading(&self.read()?, request.scope.as_deref(), request.session.as_deref())?;
         let scope = Some(&situation.scope).filter(|_| !request.all);
-        let prepared = self.prepare(scope, &request.query)?;
+        let mut prepared = self.prepare(scope, &request.query)?;
+        let reranker = request.deep.then(|| self.embedding.reranker.get());
+        if let Some(Err(error)) = &reranker {
+            prepared.warnings.push(format!("Searched without --deep. {error} {}", error.hint));
+        }
+        let reranker = reranker.and_then(Result::ok);
 
         let reader = self.read()?;
         let mute = self.muted(&situation);
@@ -36,6 +41,7 @@ impl Call<'_> {
             until: request.until,
             as_of: request.as_of,
             confident_only: request.confident,
+            reranker: reranker.as_deref(),
             accept: &|record: &Record| !audience.mutes(record),
             ..Search::new(scope, &request.query, prepared.meaning.as_ref(), count)
         };

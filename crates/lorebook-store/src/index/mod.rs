@@ -24,7 +24,7 @@ pub use vectors::Vectors;
 pub(crate) use write::IndexChanges;
 
 use crate::Reader;
-use crate::sql::{Conditions, Row};
+use crate::sql::{Conditions, Row, params};
 
 /// Descriptions in one row of `doc_blocks`.
 const DOCS_PER_BLOCK: Slot = 256;
@@ -84,5 +84,10 @@ impl Reader<'_> {
             conditions.sql
         );
         self.all(&sql, &conditions.params, ShelfInfo::read)
+    }
+
+    /// The names of those who wrote a shelf's memories.
+    pub fn authors(&self, shelf: i64) -> Result<Vec<String>> {
+        self.all("SELECT name FROM shelf_authors WHERE org = ?1 AND shelf = ?3", params![shelf], |row| row.take())
     }
 }

@@ -62,6 +62,12 @@ impl Reader<'_> {
         })
     }
 
+    /// The oldest packed vectors on a shelf.
+    pub fn first_vectors(&self, shelf: i64) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT packed FROM vectors WHERE org = ?1 AND shelf = ?3 ORDER BY slot LIMIT 1";
+        self.one(sql, params![shelf], |row| row.take().map(<[u8]>::to_vec))
+    }
+
     /// A memory's packed vectors, if it has any from the model with this label.
     pub fn vectors_of(&self, id: &str, label: &str) -> Result<Option<Vec<u8>>> {
         let sql = "SELECT packed FROM memories JOIN vectors USING (org, shelf, slot) JOIN shelves ON shelves.id = shelf

@@ -52,6 +52,9 @@ pub struct Args {
     /// Only results that are sure enough to be sent to a model unprompted
     #[arg(long)]
     confident: bool,
+    /// Read the best 30 again with a second model: slower, and a better order
+    #[arg(long)]
+    deep: bool,
     /// Show each signal's part in the score
     #[arg(long)]
     explain: bool,
@@ -81,6 +84,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         as_of: app.period("--as-of", args.as_of.as_deref())?.map(|period| period.end),
         budget: args.budget,
         confident: args.confident,
+        deep: args.deep,
         explain: args.explain,
         peek: args.peek,
         session: args.session,

@@ -1,0 +1,88 @@
+//! A model on this machine: downloaded and loaded when first needed.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use lorebook_api::Result;
+use lorebook_core::settings::EmbeddingSettings;
+use lorebook_models::{ModelCache, ModelSpec};
+
+use crate::options::OnDownload;
+use crate::{Options, Pace};
+
+/// How long after a failed download the next one waits.
+const RETRY_AFTER: Duration = Duration::from_secs(120);
+/// A failure that took this long is remembered on disk, so that every command does not wait for the same time-out.
+const SLOW_FAILURE: Duration = Duration::from_secs(2);
+
+pub struct LocalModel<M> {
+    pub spec: &'static ModelSpec,
+    open: Open<M>,
+    cache: ModelCache,
+    hub: Option<String>,
+    may_download: bool,
+    on_download: OnDownload,
+    failure_mark: PathBuf,
+    /// The last attempt to load it, and when that was.
+    loaded: Mutex<Option<(Instant, Result<Arc<M>>)>>,
+}
+
+type Open<M> = fn(&ModelCache, &'static ModelSpec) -> Result<M>;
+
+impl<M> LocalModel<M> {
+    pub fn new(spec: &'static ModelSpec, open: Open<M>, settings: &EmbeddingSettings, options: &Options) -> Self {
+        Self {
+            spec,
+            open,
+            cache: ModelCache::new(options.models()),
+            hub: options.variable("HF_ENDPOINT").map(str::to_owned),
+            may_download: settings.download && options.pace == Pace::Patient,
+            on_download: Arc::clone(&options.on_download),
+            failure_mark: options.models().join("download-failed"),
+            loaded: Mutex::default(),
+        }
+    }
+
+    pub fn is_downloaded(&self) -> bool {
+        self.cache.has(self.spec)
+    }
+
+    /// Downloads it now if it is missing, whatever has failed before.
+    pub fn fetch_again(&self) -> Result<()> {
+        self.fetch()?;
+        *self.loaded.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        Ok(())
+    }
+
+    pub fn get(&self) -> Result<Arc<M>> {
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        loaded.take_if(|(since, outcome)| {
+            outcome.is_err() && (since.elapsed() > RETRY_AFTER || self.cache.has(self.spec))
+        });
+        let (_, outcome) = loaded.get_or_insert_with(|| (Instant::now(), self.load()));
+        outcome.clone()
+    }
+
+    fn load(&self) -> Result<Arc<M>> {
+        let model = (self.open)(&self.cache, self.spec).or_else(|missing| {
+            let failed_ago =
+                self.failure_mark.metadata().and_then(|mark| mark.modified()).ok().and_then(|at| at.elapsed().ok());
+            if !self.may_download || failed_ago.is_some_and(|ago| ago < RETRY_AFTER) {
+                return Err(missing);
+            }
+            self.fetch().and_then(|()| (self.open)(&self.cache, self.spec))
+        })?;
+        Ok(Arc::new(model))
+    }
+
+    fn fetch(&self) -> Result<()> {
+        let started = Instant::now();
+        let report = |done, total| (self.on_download)(self.spec.name, done, total);
+        self.cache.fetch(self.spec, self.hub.as_deref(), &report).inspect_err(|_| {
+            if started.elapsed() > SLOW_FAILURE {
+                let _ = std::fs::write(&self.failure_mark, "");
+            }
+        })
+    }
+}
