@@ -74,9 +74,9 @@ class Corpus:
                 yield " ".join(chance.choices(pool, k=chance.choice((2, 2, 3))))
 
 
-def as_turns(texts: list[str]) -> Iterator[dict[str, str]]:
+def as_turns(texts: list[str], first: int) -> Iterator[dict[str, str]]:
     """Lorebook's import records for `texts`, as conversations a minute to a turn."""
-    for number, text in enumerate(texts):
+    for number, text in enumerate(texts, first):
         yield {
             "kind": "turn",
             "ref": str(number),

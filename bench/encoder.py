@@ -1,18 +1,16 @@
 """Compares Lorebook's encoder with onnxruntime: agreement, one query, and bulk throughput on every core."""
 
-import json
 import os
 import statistics
-import subprocess
 import time
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from corpus import Corpus
-from measure import MODELS, RELEASE, median_ms, parser, print_machine, print_table
+from measure import median_ms, parser, print_machine, print_table
 from reference_models import ONNX_FLOAT, ONNX_INT8, ONNX_REPOSITORY, Floats, Onnx, load_tokenizer
+from vectors import embed
 
 MODEL = "all-MiniLM-L6-v2"
 MAX_TOKENS = 256
@@ -20,12 +18,6 @@ ROUNDS = 3
 # onnxruntime gets the best of these.
 BATCH_SIZES = (1, 8, 32)
 TURNS_PER_LONG_TEXT = 10
-
-
-def embed(texts: Sequence[str], *options: str) -> Any:
-    """The report of the `embed` example."""
-    lines = "".join(json.dumps(text) + "\n" for text in texts)
-    return json.loads(subprocess.check_output([RELEASE / "examples/embed", MODELS, *options], input=lines, text=True))
 
 
 def query_ms(queries: Sequence[str], *options: str) -> float:

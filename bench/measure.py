@@ -16,7 +16,7 @@ from typing import Any, Self, TypeVar
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = ROOT / "target/release"
 # Virtual environments and filled stores, kept between runs.
-WORK = ROOT / "target/bench"
+WORK = Path(os.environ.get("LOREBOOK_BENCH_WORK", ROOT / "target/bench")).resolve()
 MODELS = Path(os.environ.get("LOREBOOK_MODELS", WORK / "models")).resolve()
 
 Command = Sequence[str | Path]
@@ -54,12 +54,12 @@ def interleaved_ms(works: Sequence[Callable[[T], object]], items: Iterable[T]) -
 class Process:
     """A child that answers each line of JSON with another."""
 
-    def __init__(self, command: Command, environment: Mapping[str, str]) -> None:
+    def __init__(self, command: Command, environment: Mapping[str, str], folder: Path | None = None) -> None:
         self.log = Path(environment["HOME"]) / "stderr.log"
         with self.log.open("a") as log:
             pipe = subprocess.PIPE
             self.child = subprocess.Popen(
-                command, env=environment, cwd=environment["HOME"], stdin=pipe, stdout=pipe, stderr=log
+                command, env=environment, cwd=folder or environment["HOME"], stdin=pipe, stdout=pipe, stderr=log
             )
 
     def __enter__(self) -> Self:
@@ -91,8 +91,8 @@ class Process:
 
 
 class McpServer(Process):
-    def __init__(self, command: Command, environment: Mapping[str, str]) -> None:
-        super().__init__(command, environment)
+    def __init__(self, command: Command, environment: Mapping[str, str], folder: Path | None = None) -> None:
+        super().__init__(command, environment, folder)
         self.requests = 0
         client = {"name": "bench", "version": "0"}
         self._request("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})

@@ -14,6 +14,7 @@ from huggingface_hub import hf_hub_download
 
 from measure import WORK, Command, McpServer, Process, Session, note, require
 from reference_models import ONNX_FLOAT, ONNX_REPOSITORY
+from vectors import real_vectors
 
 MODEL_FILES = ["config.json", "special_tokens_map.json", "tokenizer_config.json", "tokenizer.json", "vocab.txt"]
 STOP_WORDS = (
@@ -38,18 +39,21 @@ class Peer(ABC):
     def start(self, home: Path) -> AbstractContextManager[Session]: ...
 
     def filled_home(self, corpus_name: str, texts: list[str]) -> Path:
-        """A home that holds `texts`, each saved through the peer's own interface. Kept between runs."""
+        """A home that holds `texts`. Kept between runs."""
         self._install()
         home = WORK / f"{self.requirements[0].replace('==', '-')}-{corpus_name}-{len(texts)}"
         if not (home / "filled").exists():
-            note(f"Saving {len(texts):,} texts in {self.name}. This takes minutes, once.")
+            note(f"Saving {len(texts):,} texts in {self.name}.")
             shutil.rmtree(home, ignore_errors=True)
             self.place_model(home)
-            with self.start(home) as session:
-                for text in texts:
-                    session.save(text)
+            self.fill(home, corpus_name, texts)
             (home / "filled").touch()
         return home
+
+    def fill(self, home: Path, corpus_name: str, texts: list[str]) -> None:
+        with self.start(home) as session:
+            for text in texts:
+                session.save(text)
 
     def _install(self) -> None:
         stamp, wanted = self.venv / "installed", " ".join(self.requirements)
@@ -100,6 +104,13 @@ class MemPalace(Peer):
 
     def place_model(self, home: Path) -> None:
         _link_model(home / ".cache/chroma/onnx_models/all-MiniLM-L6-v2/onnx")
+
+    def fill(self, home: Path, corpus_name: str, texts: list[str]) -> None:
+        """Saving each text would take a quarter of an hour, so all but the first go straight into its Chroma store."""
+        super().fill(home, corpus_name, texts[:1])
+        rest = json.dumps({"texts": texts[1:], "vectors": real_vectors(corpus_name, texts)[1:].tolist()})
+        command = [self.venv / "bin/python", Path(__file__).with_name("chroma_loader.py"), home / "store"]
+        subprocess.run(_offline(command), input=rest, text=True, env=_environment(home), check=True)
 
     @contextmanager
     def start(self, home: Path) -> Iterator[Session]:
