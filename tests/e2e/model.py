@@ -106,5 +106,7 @@ def responses(step: Step, number: int, request: Json) -> list[Json]:
 
 
 def gemini(step: Step, number: int, request: Json) -> list[Json]:
-    part = {"text": step.text} if isinstance(step, Say) else {"functionCall": {"name": step.name, "args": step.arguments}}
+    part = (
+        {"text": step.text} if isinstance(step, Say) else {"functionCall": {"name": step.name, "args": step.arguments}}
+    )
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import pytest
+
 from agents import Agent, ClaudeCode, Codex, Desk, Gemini
 from model import Say, ScriptedModel
 
@@ -34,7 +35,9 @@ def as_cached(value: Any) -> Any:
 
 @every_agent
 def test_a_memory_saved_through_mcp_opens_the_next_session(agent: Agent, desk: Desk) -> None:
-    before, after = agent.ask("Note how we deploy", agent.tool("save", content="Deploys go through kiln-7"), Say("Noted."))
+    before, after = agent.ask(
+        "Note how we deploy", agent.tool("save", content="Deploys go through kiln-7"), Say("Noted.")
+    )
     assert "kiln-7" not in text(before)
     assert "Saved m." in text(after[-1])
     assert desk.lorebook("list", "--kind", "fact")["memories"][0]["scope"] == "shop"

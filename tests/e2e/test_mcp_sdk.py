@@ -4,9 +4,10 @@ from typing import Any
 
 import anyio
 import pytest
-from agents import BINARY, Desk
 from mcp import Client, StdioServerParameters
 from mcp.types import CallToolResult, TextContent
+
+from agents import BINARY, Desk
 
 CALLS: list[tuple[str, dict[str, Any], str]] = [
     ("save", {"content": "Fire the kiln at 1240 C", "name": "kiln"}, "Saved kiln in shop"),
