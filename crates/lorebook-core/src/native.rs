@@ -45,7 +45,7 @@ pub enum Line {
         scope: String,
         key: String,
     },
-    /// Capture is off for the project with this id, or the session with this handle.
+    /// Capture is off for this project, or for the session with this handle.
     CaptureOff {
         subject: String,
     },
@@ -129,6 +129,7 @@ impl Line {
                 sides.map(|record| &mut record.scope).chain([scope]).collect()
             }
             Self::Insight(insight) => vec![&mut insight.scope],
+            Self::CaptureOff { subject } if !crate::digest::is_id('s', subject) => vec![subject],
             Self::Erased { scope, .. } | Self::Verdict { scope, .. } | Self::Session(Session { scope, .. }) => {
                 vec![scope]
             }

@@ -79,7 +79,7 @@ impl Importer<'_> {
             }
             Line::Project(project) if self.scope.is_none() => self.take_project(project),
             Line::Erased { scope, key } => journal.mark_erased(&scope, &key),
-            Line::CaptureOff { subject } => journal.set_capture_off(&subject, true),
+            Line::CaptureOff { subject } if self.restore => journal.set_capture_off(&subject, true),
             Line::Change(change) if self.restore => journal.put_change(&change),
             Line::Revision { scope, revision } if self.restore => journal.restore_revision(&scope, &revision),
             Line::Session(session) if self.restore => match journal.session(&session.id, session.active_at)? {

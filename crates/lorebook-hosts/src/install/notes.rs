@@ -14,8 +14,8 @@ pub struct Note {
     pub hint: &'static str,
 }
 
-/// The notes that apply to `host` as it is set up now.
-pub fn notes(host: Host, places: &Places) -> Vec<Note> {
+/// The notes that apply to `host` as it is set up now, and with `new_hooks`, once its hooks are added or changed.
+pub fn notes(host: Host, places: &Places, new_hooks: bool) -> Vec<Note> {
     let read = |name| file::read(&places.folder(host).join(name)).unwrap_or_default();
     let mut notes = Vec::new();
     let mut note_if = |applies: bool, blocks_hooks, message, hint| {
@@ -50,7 +50,7 @@ pub fn notes(host: Host, places: &Places) -> Vec<Note> {
                 "Set `hooks = true` under [features] in its config.toml.",
             );
             note_if(
-                trusted.is_none_or(|trusted| trusted.is_empty()),
+                new_hooks || trusted.is_none_or(|trusted| trusted.is_empty()),
                 true,
                 "Codex silently skips a hook until you trust it.",
                 "Start Codex, type /hooks and trust Lorebook's.",

@@ -118,9 +118,10 @@ fn a_link_and_its_targets_permissions_are_kept() {
 #[test]
 fn notes_follow_the_hosts_own_settings() {
     let home = TempDir::new().unwrap();
-    let blocking = |host| notes(host, &places(&home)).iter().map(|note| note.blocks_hooks).collect::<Vec<_>>();
+    let blocking = |host| notes(host, &places(&home), false).iter().map(|note| note.blocks_hooks).collect::<Vec<_>>();
     assert_eq!((blocking(Host::ClaudeCode), blocking(Host::Codex)), (vec![false], vec![true]));
     entry_holding(&home, Host::ClaudeCode, Part::Hooks, r#"{"autoMemoryEnabled": false, "disableAllHooks": true}"#);
     entry_holding(&home, Host::Codex, Part::Mcp, "features.memories = true\nhooks.state.one.trusted_hash = 'x'");
     assert_eq!((blocking(Host::ClaudeCode), blocking(Host::Codex)), (vec![true], vec![false]));
+    assert!(notes(Host::Codex, &places(&home), true)[0].message.contains("trust"));
 }

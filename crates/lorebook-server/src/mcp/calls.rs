@@ -9,6 +9,7 @@ use super::{Tool, Workspace, render};
 /// The most characters of memory in the answer to a search, and to a read. Hosts cut or refuse long results.
 const RECALL_BUDGET: usize = 8_000;
 const READ_BUDGET: usize = 32_000;
+const MOST_RESULTS: usize = 100;
 
 /// Who is calling a tool, and from where.
 pub(super) struct Caller<'a> {
@@ -59,7 +60,8 @@ impl<'a> Caller<'a> {
     fn recall(self, arguments::Recall { query, limit }: arguments::Recall) -> Result<String> {
         let outdated = self.outdated()?;
         let Self { api, scope, session, .. } = self;
-        let request = build!(api::Recall { scope, session, outdated, query, k: limit, budget: Some(RECALL_BUDGET) });
+        let k = limit.map(|limit| limit.clamp(1, MOST_RESULTS));
+        let request = build!(api::Recall { scope, session, outdated, query, k, budget: Some(RECALL_BUDGET) });
         Ok(render::recalled(&api.recall(request)?))
     }
 

@@ -187,7 +187,7 @@ fn host_checks(host: Host, places: &Places, launch: &Launch, app: &App) -> Vec<C
             Err(error) => Check::failed(&name, error),
         });
     }
-    for note in notes(host, places).into_iter().filter(|_| is_wired) {
+    for note in notes(host, places, false).into_iter().filter(|_| is_wired) {
         let verdict = if note.blocks_hooks { Verdict::Warning } else { Verdict::Note };
         checks.push(Check::with_fix(verdict, host.as_str(), note.message, note.hint));
     }

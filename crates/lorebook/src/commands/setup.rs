@@ -85,12 +85,18 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let entries = hosts.iter().flat_map(|&host| Entry::all_of(host, &places));
     let changes: Vec<_> = entries.filter_map(|entry| plan(entry, goal, &launch)).collect();
     let has_hooks = !args.uninstall && changes.iter().any(|change| change.entry.part == Part::Hooks);
+    let gets_hooks = |host| {
+        let mut of_host = changes.iter().filter(|change| (change.entry.host, change.entry.part) == (host, Part::Hooks));
+        of_host.any(|change| matches!(change.action, Action::Add | Action::Update))
+    };
+    let notes = hosts.iter().filter(|_| !args.uninstall).flat_map(|&host| notes(host, &places, gets_hooks(host)));
+    let notes = notes.collect();
     let mut report = Report {
         applied: false,
         home: app.options.home().to_owned(),
         capture: has_hooks && !args.no_capture && config::load(&app.options)?.capture.enabled,
         changes,
-        notes: hosts.iter().filter(|_| !args.uninstall).flat_map(|&host| notes(host, &places)).collect(),
+        notes,
         warnings: Vec::new(),
     };
     if !app.output.json {

@@ -148,6 +148,29 @@ fn a_locked_store_still_delivers_and_the_rest_is_stored_later() {
 }
 
 #[test]
+fn an_embedder_that_never_answers_costs_neither_the_block_nor_the_capture() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let agent = agent_with_a_rule();
+    let endpoint = format!("http://{}/v1", silent.local_addr().unwrap());
+    let sandbox = agent.sandbox.with("LOREBOOK_EMBEDDING_ENDPOINT", &endpoint).with("LOREBOOK_EMBEDDING_MODEL", "slow");
+    let waiting = Agent { sandbox, ..agent.clone() };
+    assert!(waiting.prompt("Where is the kiln's controller configured?").contains("tabs"));
+    assert_eq!(agent.stored("turn"), ["Where is the kiln's controller configured?"]);
+}
+
+#[test]
+fn a_deadline_too_short_for_anything_is_logged_and_is_no_failure_to_the_host() {
+    let agent = agent_with_a_rule();
+    let mut hook = agent.sandbox.with("LOREBOOK_HOOK_DEADLINE_MS", "1").command(&["hook", "claude-code"]);
+    let mut hook = hook.stdin(Stdio::piped()).spawn().unwrap();
+    let _left_open = hook.stdin.take();
+    assert!(hook.wait().unwrap().success());
+    assert!(agent.sandbox.text(&["doctor"]).contains("hook.deadline_ms"));
+    let next = agent.send("SessionStart", json!({}));
+    assert!(next["systemMessage"].as_str().unwrap().contains("deadline") && next.to_string().contains("tabs"));
+}
+
+#[test]
 fn a_broken_store_is_reported_once_and_nothing_is_lost() {
     let agent = agent_with_a_rule();
     agent.start("startup");
@@ -168,12 +191,13 @@ fn a_broken_store_is_reported_once_and_nothing_is_lost() {
     assert_eq!(agent.stored("turn"), ["while it was broken", "and after"]);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_block_that_the_host_did_not_read_is_sent_again() {
     let agent = agent_with_a_rule();
+    let unwritable = std::fs::File::options().write(true).open("/dev/full").unwrap();
     let mut hook =
-        agent.sandbox.command(&["hook", "claude-code"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    drop(hook.stdout.take());
+        agent.sandbox.command(&["hook", "claude-code"]).stdin(Stdio::piped()).stdout(unwritable).spawn().unwrap();
     hook.stdin.take().unwrap().write_all(br#"{"hook_event_name": "SessionStart", "session_id": "s1"}"#).unwrap();
     assert!(hook.wait().unwrap().success());
     assert!(agent.send("UserPromptSubmit", json!({"prompt": "hello"})).to_string().contains("tabs"));

@@ -114,6 +114,7 @@ fn a_refusal_is_a_tool_error_and_the_server_carries_on() {
     sandbox.remember("Answer briefly", "--global --name brief");
     sandbox.remember("Indent with tabs", "--name indent");
     let mut client = Client::of(&sandbox);
+    writeln!(client.server.stdin.as_ref().unwrap(), "{{not JSON").unwrap();
     for (tool, arguments, code) in [
         ("save", json!({"content": "DB_PASSWORD=made-up-9931"}), "memory_contains_secret"),
         ("save", json!({"content": "x".repeat(2_001)}), "memory_too_long"),
