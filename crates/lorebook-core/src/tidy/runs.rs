@@ -109,21 +109,21 @@ pub struct Mark {
 
 impl Mark {
     pub fn has_work(&self, generation: i64, now: Timestamp) -> bool {
-        self.done.as_ref().is_none_or(|done| done.generation != generation)
+        self.done.is_none_or(|done| done.generation != generation)
             || self.wake_at.is_some_and(|wake_at| wake_at <= now)
     }
 }
 
-/// One pass through a scope's changed and due memories, in the order of their ids.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// One pass through a scope's changed and due memories, in the order of their storing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Pass {
     /// The newest revision when it began.
     pub revision: i64,
     /// How often the scope had been written by then.
     pub generation: i64,
-    /// The last id that it had dealt with when it was cut short.
-    pub after: String,
+    /// The position of the last memory that it had dealt with when it was cut short.
+    pub after: i64,
 }
 
 /// One process's turn at running the jobs. It lapses unless it is renewed, so a killed process blocks nobody for long.

@@ -22,6 +22,8 @@ pub struct Visit {
 /// A memory to look at, with the times of its reminders that are due.
 pub struct Pending {
     pub id: String,
+    /// Its place in the order of storing.
+    position: i64,
     reminders: Vec<Timestamp>,
 }
 
@@ -63,7 +65,7 @@ impl Run<'_> {
                 run.checkpoint()?;
                 let visit = Visit { scope: scope.clone(), mark, pass };
                 let wake_at = work(run, &visit)?;
-                let mark = Mark { done: Some(Pass { after: String::new(), ..visit.pass }), wake_at, ..visit.mark };
+                let mark = Mark { done: Some(visit.pass), wake_at, ..visit.mark };
                 run.put_mark(&scope, &mark)?;
                 Ok(mark)
             };
@@ -72,22 +74,29 @@ impl Run<'_> {
                 mark = make_pass(self, mark, pass)?;
             }
             if mark.has_work(generation, self.call.now) {
-                make_pass(self, mark, Pass { revision, generation, after: String::new() })?;
+                make_pass(self, mark, Pass { revision, generation, after: 0 })?;
             }
         }
         Ok(())
     }
 
-    /// The memories that have changed or have a reminder due, and that this pass has yet to reach.
+    /// The memories that have changed or have a reminder due, and that this pass has yet to reach, oldest first.
     pub(super) fn pending(&self, visit: &Visit) -> Result<Vec<Pending>> {
         let reader = self.call.read()?;
-        let changed = reader.changed_memories(&visit.scope, visit.mark.done.as_ref().map(|done| done.revision))?;
+        let changed = reader.changed_memories(&visit.scope, visit.mark.done.map(|done| done.revision))?;
         let mut pending: BTreeMap<_, _> = changed.into_iter().map(|id| (id, Vec::new())).collect();
         for reminder in reader.reminders(self.report.job, &visit.scope, self.call.now)? {
             pending.entry(reminder.memory).or_default().push(reminder.due_at);
         }
-        let ahead = pending.into_iter().filter(|(id, _)| *id > visit.pass.after);
-        Ok(ahead.map(|(id, reminders)| Pending { id, reminders }).collect())
+        let mut ahead = Vec::new();
+        for (id, reminders) in pending {
+            // One that was erased has only its reminders left to drop.
+            let position = reader.seq_of(&id)?.unwrap_or(i64::MAX);
+            ahead.extend((position > visit.pass.after).then_some(Pending { id, position, reminders }));
+        }
+        // Neighbours share the index's blocks, so a transaction that changes several rewrites few.
+        ahead.sort_by_key(|memory| memory.position);
+        Ok(ahead)
     }
 
     /// Hands `work` the `pending` memories a slice at a time, and says when the next reminder is due.
@@ -113,7 +122,7 @@ impl Run<'_> {
             self.count(Tally::Examined, part.len());
             self.deadline = deadline;
             if let Some(last) = parts.peek().and(part.last()) {
-                let unfinished = Some(Pass { after: last.id.clone(), ..visit.pass });
+                let unfinished = Some(Pass { after: last.position, ..visit.pass });
                 self.put_mark(&visit.scope, &Mark { unfinished, ..visit.mark.clone() })?;
             }
         }
@@ -126,7 +135,7 @@ impl Run<'_> {
             return Ok(());
         }
         let mut spent = BTreeSet::new();
-        for Pending { id, reminders } in examined {
+        for Pending { id, reminders, .. } in examined {
             spent.extend(reminders.iter().map(|&due_at| Reminder { memory: id.clone(), due_at }));
         }
         let added = wanted.difference(&spent).map(|reminder| (reminder, true));
