@@ -39,8 +39,9 @@ impl<'a> Call<'a> {
 
     /// Adds to a change that takes several transactions, so that bulk work never holds the lock for long.
     pub fn resume_journal(&'a self, change: ChangeRecord) -> Result<Journal<'a>> {
-        // A hook acknowledges nothing to anyone, so it does not make the agent wait for the disk.
-        let writer = self.write(if self.surface == Surface::Hook { Durability::Relaxed } else { Durability::Full })?;
+        // A hook acknowledges nothing to anyone, and a job's lost work is done again. Neither waits for the disk.
+        let is_unattended = matches!(self.surface, Surface::Hook | Surface::Job);
+        let writer = self.write(if is_unattended { Durability::Relaxed } else { Durability::Full })?;
         Ok(Journal { call: self, writer, change, is_logged: false, growth: HashMap::new(), names: Vec::new() })
     }
 }

@@ -3,6 +3,9 @@
 //! A model puts "A calls B" and "B calls A", or "staging" and "production", as close together as a true repeat. So
 //! rather than list the differences that matter, this lists those that do not, and any other keeps two texts apart.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use rust_stemmers::{Algorithm, Stemmer};
 
 use crate::text::is_among;
@@ -36,6 +39,12 @@ const SYNONYMS: &[&str] = &[
 const NEGATIONS: &str = "not no none nothing few without avoid stop unless neither nor nicht kein keine pas ne";
 const NUMBER_WORDS: &str = "zero one two three four five six seven eight nine ten eleven twelve twenty thirty forty \
     fifty hundred thousand million half once twice first second third";
+
+/// What each listed word is compared as. For a filler, that is nothing.
+static STANDARD_WORDS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    let rows = SYNONYMS.iter().map(|&row| (row, row.split(' ').next().unwrap_or(row))).chain([(FILLERS, "")]);
+    rows.flat_map(|(row, standard)| row.split(' ').map(move |word| (word, standard))).collect()
+});
 
 word_enum! {
     /// The weightiest way in which two close texts differ.
@@ -155,11 +164,8 @@ fn in_plain_order(text: &str) -> Vec<&str> {
 fn plain(typed: &str, is_first: bool) -> Option<String> {
     let is_ordinary = typed.chars().skip(1).all(char::is_lowercase) && (is_first || typed.chars().count() > 2);
     let word = if is_ordinary { typed.to_lowercase() } else { typed.to_owned() };
-    if word.is_empty() || is_among(FILLERS, &word) {
-        return None;
-    }
-    let synonym = SYNONYMS.iter().find(|row| is_among(row, &word)).and_then(|row| row.split(' ').next());
-    Some(synonym.map_or(word, str::to_owned))
+    let standard = STANDARD_WORDS.get(word.as_str()).copied();
+    Some(standard.map_or(word, str::to_owned)).filter(|word| !word.is_empty())
 }
 
 fn is_name(typed: &str, is_first: bool) -> bool {

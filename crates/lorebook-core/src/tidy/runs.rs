@@ -109,8 +109,7 @@ pub struct Mark {
 
 impl Mark {
     pub fn has_work(&self, generation: i64, now: Timestamp) -> bool {
-        self.done.is_none_or(|done| done.generation != generation)
-            || self.wake_at.is_some_and(|wake_at| wake_at <= now)
+        self.done.is_none_or(|done| done.generation != generation) || self.wake_at.is_some_and(|wake_at| wake_at <= now)
     }
 }
 

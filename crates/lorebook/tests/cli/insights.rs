@@ -6,6 +6,7 @@ use lorebook_api::{AnnounceInsights, Api, ListInsights, RunInsights, build};
 use lorebook_engine::{Clock, Engine, Options};
 use serde_json::{Value, json};
 
+use crate::agent::Agent;
 use crate::sandbox::{START, Sandbox, each};
 use crate::tidying::sorted;
 
@@ -54,6 +55,43 @@ fn the_sample_history_gives_all_four_types() {
         each(&sandbox.json(&["insights", "list", "--min-confidence", "0.85"])["insights"], "type"),
         ["decision_pattern"]
     );
+}
+
+#[test]
+fn what_hooks_capture_becomes_instructions_that_reach_the_model() {
+    let sandbox = Sandbox::with_model();
+    sandbox.remember("The staging database is restored from the nightly dump with just restore", "--load search");
+    for (n, (session, correction)) in [
+        ("s1", "No, use pnpm here, not npm."),
+        ("s2", "I told you before: we use pnpm, not npm"),
+        ("s3", "That's wrong. Install packages with pnpm, never npm."),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let agent = Agent::new(&sandbox.after_days(n), session);
+        assert!(agent.prompt("How is the staging database restored from the nightly dump?").contains("just restore"));
+        agent.fail(
+            "pytest",
+            &format!("File \"/work/{n}/app.py\", line 1{n}\nModuleNotFoundError: No module named 'yaml'"),
+        );
+        agent.succeed("pip install pyyaml");
+        agent.succeed("pytest");
+        agent.reply("I ran npm install.");
+        agent.prompt(correction);
+        agent.reply("Sorry about that.");
+        agent.prompt("no problem");
+    }
+
+    let later = sandbox.after_days(3);
+    later.json(&["maintain", "--due"]);
+    let suggested = later.json(&["insights", "suggest"])["insights"].clone();
+    assert_eq!(sorted(each(&suggested, "type")), ["correction_pattern", "high_value_memory", "recurring_error"]);
+    for id in each(&suggested, "id") {
+        later.json(&["insights", "apply", &id, "--to", "memory"]);
+    }
+    let opening = Agent::new(&later, "s4").start("startup");
+    assert!(["pip install pyyaml", "pnpm", "just restore"].iter().all(|lesson| opening.contains(lesson)), "{opening}");
 }
 
 #[test]
