@@ -53,7 +53,7 @@ fn the_sample_history_gives_all_four_types() {
     assert_eq!(each(&sandbox.json(&["insights", "suggest"])["insights"], "id").len(), 3);
     assert_eq!(
         each(&sandbox.json(&["insights", "list", "--min-confidence", "0.85"])["insights"], "type"),
-        ["decision_pattern"]
+        ["high_value_memory", "decision_pattern"]
     );
 }
 
