@@ -23,6 +23,10 @@ macro_rules! with_operations {
             show(Show) -> Shown;
             /// Lists a scope's memories, then those that it inherits.
             list(List) -> Listed;
+            /// Counts a scope's memories by tier, kind and block.
+            count_memories(CountMemories) -> MemoryCounts;
+            /// Says how a memory fades or expires if nobody uses it.
+            fading(GetFading) -> Fading;
             /// Lists the files that a scope's memories cite, for the caller to check.
             citations(Citations) -> Cited;
             /// Finds the memories that best answer a query.

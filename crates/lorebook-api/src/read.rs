@@ -33,6 +33,8 @@ requests! {
         pub block: Option<String>,
         /// Only those with all of these tags.
         pub tags: Vec<String>,
+        /// Only those that came from the session with this id.
+        pub from_session: Option<String>,
         /// The size of a page.
         pub limit: Option<usize>,
         /// The `next` of the page before.

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use crate::{Citation, Kind, Memory, Timestamp};
+use crate::{Citation, Kind, Load, Memory, Timestamp};
 
 requests! {
     /// A question for the store.
@@ -15,6 +15,10 @@ requests! {
         pub k: Option<usize>,
         /// Only memories of one of these kinds.
         pub kinds: Vec<Kind>,
+        /// Only memories in this tier.
+        pub load: Option<Load>,
+        /// Only memories in this block.
+        pub block: Option<String>,
         /// Only memories with all of these tags.
         pub tags: Vec<String>,
         /// Only what happened at or after this.

@@ -42,6 +42,8 @@ pub struct Search<'a> {
     pub count: usize,
     /// Left out before any cut.
     pub skip: HashSet<Place>,
+    /// If present, everything else is left out before any cut.
+    pub only: Option<HashSet<Place>>,
     pub accept: &'a dyn Fn(&Record) -> bool,
 }
 
@@ -62,6 +64,7 @@ impl<'a> Search<'a> {
             reranker: None,
             count,
             skip,
+            only: None,
             accept: &|_| true,
         }
     }
@@ -120,8 +123,10 @@ impl Call<'_> {
         let shelves: Vec<&dyn Shelf> =
             stored.iter().map(|shelf| shelf as _).chain(past.iter().map(|shelf| shelf as _)).collect();
         let is_skipped = |shelf: usize, slot: Slot| {
-            !skip.is_empty()
-                && stored.get(shelf).is_some_and(|shelf| skip.contains(&Place { shelf: shelf.info.id, slot }))
+            let is_out =
+                |place| skip.contains(&place) || search.only.as_ref().is_some_and(|only| !only.contains(&place));
+            (!skip.is_empty() || search.only.is_some())
+                && stored.get(shelf).is_some_and(|shelf| is_out(Place { shelf: shelf.info.id, slot }))
         };
         let mut query = Query {
             text: search.text,

@@ -7,6 +7,7 @@
 mod capture;
 mod erase;
 mod erase_derived;
+mod groups;
 mod history;
 mod index;
 mod insights;

@@ -166,7 +166,8 @@ pub fn framed(lines: &str) -> String {
     format!("<{TAG} type=\"result\">\n{lines}</{TAG}>")
 }
 
-pub(super) fn heading_of(section: Section) -> &'static str {
+/// The heading that a section stands under.
+pub fn heading_of(section: Section) -> &'static str {
     match section {
         Section::Note => "Notes for this model",
         Section::Preload => "Preloaded",

@@ -10,7 +10,7 @@ mod receipt;
 mod session;
 mod update;
 
-pub use block::{Block, Budget, Frame, Unit, delivery_id_of, framed};
+pub use block::{Block, Budget, Frame, Unit, delivery_id_of, framed, heading_of};
 pub use item::{Audience, Item, memory_line};
 pub use messages::{Conversation, Moment, message_for};
 pub use plan::Plan;

@@ -14,6 +14,7 @@ mod insights;
 mod known_fix;
 mod link;
 mod maintain;
+mod overview;
 mod projects;
 mod read;
 mod recall;

@@ -61,7 +61,8 @@ impl Call<'_> {
         let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
         let block = request.block.map(|block| block.to_lowercase());
         let (state, kind, load) = (Some(request.state), request.kind, request.load);
-        let filter = Filter { state, kind, load, block: block.as_deref(), tags: &tags, ..Filter::default() };
+        let (block, session) = (block.as_deref(), request.from_session.as_deref());
+        let filter = Filter { state, kind, load, block, tags: &tags, session, ..Filter::default() };
 
         let mut rows = Vec::new();
         for (number, &listed) in scopes.iter().enumerate().skip(first_scope) {

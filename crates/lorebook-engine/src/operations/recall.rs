@@ -34,7 +34,13 @@ impl Call<'_> {
         let mute = self.muted(&situation);
         let audience = Audience { mute: &mute, ..Audience::default() };
         let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
+        let block = request.block.as_ref().map(|block| block.trim().to_lowercase());
+        let is_wanted = |record: &Record| {
+            request.load.is_none_or(|load| load == record.load)
+                && block.as_ref().is_none_or(|block| *block == record.block)
+        };
         let search = Search {
+            only: reader.places_of_few(scope.map(|scope| scope.chain()).as_deref(), request.load, block.as_deref())?,
             kinds: &request.kinds,
             tags: &tags,
             since: request.since,
@@ -42,7 +48,7 @@ impl Call<'_> {
             as_of: request.as_of,
             confident_only: request.confident,
             reranker: reranker.as_deref(),
-            accept: &|record: &Record| !audience.mutes(record),
+            accept: &|record: &Record| is_wanted(record) && !audience.mutes(record),
             ..Search::new(scope, &request.query, prepared.meaning.as_ref(), count)
         };
         let mut results: Vec<Match> = Vec::new();

@@ -3,4 +3,5 @@
 
 mod conversations;
 mod fixture;
+mod overview;
 mod privacy;
