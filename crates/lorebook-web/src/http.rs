@@ -3,6 +3,8 @@
 use askama::Template;
 use lorebook_api::Timestamp;
 
+use crate::link::Link;
+
 /// A request from a browser that is logged in.
 #[derive(Debug, Clone, Copy)]
 pub struct Request<'a> {
@@ -37,6 +39,11 @@ impl Response {
                 Self::new("text/plain; charset=utf-8", format!("Cannot draw this page: {cause}.")).with_status(500)
             }
         }
+    }
+
+    /// After a form, so that reloading the page does not send it again.
+    pub(crate) fn see_other(link: &Link) -> Self {
+        Self { status: 303, location: Some(link.to_string()), ..Self::new("text/plain; charset=utf-8", "") }
     }
 
     pub(crate) fn with_status(self, status: u16) -> Self {

@@ -1,15 +1,22 @@
-//! Which page answers which address.
+//! The pages, a file each. A page asks the `Api`, and its template in `templates/` draws the answer.
+
+pub mod activity;
+pub mod audit;
+pub mod context;
+pub mod editor;
+pub mod insights;
+pub mod memories;
+pub mod memory;
+pub mod review;
+pub mod scopes;
+pub mod sessions;
 
 use askama::Template;
-use lorebook_api::{Api, ListProjects, Project};
+use lorebook_api::Error;
 
-use crate::{Request, Response};
-
-#[derive(Template)]
-#[template(path = "scopes.html")]
-struct Scopes {
-    projects: Vec<Project>,
-}
+use crate::Response;
+use crate::visit::{Frame, Visit};
+use crate::words;
 
 #[derive(Template)]
 #[template(path = "login.html")]
@@ -20,21 +27,17 @@ struct Login<'a> {
 #[derive(Template)]
 #[template(path = "problem.html")]
 struct Problem<'a> {
-    message: &'a str,
-}
-
-/// Answers every page, fragment and form. Any other address gets a 404 page.
-pub fn respond(api: &dyn Api, request: &Request<'_>) -> Response {
-    if request.is_post || request.path != "/" {
-        return Response::html(&Problem { message: "There is no such page." }).with_status(404);
-    }
-    match api.list_projects(ListProjects::default()) {
-        Ok(listed) => Response::html(&Scopes { projects: listed.projects }),
-        Err(error) => Response::html(&Problem { message: &error.message }).with_status(503),
-    }
+    frame: Frame<'a>,
+    error: &'a Error,
 }
 
 /// What a browser that is not logged in sees, with status 401.
 pub fn login_page(problem: Option<&str>) -> Response {
     Response::html(&Login { problem }).with_status(401)
+}
+
+/// Stands in for a page that cannot be drawn. If a form was refused on the way, its text is still given back.
+pub fn problem(visit: &Visit<'_>, error: &Error) -> Response {
+    let visit = Visit { refusal: visit.refusal.clone().filter(|refusal| refusal != error), ..visit.clone() };
+    Response::html(&Problem { frame: visit.frame(), error })
 }

@@ -1,0 +1,45 @@
+//! One memory: its text, whether it reaches the model, how it fades, and its history.
+
+use askama::Template;
+use lorebook_api::{Explanation, Fading, GetFading, History, Memory, Result, Standing, State, Why, build};
+
+use crate::changes::Entry;
+use crate::charts::Curve;
+use crate::diff::Mark;
+use crate::visit::{Frame, Visit};
+use crate::{Response, words};
+
+const CHANGES_SHOWN: usize = 10;
+
+#[derive(Template)]
+#[template(path = "memory.html")]
+struct Page<'a> {
+    frame: Frame<'a>,
+    memory: &'a Memory,
+    why: &'a Explanation,
+    fading: Fading,
+    curve: Option<Curve>,
+    history: Vec<Entry>,
+    has_more_history: bool,
+}
+
+pub fn show(visit: &Visit<'_>) -> Result<Response> {
+    // `why` would explain another project's memory too, so the scope is checked first.
+    let id = visit.memory(visit.query().get("id"))?.id;
+    let (api, scope) = (visit.api, visit.scope());
+    let (model, outdated) = (visit.query().text("model"), visit.outdated()?);
+    let why = api.why(build!(Why { scope: scope.clone(), reference: id.clone(), model, outdated }))?;
+    let fading = api.fading(build!(GetFading { scope, reference: id.clone() }))?;
+    // A global memory's changes were made in its own scope.
+    let scope = Some(why.memory.scope.clone());
+    let history = api.history(build!(History { scope, reference: Some(id), limit: Some(CHANGES_SHOWN) }))?;
+    Ok(Response::html(&Page {
+        frame: visit.frame(),
+        memory: &why.memory,
+        why: &why,
+        curve: Curve::of(&fading, visit.now, why.memory.importance),
+        fading,
+        has_more_history: history.next.is_some(),
+        history: history.changes.into_iter().map(Entry::of).collect(),
+    }))
+}

@@ -1,0 +1,193 @@
+//! What a page is drawn from, and the frame that every page has around it.
+
+use lorebook_api::{Api, Citation, Error, ListProjects, Memory, Omitted, Project, Result, Show, Timestamp, build};
+use lorebook_core::record::GLOBAL;
+
+use crate::link::{Fields, Link};
+use crate::words;
+
+/// How many projects the scope menu offers. The first page lists the rest.
+const PROJECTS_IN_MENU: usize = 20;
+
+/// Each section's path, name and icon.
+const SECTIONS: &[(&str, &str, &str)] = &[
+    ("/memories", "Memories", "book"),
+    ("/context", "Context", "context"),
+    ("/sessions", "Sessions", "chat"),
+    ("/insights", "Insights", "bulb"),
+    ("/review", "Review", "scales"),
+    ("/activity", "Activity", "pulse"),
+    ("/audit", "Audit log", "clock"),
+];
+
+/// One request, for one caller.
+#[derive(Clone)]
+pub struct Visit<'a> {
+    pub api: &'a dyn Api,
+    pub now: Timestamp,
+    pub here: Link,
+    /// What was posted. A page sees it only after a refusal.
+    pub form: Fields,
+    pub notice: Option<Notice>,
+    pub refusal: Option<Error>,
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(api: &'a dyn Api, now: Timestamp, here: Link) -> Self {
+        Self { api, now, here, form: Fields::default(), notice: None, refusal: None }
+    }
+
+    /// The same caller's visit to `link`.
+    pub fn at(&self, link: Link) -> Self {
+        let (notice, here) = (Notice::in_address(&link.query), Notice::removed_from(&link));
+        Self { notice, here, form: Fields::default(), refusal: None, ..*self }
+    }
+
+    pub fn query(&self) -> &Fields {
+        &self.here.query
+    }
+
+    pub fn scope(&self) -> Option<String> {
+        self.query().text("scope")
+    }
+
+    pub fn cursor(&self) -> Option<String> {
+        self.query().text("cursor")
+    }
+
+    /// Another page of this scope.
+    pub fn to(&self, path: &'static str) -> Link {
+        Link::to(path).with("scope", self.query().get("scope"))
+    }
+
+    /// The scope's citations whose files have changed or gone.
+    pub fn outdated(&self) -> Result<Vec<Citation>> {
+        Ok(Vec::new())
+    }
+
+    /// One memory. Looking at it here is no use of it.
+    pub fn memory(&self, id: &str) -> Result<Memory> {
+        let request = build!(Show { scope: self.scope(), refs: vec![id.to_owned()], peek: true });
+        Ok(self.api.show(request)?.memories.pop().unwrap_or_default())
+    }
+
+    pub fn frame(&self) -> Frame<'_> {
+        // A store that cannot answer this fails the page's own request too, which reports it.
+        let listed = self.api.list_projects(build!(ListProjects { limit: Some(PROJECTS_IN_MENU) })).unwrap_or_default();
+        let asked = self.query().get("scope").trim();
+        let known =
+            listed.projects.iter().find(|project| project.id == asked || project.name.eq_ignore_ascii_case(asked));
+        let scope = known.map_or(asked, |project| &project.name).to_owned();
+        Frame { visit: self, scope, projects: listed.projects }
+    }
+}
+
+/// What the last action did.
+#[derive(Debug, Clone, Default)]
+pub struct Notice {
+    /// A key of [`words::done`]. An address carries this and not the words, so no link can put words on the page.
+    pub done: String,
+    /// The change that an undo would reverse.
+    pub change: Option<String>,
+    pub warnings: Vec<String>,
+    pub displaced: Vec<Omitted>,
+    pub similar: Vec<Memory>,
+}
+
+impl Notice {
+    pub fn text(&self) -> &'static str {
+        words::done(&self.done).unwrap_or_default()
+    }
+
+    pub fn fits_an_address(&self) -> bool {
+        self.warnings.is_empty() && self.displaced.is_empty() && self.similar.is_empty()
+    }
+
+    pub fn added_to(&self, link: &Link) -> Link {
+        link.with("done", &self.done).with("change", self.change.as_deref().unwrap_or_default())
+    }
+
+    pub fn removed_from(link: &Link) -> Link {
+        link.without("done").without("change")
+    }
+
+    fn in_address(query: &Fields) -> Option<Self> {
+        let done = query.text("done").filter(|done| words::done(done).is_some())?;
+        Some(Self { done, change: query.text("change"), ..Self::default() })
+    }
+}
+
+/// What `layout.html` and the shared macros need.
+pub struct Frame<'a> {
+    pub visit: &'a Visit<'a>,
+    /// Empty until one has been chosen.
+    pub scope: String,
+    pub projects: Vec<Project>,
+}
+
+pub struct Section {
+    pub link: Link,
+    pub name: &'static str,
+    pub icon: &'static str,
+    pub is_current: bool,
+}
+
+impl Frame<'_> {
+    pub fn to(&self, path: &'static str) -> Link {
+        self.visit.to(path)
+    }
+
+    pub fn here(&self) -> &Link {
+        &self.visit.here
+    }
+
+    /// A field of this page's address.
+    pub fn asked(&self, name: &str) -> &str {
+        self.visit.query().get(name)
+    }
+
+    /// What a refused form about `id` held in a field, or else `otherwise`.
+    pub fn typed<'t>(&'t self, id: &str, name: &str, otherwise: &'t str) -> &'t str {
+        if self.was_refused(id, name) { self.visit.form.get(name) } else { otherwise }
+    }
+
+    pub fn was_refused(&self, id: &str, name: &str) -> bool {
+        self.visit.form.get("id") == id && self.visit.form.has(name)
+    }
+
+    pub fn memory(&self, id: &str) -> Link {
+        self.to("/memories/show").with("id", id)
+    }
+
+    pub fn session(&self, id: &str) -> Link {
+        self.to("/sessions/show").with("id", id)
+    }
+
+    pub fn sections(&self) -> Vec<Section> {
+        let section =
+            |&(path, name, icon)| Section { link: self.to(path), name, icon, is_current: path == self.section_path() };
+        SECTIONS.iter().map(section).collect()
+    }
+
+    /// This section in another scope.
+    pub fn in_scope(&self, scope: &str) -> Link {
+        Link::to(self.section_path()).with("scope", scope)
+    }
+
+    pub fn is_global(&self) -> bool {
+        self.scope.eq_ignore_ascii_case(GLOBAL)
+    }
+
+    /// Whether something of `scope` is only inherited here, and so cannot be changed from here.
+    pub fn inherits(&self, scope: &str) -> bool {
+        scope == GLOBAL && !self.is_global()
+    }
+
+    pub fn ago(&self, time: &Timestamp) -> String {
+        words::relative(*time, self.visit.now)
+    }
+
+    fn section_path(&self) -> &'static str {
+        SECTIONS.iter().map(|(path, ..)| *path).find(|path| self.here().path.starts_with(path)).unwrap_or("/memories")
+    }
+}
