@@ -1,6 +1,7 @@
 //! Every Lorebook operation, defined once: its request, its response, and the [`Api`] trait over them.
 //!
-//! The command line, hooks and MCP only translate to and from these types.
+//! The command line, hooks, MCP and HTTP only translate to and from these types. The trait has two implementations:
+//! the engine in `lorebook-engine`, which works on a local store, and [`Client`], which asks a server.
 //!
 //! Requests and responses gain fields over time, so build a request from its `Default`, or with [`build!`]:
 //!
@@ -23,7 +24,7 @@ macro_rules! requests {
 /// Declares responses. An unknown key is ignored, so that an older client can read a newer server.
 macro_rules! responses {
     ($($item:item)+) => { $(
-        #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         #[serde(default)]
         #[non_exhaustive]
         $item
@@ -31,6 +32,7 @@ macro_rules! responses {
 }
 
 mod capture;
+mod client;
 mod context;
 mod history;
 mod insights;
@@ -43,14 +45,22 @@ mod read;
 mod recall;
 mod review;
 mod sessions;
+mod team;
 mod transfer;
 mod write;
 
+#[doc(hidden)]
+pub mod http;
+#[doc(hidden)]
+pub mod json;
+
 pub use capture::*;
+pub use client::Client;
 pub use context::*;
 pub use history::*;
 pub use insights::*;
 pub use jobs::*;
+pub use lorebook_core::access::{Role, Token};
 pub use lorebook_core::capture::{Happening, SessionEvent};
 pub use lorebook_core::context::{
     Budget, Delivery, DeliveryKind, Included, Omitted, Reason, Section, SessionSettings, Sourced, Unit,
@@ -70,5 +80,6 @@ pub use read::*;
 pub use recall::*;
 pub use review::*;
 pub use sessions::*;
+pub use team::*;
 pub use transfer::*;
 pub use write::*;

@@ -1,112 +1,133 @@
 //! The table of operations.
 
 /// Hands the table of operations to the macro `$then`, which makes the trait or an implementation from it.
+///
+/// Each row ends with the least role that may call the operation.
 #[macro_export]
 #[doc(hidden)]
 macro_rules! with_operations {
     ($then:ident) => {
         $then! {
             /// Saves a memory.
-            remember(Remember) -> Remembered;
+            remember(Remember) -> Remembered, for Writer;
+            /// Saves up to 1,000 memories, all or nothing.
+            remember_batch(RememberBatch) -> RememberedBatch, for Writer;
             /// Changes a memory.
-            edit(Edit) -> Changed;
+            edit(Edit) -> Changed, for Writer;
             /// Says that a memory still holds, which clears its expired and stale marks.
-            confirm(Confirm) -> Changed;
+            confirm(Confirm) -> Changed, for Writer;
             /// Moves a memory to the trash, or erases it.
-            forget(Forget) -> Forgotten;
+            forget(Forget) -> Forgotten, for Writer;
             /// Brings back a trashed or superseded memory.
-            restore(Restore) -> Changed;
+            restore(Restore) -> Changed, for Writer;
             /// Applies deletes and then saves, all or nothing.
-            consolidate(Consolidate) -> Consolidated;
+            consolidate(Consolidate) -> Consolidated, for Writer;
 
             /// Reads memories by name or id.
-            show(Show) -> Shown;
+            show(Show) -> Shown, for Reader;
             /// Lists a scope's memories, then those that it inherits.
-            list(List) -> Listed;
+            list(List) -> Listed, for Reader;
             /// Counts a scope's memories by tier, kind and block.
-            count_memories(CountMemories) -> MemoryCounts;
+            count_memories(CountMemories) -> MemoryCounts, for Reader;
             /// Says how a memory fades or expires if nobody uses it.
-            fading(GetFading) -> Fading;
+            fading(GetFading) -> Fading, for Reader;
             /// Lists the files that a scope's memories cite, for the caller to check.
-            citations(Citations) -> Cited;
+            citations(Citations) -> Cited, for Reader;
             /// Finds the memories that best answer a query.
-            recall(Recall) -> Recalled;
+            recall(Recall) -> Recalled, for Reader;
 
             /// Lists changes, newest first.
-            history(History) -> Changes;
+            history(History) -> Changes, for Reader;
             /// Reverses a change.
-            undo(Undo) -> Undone;
+            undo(Undo) -> Undone, for Writer;
 
             /// Gives the text that is due to a model.
-            context(GetContext) -> Context;
+            context(GetContext) -> Context, for Reader;
             /// Records a deferred context, once it has been delivered.
-            acknowledge(Pending) -> Acknowledged;
+            acknowledge(Pending) -> Acknowledged, for Reader;
             /// Stores what happened in an agent's session as turns, errors with their fixes, and corrections.
-            capture(Capture) -> Captured;
+            capture(Capture) -> Captured, for Writer;
             /// Turns capture off or on for a project or a session, or says how it stands.
-            switch_capture(SwitchCapture) -> CaptureState;
+            switch_capture(SwitchCapture) -> CaptureState, for Reader;
             /// Lists sessions, the most recently active first.
-            list_sessions(ListSessions) -> Sessions;
+            list_sessions(ListSessions) -> Sessions, for Reader;
             /// Gives a session's receipt.
-            show_session(ShowSession) -> Receipt;
+            show_session(ShowSession) -> Receipt, for Reader;
             /// Says whether a memory reaches the model, and if not, why.
-            why(Why) -> Explanation;
+            why(Why) -> Explanation, for Reader;
             /// Describes the store and a scope.
-            status(GetStatus) -> Status;
+            status(GetStatus) -> Status, for Reader;
 
             /// Creates a project, or gets the one with the same key.
-            create_project(CreateProject) -> ProjectCreated;
+            create_project(CreateProject) -> ProjectCreated, for Writer;
             /// Lists projects by name.
-            list_projects(ListProjects) -> Projects;
+            list_projects(ListProjects) -> Projects, for Reader;
             /// Renames a project.
-            rename_project(RenameProject) -> Renamed;
+            rename_project(RenameProject) -> Renamed, for Writer;
             /// Ties a folder to a project.
-            link_project(LinkProject) -> Linked;
+            link_project(LinkProject) -> Linked, for Reader;
             /// Deletes a project.
-            delete_project(DeleteProject) -> ProjectDeleted;
+            delete_project(DeleteProject) -> ProjectDeleted, for Writer;
             /// Finds the project that a folder belongs to.
-            locate(Locate) -> Located;
+            locate(Locate) -> Located, for Reader;
 
             /// Stores one batch of records in the native format.
-            import(Import) -> Imported;
+            import(Import) -> Imported, for Writer;
             /// Gives one page of records in the native format.
-            export(Export) -> Exported;
+            export(Export) -> Exported, for Reader;
             /// Fills in some of the missing vectors.
-            embed(Embed) -> Embedded;
+            embed(Embed) -> Embedded, for Writer;
 
             /// Runs the background jobs.
-            maintain(Maintain) -> Maintained;
+            maintain(Maintain) -> Maintained, for Writer;
             /// Says which jobs a background run would do now.
-            due_jobs(GetDueJobs) -> DueJobs;
+            due_jobs(GetDueJobs) -> DueJobs, for Reader;
             /// Says what the jobs have done.
-            activity(GetActivity) -> Activity;
+            activity(GetActivity) -> Activity, for Reader;
             /// Lists what a person should decide: possible duplicates and conflicts, stale and expired memories.
-            review(Review) -> ReviewQueue;
+            review(Review) -> ReviewQueue, for Reader;
             /// Keeps, merges or supersedes a pair from the review queue.
-            resolve(Resolve) -> Resolved;
+            resolve(Resolve) -> Resolved, for Writer;
 
             /// Looks for patterns across sessions now.
-            run_insights(RunInsights) -> InsightCounts;
+            run_insights(RunInsights) -> InsightCounts, for Writer;
             /// Lists insights by impact, then confidence.
-            list_insights(ListInsights) -> Insights;
+            list_insights(ListInsights) -> Insights, for Reader;
             /// Reads one insight.
-            show_insight(ShowInsight) -> Insight;
+            show_insight(ShowInsight) -> Insight, for Reader;
             /// Gives the insights that are worth applying.
-            suggest_insights(SuggestInsights) -> Insights;
+            suggest_insights(SuggestInsights) -> Insights, for Reader;
             /// Rates an insight, which moves its confidence.
-            rate_insight(RateInsight) -> Insight;
+            rate_insight(RateInsight) -> Insight, for Writer;
             /// Marks an insight as dismissed, applied or active again.
-            mark_insight(MarkInsight) -> Insight;
+            mark_insight(MarkInsight) -> Insight, for Writer;
             /// Applies an insight by saving it as a memory.
-            remember_insight(RememberInsight) -> InsightRemembered;
+            remember_insight(RememberInsight) -> InsightRemembered, for Writer;
             /// Gives one line about the insights that the user has not heard of, once.
-            announce_insights(AnnounceInsights) -> Announcement;
+            announce_insights(AnnounceInsights) -> Announcement, for Reader;
+
+            /// Says who the caller is.
+            whoami(Whoami) -> Caller, for Reader;
+            /// Makes a link that logs a browser in, once, with the caller's rights.
+            create_login(CreateLogin) -> Login, for Reader;
+            /// Creates a token.
+            create_token(CreateToken) -> TokenCreated, for Admin;
+            /// Lists tokens, without their secrets.
+            list_tokens(ListTokens) -> Tokens, for Admin;
+            /// Ends a token at once, on every server.
+            revoke_token(RevokeToken) -> TokenRevoked, for Admin;
+            /// Adds a user to the caller's organisation.
+            add_user(AddUser) -> UserAdded, for Admin;
+            /// Lists the organisation's users.
+            list_users(ListUsers) -> Users, for Admin;
+            /// Removes a user and their tokens. What they shared stays.
+            remove_user(RemoveUser) -> UserRemoved, for Admin;
         }
     };
 }
 
 macro_rules! declare {
-    ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident;)+) => {
+    ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident, for $role:ident;)+) => {
         /// Everything that Lorebook can do, for one caller.
         pub trait Api: Send + Sync {
             $($(#[$doc])* fn $name(&self, request: crate::$request) -> crate::Result<crate::$response>;)+

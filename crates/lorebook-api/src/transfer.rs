@@ -79,7 +79,7 @@ responses! {
 }
 
 /// A record that an import left out.
-#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Refusal {
     /// Its line in the source.

@@ -51,6 +51,16 @@ requests! {
         pub allow_secret: bool,
     }
 
+    /// Memories to save as one change. If one is refused, none is saved.
+    pub struct RememberBatch {
+        /// The scope of them all.
+        pub scope: Option<String>,
+        /// The memories.
+        pub memories: Vec<Remember>,
+        /// The session that they come from.
+        pub session: Option<String>,
+    }
+
     /// Changes to a memory. What is absent stays as it is.
     pub struct Edit {
         /// The memory's own scope.
@@ -170,6 +180,20 @@ responses! {
         /// Close memories, one of which the caller may want to supersede.
         pub similar: Vec<Memory>,
         /// What no longer fits the opening block because of this save, the new memory included.
+        pub displaced: Vec<Omitted>,
+        /// What the author should know.
+        pub warnings: Vec<String>,
+        /// The id of the change, if anything changed.
+        pub change: Option<String>,
+    }
+
+    /// The result of a batch of saves.
+    pub struct RememberedBatch {
+        /// The memories as stored, in the order given.
+        pub memories: Vec<Memory>,
+        /// How many of them were not there already.
+        pub created_count: usize,
+        /// What no longer fits the opening block.
         pub displaced: Vec<Omitted>,
         /// What the author should know.
         pub warnings: Vec<String>,

@@ -11,6 +11,7 @@ mod exclusions;
 mod tests;
 mod trail;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Timestamp, secrets};
@@ -23,7 +24,7 @@ pub use trail::{Draft, Effect, Trail};
 const LONGEST_TURN: usize = 100_000;
 
 /// One thing that happened in a session.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SessionEvent {
     /// The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one.
@@ -38,7 +39,7 @@ pub struct SessionEvent {
 }
 
 /// The kinds of [`SessionEvent`]. An interrupt is none of them.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Happening {

@@ -1,5 +1,6 @@
 //! The one error that every surface reports: a stable code, what happened, and what to do next.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::word_enum;
@@ -68,11 +69,86 @@ word_enum! {
         StoreUnavailable = "store_unavailable",
         /// The store or export was written by a newer Lorebook.
         StoreTooNew = "store_too_new",
+        /// The token is missing, unknown, revoked or expired.
+        Unauthorized = "unauthorized",
+        /// The token's role or its list of projects does not allow this.
+        Forbidden = "forbidden",
+        /// The request's `Host` or `Origin` is not this server's.
+        ForeignOrigin = "foreign_origin",
+        /// No such token.
+        TokenNotFound = "token_not_found",
+        /// No such user.
+        UserNotFound = "user_not_found",
+        /// The server has no such operation or route. It may be older than its client.
+        NotSupported = "not_supported",
+        /// The route does not take that HTTP method.
+        MethodNotAllowed = "method_not_allowed",
+        /// The request's body is over the limit.
+        RequestTooLarge = "request_too_large",
+        /// The request took longer than the server allows.
+        RequestTimeout = "request_timeout",
+        /// The idempotency key has been used for a different request.
+        IdempotencyKeyReused = "idempotency_key_reused",
+        /// A request with this idempotency key has taken effect, but its answer cannot be given again.
+        AlreadyApplied = "already_applied",
+        /// The token has made too many requests this minute.
+        RateLimited = "rate_limited",
+        /// The server has too many requests in hand, or is shutting down.
+        Overloaded = "overloaded",
+        /// The server cannot be reached, or what answered is not Lorebook.
+        ServerUnreachable = "server_unreachable",
+        /// A fault in Lorebook itself.
+        InternalError = "internal_error",
+    }
+}
+
+impl Code {
+    /// The status that the HTTP API gives with it.
+    pub const fn http_status(self) -> u16 {
+        match self {
+            Self::InvalidInput
+            | Self::InvalidMessages
+            | Self::InvalidContextSettings
+            | Self::InvalidSetting
+            | Self::UnknownFormat
+            | Self::MemoryScopeRequired => 400,
+            Self::Unauthorized => 401,
+            Self::Forbidden | Self::ForeignOrigin => 403,
+            Self::MemoryScopeUnknown
+            | Self::MemoryNotFound
+            | Self::ChangeNotFound
+            | Self::InsightNotFound
+            | Self::ReviewItemNotFound
+            | Self::SessionNotFound
+            | Self::TokenNotFound
+            | Self::UserNotFound
+            | Self::NotSupported => 404,
+            Self::MethodNotAllowed => 405,
+            Self::MemoryScopeFull
+            | Self::MemoryNameTaken
+            | Self::MemoryVersionConflict
+            | Self::ProjectNameTaken
+            | Self::ProjectNotEmpty
+            | Self::AlreadyApplied => 409,
+            Self::RequestTooLarge => 413,
+            Self::MemoryEmpty
+            | Self::MemoryTooLong
+            | Self::MemoryNameInvalid
+            | Self::MemoryDescriptionInvalid
+            | Self::MemoryContainsSecret
+            | Self::ProjectNameInvalid
+            | Self::IdempotencyKeyReused
+            | Self::StoreTooNew => 422,
+            Self::RateLimited => 429,
+            Self::InternalError | Self::FileError | Self::HookFailed | Self::ServerUnreachable => 500,
+            Self::Overloaded | Self::StoreBusy | Self::StoreUnavailable | Self::ModelUnavailable => 503,
+            Self::RequestTimeout => 504,
+        }
     }
 }
 
 /// A failure, in words that a person or a model can act on.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Error {

@@ -17,6 +17,10 @@ word_enum! {
         Hook = "hook",
         /// An agent's tool call.
         Mcp = "mcp",
+        /// A request to the HTTP API.
+        Http = "http",
+        /// The web page.
+        Web = "web",
         /// A background job.
         Job = "job",
     }

@@ -7,6 +7,7 @@ mod retention;
 #[cfg(test)]
 mod testing;
 
+pub mod access;
 pub mod capture;
 pub mod context;
 pub mod corrections;
@@ -34,4 +35,6 @@ pub mod vocabulary;
 pub use error::{Code, Error, Result};
 pub use jiff::Timestamp;
 pub use record::{Citation, Record, Usage};
+#[doc(hidden)]
+pub use schemars;
 pub use vocabulary::{Kind, Load, Outcome, State, Visibility};

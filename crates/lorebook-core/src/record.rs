@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Kind, Load, Outcome, State, Timestamp, Visibility, digest};
@@ -89,7 +90,7 @@ impl Usage {
 }
 
 /// A file that a memory rests on, as it was when the memory was saved or confirmed.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Citation {
     /// Relative to the project's folder if the file is inside it, else absolute.

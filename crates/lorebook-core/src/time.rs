@@ -84,6 +84,14 @@ pub fn parse_relative(written: &str, now: Timestamp) -> Result<Period> {
     }
 }
 
+/// A time as [`parse`] reads it, or a span on from `now`, such as `90d`.
+pub fn parse_future(written: &str, now: Timestamp) -> Result<Timestamp> {
+    parse(written).map(|period| period.start).or_else(|error| {
+        let span = written.trim().to_lowercase().parse::<Span>().map_err(|_| error.clone())?;
+        Ok(now.to_zoned(TimeZone::UTC).checked_add(span).map_err(|_| error)?.timestamp())
+    })
+}
+
 /// Seconds since 1970, or milliseconds if the number is too large to be seconds.
 pub fn from_epoch(number: f64) -> Option<Timestamp> {
     let millis = if number.abs() < 1e11 { number * 1e3 } else { number };

@@ -93,3 +93,8 @@ pub fn position_of(noun: &str, known: &[&str], word: &str) -> Result<usize> {
         Error::invalid(format!("Unknown {noun} {shown:?}."), format!("Use one of: {}.", known.join(", ")))
     })
 }
+
+/// The JSON Schema of a word enum.
+pub fn schema_of(words: &[&str]) -> schemars::Schema {
+    schemars::json_schema!({ "type": "string", "enum": words })
+}

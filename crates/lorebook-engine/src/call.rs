@@ -1,9 +1,9 @@
 //! What one operation runs with.
 
-use lorebook_api::{Citation, Error, Memory, Mention, Result, Surface, Timestamp, build};
+use lorebook_api::{Citation, Code, Error, Memory, Mention, Result, Surface, Timestamp, build};
 use lorebook_core::settings::Settings;
 use lorebook_core::{Record, digest};
-use lorebook_store::{Durability, Identity, Reader, Store, Writer};
+use lorebook_store::{Attempt, Durability, Identity, Reader, Store, Writer};
 
 use crate::Pace;
 use crate::embedding::Embedding;
@@ -17,6 +17,8 @@ pub struct Call<'a> {
     pub identity: &'a Identity,
     pub surface: Surface,
     pub now: Timestamp,
+    /// Present if the request has an idempotency key.
+    pub attempt: Option<&'a Attempt>,
 }
 
 impl<'a> Call<'a> {
@@ -26,7 +28,8 @@ impl<'a> Call<'a> {
 
     /// For writes that are not changes to memories. Those go through a [`crate::journal::Journal`].
     pub fn write(&self, durability: Durability) -> Result<Writer<'a>> {
-        self.store.write(self.identity, durability)
+        let writer = self.store.write(self.identity, durability)?;
+        self.claim(&writer).map(|()| writer)
     }
 
     pub fn is_expired(&self, record: &Record) -> bool {
@@ -89,12 +92,12 @@ pub fn mention(reader: &Reader<'_>, record: Record) -> Result<Mention> {
 
 /// A fresh id: `m` for a memory, `p` for a project, `c` for a change.
 pub fn new_id(prefix: char) -> Result<String> {
-    let bits = getrandom::u64().map_err(|cause| {
-        Error::new(
-            lorebook_api::Code::StoreUnavailable,
-            format!("The system gave no random bytes: {cause}."),
-            "Try again.",
-        )
-    })?;
-    Ok(digest::id(prefix, bits))
+    Ok(digest::id(prefix, u64::from_le_bytes(random_bytes()?)))
+}
+
+pub fn random_bytes<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map(|()| bytes).map_err(|cause| {
+        Error::new(Code::StoreUnavailable, format!("The system gave no random bytes: {cause}."), "Try again.")
+    })
 }

@@ -8,6 +8,7 @@ use lorebook_core::history::ChangeRecord;
 use lorebook_core::{Record, text};
 use lorebook_store::{Durability, Writer};
 
+use crate::Pace;
 use crate::call::{Call, new_id};
 use crate::embedding::Embedded;
 use crate::scope::name_of;
@@ -39,8 +40,8 @@ impl<'a> Call<'a> {
 
     /// Adds to a change that takes several transactions, so that bulk work never holds the lock for long.
     pub fn resume_journal(&'a self, change: ChangeRecord) -> Result<Journal<'a>> {
-        // A hook acknowledges nothing to anyone, and a job's lost work is done again. Neither waits for the disk.
-        let is_unattended = matches!(self.surface, Surface::Hook | Surface::Job);
+        // A running hook acknowledges nothing to anyone, and a job's lost work is done again. Neither waits for the disk.
+        let is_unattended = self.surface == Surface::Job || (self.surface, self.pace) == (Surface::Hook, Pace::Hurried);
         let writer = self.write(if is_unattended { Durability::Relaxed } else { Durability::Full })?;
         Ok(Journal { call: self, writer, change, is_logged: false, growth: HashMap::new(), names: Vec::new() })
     }
@@ -61,6 +62,7 @@ impl Journal<'_> {
     }
 
     pub fn erase(&mut self, record: &Record) -> Result<()> {
+        self.call.check_change(Some(record), None)?;
         self.log(record, None)?;
         self.writer.erase(record)
     }
@@ -96,6 +98,7 @@ impl Journal<'_> {
     }
 
     fn put(&mut self, before: Option<&Record>, after: &Record) -> Result<()> {
+        self.call.check_change(before, Some(after))?;
         if before.is_none() && !after.is_global() && self.project_name(&after.scope)?.is_none() {
             return Err(Error::new(Code::MemoryScopeUnknown, "The project has just been deleted.", "Choose another."));
         }

@@ -19,24 +19,29 @@ mod call;
 #[doc(hidden)]
 pub mod config;
 mod embedding;
+mod gate;
 mod jobs;
 mod journal;
 mod local_model;
+mod once;
 mod operations;
 mod options;
 mod paging;
+mod rights;
 mod scope;
 mod search;
 mod view;
 
 use std::sync::Arc;
 
-use lorebook_api::{Api, Result, Surface, Timestamp};
+use lorebook_api::{Api, Result, Role, Surface, Timestamp};
 use lorebook_core::settings::Settings;
-use lorebook_store::{Identity, Store};
+use lorebook_store::{Attempt, Identity, Store};
 
 use call::Call;
 use embedding::Embedding;
+#[doc(hidden)]
+pub use gate::COOKIE_DAYS;
 pub use options::{Options, Pace};
 
 /// An open store with its settings and its model. Cloning it is cheap, and threads may share it.
@@ -83,12 +88,23 @@ impl Engine {
 
     /// The operations, on behalf of the store's own user.
     pub fn local(&self) -> Local {
-        Local { engine: self.clone(), identity: Identity::local(), surface: Surface::Library, clock: Clock::System }
+        Local {
+            engine: self.clone(),
+            identity: Identity::local(),
+            surface: Surface::Library,
+            clock: Clock::System,
+            attempt: None,
+        }
     }
 
     #[doc(hidden)]
     pub fn settings(&self) -> &Settings {
         &self.0.settings
+    }
+
+    /// Loads the embedding model now, if one is configured, rather than on first use.
+    pub fn load_model(&self) -> Result<()> {
+        self.0.embedding.label().map_or(Ok(()), |_| self.0.embedding.embedder().map(drop))
     }
 
     /// Embeds a word, to see that the embedding model loads and answers.
@@ -109,6 +125,7 @@ pub struct Local {
     identity: Identity,
     surface: Surface,
     clock: Clock,
+    attempt: Option<Attempt>,
 }
 
 impl Local {
@@ -141,15 +158,18 @@ impl Local {
             identity: &self.identity,
             surface: self.surface,
             now: self.clock.now(),
+            attempt: self.attempt.as_ref(),
         }
     }
 }
 
 macro_rules! delegate {
-    ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident;)+) => {
+    ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident, for $role:ident;)+) => {
         impl Api for Local {
             $(fn $name(&self, request: lorebook_api::$request) -> Result<lorebook_api::$response> {
-                self.call().$name(request)
+                let call = self.call();
+                call.require(Role::$role, concat!("The operation `", stringify!($name), "`"))?;
+                call.$name(request)
             })+
         }
     };

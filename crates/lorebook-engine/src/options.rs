@@ -110,7 +110,13 @@ impl Options {
         })
     }
 
-    pub(crate) fn variable(&self, name: &str) -> Option<&str> {
+    #[doc(hidden)]
+    pub fn pace(&self) -> Pace {
+        self.pace
+    }
+
+    #[doc(hidden)]
+    pub fn variable(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 }

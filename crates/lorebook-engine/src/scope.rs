@@ -92,6 +92,10 @@ impl Call<'_> {
         }
         let since = self.settings.retention.receipts_since(self.now);
         let stored = session.map(|reference| reader.session(reference, since)).transpose()?.flatten();
+        if stored.as_ref().is_some_and(|session| !self.identity.reaches(&session.scope)) {
+            let message = "That session id has been used with another token.";
+            return Err(Error::new(Code::SessionNotFound, message, "Start a session with a new id."));
+        }
         let scope = match scope.or(stored.as_ref().map(|session| session.scope.as_str())) {
             Some(reference) => Scope::find(reader, reference)?,
             None => Scope::global(),

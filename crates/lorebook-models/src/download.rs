@@ -8,7 +8,7 @@ use std::time::Duration;
 use lorebook_core::{Error, Result};
 use sha2::{Digest, Sha256};
 
-use crate::{ModelFile, ModelSpec, http, model, unavailable};
+use crate::{ModelFile, ModelSpec, model, unavailable};
 
 const HUGGING_FACE: &str = "https://huggingface.co";
 const STALL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -31,7 +31,7 @@ pub fn download(
     progress: &dyn Fn(u64),
 ) -> Result<()> {
     let endpoint = endpoint.map(str::trim).filter(|endpoint| !endpoint.is_empty()).unwrap_or(HUGGING_FACE);
-    let host = http::host(endpoint).ok_or_else(|| {
+    let host = lorebook_net::host(endpoint).ok_or_else(|| {
         unavailable("HF_ENDPOINT is not a web address.", format!("Unset it, or give it a value like {HUGGING_FACE}."))
     })?;
     let failed = |reason: &dyn std::fmt::Display| {
@@ -45,7 +45,7 @@ pub fn download(
         )
     };
 
-    let agent = http::config(endpoint).timeout_per_read(Some(STALL_TIMEOUT)).build().new_agent();
+    let agent = lorebook_net::config(endpoint).timeout_per_read(Some(STALL_TIMEOUT)).build().new_agent();
     let repository = format!("{}/{}", endpoint.trim_end_matches('/'), spec.repository);
     let get = |revision| agent.get(format!("{repository}/resolve/{revision}/{}", file.name)).call();
     let response = match get(spec.revision) {

@@ -10,7 +10,7 @@ use ureq::Agent;
 use ureq::http::HeaderMap;
 
 use crate::embedder::unit_length;
-use crate::{EMBEDDING_MODELS, Embedder, ModelSpec, Thresholds, http, unavailable};
+use crate::{EMBEDDING_MODELS, Embedder, ModelSpec, Thresholds, unavailable};
 
 /// No more of a text is sent. A server that refuses this much gets half, and so on down to `MIN_TEXT_BYTES`.
 const MAX_TEXT_BYTES: usize = 8192;
@@ -58,11 +58,11 @@ impl EndpointEmbedder {
     pub fn new(url: &str, model: &str, api_key: Option<String>, batch_size: usize, timeout: Duration) -> Result<Self> {
         let (base, query) = url.trim().split_at(url.trim().find('?').unwrap_or(url.trim().len()));
         let url = format!("{}/embeddings{query}", base.trim_end_matches('/').trim_end_matches("/embeddings"));
-        let host = http::host(&url).ok_or_else(|| {
+        let host = lorebook_net::host(&url).ok_or_else(|| {
             unavailable("The embeddings endpoint is not a web address.", "Give one like http://localhost:11434/v1.")
         })?;
         Ok(Self {
-            agent: http::config(&url).http_status_as_error(false).max_redirects(0).build().new_agent(),
+            agent: lorebook_net::config(&url).http_status_as_error(false).max_redirects(0).build().new_agent(),
             url,
             host,
             model: model.to_owned(),

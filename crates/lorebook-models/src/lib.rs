@@ -9,7 +9,6 @@ mod download;
 mod embedder;
 mod encoder;
 mod endpoint;
-mod http;
 mod kernels;
 mod model;
 mod parallel;

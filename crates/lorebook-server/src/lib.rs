@@ -2,4 +2,5 @@
 //!
 //! This crate is internal and may change in any release.
 
+pub mod http;
 pub mod mcp;

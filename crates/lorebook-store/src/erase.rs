@@ -82,7 +82,8 @@ impl Writer<'_> {
         Ok(erased)
     }
 
-    fn await_scrub(&self, id: &str) -> Result<()> {
+    pub(crate) fn await_scrub(&self, id: &str) -> Result<()> {
+        self.withhold_answers()?;
         let earlier = self.flag(SCRUB_PENDING)?.unwrap_or_default();
         self.set_flag(SCRUB_PENDING, Some(&format!("{earlier} {id}")))
     }

@@ -1,7 +1,8 @@
 //! Lorebook's database, in domain types. Internal: use `lorebook-api`.
 //!
 //! A [`Reader`] is one snapshot and a [`Writer`] one transaction, both on behalf of one [`Identity`]: nothing that
-//! they return is another organisation's, or another user's private memory. Each module holds one subject's queries,
+//! they return is another organisation's, another user's private memory, or in a project beyond the token's reach.
+//! Each module holds one subject's queries,
 //! in SQL that is not particular to SQLite; what is particular to it is in `sqlite`.
 
 mod capture;
@@ -15,11 +16,13 @@ mod jobs;
 mod memories;
 mod portable;
 mod projects;
+mod replies;
 mod review;
 mod rows;
 mod sessions;
 mod sql;
 mod sqlite;
+mod team;
 mod transaction;
 
 pub use history::{ChangeFilter, Entry};
@@ -27,6 +30,7 @@ pub use index::{Place, ShelfInfo, StoredShelf, Vectors};
 pub use jobs::Reminder;
 pub use memories::Filter;
 pub use portable::ExportCursor;
+pub use replies::Attempt;
 pub use review::Pair;
 pub use sqlite::{Patience, Store};
 pub use transaction::{Durability, Identity, Reader, Writer};

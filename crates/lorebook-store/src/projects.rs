@@ -8,7 +8,8 @@ use crate::{Reader, Writer};
 
 impl Reader<'_> {
     fn projects_where(&self, condition: &str, params: &[Value<'_>]) -> Result<Vec<Project>> {
-        let sql = format!("SELECT id, name, key, created_at FROM projects WHERE org = ?1 AND {condition}");
+        let sql =
+            format!("SELECT id, name, key, created_at FROM projects WHERE org = ?1 /* id in reach */ AND {condition}");
         self.all(&sql, params, |row| {
             let id: String = row.take()?;
             let folders = self.folders_of(&id)?;
@@ -26,7 +27,9 @@ impl Reader<'_> {
     }
 
     pub fn project_name(&self, id: &str) -> Result<Option<String>> {
-        self.one("SELECT name FROM projects WHERE org = ?1 AND id = ?3", params![id], |row| row.take())
+        self.one("SELECT name FROM projects WHERE org = ?1 AND id = ?3 /* id in reach */", params![id], |row| {
+            row.take()
+        })
     }
 
     pub fn project_named(&self, name: &str) -> Result<Option<Project>> {
@@ -43,9 +46,9 @@ impl Reader<'_> {
         Ok(self.projects_where(condition, params![path])?.pop())
     }
 
-    /// The oldest project with a folder of the user's that has this remote.
+    /// The oldest project that anyone has tied a folder with this remote to.
     pub fn project_with_remote(&self, remote: &str) -> Result<Option<Project>> {
-        let condition = "id IN (SELECT project FROM folders WHERE org = ?1 AND owner = ?2 AND remote = ?3)
+        let condition = "id IN (SELECT project FROM folders WHERE org = ?1 AND remote = ?3)
                          ORDER BY created_at, folded_name LIMIT 1";
         Ok(self.projects_where(condition, params![remote])?.pop())
     }
@@ -57,7 +60,11 @@ impl Reader<'_> {
 
     /// The names that a hint may suggest. A keyed project's name is its end user's business.
     pub fn unkeyed_project_names(&self) -> Result<Vec<String>> {
-        self.all("SELECT name FROM projects WHERE org = ?1 AND key IS NULL LIMIT 5000", params![], |row| row.take())
+        self.all(
+            "SELECT name FROM projects WHERE org = ?1 AND key IS NULL /* id in reach */ LIMIT 5000",
+            params![],
+            |row| row.take(),
+        )
     }
 
     /// How many memories a scope holds in any state, whoever may see them.

@@ -14,7 +14,8 @@ pub struct Pair {
     pub cosine: f64,
 }
 
-const SELECT_PAIRS: &str = "SELECT scope, id, first, second, cosine FROM review_pairs WHERE org = ?1";
+const SELECT_PAIRS: &str =
+    "SELECT scope, id, first, second, cosine FROM review_pairs WHERE org = ?1 /* scope in reach */";
 
 fn read_pair(row: &mut Row<'_>) -> Result<Pair> {
     Ok(Pair { scope: row.take()?, id: row.take()?, memories: [row.take()?, row.take()?], cosine: row.take()? })

@@ -33,7 +33,7 @@ impl Reader<'_> {
         conditions.and("active_at >= ?", Some(since)).and("scope = ?", scope);
         let order = format!("ORDER BY active_at DESC, id LIMIT {limit} OFFSET {offset}");
         self.all(
-            &format!("SELECT scope, body FROM sessions WHERE {OWN}{} {order}", conditions.sql),
+            &format!("SELECT scope, body FROM sessions WHERE {OWN} /* scope in reach */{} {order}", conditions.sql),
             &conditions.params,
             read_session,
         )

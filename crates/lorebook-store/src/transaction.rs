@@ -1,26 +1,47 @@
 //! Snapshots and transactions.
 
+use std::borrow::Cow;
 use std::ops::Deref;
 
 use lorebook_core::Result;
+use lorebook_core::access::{OPERATOR, Role, Token};
+use lorebook_core::record::GLOBAL;
 
 use crate::index::{IndexChanges, ShelfCache};
 use crate::sql::{Connection, Row, Value, params};
 
 /// The rows that the user may see, in any table that has these columns.
-pub(crate) const VISIBLE: &str = "org = ?1 AND (visibility = 'shared' OR owner = ?2)";
+pub(crate) const VISIBLE: &str = "org = ?1 AND (visibility = 'shared' OR owner = ?2) /* scope in reach */";
+
+/// For a token that is limited to some projects, each of these comments in a query becomes a condition on its column.
+const REACH_MARKS: [(&str, &str); 2] = [("/* scope in reach */", "scope"), ("/* id in reach */", "id")];
 
 /// Whose eyes the store is read with.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Identity {
     pub org: i64,
     pub user: String,
+    /// Absent for someone who has the database itself, and so every right.
+    pub token: Option<Token>,
 }
 
 impl Identity {
     /// The one user of a store that is not shared.
     pub fn local() -> Self {
-        Self { org: 1, user: "local".to_owned() }
+        Self { org: 1, user: OPERATOR.to_owned(), token: None }
+    }
+
+    pub fn role(&self) -> Role {
+        self.token.as_ref().map_or(Role::Admin, |token| token.role)
+    }
+
+    /// The ids of the only projects in reach, if there is such a limit.
+    pub fn projects(&self) -> Option<&[String]> {
+        self.token.as_ref()?.projects.as_deref()
+    }
+
+    pub fn reaches(&self, scope: &str) -> bool {
+        scope == GLOBAL || self.projects().is_none_or(|projects| projects.iter().any(|project| project == scope))
     }
 }
 
@@ -64,7 +85,8 @@ impl<'a> Reader<'a> {
         params: &[Value<'_>],
         mut visit: impl FnMut(&mut Row<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.connection.query(sql, &self.bind(params), &mut visit)
+        let (sql, params) = self.bind(sql, params);
+        self.connection.query(&sql, &params, &mut visit)
     }
 
     pub(crate) fn all<T>(
@@ -96,8 +118,17 @@ impl<'a> Reader<'a> {
         self.one("SELECT value FROM flags WHERE org = ?1 AND name = ?3", params![name], |row| row.take())
     }
 
-    fn bind<'p>(&'p self, params: &[Value<'p>]) -> Vec<Value<'p>> {
-        [params![self.identity.org, &self.identity.user].as_slice(), params].concat()
+    /// Adds who is asking to a query.
+    fn bind<'p>(&'p self, sql: &'p str, params: &[Value<'p>]) -> (Cow<'p, str>, Vec<Value<'p>>) {
+        let mut params = [params![self.identity.org, &self.identity.user].as_slice(), params].concat();
+        let is_marked = || REACH_MARKS.iter().any(|(mark, _)| sql.contains(mark));
+        let Some(projects) = self.identity.projects().filter(|_| is_marked()) else { return (sql.into(), params) };
+        // As one parameter, the list gives every token the same statement, and cannot sway the choice of index.
+        params.push(format!(" {GLOBAL} {} ", projects.join(" ")).into());
+        let narrow = |sql: String, (mark, column): &(&str, &str)| {
+            sql.replace(mark, &format!("AND ?{} LIKE '% ' || {column} || ' %'", params.len()))
+        };
+        (REACH_MARKS.iter().fold(sql.to_owned(), narrow).into(), params)
     }
 }
 
@@ -107,7 +138,8 @@ impl<'a> Writer<'a> {
     }
 
     pub(crate) fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<usize> {
-        self.reader.connection.execute(sql, &self.bind(params))
+        let (sql, params) = self.bind(sql, params);
+        self.reader.connection.execute(&sql, &params)
     }
 
     pub fn set_flag(&self, name: &str, value: Option<&str>) -> Result<()> {

@@ -12,6 +12,9 @@ use lorebook_workspace::Workspace;
 use crate::cli::Global;
 use crate::hook::spool::Spool;
 use crate::output::{Output, progress};
+use crate::remote;
+
+const ORG: &str = "LOREBOOK_ORG";
 
 pub struct App {
     pub flags: Global,
@@ -30,8 +33,11 @@ impl App {
             ));
         }
         let mut options = Options::from_environment(flags.home.clone())?.on_download(progress::download());
-        if let Some(folder) = &flags.models {
-            options = options.with_variable("LOREBOOK_MODELS", folder);
+        for (variable, flag) in [("LOREBOOK_MODELS", &flags.models), (remote::SERVER, &flags.server), (ORG, &flags.org)]
+        {
+            if let Some(value) = flag {
+                options = options.with_variable(variable, value);
+            }
         }
         Ok(Self { options, clock: clock()?, output: Output { json: flags.json }, flags, opened: OnceCell::new() })
     }
@@ -91,7 +97,13 @@ impl App {
 
 /// The one way in for commands, hooks and the MCP server.
 pub fn connect(options: &Options, surface: Surface, clock: Clock) -> Result<Arc<dyn Api>> {
-    Ok(Arc::new(Engine::open(options.clone())?.local().through(surface).with_clock(clock)))
+    let org = options.variable(ORG);
+    if let Some(client) = remote::client(options)? {
+        let has_org = Error::invalid("On a server, the token decides the organisation.", "Leave out --org.");
+        return if org.is_some() { Err(has_org) } else { Ok(Arc::new(client.through(surface))) };
+    }
+    let local = Engine::open(options.clone())?.local().through(surface).with_clock(clock);
+    Ok(Arc::new(org.map(|name| local.in_organisation(name)).transpose()?.unwrap_or(local)))
 }
 
 pub fn link_offer(older: &str) -> String {

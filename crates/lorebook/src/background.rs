@@ -1,4 +1,5 @@
 //! Running the jobs that are due, without a daemon: in a short child of a hook, or beside an MCP server.
+//! A server runs its own.
 
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use lorebook_api::{Api, GetDueJobs, Maintain, build};
 use lorebook_engine::{Clock, Options};
 
 use crate::hook::spool::Spool;
+use crate::remote;
 use crate::wiring::launch;
 
 /// The time limit of one run. With the grace that `maintain` allows itself, a child is gone within 30 seconds.
@@ -16,7 +18,7 @@ const PAUSE: Duration = Duration::from_secs(60);
 
 /// Starts `lorebook maintain` if a job is due, and does not wait for it. If that fails, a later hook tries again.
 pub fn start_child_if_due(api: &dyn Api, options: &Options) {
-    if !api.due_jobs(GetDueJobs::default()).is_ok_and(|due| !due.jobs.is_empty()) {
+    if remote::is_in_use(options) || !api.due_jobs(GetDueJobs::default()).is_ok_and(|due| !due.jobs.is_empty()) {
         return;
     }
     let Ok(launch) = launch(options) else { return };
@@ -29,13 +31,15 @@ pub fn start_child_if_due(api: &dyn Api, options: &Options) {
     let _ = child.spawn();
 }
 
-/// Stores what hooks have spooled and runs the jobs that are due, until the process ends. That may be at any moment.
-pub fn start_thread(api: Arc<dyn Api>, options: Options, clock: Clock) {
+/// Stores what hooks have spooled and, given an API, runs the jobs that are due. The process may end at any moment.
+pub fn start_thread(jobs: Option<Arc<dyn Api>>, options: Options, clock: Clock) {
     std::thread::spawn(move || {
         loop {
             Spool::of(&options).catch_up(clock);
-            // A job's failure is kept for `lorebook activity`.
-            let _ = api.maintain(build!(Maintain { due_only: true, seconds: Some(RUN_SECONDS) }));
+            if let Some(api) = jobs.as_ref().filter(|_| !remote::is_in_use(&options)) {
+                // A job's failure is kept for `lorebook activity`.
+                let _ = api.maintain(build!(Maintain { due_only: true, seconds: Some(RUN_SECONDS) }));
+            }
             std::thread::sleep(PAUSE);
         }
     });

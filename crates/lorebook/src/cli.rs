@@ -47,6 +47,12 @@ pub struct Global {
     /// The folder of the database and config.toml [env: LOREBOOK_HOME]
     #[arg(long, global = true, value_name = "DIR")]
     pub home: Option<PathBuf>,
+    /// Use this server instead of the local store, with the token in LOREBOOK_TOKEN [env: LOREBOOK_SERVER]
+    #[arg(long, global = true, value_name = "URL")]
+    pub server: Option<String>,
+    /// Act in this organisation of the store. On a server, the token decides [env: LOREBOOK_ORG]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub org: Option<String>,
     /// The folder of the downloaded models [env: LOREBOOK_MODELS]
     #[arg(global = true, value_name = "DIR", id = "models_folder", long = "models-dir")]
     pub models: Option<String>,

@@ -7,6 +7,7 @@ mod commands;
 mod hook;
 mod input;
 mod output;
+mod remote;
 mod wiring;
 
 use std::ffi::OsString;

@@ -1,5 +1,6 @@
 //! The account of one delivery. It holds names, sizes and digests, and never a memory's text.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Timestamp, word_enum};
@@ -66,7 +67,7 @@ word_enum! {
 }
 
 /// A memory that a block carries.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Included {
     /// The memory's id.
@@ -95,7 +96,7 @@ impl Included {
 }
 
 /// A memory that a block leaves out.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Omitted {
     /// The memory's id.
@@ -119,7 +120,7 @@ impl Omitted {
 }
 
 /// One block that a session was given.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Delivery {
     /// The id that the block carries.

@@ -1,12 +1,13 @@
 //! A session, and the settings in force for it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::settings::{ModelSettings, Settings, Source};
 use crate::{Timestamp, digest, model};
 
 /// A conversation that has asked for context.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Session {
     /// The caller's own id for it.
     pub id: String,
@@ -32,8 +33,9 @@ pub fn handle_of(session_id: &str) -> String {
 }
 
 /// A value and where it came from.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
+#[schemars(rename = "Sourced_{T}")]
 pub struct Sourced<T> {
     /// The value in force.
     pub value: T,
@@ -42,7 +44,7 @@ pub struct Sourced<T> {
 }
 
 /// The settings in force for a session.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SessionSettings {
     /// Memories hidden from its context, recall and reads.

@@ -8,6 +8,7 @@ pub mod patterns;
 pub mod section;
 pub mod wording;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Kind, Outcome, Record, Timestamp, Visibility, time, word_enum};
@@ -60,7 +61,7 @@ word_enum! {
 }
 
 /// One rating of an insight.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Feedback {
     /// The rating.

@@ -40,6 +40,7 @@ pub struct Settings {
     pub decay: Decay,
     pub jobs: JobSettings,
     pub insights: InsightSettings,
+    pub server: ServerSettings,
     /// Session settings for models that match a pattern, in the order written.
     pub models: Vec<ModelSettings>,
     /// The keys that were set, and by what. A later entry wins.
@@ -92,6 +93,19 @@ impl Limits {
             Load::Index => Some(self.index_count),
             Load::Search => None,
         }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct ServerSettings {
+    pub requests: usize,
+    pub workers: usize,
+    pub request_seconds: usize,
+}
+
+impl Default for ServerSettings {
+    fn default() -> Self {
+        Self { requests: 256, workers: 8, request_seconds: 30 }
     }
 }
 

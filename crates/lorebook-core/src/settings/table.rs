@@ -106,4 +106,8 @@ pub const TABLE: &[Setting] = settings! {
     insights.suggest_count: Positive, "Most insights suggested at once";
     insights.announce: Switch, "Whether a session's start mentions a new insight";
     insights.announce_confidence: Share, "Confidence from which it is mentioned";
+
+    server.requests: Positive, "Requests that a server has in hand at once; more are refused with 503";
+    server.workers: Positive, "Requests that it works on at once";
+    server.request_seconds: Positive, "Longest time that it gives one request";
 };

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use lorebook_api::{
-    Action, Capture, CaptureState, Captured, Kind, Load, Result, SessionEvent, SwitchCapture, Visibility, build,
+    Action, Capture, CaptureState, Captured, Kind, Load, Result, Role, SessionEvent, SwitchCapture, Visibility, build,
 };
 use lorebook_core::capture::{Draft, Effect, Trail, add_fix};
 use lorebook_core::context::handle_of;
@@ -77,7 +77,7 @@ impl Call<'_> {
         let off_for_project = reader.is_capture_off(&situation.scope.id)?;
         let off_for_session =
             session_subject(situation).map_or(Ok(false), |subject| reader.is_capture_off(&subject))?;
-        let enabled = !(off_everywhere || off_for_project || off_for_session);
+        let enabled = self.identity.role() >= Role::Writer && !(off_everywhere || off_for_project || off_for_session);
         let scope = situation.scope.name.clone();
         Ok(build!(CaptureState { scope, enabled, off_everywhere, off_for_project, off_for_session }))
     }

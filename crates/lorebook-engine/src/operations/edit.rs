@@ -110,12 +110,6 @@ impl Call<'_> {
         set(&mut after.metadata, edit.metadata);
         set(&mut after.outcome, edit.outcome.map(Some));
         set(&mut after.visibility, edit.visibility);
-        if after.visibility != before.visibility && before.owner != self.identity.user {
-            return Err(Error::invalid(
-                "Only a memory's owner can make it private.",
-                "Save a private memory of your own.",
-            ));
-        }
         // Fading so far is charged at the old speed, and from now at the new one.
         if (after.load, after.kind, after.pinned) != (before.load, before.kind, before.pinned)
             || edit.importance.is_some()

@@ -7,6 +7,9 @@ use crate::scope::name_of;
 
 impl Call<'_> {
     pub fn export(&self, request: Export) -> Result<Exported> {
+        if request.all {
+            self.require_every_project("Exporting everything")?;
+        }
         let reader = self.read()?;
         let scope = self.reading(&reader, request.scope.as_deref(), None)?.scope;
         let cursor = request.cursor.as_deref().map(str::parse::<ExportCursor>).transpose()?;

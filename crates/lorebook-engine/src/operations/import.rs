@@ -1,6 +1,6 @@
 //! Storing one batch of an import. A bad record costs only itself.
 
-use lorebook_api::{Action, Code, Error, Import, ImportRecord, Imported, Load, Project, Refusal, Result, State};
+use lorebook_api::{Action, Code, Error, Import, ImportRecord, Imported, Load, Project, Refusal, Result, Role, State};
 use lorebook_core::native::{Header, Line};
 use lorebook_core::{Record, digest, names, validation};
 use lorebook_store::ChangeFilter;
@@ -26,6 +26,11 @@ impl Call<'_> {
     pub fn import(&self, request: Import) -> Result<Imported> {
         if request.records.len() > LARGEST_BATCH {
             return Err(Error::invalid("The batch has over 10,000 records.", "Send them in several batches."));
+        }
+        if request.restore {
+            // It brings its own history, in anyone's name.
+            self.require(Role::Admin, "Restoring a whole store")?;
+            self.require_every_project("Restoring a whole store")?;
         }
         let mut journal = self.journal(Action::Import, None)?;
         let earlier = request.change.as_deref().map(|id| journal.change(id)).transpose()?.flatten();
@@ -78,7 +83,7 @@ impl Importer<'_> {
                 Ok(())
             }
             Line::Project(project) if self.scope.is_none() => self.take_project(project),
-            Line::Erased { scope, key } => journal.mark_erased(&scope, &key),
+            Line::Erased { scope, key } if self.call.identity.reaches(&scope) => journal.mark_erased(&scope, &key),
             Line::CaptureOff { subject } if self.restore => journal.set_capture_off(&subject, true),
             Line::Change(change) if self.restore => journal.put_change(&change),
             Line::Revision { scope, revision } if self.restore => journal.restore_revision(&scope, &revision),
@@ -124,6 +129,7 @@ impl Importer<'_> {
         if has_key || journal.project(&project.id)?.is_some() || journal.project_named(&project.name)?.is_some() {
             return Ok(());
         }
+        self.call.require_every_project("Creating a project")?;
         if !digest::is_id('p', &project.id) {
             project.id = new_id('p')?;
         }
@@ -146,6 +152,7 @@ impl Importer<'_> {
         if self.journal.was_erased(&record, !self.restore)? {
             return Ok(false);
         }
+        self.call.check_change(None, Some(&record))?;
         let undone = match self.earlier_copy(&record)? {
             Some(earlier) if self.is_undone_import(&earlier)? && record.state != State::Trashed => Some(earlier),
             Some(_) => return Ok(false),

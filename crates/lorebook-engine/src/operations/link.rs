@@ -1,6 +1,6 @@
 //! Tying a folder to a project, and bringing along what it had.
 
-use lorebook_api::{Action, LinkProject, Linked, Load, Project, Result};
+use lorebook_api::{Action, LinkProject, Linked, Load, Project, Result, Role};
 use lorebook_core::{Record, names};
 
 use crate::call::Call;
@@ -13,13 +13,16 @@ impl Call<'_> {
     pub fn link_project(&self, request: LinkProject) -> Result<Linked> {
         let mut journal = self.journal(Action::Link, None)?;
         let target = find_project(&journal, &request.project)?;
-        // A project with other folders, or an application's, has a life of its own and keeps its memories.
+        // A project with other folders or users, or an application's, has a life of its own and keeps its memories.
         let is_the_folders_own =
             |earlier: &Project| earlier.id != target.id && earlier.folders.len() == 1 && earlier.key.is_none();
         let earlier = journal.project_at(&request.folder.path)?.filter(is_the_folders_own);
+        let may_move = self.identity.role() >= Role::Writer && self.identity.projects().is_none();
         let mut linked = Linked::default();
 
-        if let Some(earlier) = earlier {
+        if let Some(earlier) = earlier.filter(|_| may_move)
+            && !journal.is_used_by_others(&earlier.id)?
+        {
             loop {
                 let batch = journal.oldest(&earlier.id, BATCH)?;
                 batch.iter().try_for_each(|record| bring(&mut journal, record, &target, &mut linked))?;

@@ -21,6 +21,9 @@ impl Call<'_> {
     pub fn maintain(&self, request: Maintain) -> Result<Maintained> {
         let seconds = request.seconds.map(|seconds| bounded("time limit", seconds as usize, 86_400)).transpose()?;
         let scope = request.scope.as_deref().map(|scope| Scope::find(&self.read()?, scope)).transpose()?;
+        if scope.is_none() {
+            self.require_every_project("Running the jobs on every project")?;
+        }
         let mut maintained = build!(Maintained { dry_run: request.dry_run });
         if request.due_only && self.due_jobs(GetDueJobs::default())?.jobs.is_empty() {
             return Ok(maintained);

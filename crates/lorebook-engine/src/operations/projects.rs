@@ -1,6 +1,6 @@
 use lorebook_api::{
     Code, CreateProject, DeleteProject, Error, Folder, ListProjects, Locate, Located, Project, ProjectCreated,
-    ProjectDeleted, Projects, RenameProject, Renamed, Result, build,
+    ProjectDeleted, Projects, RenameProject, Renamed, Result, Role, build,
 };
 use lorebook_core::{digest, names, text};
 use lorebook_store::{Durability, Reader, Writer};
@@ -21,6 +21,7 @@ impl Call<'_> {
         if let Some(project) = request.key.as_deref().map(|key| writer.project_keyed(key)).transpose()?.flatten() {
             return Ok(build!(ProjectCreated { project, created: false }));
         }
+        self.require_every_project("Creating a project")?;
         let name = match (request.name, &request.key) {
             // A key is often an end user's id, which should not show in a list of names.
             (None, Some(key)) => free_name(&writer, &format!("keyed-{}", digest::short(key)))?,
@@ -38,6 +39,7 @@ impl Call<'_> {
     }
 
     pub fn rename_project(&self, request: RenameProject) -> Result<Renamed> {
+        self.require_every_project("Renaming a project")?;
         let writer = self.write(Durability::Full)?;
         let mut project = find_project(&writer, &request.project)?;
         project.name = untaken(&writer, &request.name, Some(&project.id))?;
@@ -48,6 +50,9 @@ impl Call<'_> {
     pub fn delete_project(&self, request: DeleteProject) -> Result<ProjectDeleted> {
         let mut writer = self.write(Durability::Full)?;
         let project = find_project(&writer, &request.project)?;
+        if writer.is_used_by_others(&project.id)? {
+            self.require(Role::Admin, "Deleting a project that others use")?;
+        }
         if !request.erase && writer.count_in_scope(&project.id)? > 0 {
             let hint = "Export it first if you may want them, then pass --erase. That cannot be undone.";
             return Err(Error::new(
@@ -64,6 +69,14 @@ impl Call<'_> {
     pub fn locate(&self, request: Locate) -> Result<Located> {
         let known = known_project(&self.read()?, &request.paths)?;
         let Some(repository) = request.repository.filter(|_| known.project.is_none()) else { return Ok(known) };
+        let same_remote = |reader: &Reader<'_>| {
+            let project = repository.remote.as_deref().map(|remote| reader.project_with_remote(remote)).transpose()?;
+            Ok(project.flatten().map(|project| project.name))
+        };
+        // Such a token cannot make projects, but may link the folder to one.
+        if self.identity.role() < Role::Writer || self.identity.projects().is_some() {
+            return Ok(build!(Located { same_remote: same_remote(&self.read()?)? }));
+        }
 
         let writer = self.write(Durability::Full)?;
         // Another process may have registered it while this one waited for the lock.
@@ -71,14 +84,13 @@ impl Call<'_> {
         if known.project.is_some() {
             return Ok(known);
         }
-        let same_remote =
-            repository.remote.as_deref().map(|remote| writer.project_with_remote(remote)).transpose()?.flatten();
+        let same_remote = same_remote(&writer)?;
         let folder_name = repository.path.rsplit(['/', '\\']).next().unwrap_or_default();
         let name = free_name(&writer, text::clip(&text::one_line(folder_name), names::LONGEST).trim())?;
         let path = Some(repository.path.clone());
         let project = Some(self.add_project(&writer, name, None, vec![repository])?);
         writer.commit()?;
-        Ok(build!(Located { project, path, created: true, same_remote: same_remote.map(|project| project.name) }))
+        Ok(build!(Located { project, path, created: true, same_remote }))
     }
 
     fn add_project(

@@ -14,6 +14,34 @@ CREATE TABLE users (
 INSERT INTO organisations VALUES (1, 'local');
 INSERT INTO users VALUES (1, 'local');
 
+-- The digest of each secret that is accepted. A browser's link or cookie has the id of the token that it came from.
+CREATE TABLE tokens (
+    org INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    purpose TEXT NOT NULL,
+    id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    role TEXT NOT NULL,
+    ends_at INTEGER,
+    body TEXT NOT NULL,
+    PRIMARY KEY (org, digest)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX tokens_by_id ON tokens (org, id);
+CREATE INDEX tokens_by_owner ON tokens (org, owner);
+
+-- A day's idempotency keys.
+CREATE TABLE replies (
+    org INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    request TEXT NOT NULL,
+    run TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    answer TEXT,
+    PRIMARY KEY (org, key)
+) STRICT;
+CREATE INDEX replies_by_time ON replies (org, at);
+
 -- Small facts about the store itself.
 CREATE TABLE flags (
     org INTEGER NOT NULL,

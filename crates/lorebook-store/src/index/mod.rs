@@ -80,7 +80,7 @@ impl Reader<'_> {
         let mut conditions = Conditions::default();
         conditions.and("scope = ?", scope);
         let sql = format!(
-            "SELECT {SHELF_COLUMNS} FROM shelves WHERE org = ?1 AND audience IN ('', ?2){} ORDER BY scope, audience",
+            "SELECT {SHELF_COLUMNS} FROM shelves WHERE org = ?1 AND audience IN ('', ?2) /* scope in reach */{} ORDER BY scope, audience",
             conditions.sql
         );
         self.all(&sql, &conditions.params, ShelfInfo::read)

@@ -13,6 +13,7 @@ use crate::app::App;
 use crate::hook::log::History;
 use crate::hook::spool::Spool;
 use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET};
+use crate::remote;
 use crate::wiring::{launch, places};
 
 /// After this many days, a hook's last failure is history rather than a warning.
@@ -106,12 +107,15 @@ fn store_checks(app: &App) -> Vec<Check> {
         Ok(settings) => settings,
         Err(error) => return vec![Check::failed("settings", error)],
     };
-    let mut checks = match app.api().and_then(|api| api.status(GetStatus::default())) {
-        Ok(status) => {
+    let status = app.api().and_then(|api| api.status(GetStatus::default()));
+    let mut checks = match (status, remote::address(&app.options)) {
+        (Ok(status), Some(server)) => vec![Check::ok("server", server), index_check(&status)],
+        (Err(error), Some(_)) => vec![Check::failed("server", error)],
+        (Ok(status), None) => {
             let store = Check::ok("store", format!("{} ({})", status.store, HumanBytes(status.store_bytes)));
             vec![store, model_check(&status, app), index_check(&status)]
         }
-        Err(error) => vec![Check::failed("store", error)],
+        (Err(error), None) => vec![Check::failed("store", error)],
     };
     // Opening the store has stored all that could be.
     let waiting = Spool::of(&app.options).files().len();

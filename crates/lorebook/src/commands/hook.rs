@@ -33,8 +33,9 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
 /// Whether a command line that may not parse was meant to run a hook.
 pub fn is_meant(arguments: &[OsString]) -> bool {
     let is_command = |word: &&OsString| word.to_str().is_some_and(<super::Command as clap::Subcommand>::has_subcommand);
-    let is_value =
-        |at: usize| ["--home", "--project", "-p", "--models-dir"].iter().any(|flag| arguments[at - 1] == *flag);
+    let is_value = |at: usize| {
+        ["--home", "--project", "-p", "--models-dir", "--server", "--org"].iter().any(|flag| arguments[at - 1] == *flag)
+    };
     (1..arguments.len())
         .filter(|&at| !is_value(at))
         .map(|at| &arguments[at])

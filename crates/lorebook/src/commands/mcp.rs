@@ -29,7 +29,7 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
     let folder = folders.into_iter().find(|folder| folder.is_dir()).unwrap_or_else(|| ".".into());
     let project = if app.flags.global { app.scope()? } else { app.flags.project.clone() };
 
-    background::start_thread(api.clone(), app.options.clone(), app.clock);
+    background::start_thread(Some(api.clone()), app.options.clone(), app.clock);
     Server::new(api.clone(), Arc::new(Desk { api, folder, project })).serve_stdio()?;
     Ok(ExitCode::SUCCESS)
 }

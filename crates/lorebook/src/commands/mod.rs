@@ -40,18 +40,25 @@ pub mod hook;
 mod import;
 mod insights;
 mod list;
+mod login;
+mod logout;
 mod maintain;
 mod mcp;
+mod org;
 mod project;
 mod recall;
 mod remember;
 mod restore;
 mod review;
+mod serve;
 mod session;
 mod setup;
 mod show;
 mod status;
+mod token;
 mod undo;
+mod user;
+mod whoami;
 mod why;
 
 // In the order that help lists them.
@@ -83,6 +90,13 @@ commands! {
     Capture(capture),
     Hook(hook),
     Mcp(mcp),
+    Serve(serve),
+    Token(token),
+    User(user),
+    Org(org),
+    Login(login),
+    Logout(logout),
+    Whoami(whoami),
     Config(config),
     Completions(completions),
     Demo(demo),

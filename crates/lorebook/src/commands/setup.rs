@@ -11,6 +11,7 @@ use serde::Serialize;
 use crate::app::App;
 use crate::cli::word;
 use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET, STRONG, Text};
+use crate::remote;
 use crate::wiring::{launch, places};
 
 const CAPTURED: &str = "\
@@ -148,7 +149,11 @@ fn plan(entry: Entry, goal: Goal, launch: &Launch) -> Option<Change> {
 
 fn apply(report: &mut Report, args: &Args, goal: Goal, launch: &Launch, app: &App) -> Result<()> {
     // A hook never upgrades a store, so that is done here, and no host is pointed at a store that does not open.
-    let engine = (!args.uninstall).then(|| Engine::open(app.options.clone())).transpose()?;
+    let is_local = !remote::is_in_use(&app.options);
+    if !args.uninstall && app.options.variable(remote::SERVER).is_some() {
+        report.warnings.push("Agents use a server only after `lorebook login URL`.".to_owned());
+    }
+    let engine = (!args.uninstall && is_local).then(|| Engine::open(app.options.clone())).transpose()?;
     for change in report.changes.iter_mut().filter(|change| change.error.is_none()) {
         if let Err(error) = change.entry.apply(goal, launch) {
             (change.action, change.error) = (Action::Refuse, Some(error));

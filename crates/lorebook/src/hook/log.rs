@@ -110,7 +110,7 @@ fn path(options: &Options, host: Host) -> PathBuf {
 }
 
 /// Writes a whole file or none, without waiting for the disk.
-pub(super) fn write_json(path: &Path, value: &(impl Serialize + ?Sized)) -> Result<()> {
+pub fn write_json(path: &Path, value: &(impl Serialize + ?Sized)) -> Result<()> {
     let write = || -> std::io::Result<()> {
         let folder = path.parent().unwrap_or(path);
         std::fs::create_dir_all(folder)?;

@@ -8,11 +8,13 @@ use lorebook_api::{
     Api, Capture, Code, Error, Event, GetContext, Pending, Result, SessionEvent, Surface, SwitchCapture, Timestamp,
     build,
 };
+use lorebook_core::digest;
 use lorebook_engine::{Clock, Options};
 use lorebook_workspace::Workspace;
 use serde::{Deserialize, Serialize};
 
 use crate::app::connect;
+use crate::remote;
 
 /// A store that stays out of reach must not fill the disk.
 const MOST_FILES: usize = 10_000;
@@ -44,7 +46,8 @@ impl Job {
                 let (scope, session, events) = (self.scope(api)?, session.clone(), vec![event.clone()]);
                 match api.capture(build!(Capture { scope, session, events })) {
                     // There is no default scope, so a session outside every project is not captured.
-                    Err(error) if error.code == Code::MemoryScopeRequired => Ok(()),
+                    // Nor is that of a token which may only read.
+                    Err(error) if matches!(error.code, Code::MemoryScopeRequired | Code::Forbidden) => Ok(()),
                     outcome => outcome.map(drop),
                 }
             }
@@ -76,7 +79,9 @@ pub struct Spool<'a> {
 
 impl<'a> Spool<'a> {
     pub fn of(options: &'a Options) -> Self {
-        Self { options, folder: options.home().join("spool") }
+        // What was captured for one store must never be sent to another.
+        let server = remote::address(options).map(|url| format!("-{}", digest::short(&url)));
+        Self { options, folder: options.home().join(format!("spool{}", server.unwrap_or_default())) }
     }
 
     pub fn add(&self, jobs: &[Job]) -> Result<()> {
@@ -139,5 +144,10 @@ fn is_finished_with(json: &[u8], api: &dyn Api) -> bool {
 
 /// Whether the trouble is with reaching the store, rather than with the job.
 fn can_be_retried(error: &Error) -> bool {
-    matches!(error.code, Code::StoreBusy | Code::StoreUnavailable)
+    use Code::*;
+    let is_about_the_server = matches!(
+        error.code,
+        ServerUnreachable | Overloaded | RateLimited | RequestTimeout | Unauthorized | ForeignOrigin | NotSupported
+    );
+    is_about_the_server || matches!(error.code, StoreBusy | StoreUnavailable)
 }

@@ -2,13 +2,16 @@
 #![allow(clippy::unwrap_used)]
 
 mod sandbox;
+mod server;
 
+mod access;
 mod agent;
 mod background;
 mod capture;
 mod context;
 mod history;
 mod hook;
+mod http;
 mod insights;
 mod jobs;
 mod mcp;
@@ -22,6 +25,7 @@ mod review;
 mod scopes;
 mod sessions;
 mod setup;
+mod teams;
 mod terminal;
 mod tidying;
 mod tidying_quality;

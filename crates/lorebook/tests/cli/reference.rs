@@ -63,12 +63,29 @@ fn settings() {
 }
 
 #[test]
+fn openapi() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/openapi.json");
+    let generated = format!("{:#}\n", lorebook_server::http::openapi());
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, &generated).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == generated, "run UPDATE_DOCS=1 cargo test reference");
+
+    let mut page = "\n| Operation | Least role | Does |\n| --- | --- | --- |\n".to_owned();
+    for operation in lorebook_api::json::OPERATIONS {
+        writeln!(page, "| `{}` | {} | {} |", operation.name, operation.role, operation.about).unwrap();
+    }
+    check("http.md", &page);
+}
+
+#[test]
 fn errors() {
-    let mut page = "\n| Code | Meaning |\n| --- | --- |\n".to_owned();
+    let mut page = "\n| Code | HTTP status | Meaning |\n| --- | --- | --- |\n".to_owned();
     let source: Vec<&str> = include_str!("../../../lorebook-core/src/error.rs").lines().map(str::trim).collect();
     for code in Code::ALL {
         let variant = source.iter().position(|line| line.ends_with(&format!("= \"{code}\","))).unwrap();
-        writeln!(page, "| `{code}` | {} |", source[variant - 1].strip_prefix("/// ").unwrap()).unwrap();
+        writeln!(page, "| `{code}` | {} | {} |", code.http_status(), source[variant - 1].strip_prefix("/// ").unwrap())
+            .unwrap();
     }
     check("errors.md", &page);
 }

@@ -1,4 +1,6 @@
 //! A throwaway home, a cleared environment and a fixed clock.
+//!
+//! With `LOREBOOK_TEST_SERVER` set, every command goes through `lorebook serve`.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -10,6 +12,8 @@ use lorebook_engine::{Engine, Options};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::server::Servers;
+
 pub const START: &str = "2026-03-01T09:00:00Z";
 
 /// Cloning it, as the builder methods do, gives another view of the same home.
@@ -19,13 +23,17 @@ pub struct Sandbox {
     folder: PathBuf,
     variables: BTreeMap<String, String>,
     stdin: Vec<u8>,
+    /// Present if commands go through a server.
+    servers: Option<Arc<Servers>>,
 }
 
 impl Sandbox {
     /// Works on keywords alone, in a git repository called `shop`.
     pub fn new() -> Self {
         let root = Arc::new(tempfile::tempdir().unwrap());
-        let sandbox = Self { folder: root.path().to_owned(), root, variables: BTreeMap::new(), stdin: Vec::new() };
+        let servers = std::env::var_os("LOREBOOK_TEST_SERVER").map(|_| Arc::default());
+        let (variables, stdin) = Default::default();
+        let sandbox = Self { folder: root.path().to_owned(), root, variables, stdin, servers };
         sandbox
             .with("LOREBOOK_EMBEDDING_MODEL", "none")
             .with("LOREBOOK_EMBEDDING_DOWNLOAD", "false")
@@ -54,6 +62,11 @@ impl Sandbox {
         let mut sandbox = self.clone();
         sandbox.variables.insert(variable.to_owned(), value.to_owned());
         sandbox
+    }
+
+    /// Uses the store itself, even in the run of these tests that goes through a server.
+    pub fn direct(&self) -> Self {
+        Self { servers: None, ..self.clone() }
     }
 
     pub fn at(&self, time: &str) -> Self {
@@ -105,6 +118,10 @@ impl Sandbox {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_lorebook"));
         command.args(arguments);
+        if let Some(servers) = &self.servers {
+            let settings = (self.variables.clone(), std::fs::read(self.home().join("config.toml")).ok());
+            command.envs(servers.variables_for(&self.direct(), settings));
+        }
         command
     }
 

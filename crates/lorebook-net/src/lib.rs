@@ -1,4 +1,4 @@
-//! The HTTP client's shared settings.
+//! The settings that all of Lorebook's HTTP clients share. Internal: use `lorebook-api`.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,7 +22,16 @@ pub fn config(url: &str) -> ConfigBuilder<AgentScope> {
         .user_agent(concat!("lorebook/", env!("CARGO_PKG_VERSION")))
         .timeout_resolve(Some(CONNECT_TIMEOUT))
         .timeout_connect(Some(CONNECT_TIMEOUT));
-    if matches!(host(url).as_deref(), Some("localhost" | "127.0.0.1" | "[::1]")) { config.proxy(None) } else { config }
+    if is_this_machine(url) { config.proxy(None) } else { config }
+}
+
+/// Whether what is sent to `url` crosses a network unencrypted.
+pub fn is_in_the_clear(url: &str) -> bool {
+    !url.starts_with("https://") && !is_this_machine(url)
+}
+
+fn is_this_machine(url: &str) -> bool {
+    matches!(host(url).as_deref(), Some("localhost" | "127.0.0.1" | "[::1]"))
 }
 
 /// The host of an HTTP or HTTPS address. Messages name this, since a whole address can hold a credential.

@@ -1,0 +1,103 @@
+//! The operations by name and in JSON, for the server and for bindings to other languages.
+
+use schemars::{Schema, SchemaGenerator};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{Api, Code, Error, Result, Role};
+
+/// How deeply a request may nest lists and objects.
+pub const DEEPEST: usize = 64;
+
+/// One row of the table of operations.
+pub struct Operation {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// The least role that may call it.
+    pub role: Role,
+    pub request: fn(&mut SchemaGenerator) -> Schema,
+    pub response: fn(&mut SchemaGenerator) -> Schema,
+    call: fn(&dyn Api, &[u8]) -> Result<String>,
+}
+
+macro_rules! tabulate {
+    ($($(#[doc = $doc:literal])* $name:ident($request:ident) -> $response:ident, for $role:ident;)+) => {
+        pub const OPERATIONS: &[Operation] = &[$(Operation {
+            name: stringify!($name),
+            about: concat!($($doc),*).trim_ascii(),
+            role: Role::$role,
+            request: SchemaGenerator::subschema_for::<crate::$request>,
+            response: SchemaGenerator::subschema_for::<crate::$response>,
+            call: |api, request| write(&api.$name(read(request)?)?),
+        }),+];
+    };
+}
+
+crate::with_operations!(tabulate);
+
+impl Operation {
+    pub fn named(name: &str) -> Result<&'static Self> {
+        OPERATIONS.iter().find(|operation| operation.name == name).ok_or_else(|| {
+            let (name, version) = (lorebook_core::text::clip(name, 60), env!("CARGO_PKG_VERSION"));
+            let hint = match lorebook_core::names::nearest(&name, OPERATIONS.iter().map(|operation| operation.name)) {
+                Some(nearest) => format!("Upgrade Lorebook on the server, unless you meant {nearest:?}."),
+                None => "Upgrade Lorebook on the server.".to_owned(),
+            };
+            Error::new(Code::NotSupported, format!("Lorebook {version} has no operation {name:?}."), hint)
+        })
+    }
+
+    /// Runs it on a JSON object, and gives the JSON of its response.
+    pub fn call(&self, api: &dyn Api, request: &[u8]) -> Result<String> {
+        (self.call)(api, request)
+    }
+}
+
+fn read<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
+    serde_path_to_error::deserialize(object(json)?).map_err(|cause| {
+        let said = cause.inner().to_string();
+        let said = lorebook_core::text::clip(said.trim_end_matches('.'), 400);
+        // The cause quotes the value that it could not read.
+        let message = format!("{}.", lorebook_core::secrets::mask(&said).0);
+        let place = format!("`{}`", lorebook_core::text::clip(&cause.path().to_string(), 100));
+        Error::invalid(message, "The API reference gives each field's name and type.").within(&place)
+    })
+}
+
+/// A request as a JSON object. Nothing at all counts as an empty one.
+fn object(json: &[u8]) -> Result<Value> {
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json).trim_ascii();
+    let too_deep = || Error::invalid(format!("The request nests more than {DEEPEST} levels deep."), "Flatten it.");
+    let not_an_object = |problem: &dyn std::fmt::Display| {
+        Error::invalid(
+            format!("The request is not a JSON object: {problem}."),
+            "Send one such as {\"query\": \"...\"}.",
+        )
+    };
+    match serde_json::from_slice(if json.is_empty() { b"{}" } else { json }) {
+        Ok(value) if depth(&value) > DEEPEST => Err(too_deep()),
+        Ok(object @ Value::Object(_)) => Ok(object),
+        Ok(_) => Err(not_an_object(&"it is another kind of value")),
+        Err(cause) if cause.to_string().starts_with("recursion limit") => Err(too_deep()),
+        Err(cause) => Err(not_an_object(&cause)),
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+fn write(response: &impl Serialize) -> Result<String> {
+    serde_json::to_string(response).map_err(|cause| {
+        Error::new(
+            Code::InternalError,
+            format!("The answer cannot be written as JSON: {cause}."),
+            "Please report this.",
+        )
+    })
+}

@@ -1,0 +1,109 @@
+//! How a server finds out who is calling, and how an operator picks an organisation.
+
+use lorebook_api::{Code, Error, Result, Token};
+use lorebook_core::access::{self, OPERATOR, Purpose};
+use lorebook_core::time;
+use lorebook_store::{Durability, Identity};
+
+use crate::Local;
+
+/// How long a browser stays logged in.
+pub const COOKIE_DAYS: usize = 30;
+
+/// The same for a secret that is unknown, revoked or expired.
+pub fn unauthorized() -> Error {
+    let hint = "Ask an admin for a new one, made with `lorebook token create`.";
+    Error::new(Code::Unauthorized, "The token is not valid: it is unknown, revoked or expired.", hint)
+}
+
+/// These are the operator's alone, and no part of the [`lorebook_api::Api`] that a token gets.
+#[doc(hidden)]
+impl Local {
+    /// Acts for the holder of `secret`. It is looked up each time, so that a revocation counts at once everywhere.
+    pub fn admit(&self, secret: &str, purpose: Purpose) -> Result<Self> {
+        let operator = self.in_organisation_of(secret)?;
+        let call = operator.call();
+        let token = call.read()?.token_with_digest(&access::digest_of(secret, purpose), call.now)?;
+        let token = token.ok_or_else(unauthorized)?;
+        Ok(self.acting_as(Identity { org: operator.identity.org, user: token.user.clone(), token: Some(token) }))
+    }
+
+    /// Uses up a login link's code, and gives the secret for the browser's cookie.
+    pub fn redeem(&self, code: &str) -> Result<String> {
+        // A wrong code is refused without taking the write lock.
+        let holder = self.admit(code, Purpose::Link)?;
+        let (call, digest) = (holder.call(), access::digest_of(code, Purpose::Link));
+        let writer = call.write(Durability::Full)?;
+        let token = writer.token_with_digest(&digest, call.now)?.ok_or_else(unauthorized)?;
+        writer.forget_secret(&digest, call.now)?;
+        let cookie = call.issue(&writer, Purpose::Cookie, &token, Some(time::days_after(call.now, COOKIE_DAYS)))?;
+        writer.commit().map(|()| cookie)
+    }
+
+    pub fn log_out(&self, cookie: &str) -> Result<()> {
+        let holder = self.admit(cookie, Purpose::Cookie)?;
+        let call = holder.call();
+        let writer = call.write(Durability::Full)?;
+        writer.forget_secret(&access::digest_of(cookie, Purpose::Cookie), call.now)?;
+        writer.commit()
+    }
+
+    /// The token that this caller was admitted with.
+    pub fn token(&self) -> Option<&Token> {
+        self.identity.token.as_ref()
+    }
+
+    /// The number of the caller's organisation, and their name.
+    pub fn member(&self) -> (i64, &str) {
+        (self.identity.org, &self.identity.user)
+    }
+
+    pub fn organisations(&self) -> Result<Vec<String>> {
+        Ok(self.call().read()?.organisations()?.into_iter().map(|(_, name)| name).collect())
+    }
+
+    /// Returns whether the organisation is new.
+    pub fn create_organisation(&self, name: &str) -> Result<bool> {
+        let (name, first) = (access::name("an organisation", name)?, self.acting_as(Identity::local()));
+        let writer = first.call().write(Durability::Full)?;
+        if writer.organisations()?.iter().any(|(_, taken)| *taken == name) {
+            return Ok(false);
+        }
+        writer.add_organisation(&name)?;
+        writer.commit().map(|()| true)
+    }
+
+    /// Acts as the operator of the organisation with this name.
+    pub fn in_organisation(&self, name: &str) -> Result<Self> {
+        let name = access::name("an organisation", name)?;
+        let found = self.call().read()?.organisations()?.into_iter().find(|(_, known)| *known == name);
+        found.map(|(org, _)| self.operator_of(org)).ok_or_else(|| {
+            let hint = "`lorebook org list` shows them, and `lorebook org create NAME` makes one.";
+            Error::invalid(format!("There is no organisation {name:?}."), hint)
+        })
+    }
+
+    /// Everyone whom the jobs must run for. Each operator comes first, and so does the work on what is shared.
+    pub fn writing_members(&self) -> Result<Vec<Self>> {
+        let (organisations, mut members) = (self.call().read()?.organisations()?, Vec::new());
+        for (org, _) in organisations {
+            let operator = self.operator_of(org);
+            let users = operator.call().read()?.writing_users()?;
+            members.push(operator.clone());
+            members.extend(users.iter().filter(|user| *user != OPERATOR).map(|user| operator.clone().as_user(user)));
+        }
+        Ok(members)
+    }
+
+    fn in_organisation_of(&self, secret: &str) -> Result<Self> {
+        access::organisation_of(secret).map(|org| self.operator_of(org)).ok_or_else(unauthorized)
+    }
+
+    fn operator_of(&self, org: i64) -> Self {
+        self.acting_as(Identity { org, ..Identity::local() })
+    }
+
+    fn acting_as(&self, identity: Identity) -> Self {
+        Self { identity, ..self.clone() }
+    }
+}

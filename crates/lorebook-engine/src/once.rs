@@ -1,0 +1,105 @@
+//! Idempotency keys. A key is taken in the transaction that it guards, so a crash cannot part the two.
+
+use std::time::{Duration, Instant};
+
+use lorebook_api::json::Operation;
+use lorebook_api::{Code, Error, Result, Role, Timestamp};
+use lorebook_core::{digest, time};
+use lorebook_store::{Attempt, Durability, Writer};
+
+use crate::Local;
+use crate::call::{Call, new_id};
+
+/// How long a repeat waits for the first run's answer.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// Its answer holds a secret, of which only a digest may be stored.
+const NEVER_KEPT: &str = "create_token";
+
+#[doc(hidden)]
+pub struct Answer {
+    pub json: String,
+    pub is_replayed: bool,
+}
+
+#[doc(hidden)]
+impl Local {
+    /// Runs `operation`, unless this token has already done so with this key: then it gives that run's answer.
+    pub fn once(&self, key: &str, operation: &Operation, request: &[u8]) -> Result<Answer> {
+        // Asking again is harmless, except for context: what has been delivered once is not due a second time.
+        if operation.role == Role::Reader && operation.name != "context" {
+            return operation.call(self, request).map(|json| Answer { json, is_replayed: false });
+        }
+        let attempt = Attempt {
+            key: digest::key(&[&self.identity.user, self.token().map_or("", |token| &token.id), key]),
+            request: digest::key(&[operation.name, &String::from_utf8_lossy(request)]),
+            run: new_id('a')?,
+        };
+        let call = self.call();
+        if let Some(earlier) = call.earlier_answer(&attempt)? {
+            return Ok(earlier);
+        }
+        let outcome = operation.call(&Self { attempt: Some(attempt.clone()), ..self.clone() }, request);
+        if outcome.as_ref().is_err_and(|error| error.code == Code::AlreadyApplied) {
+            return call.earlier_answer(&attempt)?.ok_or_else(already_applied);
+        }
+        // The request's own result stands even if this fails. A repeat is then told that it was applied.
+        let kept = outcome.as_deref().ok().map(|json| if operation.name == NEVER_KEPT { "" } else { json });
+        if !outcome.as_ref().is_err_and(|error| error.code == Code::StoreUnavailable) {
+            let _ = call.settle(&attempt, kept);
+        }
+        outcome.map(|json| Answer { json, is_replayed: false })
+    }
+
+    /// Drops the keys that are more than a day old.
+    pub fn prune_keys(&self) -> Result<()> {
+        let call = self.call();
+        let writer = call.write(Durability::Relaxed)?;
+        writer.prune_replies(call.keys_since())?;
+        writer.commit()
+    }
+}
+
+impl Call<'_> {
+    /// Takes the request's key, if it has one, as part of `writer`'s transaction.
+    pub fn claim(&self, writer: &Writer<'_>) -> Result<()> {
+        match self.attempt {
+            Some(attempt) if !writer.claim(attempt, self.now, self.keys_since())? => Err(already_applied()),
+            _ => Ok(()),
+        }
+    }
+
+    fn keys_since(&self) -> Timestamp {
+        time::days_before(self.now, 1)
+    }
+
+    fn earlier_answer(&self, attempt: &Attempt) -> Result<Option<Answer>> {
+        let started = Instant::now();
+        loop {
+            let Some(claim) = self.read()?.claim_on(&attempt.key, self.keys_since())? else { return Ok(None) };
+            if claim.request != attempt.request {
+                let message = "This idempotency key has been used for a different request.";
+                return Err(Error::new(Code::IdempotencyKeyReused, message, "Use a new key for each request."));
+            }
+            match claim.answer {
+                Some(json) if !json.is_empty() => return Ok(Some(Answer { json, is_replayed: true })),
+                None if started.elapsed() < PATIENCE => std::thread::sleep(Duration::from_millis(20)),
+                _ => return Err(already_applied()),
+            }
+        }
+    }
+
+    /// Keeps the answer of a run that wrote something. After a failure, it frees the key for another try.
+    fn settle(&self, attempt: &Attempt, answer: Option<&str>) -> Result<()> {
+        if self.read()?.claim_on(&attempt.key, self.keys_since())?.is_none_or(|claim| claim.run != attempt.run) {
+            return Ok(());
+        }
+        let writer = self.write(Durability::Relaxed)?;
+        answer.map_or_else(|| writer.release(attempt), |answer| writer.put_answer(attempt, answer))?;
+        writer.commit()
+    }
+}
+
+fn already_applied() -> Error {
+    let message = "A request with this idempotency key has already been applied, and its answer is not available.";
+    Error::new(Code::AlreadyApplied, message, "Do not send it again. Read the result, for example from `history`.")
+}

@@ -1,0 +1,122 @@
+//! Organisations, users and tokens.
+
+use lorebook_core::access::{OPERATOR, Purpose, Role, Token};
+use lorebook_core::{Record, Result, Timestamp};
+
+use crate::sql::{Conditions, Value, json, params};
+use crate::{Reader, Writer};
+
+const TOKEN_COUNT: &str =
+    "SELECT count(*) FROM tokens WHERE tokens.org = ?1 AND owner = users.id AND purpose = 'bearer'";
+
+impl Reader<'_> {
+    /// Every organisation's number and name. Only an operator may be shown this.
+    pub fn organisations(&self) -> Result<Vec<(i64, String)>> {
+        self.all("SELECT org, name FROM organisations ORDER BY org", params![], |row| Ok((row.take()?, row.take()?)))
+    }
+
+    pub fn organisation_name(&self) -> Result<Option<String>> {
+        self.one("SELECT name FROM organisations WHERE org = ?1", params![], |row| row.take())
+    }
+
+    /// Users by name, starting after `after`, each with a count of tokens.
+    pub fn users(&self, after: &str, limit: usize) -> Result<Vec<(String, usize)>> {
+        let sql = format!("SELECT id, ({TOKEN_COUNT}) FROM users WHERE org = ?1 AND id > ?3 ORDER BY id LIMIT ?4");
+        self.all(&sql, params![after, limit], |row| Ok((row.take()?, row.take()?)))
+    }
+
+    /// How many tokens a user has, if there is such a user.
+    pub fn count_tokens_of(&self, user: &str) -> Result<Option<usize>> {
+        let sql = format!("SELECT ({TOKEN_COUNT}) FROM users WHERE org = ?1 AND id = ?3");
+        self.one(&sql, params![user], |row| row.take())
+    }
+
+    /// The users who hold a token that can change memories.
+    pub fn writing_users(&self) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT owner FROM tokens WHERE org = ?1 AND role <> ?3 ORDER BY owner";
+        self.all(sql, params![Role::Reader.as_str()], |row| row.take())
+    }
+
+    fn tokens_where(&self, condition: &str, params: &[Value<'_>]) -> Result<Vec<Token>> {
+        self.all(&format!("SELECT body FROM tokens WHERE org = ?1 AND {condition}"), params, |row| row.json())
+    }
+
+    /// The rights of the secret with this digest, unless its time is over.
+    pub fn token_with_digest(&self, digest: &str, now: Timestamp) -> Result<Option<Token>> {
+        Ok(self.tokens_where("digest = ?3 AND (ends_at IS NULL OR ends_at > ?4)", params![digest, now])?.pop())
+    }
+
+    /// Bearer tokens by id, starting after `after`.
+    pub fn tokens(&self, user: Option<&str>, after: &str, limit: usize) -> Result<Vec<Token>> {
+        let mut conditions = Conditions::default();
+        conditions.and("id > ?", Some(after)).and("owner = ?", user);
+        self.tokens_where(
+            &format!("purpose = 'bearer'{} ORDER BY id LIMIT {limit}", conditions.sql),
+            &conditions.params,
+        )
+    }
+
+    /// The bearer tokens with this id or name.
+    pub fn tokens_called(&self, reference: &str) -> Result<Vec<Token>> {
+        self.tokens_where("purpose = 'bearer' AND (id = ?3 OR name = ?3) ORDER BY id LIMIT 10", params![reference])
+    }
+
+    /// Whether anyone else has a folder or a memory in a project.
+    pub fn is_used_by_others(&self, project: &str) -> Result<bool> {
+        let uses = ["folders WHERE project = ?3", "memories WHERE scope = ?3"].map(|rows| {
+            format!("(SELECT count(*) FROM (SELECT 1 FROM {rows} AND org = ?1 AND owner <> ?2 LIMIT 1) AS found)")
+        });
+        Ok(self.count(&format!("SELECT {}", uses.join(" + ")), params![project])? > 0)
+    }
+
+    /// Some of the user's own private memories, in any scope and state.
+    pub fn private_memories(&self, limit: usize) -> Result<Vec<Record>> {
+        self.memories_where("visibility = 'private' LIMIT ?3", params![limit])
+    }
+}
+
+impl Writer<'_> {
+    /// Adds an organisation with its operator, and gives its number.
+    pub fn add_organisation(&self, name: &str) -> Result<i64> {
+        let org = self.organisations()?.last().map_or(1, |(last, _)| last + 1);
+        self.execute("INSERT INTO organisations VALUES (?3, ?4)", params![org, name])?;
+        self.execute("INSERT INTO users VALUES (?3, ?4)", params![org, OPERATOR]).map(|_| org)
+    }
+
+    /// Returns whether the user is new.
+    pub fn add_user(&self, name: &str) -> Result<bool> {
+        Ok(self.execute("INSERT INTO users VALUES (?1, ?3) ON CONFLICT DO NOTHING", params![name])? > 0)
+    }
+
+    /// Removes a user and their tokens. Their memories stay.
+    pub fn remove_user(&self, name: &str) -> Result<()> {
+        self.execute("DELETE FROM tokens WHERE org = ?1 AND owner = ?3", params![name])?;
+        self.execute("DELETE FROM users WHERE org = ?1 AND id = ?3", params![name]).map(drop)
+    }
+
+    /// Removes what is kept about the user beside their memories.
+    pub fn erase_own_traces(&self) -> Result<()> {
+        for table in ["deliveries", "uses", "sessions", "trails", "folders", "gists"] {
+            self.execute(&format!("DELETE FROM {table} WHERE org = ?1 AND owner = ?2"), params![])?;
+        }
+        self.execute("DELETE FROM insights WHERE org = ?1 AND owner = ?2 AND visibility = 'private'", params![])?;
+        self.await_scrub("user")
+    }
+
+    /// Stores a secret's digest. A link or a cookie carries the token that it came from, and so is revoked with it.
+    pub fn put_token(&self, digest: &str, purpose: Purpose, token: &Token, ends_at: Option<Timestamp>) -> Result<()> {
+        let (purpose, role) = (purpose.as_str(), token.role.as_str());
+        let values = params![digest, purpose, &token.id, &token.name, &token.user, role, ends_at, json(token)];
+        self.execute("INSERT INTO tokens VALUES (?1, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)", values).map(drop)
+    }
+
+    pub fn revoke_token(&self, id: &str) -> Result<()> {
+        self.execute("DELETE FROM tokens WHERE org = ?1 AND id = ?3", params![id]).map(drop)
+    }
+
+    /// Removes one secret, and the links and cookies whose time is over.
+    pub fn forget_secret(&self, digest: &str, now: Timestamp) -> Result<()> {
+        let sql = "DELETE FROM tokens WHERE org = ?1 AND (digest = ?3 OR (purpose <> 'bearer' AND ends_at <= ?4))";
+        self.execute(sql, params![digest, now]).map(drop)
+    }
+}

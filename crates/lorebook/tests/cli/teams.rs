@@ -1,0 +1,192 @@
+//! Several people on one server. Who may call what is in `access`.
+
+use serde_json::json;
+
+use crate::agent::Agent;
+use crate::sandbox::{Sandbox, each};
+use crate::server::{Server, token};
+
+struct Team {
+    operator: Sandbox,
+    server: Server,
+}
+
+impl Team {
+    fn new() -> Self {
+        let operator = Sandbox::new().direct().with("LOREBOOK_JOBS_BACKGROUND", "false").inside("srv");
+        operator.json(&["project", "create", "store"]);
+        Self { server: Server::start(&operator), operator }
+    }
+
+    /// A laptop with a home of its own, logged in, in a clone of the team's repository.
+    fn laptop(&self, user: &str, flags: &str) -> Sandbox {
+        self.operator.json(&["user", "add", user]);
+        let token = token(&self.operator, "laptop", &format!("--user {user} {flags}"));
+        let laptop = Sandbox::new().direct();
+        laptop.write(".git/config", "[remote \"origin\"]\n\turl = https://git.example/store.git\n");
+        assert_eq!(laptop.stdin(format!("{token}\r\n")).json(&["login", &self.server.url])["user"], user);
+        laptop
+    }
+
+    fn member(&self, user: &str, flags: &str) -> Sandbox {
+        let laptop = self.laptop(user, flags);
+        laptop.json(&["project", "link", "store"]);
+        laptop
+    }
+}
+
+#[test]
+fn a_shared_memory_reaches_a_teammates_agent_and_a_private_one_does_not() {
+    let team = Team::new();
+    let (ana, ben) = (team.member("ana", ""), team.member("ben", ""));
+    ana.remember("Deploys wait for the smoke test", "");
+    ana.remember("Keep answers short", "--kind preference");
+    Agent::new(&ana, "a1").prompt("The staging cluster is called heron, please use it for the load test");
+
+    let told = Agent::new(&ben, "b1").start("startup");
+    assert!(told.contains("smoke test") && !told.contains("answers short"), "{told}");
+    assert!(ben.recall("staging cluster heron").is_empty());
+    assert_eq!(ana.recall("staging cluster heron").len(), 1);
+    assert_eq!(each(&ben.json(&["history"])["changes"], "actor"), ["ana"]);
+    assert!(!ana.home().join("lorebook.db").exists());
+}
+
+#[test]
+fn a_second_clone_is_offered_the_teams_project_and_relinking_moves_nobody_elses_memories() {
+    let team = Team::new();
+    team.member("ana", "").remember("Deploys wait for the smoke test", "");
+    for ben in [team.laptop("ben", ""), team.laptop("cho", "--projects store")] {
+        assert!(String::from_utf8(ben.run(&["list"]).stderr).unwrap().contains("lorebook project link store"));
+        ben.json(&["project", "link", "store"]);
+        assert_eq!(ben.list(), ["Deploys wait for the smoke test"]);
+    }
+    let dee = team.member("dee", "");
+    dee.json(&["project", "create", "other"]);
+    assert_eq!(dee.json(&["project", "link", "other"])["moved"], 0);
+}
+
+#[test]
+fn a_writer_cannot_change_what_everyone_inherits_or_take_away_what_is_anothers() {
+    let team = Team::new();
+    let (ana, ben, boss) = (team.member("ana", ""), team.member("ben", ""), team.member("boss", "--role admin"));
+    ana.refuses(&["remember", "Use tabs", "--global"], "forbidden");
+    let own = ana.remember("Keep answers short", "--global --kind preference");
+    ana.refuses(&["edit", &own, "--global", "--visibility", "shared"], "forbidden");
+    let rule = boss.remember("Use tabs", "--global");
+    ana.refuses(&["forget", &rule, "--global"], "forbidden");
+    let imported = ana.stdin(r#"{"content": "Use spaces"}"#).json_with_status(&["import", "-", "--global"], 1);
+    assert_eq!(imported["refused"][0]["code"], "forbidden");
+
+    let shared = ana.remember("Deploys wait for the smoke test", "");
+    ben.json(&["edit", &shared, "--content", "Deploys wait for both smoke tests"]);
+    ben.refuses(&["edit", &shared, "--visibility", "private"], "forbidden");
+    ben.refuses(&["forget", &shared, "--erase"], "forbidden");
+    ben.refuses(&["project", "delete", "store", "--erase"], "forbidden");
+    boss.json(&["forget", &shared, "--erase"]);
+}
+
+#[test]
+fn removing_a_user_ends_their_tokens_and_keeps_what_they_shared() {
+    let team = Team::new();
+    let (ana, ben) = (team.member("ana", ""), team.member("ben", ""));
+    ana.remember("Deploys wait for the smoke test", "");
+    ana.remember("My locker is zebra-552", "--kind preference");
+    team.operator.json(&["user", "remove", "ana"]);
+    ana.refuses(&["list"], "unauthorized");
+    assert_eq!(ben.list(), ["Deploys wait for the smoke test"]);
+    assert_eq!(each(&ben.json(&["history"])["changes"], "actor"), ["ana"]);
+
+    assert_eq!(team.member("ana", "").list().len(), 2);
+    assert_eq!(team.operator.json(&["user", "remove", "ana", "--erase"])["erased"], 1);
+    assert_eq!(team.member("ana", "").list(), ["Deploys wait for the smoke test"]);
+    assert!(team.operator.files_holding("zebra-552").is_empty());
+    team.operator.refuses(&["user", "remove", "nobody"], "user_not_found");
+}
+
+#[test]
+fn a_token_is_stored_hashed_and_ends_by_revocation_or_expiry_with_its_browser_logins() {
+    let Team { operator, server } = Team::new();
+    let (secret, later) = (token(&operator, "ci", "--expires 2d"), Server::start(&operator.after_days(2)));
+    assert!(operator.files_holding(&secret).is_empty() && !operator.text(&["token", "list"]).contains(&secret));
+    later.call(&secret, "list", &json!({})).refused(401, "unauthorized");
+
+    let link = server.call(&secret, "create_login", &json!({})).ok();
+    let logged_in = server.send("GET", link["path"].as_str().unwrap(), &[], "");
+    let cookie = [("cookie", logged_in.header("set-cookie").split(';').next().unwrap())];
+    assert!(server.send("GET", "/", &cookie, "").status < 400);
+    operator.json(&["token", "revoke", "ci"]);
+    server.call(&secret, "list", &json!({})).refused(401, "unauthorized");
+    assert_eq!(server.send("GET", "/", &cookie, "").status, 401);
+
+    operator.refuses(&["token", "revoke", "ci"], "token_not_found");
+    operator.refuses(&["token", "create", "old", "--expires", "2020-01-01"], "invalid_input");
+    operator.refuses(&["token", "create", "x", "--user", "nobody"], "user_not_found");
+    operator.refuses(&["token", "create", "x", "--projects", "stor"], "memory_scope_unknown");
+}
+
+#[test]
+fn a_rate_limit_holds_for_its_token_alone() {
+    let Team { operator, server } = Team::new();
+    let (limited, free) = (token(&operator, "a", "--rate-limit 1"), token(&operator, "b", ""));
+    server.call(&limited, "list", &json!({})).ok();
+    let refused = server.call(&limited, "list", &json!({}));
+    refused.refused(429, "rate_limited");
+    assert!((1..=61).contains(&refused.header("retry-after").parse().unwrap()));
+    server.call(&free, "list", &json!({})).ok();
+}
+
+#[test]
+fn an_application_keeps_a_project_for_each_end_user_and_can_erase_one() {
+    let Team { operator, server } = Team::new();
+    let app = token(&operator, "app", "--role writer");
+    let create = || server.call(&app, "create_project", &json!({"key": "User 4711"})).ok()["project"]["id"].clone();
+    let ids =
+        std::thread::scope(|threads| [(); 6].map(|()| threads.spawn(create)).map(|thread| thread.join().unwrap()));
+    assert!(ids.iter().all(|id| *id == ids[0]));
+    server.call(&app, "remember", &json!({"scope": ids[0], "content": "Allergic to zebra-552"})).ok();
+    assert_eq!(server.call(&app, "delete_project", &json!({"project": ids[0], "erase": true})).ok()["erased"], 1);
+    assert!(operator.files_holding("zebra-552").is_empty());
+    assert_ne!(create(), ids[0]);
+}
+
+#[test]
+fn while_the_server_is_away_hooks_tell_the_user_once_and_keep_what_they_capture() {
+    let team = Team::new();
+    let ana = team.member("ana", "");
+    let Team { operator, server } = team;
+    let port = server.url.rsplit(':').next().unwrap().to_owned();
+    server.stop();
+
+    let agent = Agent::new(&ana, "a1");
+    let prompts = ["The staging cluster is called heron", "Its database is called egret"];
+    let answers = prompts.map(|prompt| agent.send("UserPromptSubmit", json!({"prompt": prompt})));
+    assert!(answers[0]["systemMessage"].as_str().unwrap().contains("Cannot reach"), "{}", answers[0]);
+    assert!(answers[0]["hookSpecificOutput"]["additionalContext"].is_null() && answers[1].is_null(), "{answers:?}");
+    ana.refuses(&["list"], "server_unreachable");
+
+    let _server = Server::start_with(&operator, &["--port", &port]);
+    assert_eq!(agent.stored("turn"), prompts);
+    ana.json(&["logout"]);
+    assert!(ana.list().is_empty());
+}
+
+#[test]
+fn a_readers_hooks_deliver_and_capture_nothing() {
+    let team = Team::new();
+    team.member("ana", "").remember("Deploys wait for the smoke test", "");
+    let agent = Agent::new(&team.member("ben", "--role reader"), "b1");
+    assert!(agent.prompt("The staging cluster is called heron").contains("smoke test"));
+    assert_eq!(agent.prompt("Its database is called egret"), "");
+    assert!(agent.stored("turn").is_empty());
+}
+
+#[test]
+fn a_wrong_token_is_not_saved_and_a_saved_one_goes_to_no_other_server() {
+    let team = Team::new();
+    let stranger = Sandbox::new().direct();
+    stranger.stdin("lbk_1_00").refuses(&["login", &team.server.url], "unauthorized");
+    assert_eq!(stranger.json(&["whoami"])["user"], "local");
+    let (ana, replica) = (team.member("ana", ""), Server::start(&team.operator));
+    ana.refuses(&["list", "--server", &replica.url], "unauthorized");
+    ana.refuses(&["org", "list"], "forbidden");
+}
