@@ -73,6 +73,8 @@ macro_rules! with_operations {
 
             /// Stores one batch of records in the native format.
             import(Import) -> Imported, for Writer;
+            /// Says how far earlier imports have read transcripts.
+            bookmarks(GetBookmarks) -> Bookmarks, for Reader;
             /// Gives one page of records in the native format.
             export(Export) -> Exported, for Reader;
             /// Fills in some of the missing vectors.

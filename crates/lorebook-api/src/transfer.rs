@@ -13,6 +13,34 @@ requests! {
         pub change: Option<String>,
         /// Report what would happen, and store nothing.
         pub dry_run: bool,
+        /// In a dry run, whether `scope` may be a project that does not exist yet.
+        pub new_scope: bool,
+        /// How far transcripts have been read, once these records are in.
+        pub bookmarks: Vec<Bookmark>,
+    }
+
+    /// How far an importer has read a transcript. It is dropped when anything that it vouches for may have gone.
+    pub struct Bookmark {
+        /// The importer's key for the file.
+        pub source: String,
+        /// The session in the file.
+        pub session: String,
+        /// Whatever the importer needs to go on from there.
+        pub place: serde_json::Value,
+    }
+
+    /// Which of the caller's bookmarks to read.
+    pub struct GetBookmarks {
+        /// Their sources, up to 1,000.
+        pub sources: Vec<String>,
+    }
+
+    /// The file that one memory is kept in.
+    pub struct NoteFile {
+        /// A digest of its path.
+        pub file: String,
+        /// The fingerprint that it was exported with, if it was.
+        pub base: Option<String>,
     }
 
     /// One record of an import.
@@ -23,6 +51,8 @@ requests! {
         pub occurrence: u32,
         /// The record, in the native format.
         pub record: serde_json::Value,
+        /// Its file, if an edit there should update the memory.
+        pub note: Option<NoteFile>,
     }
 
     /// One page of an export.
@@ -47,6 +77,8 @@ responses! {
     pub struct Imported {
         /// How many memories went in.
         pub imported: usize,
+        /// How many were brought up to date with an edited file.
+        pub updated: usize,
         /// How many were there already, or had been erased.
         pub unchanged: usize,
         /// How many secrets were masked.
@@ -59,6 +91,12 @@ responses! {
         pub warnings: Vec<String>,
         /// The id of the change, if anything changed.
         pub change: Option<String>,
+    }
+
+    /// The bookmarks that there are, of those asked for.
+    pub struct Bookmarks {
+        /// The bookmarks.
+        pub bookmarks: Vec<Bookmark>,
     }
 
     /// A page of an export.
@@ -82,7 +120,10 @@ responses! {
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Refusal {
-    /// Its line in the source.
+    /// The file that it is in, where the importer knows one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// Its line in the source, or 0 for a whole file.
     pub line: u64,
     /// What is wrong with it.
     #[serde(flatten)]
@@ -92,7 +133,7 @@ pub struct Refusal {
 impl Refusal {
     /// The refusal of the record at `line`.
     pub fn new(line: u64, error: Error) -> Self {
-        Self { line, error }
+        Self { file: None, line, error }
     }
 }
 
@@ -100,6 +141,7 @@ impl Imported {
     /// Adds a later batch's result to this one.
     pub fn absorb(&mut self, batch: Self) {
         self.imported += batch.imported;
+        self.updated += batch.updated;
         self.unchanged += batch.unchanged;
         self.redacted += batch.redacted;
         self.demoted += batch.demoted;

@@ -18,6 +18,7 @@ use crate::{Timestamp, secrets};
 
 pub(crate) use errors::without_colours;
 pub use errors::{Recurrence, add_fix, failure_output, failure_text, with_fix};
+pub use exclusions::without_exclusions;
 pub use trail::{Draft, Effect, Trail};
 
 /// The most characters kept of a prompt or a reply. More than this is a pasted log, and would make a hook late.
@@ -102,7 +103,7 @@ impl SessionEvent {
 }
 
 fn clean(text: &mut String, limit: usize) -> usize {
-    let public = exclusions::remove(text);
+    let public = without_exclusions(text);
     // Masked before it is cut, since half a secret is no longer recognised.
     let (masked, count) = secrets::mask(public.trim());
     *text = keep_ends(&masked, limit);

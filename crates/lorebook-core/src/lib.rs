@@ -20,6 +20,7 @@ pub mod insights;
 pub mod model;
 pub mod names;
 pub mod native;
+pub mod notes;
 pub mod overrides;
 pub mod project;
 pub mod record;

@@ -11,6 +11,8 @@ use crate::{Code, Error, Record, Result, Timestamp, Usage, digest, text, time, v
 
 /// The version that exports are written in.
 pub const VERSION: u32 = 1;
+/// Another program's id that is shorter than this, such as `1`, may stand for something else in the next file.
+const LONG_ID: usize = 16;
 /// Keys that `show` and `recall` print, which are worked out rather than stored.
 const COMPUTED: &[&str] = &["expired", "faded", "stale", "score", "confident", "signals"];
 
@@ -44,6 +46,12 @@ pub enum Line {
     Verdict {
         scope: String,
         key: String,
+    },
+    /// The likely fix of the captured error whose `source_key` is `key`.
+    Fix {
+        scope: String,
+        key: String,
+        fix: String,
     },
     /// Capture is off for this project, or for the session with this handle.
     CaptureOff {
@@ -89,7 +97,7 @@ impl Header {
 }
 
 impl Line {
-    const TYPES: &[&str] = &[
+    pub const TYPES: &[&str] = &[
         "header",
         "project",
         "change",
@@ -101,6 +109,7 @@ impl Line {
         "insight",
         "verdict",
         "capture_off",
+        "fix",
     ];
 
     /// Reads a line as people and programs write it: any letter case in keys, any usual spelling of a time.
@@ -130,7 +139,10 @@ impl Line {
             }
             Self::Insight(insight) => vec![&mut insight.scope],
             Self::CaptureOff { subject } if !crate::digest::is_id('s', subject) => vec![subject],
-            Self::Erased { scope, .. } | Self::Verdict { scope, .. } | Self::Session(Session { scope, .. }) => {
+            Self::Erased { scope, .. }
+            | Self::Fix { scope, .. }
+            | Self::Verdict { scope, .. }
+            | Self::Session(Session { scope, .. }) => {
                 vec![scope]
             }
             _ => Vec::new(),
@@ -145,7 +157,7 @@ pub fn repeat_key(line: &Value) -> Option<String> {
         found.map(|(_, value)| value.to_string())
     };
     let parts = [field("content")?, field("session").unwrap_or_default(), field("at").unwrap_or_default()];
-    field("ref").is_none().then(|| digest::key(&parts.each_ref().map(String::as_str)))
+    field("ref").or_else(|| field("source_key")).is_none().then(|| digest::key(&parts.each_ref().map(String::as_str)))
 }
 
 /// What recognises a memory when its source is read again. `dated` says whether the source gave its time.
@@ -200,8 +212,10 @@ fn memory(given: Map<String, Value>, occurrence: u32, now: Timestamp, masked: Op
     if no_load {
         record.load = validation::default_load(&record);
     }
+    let mut is_row_number = false;
     if !digest::is_id('m', &record.id) {
         let foreign_id = std::mem::take(&mut record.id);
+        is_row_number = record.source_ref.is_none() && (1..LONG_ID).contains(&foreign_id.len());
         record.source_ref.get_or_insert(foreign_id);
     }
     // Before a name or a key is made from the text.
@@ -210,7 +224,8 @@ fn memory(given: Map<String, Value>, occurrence: u32, now: Timestamp, masked: Op
     }
     validation::normalise(&mut record)?;
     if record.source_key.is_none() && no_usage {
-        record.source_key = Some(source_key(&record, !no_at, occurrence));
+        let key = source_key(&record, !no_at, occurrence);
+        record.source_key = Some(if is_row_number { digest::key(&[&key, &record.content_key()]) } else { key });
     }
     Ok(record)
 }
@@ -228,7 +243,12 @@ fn stored_form(key: &str, value: &Value) -> Result<Option<Value>> {
             switch.ok_or_else(|| Error::invalid(format!("{value} is not true or false."), "Use true or false."))?.into()
         }
         ("version", _) => (number(value)? as u32).into(),
-        ("id" | "ref" | "session" | "author" | "name", Value::Number(number)) => number.to_string().into(),
+        ("tags", Value::Array(tags)) => {
+            tags.iter().map(|tag| if tag.is_number() { tag.to_string().into() } else { tag.clone() }).collect()
+        }
+        ("id" | "ref" | "session" | "author" | "name" | "block" | "description", Value::Number(number)) => {
+            number.to_string().into()
+        }
         ("id" | "ref" | "session" | "author" | "scope", Value::String(label)) => label.trim().into(),
         ("content", Value::String(content)) => content.replace("\r\n", "\n").into(),
         (
@@ -248,7 +268,8 @@ fn number(value: &Value) -> Result<f64> {
     value.as_f64().or_else(written).ok_or_else(not_a_number)
 }
 
-fn plain_key(key: &str) -> String {
+/// A key as it is compared: letter case and the spaces around it do not matter.
+pub fn plain_key(key: &str) -> String {
     key.trim().to_lowercase()
 }
 

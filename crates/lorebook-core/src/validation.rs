@@ -5,7 +5,7 @@ use crate::settings::Limits;
 use crate::text::{self, grouped};
 use crate::{Code, Error, Kind, Load, Record, Result, Visibility, model, names, secrets};
 
-const DESCRIPTION_CHARS: usize = 200;
+pub const DESCRIPTION_CHARS: usize = 200;
 /// For a tag, session, role, author, source id or cited path.
 const LABEL_CHARS: usize = 1_024;
 /// For the tags, model patterns, overlays and cited files of one memory.

@@ -1,45 +1,30 @@
 //! JSON Lines, the native format.
 
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 
-use lorebook_api::{Api, Code, Error, Export, Result};
+use lorebook_api::{Api, Export, Result};
+use serde_json::Value;
 
-use crate::{Lines, Parsed, decoded};
-
-/// Room for both sides of an edit to the largest memory, with every character escaped.
-const LONGEST_LINE: usize = 32 << 20;
+use crate::json::{self, Parsed};
+use crate::text::{LARGEST_RECORD, Lines, decoded, io_failure, too_large};
 
 /// Comments, and the fence around lines that were pasted from a chat.
-const NOT_DATA: [&str; 3] = ["#", "//", "```"];
+pub(crate) const NOT_DATA: [&str; 3] = ["#", "//", "```"];
 
 pub fn read(source: impl Read) -> impl Iterator<Item = Result<Parsed>> {
-    Lines::new(decoded(source), LONGEST_LINE).filter_map(|line| {
-        let (line, bytes) = match line {
-            Ok(line) => line,
-            Err(cause) => return Some(Err(io_failure("read", &cause))),
-        };
-        let Some(bytes) = bytes else {
-            let record =
-                Err(Error::new(Code::MemoryTooLong, "The line is over 32 MiB.", "Split it into several records."));
-            return Some(Ok(Parsed { line, size: 0, record }));
-        };
-        // Files that were joined together have a byte-order mark where each began.
-        let text =
-            std::str::from_utf8(&bytes).map(|text| text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
-        let record = match text {
-            Ok(text) if text.is_empty() || NOT_DATA.iter().any(|mark| text.starts_with(mark)) => return None,
-            Ok(text) => serde_json::from_str(text.trim_end_matches(',')).map_err(|cause| {
-                let problem = if cause.is_eof() {
-                    "ends too soon".to_owned()
-                } else {
-                    format!("is not valid JSON at column {}", cause.column())
-                };
-                Error::invalid(format!("The line {problem}."), "Write each record as one JSON object on one line.")
-            }),
-            Err(_) => Err(Error::invalid("The line is not valid UTF-8.", "Save the file as UTF-8.")),
-        };
-        Some(Ok(Parsed { line, size: bytes.len(), record }))
+    Lines::new(decoded(source), LARGEST_RECORD).filter_map(|line| match line {
+        Ok((line, bytes)) => Some(Ok(Parsed { line, record: parse_line(bytes.as_deref())? })),
+        Err(cause) => Some(Err(io_failure("read", &cause))),
     })
+}
+
+/// The record on a line, unless the line is blank or a comment.
+pub(crate) fn parse_line(bytes: Option<&[u8]>) -> Option<Result<Value>> {
+    let Some(bytes) = bytes.map(<[u8]>::trim_ascii) else { return Some(Err(too_large())) };
+    // Files that were joined together have a byte-order mark where each began.
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
+    let is_data = !bytes.is_empty() && !NOT_DATA.iter().any(|mark| bytes.starts_with(mark.as_bytes()));
+    is_data.then(|| json::parse(bytes).or_else(|error| json::parse_loosely(bytes).ok_or(error)))
 }
 
 /// Writes an export, and says how many memories it holds. `progress` is told the same as it goes.
@@ -57,12 +42,4 @@ pub fn write(api: &dyn Api, mut request: Export, output: &mut dyn Write, progres
             return output.flush().map(|()| memories).map_err(|cause| io_failure("write", &cause));
         }
     }
-}
-
-fn io_failure(verb: &str, cause: &io::Error) -> Error {
-    Error::new(
-        Code::FileError,
-        format!("Cannot {verb} the file: {cause}."),
-        "Check the path and the disk, and try again.",
-    )
 }

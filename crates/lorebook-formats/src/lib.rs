@@ -1,20 +1,92 @@
 //! Importers and exporters. Internal: use `lorebook-api`.
 //!
-//! An importer only parses: it turns a file into [`Parsed`] records of the native format. [`load`] does the rest.
+//! [`import`] finds each file's format and hands it to a reader, which only parses it into records of the native
+//! format. One loader batches those and sums up the report, and the engine masks, deduplicates and stores them.
 
+mod csv;
+mod dates;
+mod json;
 pub mod jsonl;
 mod loader;
+pub mod markdown;
+mod programs;
+mod records;
+mod routing;
+mod source;
 mod text;
+mod transcript;
 
-pub use loader::{Destination, Parsed, load};
-pub use text::{Lines, decoded};
+use lorebook_api::{Api, Imported, Load, Result};
+
+pub use dates::DayOrder;
+pub use json::Parsed;
+pub use source::Sources;
+pub use text::decoded;
 
 lorebook_core::word_enum! {
-    /// A format that can be imported or exported.
-    #[derive(Default)]
+    /// A format that can be imported.
     pub enum Format as "format" {
         /// The native format: one JSON object a line.
-        #[default]
         Jsonl = "jsonl",
+        /// The same objects in a JSON array.
+        Json = "json",
+        Csv = "csv",
+        Tsv = "tsv",
+        /// A note a file, with optional front matter.
+        Markdown = "markdown",
+        /// `CLAUDE.md`, `AGENTS.md` and their like, a memory a rule.
+        Instructions = "instructions",
+        ClaudeCode = "claude-code",
+        /// Claude Code's memory folders.
+        ClaudeMemory = "claude-memory",
+        Codex = "codex",
+        ChatGpt = "chatgpt",
+        ClaudeAi = "claude-ai",
+        Mem0 = "mem0",
+        /// The file of the MCP reference memory server.
+        McpMemory = "mcp-memory",
+        ClaudeMem = "claude-mem",
     }
+}
+
+/// How to import.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// The scope that the user named. Everything goes there.
+    pub chosen: Option<String>,
+    /// The project that the user is in, for whatever has none of its own.
+    pub here: Option<String>,
+    /// Without one, each file's format is found from its name and its start.
+    pub format: Option<Format>,
+    /// The tier for every note, whatever its file says.
+    pub load: Option<Load>,
+    pub dates: Option<DayOrder>,
+    pub dry_run: bool,
+}
+
+/// The result of an import.
+#[derive(Debug, Default, serde::Serialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub outcome: Imported,
+    /// The formats that were met.
+    pub formats: Vec<Format>,
+    /// The projects that transcripts and the like were sent to, by name.
+    pub projects: Vec<String>,
+    pub files_read: usize,
+    /// Transcripts that were not opened again, because they are as they were.
+    pub files_unchanged: usize,
+    /// Files of a folder or an archive that are in no known format.
+    pub files_skipped: usize,
+    /// How many patterns were found in the sessions, if the caller looked.
+    pub insights: usize,
+}
+
+/// Stores `sources` as one change. If that fails part-way, what went in stays, and a second run does the rest.
+///
+/// `progress` is told how many of [`Sources::bytes`] are behind it.
+pub fn import(api: &dyn Api, sources: &Sources, options: &Options, progress: &dyn Fn(u64)) -> Result<Report> {
+    let mut loader = loader::Loader::new(api, options);
+    sources.read(&mut loader, progress)?;
+    loader.finish()
 }

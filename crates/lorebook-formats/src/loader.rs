@@ -1,92 +1,174 @@
 //! The one loader behind every importer. It counts repeats, cuts batches and sums up the report.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::time::Duration;
 
-use lorebook_api::{Api, Code, Error, Import, ImportRecord, Imported, Refusal, Result, build};
+use lorebook_api::{Api, Bookmark, Code, Error, Import, ImportRecord, NoteFile, Refusal, Result, build};
 use lorebook_core::native::{Header, repeat_key};
+use serde_json::Value;
+
+use crate::routing::Routes;
+use crate::{Format, Options, Report};
 
 /// A batch is one transaction, and short enough that a hook never waits long for the lock.
 const BATCH_RECORDS: usize = 500;
 const BATCH_BYTES: usize = 512 << 10;
+/// With a batch's worth of others before it, this still fits a server's largest request.
+const LARGEST_SENT: usize = 15 << 20;
 /// Lets a process that is waiting for the lock take it between batches.
 const PAUSE: Duration = Duration::from_millis(2);
-/// A file whose first records are all unreadable is in some other format.
-const UNREADABLE_START: usize = 50;
+/// A file of nothing but bad records must not fill the memory with complaints.
+const MOST_REFUSALS: usize = 10_000;
+const MOST_WARNINGS: usize = 50;
 
-/// One record from a source, or why it could not be read.
-#[derive(Debug)]
-pub struct Parsed {
-    pub line: u64,
-    /// Its size in the source, in bytes.
-    pub size: usize,
-    /// A record of the native format.
-    pub record: Result<serde_json::Value>,
+/// The name of the file that is being read. Standard input has none.
+type FileName = Option<Rc<str>>;
+
+pub struct Loader<'a> {
+    pub api: &'a dyn Api,
+    pub options: &'a Options,
+    pub routes: Routes,
+    pub report: Report,
+    batch: Import,
+    batch_bytes: usize,
+    /// Where each record of the batch came from. A batch may span files, so its `line` is a position in this list.
+    places: Vec<(FileName, u64)>,
+    file: FileName,
+    repeats: HashMap<u128, u32>,
 }
 
-/// Where an import goes.
-#[derive(Debug, Clone, Default)]
-pub struct Destination {
-    /// Without one, each record goes to the scope that it names.
-    pub scope: Option<String>,
-    pub dry_run: bool,
-}
-
-/// Stores `records` as one change. If that fails part-way, what went in stays, and a second run does the rest.
-pub fn load(
-    api: &dyn Api,
-    records: impl Iterator<Item = Result<Parsed>>,
-    destination: &Destination,
-) -> Result<Imported> {
-    let mut batch = build!(Import { scope: destination.scope.clone(), dry_run: destination.dry_run });
-    let mut report = Imported::default();
-    let mut repeats = HashMap::<String, u32>::new();
-    let (mut bytes, mut has_read_any) = (0, false);
-    for parsed in records {
-        let Parsed { line, size, record } = parsed?;
-        let record = match record {
-            Ok(record) => record,
-            Err(error) => {
-                report.refused.push(Refusal::new(line, error));
-                if !has_read_any && report.refused.len() >= UNREADABLE_START {
-                    return Err(unknown_format());
-                }
-                continue;
-            }
-        };
-        has_read_any = true;
-        if let Some(header) = Header::of(&record)? {
-            send(api, &mut batch, &mut report)?;
-            batch.restore = header.all;
-            if header.all && destination.scope.is_some() {
-                report
-                    .warnings
-                    .push("This export is of a whole store, so each memory goes to its own scope.".to_owned());
-            }
-        }
-        let occurrence =
-            repeat_key(&record).map_or(0, |key| *repeats.entry(key).and_modify(|count| *count += 1).or_default());
-        batch.records.push(build!(ImportRecord { line, occurrence, record }));
-        bytes += size;
-        if batch.records.len() >= BATCH_RECORDS || bytes >= BATCH_BYTES {
-            send(api, &mut batch, &mut report)?;
-            bytes = 0;
-            std::thread::sleep(PAUSE);
+impl<'a> Loader<'a> {
+    pub fn new(api: &'a dyn Api, options: &'a Options) -> Self {
+        Self {
+            api,
+            options,
+            routes: Routes::default(),
+            report: Report::default(),
+            batch: build!(Import { dry_run: options.dry_run, new_scope: options.chosen.is_none() }),
+            batch_bytes: 0,
+            places: Vec::new(),
+            file: None,
+            repeats: HashMap::new(),
         }
     }
-    send(api, &mut batch, &mut report)?;
-    report.refused.sort_by_key(|refusal| refusal.line);
-    Ok(report)
-}
 
-fn send(api: &dyn Api, batch: &mut Import, report: &mut Imported) -> Result<()> {
-    let records = std::mem::take(&mut batch.records);
-    let mut request = batch.clone();
-    (request.records, request.change) = (records, report.change.clone());
-    api.import(request).map(|outcome| report.absorb(outcome))
-}
+    /// What follows comes from this file.
+    pub fn start_file(&mut self, name: Option<&str>) -> Result<()> {
+        self.file = name.map(Rc::from);
+        self.repeats.clear();
+        if self.batch.restore {
+            self.send()?;
+            self.batch.restore = false;
+        }
+        Ok(())
+    }
 
-fn unknown_format() -> Error {
-    let hint = format!("The known formats are: {}.", crate::Format::WORDS.join(", "));
-    Error::new(Code::UnknownFormat, "The file does not start with anything that can be imported.", hint)
+    /// The scope of whatever has none of its own.
+    pub fn default_scope(&self) -> Option<&'a str> {
+        self.options.chosen.as_deref().or(self.options.here.as_deref())
+    }
+
+    pub fn met(&mut self, format: Format) {
+        if !self.report.formats.contains(&format) {
+            self.report.formats.push(format);
+        }
+    }
+
+    /// Takes a record of the native format for `scope`. Without one, it goes to the scope that it names.
+    pub fn add(&mut self, scope: Option<&str>, line: u64, record: Value) -> Result<()> {
+        if let Some(header) = Header::of(&record)? {
+            self.send()?;
+            self.batch.restore = header.all;
+            if header.all && scope.is_some() {
+                self.warn("This export is of a whole store, so each memory goes to its own scope.".to_owned());
+            }
+        }
+        let key = repeat_key(&record).and_then(|key| u128::from_str_radix(&key, 16).ok());
+        let occurrence = key.map_or(0, |key| *self.repeats.entry(key).and_modify(|count| *count += 1).or_default());
+        self.queue(scope, line, build!(ImportRecord { occurrence, record }))
+    }
+
+    /// Takes the one record of a file that may be edited and imported again.
+    pub fn add_note(&mut self, scope: Option<&str>, record: Value, note: NoteFile) -> Result<()> {
+        self.queue(scope, 1, build!(ImportRecord { record, note: Some(note) }))
+    }
+
+    /// Stored in the same transaction as the last record so far, or a later one, and so never ahead of it.
+    pub fn bookmark(&mut self, bookmark: Bookmark) -> Result<()> {
+        self.batch.bookmarks.push(bookmark);
+        if self.batch.bookmarks.len() >= BATCH_RECORDS / 10 { self.send() } else { Ok(()) }
+    }
+
+    pub fn refuse(&mut self, line: u64, error: Error) {
+        self.refuse_in(self.file.clone(), line, error);
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        let warnings = &mut self.report.outcome.warnings;
+        if warnings.len() < MOST_WARNINGS && !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    /// What a message calls the file that is being read.
+    pub fn file_name(&self) -> &str {
+        self.file.as_deref().unwrap_or("standard input")
+    }
+
+    pub fn finish(mut self) -> Result<Report> {
+        self.send()?;
+        self.report.outcome.refused.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
+        self.report.outcome.warnings.extend(self.routes.warnings());
+        self.report.projects = self.routes.into_names();
+        Ok(self.report)
+    }
+
+    fn queue(&mut self, scope: Option<&str>, line: u64, mut record: ImportRecord) -> Result<()> {
+        let size = record.record.to_string().len();
+        if size > LARGEST_SENT {
+            self.refuse(line, Error::new(Code::MemoryTooLong, "The record is over 15 MiB.", "Split it into several."));
+            return Ok(());
+        }
+        if self.batch.scope.as_deref() != scope {
+            self.send()?;
+            self.batch.scope = scope.map(str::to_owned);
+        }
+        record.line = self.places.len() as u64;
+        self.places.push((self.file.clone(), line));
+        self.batch.records.push(record);
+        self.batch_bytes += size;
+        if self.batch.records.len() >= BATCH_RECORDS || self.batch_bytes >= BATCH_BYTES {
+            self.send()?;
+        }
+        Ok(())
+    }
+
+    fn send(&mut self) -> Result<()> {
+        if self.batch.records.is_empty() && self.batch.bookmarks.is_empty() {
+            return Ok(());
+        }
+        let (records, bookmarks) = (std::mem::take(&mut self.batch.records), std::mem::take(&mut self.batch.bookmarks));
+        let mut request = self.batch.clone();
+        (request.records, request.bookmarks, request.change) = (records, bookmarks, self.report.outcome.change.clone());
+        let mut outcome = self.api.import(request)?;
+        let places = std::mem::take(&mut self.places);
+        for refusal in std::mem::take(&mut outcome.refused) {
+            let (file, line) = places.get(refusal.line as usize).cloned().unwrap_or_default();
+            self.refuse_in(file, line, refusal.error);
+        }
+        self.report.outcome.absorb(outcome);
+        self.batch_bytes = 0;
+        std::thread::sleep(PAUSE);
+        Ok(())
+    }
+
+    fn refuse_in(&mut self, file: FileName, line: u64, error: Error) {
+        if self.report.outcome.refused.len() >= MOST_REFUSALS {
+            return self.warn("More records were refused than the 10,000 that are listed.".to_owned());
+        }
+        let mut refusal = Refusal::new(line, error);
+        refusal.file = file.as_deref().map(str::to_owned);
+        self.report.outcome.refused.push(refusal);
+    }
 }

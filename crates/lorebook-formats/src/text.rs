@@ -3,6 +3,48 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use lorebook_api::{Code, Error, Result};
+use unicode_normalization::UnicodeNormalization;
+
+/// Room for both sides of an edit to the largest memory, with every character escaped.
+pub const LARGEST_RECORD: usize = 32 << 20;
+
+pub fn too_large() -> Error {
+    Error::new(Code::MemoryTooLong, "The record is over 32 MiB.", "Split it into several records.")
+}
+
+pub fn io_failure(verb: &str, cause: &io::Error) -> Error {
+    let message = format!("Cannot {verb} the file: {}.", cause.to_string().trim_end_matches('.'));
+    Error::new(Code::FileError, message, "Check that the file is whole and the disk has room, and try again.")
+}
+
+pub fn not_utf8() -> Error {
+    Error::invalid("The text is not valid UTF-8.", "Save the file as UTF-8.")
+}
+
+/// Text from a spreadsheet or an editor, and whether it had to be read as Windows-1252.
+///
+/// Western text has its accents among plain letters. Other code pages do not, and cannot be told from one another.
+pub fn typed_text(bytes: Vec<u8>) -> Result<(String, bool)> {
+    String::from_utf8(bytes).map(|text| (text, false)).or_else(|invalid| {
+        let is_damaged_utf8 = invalid.as_bytes().utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
+        if is_damaged_utf8 || invalid.as_bytes().split(u8::is_ascii).any(|run| run.len() > 2) {
+            return Err(not_utf8());
+        }
+        Ok((encoding_rs::WINDOWS_1252.decode_without_bom_handling(invalid.as_bytes()).0.into_owned(), true))
+    })
+}
+
+pub fn read_as_western(file: &str) -> String {
+    format!("{file} is not UTF-8, and was read as Windows-1252. If its accents look wrong, undo and save it as UTF-8.")
+}
+
+/// Joins accents to their letters, which macOS keeps apart.
+pub fn compose(text: &mut String) {
+    if !text.is_ascii() && !unicode_normalization::is_nfc(text) {
+        *text = text.nfc().collect();
+    }
+}
 
 /// `source` as UTF-8 without a byte-order mark. UTF-16 is recognised by its mark; invalid UTF-8 is passed on as it is.
 pub fn decoded<R: Read>(source: R) -> impl BufRead {
@@ -32,7 +74,7 @@ impl<R: BufRead> Lines<R> {
         let mut line = Some(Vec::new());
         loop {
             let buffer = self.source.fill_buf()?;
-            let end = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            let end = memchr::memchr2(b'\n', b'\r', buffer);
             let part = &buffer[..end.unwrap_or(buffer.len())];
             line.take_if(|line| line.len() + part.len() > self.longest);
             line.iter_mut().for_each(|line| line.extend_from_slice(part));
@@ -65,5 +107,12 @@ mod tests {
         let lines: Vec<_> = Lines::new(source, 4).map(Result::unwrap).collect();
         let text = |text: &str| Some(text.as_bytes().to_vec());
         assert_eq!(lines, [(1, text("a")), (2, text("b")), (3, None), (4, text("")), (5, text("c"))]);
+    }
+
+    #[test]
+    fn only_western_text_is_guessed() {
+        assert_eq!(typed_text(b"Gr\xf6\xdfe \x93x\x94".to_vec()), Ok(("Größe “x”".to_owned(), true)));
+        assert!(typed_text(b"\xcf\xf0\xe8\xe2\xe5\xf2".to_vec()).is_err());
+        assert!(typed_text(b"caf\xc3\xa9 cut \xc3".to_vec()).is_err());
     }
 }

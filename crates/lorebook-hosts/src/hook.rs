@@ -1,7 +1,7 @@
 //! Each host's hook payload as one [`Call`], and the answer in that host's own form.
 
-mod claude_code;
-mod codex;
+pub(crate) mod claude_code;
+pub(crate) mod codex;
 mod cursor;
 mod gemini;
 mod payload;
@@ -15,7 +15,7 @@ use lorebook_core::{Error, Result};
 use serde_json::{Map, Value, json};
 
 use crate::Host;
-use payload::Payload;
+pub(crate) use payload::Payload;
 
 /// One run of a hook.
 #[derive(Debug, Clone, PartialEq, Eq)]

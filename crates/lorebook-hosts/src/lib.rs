@@ -4,6 +4,7 @@
 
 pub mod hook;
 pub mod install;
+pub mod transcript;
 
 lorebook_core::word_enum! {
     /// A program that runs an agent.

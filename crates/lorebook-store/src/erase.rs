@@ -40,6 +40,7 @@ impl Writer<'_> {
         self.execute("DELETE FROM uses WHERE org = ?1 AND memory = ?3", params![id])?;
         self.execute("UPDATE revisions SET before = NULL, after = NULL WHERE org = ?1 AND memory = ?3", params![id])?;
         self.execute("DELETE FROM trails WHERE org = ?1 AND session = ?3", params![record.session.as_deref()])?;
+        self.execute("DELETE FROM bookmarks WHERE org = ?1 AND session = ?3", params![record.session.as_deref()])?;
         self.erase_from_deliveries(id)?;
         self.await_scrub(id)
     }
@@ -51,6 +52,7 @@ impl Writer<'_> {
     /// Removes a project and everything in it, whoever owns it. Returns how many memories went.
     pub fn delete_project(&mut self, id: &str) -> Result<usize> {
         self.drop_shelves(id)?;
+        self.drop_bookmarks()?;
         let sessions = "(owner, session) IN (SELECT owner, id FROM sessions WHERE org = ?1 AND scope = ?3)";
         let removals = [
             ("deliveries", sessions),

@@ -5,6 +5,7 @@
 //! Each module holds one subject's queries,
 //! in SQL that is not particular to SQLite; what is particular to it is in `sqlite`.
 
+mod bookmarks;
 mod capture;
 mod erase;
 mod erase_derived;

@@ -25,8 +25,13 @@ impl Workspace {
 
     /// The project that the folder belongs to. A repository that has none is registered.
     pub fn locate(&self, api: &dyn Api) -> Result<Located> {
+        api.locate(self.whereabouts())
+    }
+
+    /// What [`Self::locate`] asks.
+    pub fn whereabouts(&self) -> Locate {
         let repository = self.repository.as_ref().map(|_| self.identity());
-        api.locate(build!(Locate { paths: self.roots().map(|(known_as, _)| text_of(known_as)).collect(), repository }))
+        build!(Locate { paths: self.roots().map(|(known_as, _)| text_of(known_as)).collect(), repository })
     }
 
     /// What a project is tied to: the repository's main folder, or else the working folder itself.

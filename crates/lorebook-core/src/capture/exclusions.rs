@@ -4,7 +4,7 @@
 const TAGS: [(&str, &str, &str); 3] = [("private", "<", ">"), ("lorebook", "<", ">"), ("lorebook", "&lt;", "&gt;")];
 
 /// `text` without its `<private>` and `<lorebook>` elements.
-pub(super) fn remove(text: &str) -> String {
+pub fn without_exclusions(text: &str) -> String {
     TAGS.iter().fold(text.to_owned(), |text, &(name, left, right)| remove_element(text, name, left, right))
 }
 

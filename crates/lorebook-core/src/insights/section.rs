@@ -5,7 +5,7 @@ use crate::{Error, Result, text};
 
 /// The line that opens the section.
 pub const BEGIN: &str = "<!-- lorebook:begin -->";
-const END: &str = "<!-- lorebook:end -->";
+pub const END: &str = "<!-- lorebook:end -->";
 const TITLE: &str = "## Learned from earlier sessions";
 
 /// A file's text with one instruction in it.

@@ -141,7 +141,13 @@ impl Call<'_> {
         Ok(Some(record.id))
     }
 
-    fn store_fix(&self, journal: &mut Journal<'_>, scope: &str, key: &str, fix: &str) -> Result<Option<String>> {
+    pub(super) fn store_fix(
+        &self,
+        journal: &mut Journal<'_>,
+        scope: &str,
+        key: &str,
+        fix: &str,
+    ) -> Result<Option<String>> {
         let needs_one =
             |error: &Record| error.is_live() && error.kind == Kind::Error && failures::fix_of(error).is_none();
         let Some(before) = journal.from_source(scope, key)?.filter(needs_one) else { return Ok(None) };

@@ -1,8 +1,15 @@
 //! Storing one batch of an import. A bad record costs only itself.
 
-use lorebook_api::{Action, Code, Error, Import, ImportRecord, Imported, Load, Project, Refusal, Result, Role, State};
+mod notes;
+
+use lorebook_api::{
+    Action, Bookmark, Bookmarks, Code, Error, GetBookmarks, Import, ImportRecord, Imported, Kind, Load, Project,
+    Refusal, Result, Role, State, build,
+};
+use lorebook_core::corrections::CORRECTS;
 use lorebook_core::native::{Header, Line};
-use lorebook_core::{Record, digest, names, validation};
+use lorebook_core::notes::Synced;
+use lorebook_core::{Record, digest, names, secrets, validation};
 use lorebook_store::ChangeFilter;
 
 use super::remember::settle_name;
@@ -11,6 +18,15 @@ use crate::journal::{Journal, name_taken};
 use crate::scope::{Scope, name_of, scope_required};
 
 const LARGEST_BATCH: usize = 10_000;
+const MOST_BOOKMARKS: usize = 1_000;
+/// Far above any that Lorebook's importer makes.
+const LARGEST_BOOKMARK: usize = 1 << 20;
+
+enum Taken {
+    New,
+    Updated,
+    Unchanged,
+}
 
 struct Importer<'a> {
     call: &'a Call<'a>,
@@ -39,8 +55,14 @@ impl Call<'_> {
         {
             journal.change = entry.change;
         }
-        let scope =
-            request.scope.filter(|_| !request.restore).map(|scope| Scope::find(&journal, &scope)).transpose()?;
+        let find = |name: String| match Scope::find(&journal, &name) {
+            // The real run would have registered it first.
+            Err(error) if error.code == Code::MemoryScopeUnknown && request.dry_run && request.new_scope => {
+                Ok(Scope { id: unregistered(&name), name })
+            }
+            found => found,
+        };
+        let scope = request.scope.filter(|_| !request.restore).map(find).transpose()?;
         let (restore, dry_run) = (request.restore, request.dry_run);
         let mut importer = Importer { call: self, journal, scope, restore, dry_run, report: Imported::default() };
 
@@ -52,11 +74,33 @@ impl Call<'_> {
             }
         }
         let Importer { journal, mut report, .. } = importer;
+        for Bookmark { source, session, place, .. } in &request.bookmarks {
+            if source.len() + session.len() <= 2_048 && place.to_string().len() <= LARGEST_BOOKMARK {
+                journal.put_bookmark(source, session, place)?;
+            }
+        }
         if !dry_run {
             report.change = journal.commit()?;
         }
         Ok(report)
     }
+
+    pub fn bookmarks(&self, request: GetBookmarks) -> Result<Bookmarks> {
+        if request.sources.len() > MOST_BOOKMARKS {
+            return Err(Error::invalid("Over 1,000 bookmarks were asked for.", "Ask for them in several calls."));
+        }
+        let (reader, mut bookmarks) = (self.read()?, Vec::new());
+        for source in request.sources {
+            let found = reader.bookmark(&source)?;
+            bookmarks.extend(found.map(|(session, place)| build!(Bookmark { source, session, place })));
+        }
+        Ok(build!(Bookmarks { bookmarks }))
+    }
+}
+
+/// A dry run's id for a project that it did not find. The name itself may be the id of one that the caller may not see.
+fn unregistered(name: &str) -> String {
+    format!("new {name}")
 }
 
 fn is_fault_of_record(code: Code) -> bool {
@@ -66,6 +110,7 @@ fn is_fault_of_record(code: Code) -> bool {
 impl Importer<'_> {
     fn take(&mut self, record: ImportRecord) -> Result<()> {
         Header::of(&record.record)?;
+        let synced = record.note.map(|note| self.synced(note, &record.record)).transpose()?;
         // A store is restored as it was, with any secret that its owner chose to allow.
         let mut masked = 0;
         let mut line =
@@ -74,13 +119,21 @@ impl Importer<'_> {
         let journal = &self.journal;
         match line {
             Line::Memory(memory) => {
-                if self.take_memory(*memory)? {
-                    self.report.imported += 1;
-                    self.report.redacted += masked;
-                } else {
-                    self.report.unchanged += 1;
-                }
+                let taken = match synced {
+                    Some(synced) => self.take_note(*memory, synced)?,
+                    None => self.take_memory(*memory, None)?,
+                };
+                let (count, masked) = match taken {
+                    Taken::New => (&mut self.report.imported, masked),
+                    Taken::Updated => (&mut self.report.updated, masked),
+                    Taken::Unchanged => (&mut self.report.unchanged, 0),
+                };
+                *count += 1;
+                self.report.redacted += masked;
                 Ok(())
+            }
+            Line::Fix { scope, key, fix } => {
+                self.call.store_fix(&mut self.journal, &scope, &key, &secrets::mask(&fix).0).map(drop)
             }
             Line::Project(project) if self.scope.is_none() => self.take_project(project),
             Line::Erased { scope, key } if self.call.identity.reaches(&scope) => journal.mark_erased(&scope, &key),
@@ -105,14 +158,15 @@ impl Importer<'_> {
     }
 
     fn resolve_scopes(&self, line: &mut Line) -> Result<()> {
-        let must_exist = matches!(line, Line::Memory(_)) && !self.dry_run;
+        let must_exist = matches!(line, Line::Memory(_) | Line::Fix { .. });
         for scope in line.scopes_mut() {
             *scope = match &self.scope {
                 Some(chosen) => chosen.id.clone(),
                 None if scope.is_empty() => return Err(scope_required()),
                 None => match Scope::find(&self.journal, scope) {
                     Ok(found) => found.id,
-                    // History may name a project that has gone, and a dry run has kept none from its earlier batches.
+                    // A dry run has kept no project from its earlier batches, and history may name one that has gone.
+                    Err(error) if error.code == Code::MemoryScopeUnknown && self.dry_run => unregistered(scope),
                     Err(error) if error.code == Code::MemoryScopeUnknown && !must_exist => continue,
                     Err(error) => return Err(error),
                 },
@@ -141,8 +195,8 @@ impl Importer<'_> {
         journal.put_project(&project)
     }
 
-    /// Stores a memory, unless it is here already or has been erased. Returns whether it went in.
-    fn take_memory(&mut self, mut record: Record) -> Result<bool> {
+    /// Stores a memory, unless it is here already or has been erased.
+    fn take_memory(&mut self, mut record: Record, synced: Option<Synced>) -> Result<Taken> {
         record.owner.clone_from(&self.call.identity.user);
         let is_demoted_by_length = self.demote_if_too_long(&mut record);
         validation::check(&record, &self.call.settings.limits)?;
@@ -150,34 +204,64 @@ impl Importer<'_> {
         record.id = if has_own_id { self.id_here(&record.id, &record.scope)? } else { new_id('m')? };
         record.superseded_by = record.superseded_by.map(|id| self.id_here(&id, &record.scope)).transpose()?;
         if self.journal.was_erased(&record, !self.restore)? {
-            return Ok(false);
+            return Ok(Taken::Unchanged);
         }
         self.call.check_change(None, Some(&record))?;
         let undone = match self.earlier_copy(&record)? {
             Some(earlier) if self.is_undone_import(&earlier)? && record.state != State::Trashed => Some(earlier),
-            Some(_) => return Ok(false),
+            Some(_) => return Ok(Taken::Unchanged),
             None => None,
         };
 
         if record.is_live() {
-            settle_name(&self.journal, &mut record)?;
-            if let Some(name) = &record.name
-                && self.journal.named(&record.scope, name)?.iter().any(Record::is_live)
-            {
-                return Err(name_taken(name, &name_of(&self.journal, &record.scope)?));
+            match synced {
+                Some(_) => self.free_made_name(&mut record)?,
+                None => settle_name(&self.journal, &mut record)?,
             }
+            self.check_name(&record)?;
         }
-        if is_demoted_by_length || !self.journal.has_room_for(&record)? {
-            record.load = Load::Search;
-            self.report.demoted += 1;
-        }
+        self.report.demoted += usize::from(is_demoted_by_length || self.demote_if_full(&mut record)?);
+        self.link_correction(&mut record)?;
+        synced.into_iter().for_each(|synced| synced.mark(&mut record));
         match undone {
             Some(earlier) => drop(self.journal.update(&earlier, Record { id: earlier.id.clone(), ..record })?),
             // Its own history follows it in the export.
             None if self.restore || self.dry_run => self.journal.writer.put(None, &record)?,
             None => self.journal.create(&record)?,
         }
-        Ok(true)
+        Ok(Taken::New)
+    }
+
+    fn is_name_held(&self, record: &Record, name: &str) -> Result<bool> {
+        Ok(self.journal.named(&record.scope, name)?.iter().any(|other| other.is_live() && other.id != record.id))
+    }
+
+    fn check_name(&self, record: &Record) -> Result<()> {
+        match &record.name {
+            Some(name) if self.is_name_held(record, name)? => {
+                Err(name_taken(name, &name_of(&self.journal, &record.scope)?))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A transcript's reader knows the reply that was corrected only by its source's key.
+    fn link_correction(&self, record: &mut Record) -> Result<()> {
+        let link = record.metadata.get_mut(CORRECTS).filter(|_| record.kind == Kind::Correction);
+        if let Some(link) = link
+            && let Some(reply) = self.journal.from_source(&record.scope, link.as_str().unwrap_or_default())?
+        {
+            *link = reply.id.into();
+        }
+        Ok(())
+    }
+
+    fn demote_if_full(&self, record: &mut Record) -> Result<bool> {
+        let is_full = !self.journal.has_room_for(record)?;
+        if is_full {
+            record.load = Load::Search;
+        }
+        Ok(is_full)
     }
 
     fn demote_if_too_long(&self, record: &mut Record) -> bool {
@@ -206,11 +290,11 @@ impl Importer<'_> {
             earlier = self.journal.from_source(&record.scope, source_key)?;
         }
         if earlier.is_none() && record.is_live() && record.source_ref.is_none() && !record.kind.is_event() {
-            earlier = self
-                .journal
-                .repeats_of(record)?
-                .into_iter()
-                .find(|other| record.name.is_none() || other.name == record.name);
+            earlier = self.journal.repeats_of(record)?.into_iter().find(|other| {
+                record.name.is_none()
+                    || other.name == record.name
+                    || other.description.is_some() && other.description == record.description
+            });
         }
         Ok(earlier)
     }

@@ -27,6 +27,10 @@ impl Call<'_> {
             journal = self.resume_journal(change)?;
         }
 
+        if target.change.action == Action::Import {
+            journal.drop_bookmarks()?;
+        }
+
         let mut before = i64::MAX;
         loop {
             let revisions = journal.revisions(&target, &EVERYWHERE, before, BATCH)?;

@@ -36,7 +36,7 @@ pub(super) fn caller(payload: &Payload) -> Host {
     }
 }
 
-pub(super) fn read(payload: &Payload) -> (Moment, Option<SessionEvent>) {
+pub(crate) fn read(payload: &Payload) -> (Moment, Option<SessionEvent>) {
     let in_turn = |happening| payload.event("/prompt_id", happening);
     let in_tool = |happening| payload.event("/tool_use_id", happening);
     let is_shell = matches!(payload.text("/tool_name"), Some("Bash" | "PowerShell"));

@@ -37,7 +37,7 @@ pub(super) fn read(payload: &Payload, patience: Duration) -> (Moment, Option<Ses
     }
 }
 
-fn patch(payload: &Payload) -> Option<Happening> {
+pub(crate) fn patch(payload: &Payload) -> Option<Happening> {
     let headings = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
     let lines = payload.text("/tool_input/command")?.lines();
     payload.edited(lines.filter_map(|line| headings.iter().find_map(|heading| line.strip_prefix(heading))))

@@ -3,13 +3,20 @@
 use std::path::Path;
 
 use lorebook_core::capture::{Happening, SessionEvent};
+use lorebook_core::text::without_lone_surrogates;
 use lorebook_core::{Error, Result};
 use serde_json::Value;
 
 /// What a shell exits with after Ctrl-C.
 const INTERRUPTED: i64 = 130;
 
-pub(super) struct Payload(Value);
+pub(crate) struct Payload(Value);
+
+impl From<Value> for Payload {
+    fn from(object: Value) -> Self {
+        Self(object)
+    }
+}
 
 impl Payload {
     pub fn parse(input: &[u8]) -> Result<Self> {
@@ -90,22 +97,4 @@ impl Payload {
         let paths: Vec<_> = paths.into_iter().map(relative).collect();
         (!paths.is_empty()).then_some(Happening::Edited { paths })
     }
-}
-
-/// JavaScript hosts cut long text in the middle of an emoji and send the half, which no UTF-8 string can hold.
-fn without_lone_surrogates(json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::new(), json);
-    while let Some(at) = rest.find('\\') {
-        mended.push_str(&rest[..at]);
-        rest = &rest[at..];
-        let (length, replacement) = match unit(rest) {
-            Some(0xd800..=0xdbff) if matches!(unit(&rest[6..]), Some(0xdc00..=0xdfff)) => (12, None),
-            Some(0xd800..=0xdfff) => (6, Some("\u{fffd}")),
-            _ => (if rest.starts_with("\\\\") { 2 } else { 1 }, None),
-        };
-        mended.push_str(replacement.unwrap_or(&rest[..length]));
-        rest = &rest[length..];
-    }
-    mended + rest
 }

@@ -33,6 +33,16 @@ impl Places {
         entry.is_some_and(|entry| entry.differs_from(Goal::Removed, &Launch::default()).unwrap_or(false))
     }
 
+    /// The folders in which the host has left past sessions and its own notes on them.
+    pub fn histories(&self, host: Host) -> Vec<PathBuf> {
+        let parts: &[&str] = match host {
+            Host::ClaudeCode => &["projects"],
+            Host::Codex => &["sessions", "archived_sessions"],
+            _ => &[],
+        };
+        parts.iter().map(|part| self.folder(host).join(part)).filter(|folder| folder.is_dir()).collect()
+    }
+
     pub(super) fn variable(&self, name: &str) -> Option<PathBuf> {
         self.variables.get(&OsString::from(name)).filter(|value| !value.is_empty()).map(PathBuf::from)
     }

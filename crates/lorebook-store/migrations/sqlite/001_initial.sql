@@ -214,6 +214,17 @@ CREATE TABLE trails (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX trails_by_activity ON trails (org, owner, active_at);
 
+-- How far each transcript has been imported. Like a trail, the body may quote the session's commands.
+CREATE TABLE bookmarks (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    source TEXT NOT NULL,
+    session TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (org, owner, source)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX bookmarks_by_session ON bookmarks (org, session);
+
 -- The projects (by id) and sessions (by handle) that a user has turned capture off for.
 CREATE TABLE capture_off (
     org INTEGER NOT NULL,

@@ -4,29 +4,40 @@ use std::process::ExitCode;
 
 use lorebook_api::{Error, Export, Result, build};
 use lorebook_core::text::count_of;
-use lorebook_formats::{Format, jsonl};
+use lorebook_formats::{jsonl, markdown};
 
 use crate::app::App;
 use crate::cli::word;
-use crate::output::{GOOD, PLAIN, progress};
+use crate::output::{GOOD, PLAIN, QUIET, progress};
 
 /// Write a scope's own memories, or with --all the whole store with its history
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   lorebook export > shop.jsonl
-  lorebook export --all --output everything.jsonl")]
+  lorebook export --all --output everything.jsonl
+  lorebook export --format markdown --output memory/    a file a memory; `lorebook import memory/` reads edits back")]
 pub struct Args {
     /// The format to write
     #[arg(long, default_value = "jsonl", ignore_case = true, value_parser = word::<Format>(Format::WORDS))]
     format: Format,
-    /// Write to this file, once the export is complete, rather than to standard output
-    #[arg(long, short, value_name = "FILE")]
+    /// Write to this file, once the export is complete, rather than to standard output. For Markdown, the folder
+    #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
+}
+
+lorebook_core::word_enum! {
+    pub enum Format as "format" {
+        Jsonl = "jsonl",
+        Markdown = "markdown",
+    }
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let (api, request) = (app.api()?, build!(Export { scope: app.scope()?, all: app.flags.all }));
+    if args.format == Format::Markdown {
+        return write_folder(request, args.output, app);
+    }
     let Some(path) = args.output else {
         return jsonl::write(api, request, &mut BufWriter::new(std::io::stdout().lock()), &|_| ())
             .map(|_| ExitCode::SUCCESS);
@@ -43,4 +54,19 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         let count = count_of(exported as usize, "memory", "memories");
         text.add(GOOD.bold(), "Exported ").line(PLAIN, format!("{count} to {}", path.display()));
     })
+}
+
+fn write_folder(request: Export, folder: Option<PathBuf>, app: &App) -> Result<ExitCode> {
+    let folder = folder
+        .ok_or_else(|| Error::invalid("Markdown is a file a memory, so it needs a folder.", "Pass --output FOLDER."))?;
+    let bar = progress::bar("Exporting".to_owned(), progress::COUNT, 0);
+    let written = markdown::write(app.api()?, request, &folder, &|count| bar.set_position(count))?;
+    bar.finish_and_clear();
+    app.output.warn(&written.warnings);
+    app.output.show(&written, |text| {
+        let count = count_of(written.exported as usize, "memory", "memories");
+        text.add(GOOD.bold(), "Exported ").add(PLAIN, format!("{count} to {}", folder.display()));
+        text.line(QUIET, format!(" ({} removed)", count_of(written.removed as usize, "file", "files")));
+    })?;
+    Ok(if written.kept.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

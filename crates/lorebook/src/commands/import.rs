@@ -1,35 +1,40 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use lorebook_api::{Api, Embed, Imported, Result};
+use lorebook_api::{Api, Embed, Load, Refusal, Result, RunInsights, build};
 use lorebook_core::text::{count_of, grouped};
-use lorebook_formats::{Destination, Format, jsonl, load};
+use lorebook_formats::{DayOrder, Format, Options, Report, Sources};
 
 use crate::app::App;
 use crate::cli::word;
-use crate::input;
 use crate::output::{BAD, CAUTION, GOOD, PLAIN, QUIET, Text, progress};
 
-/// Refusals listed to a person. JSON has them all.
-const REFUSALS_SHOWN: usize = 20;
+/// Refusals and projects listed to a person. JSON has them all.
+const SHOWN: usize = 20;
 
-/// Read memories from a file. Importing it again changes nothing
+/// Read memories from files, folders, agents' transcripts and other programs' exports. Doing it again changes nothing
 #[derive(clap::Args)]
-#[command(
-    after_help = r#"Each line is one JSON object; only "content" is required. Secrets are masked. A bad line is reported, the
-rest go in, and the exit status is 1.
+#[command(after_help = "\
+Each file's format is detected. Secrets are masked. A bad record is reported, the rest go in, and the exit status is 1.
 
 Examples:
-  lorebook import notes.jsonl --dry-run
-  lorebook import chats.jsonl --project shop
-  lorebook import everything.jsonl              restore what `export --all` wrote"#
-)]
+  lorebook import ~/.claude/projects ~/.codex/sessions    each session goes to the project that it ran in
+  lorebook import notes/ AGENTS.md --dry-run
+  lorebook import chatgpt-export.zip --global
+  lorebook import everything.jsonl                        restore what `export --all` wrote")]
 pub struct Args {
-    /// The file, or - for standard input
-    path: PathBuf,
-    /// Its format
+    /// Files or folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Their format, if it is not detected
     #[arg(long, ignore_case = true, value_parser = word::<Format>(Format::WORDS))]
     format: Option<Format>,
+    /// Put every note in this tier. Turns stay in `search`, and Lorebook's own exports as they were
+    #[arg(long, ignore_case = true, value_parser = word::<Load>(Load::WORDS))]
+    load: Option<Load>,
+    /// How to read a date such as 03/04/2026
+    #[arg(long, ignore_case = true, value_name = "ORDER", value_parser = word::<DayOrder>(DayOrder::WORDS))]
+    dates: Option<DayOrder>,
     /// Report what would happen, and store nothing
     #[arg(long)]
     dry_run: bool,
@@ -39,22 +44,40 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    let api = app.api()?;
-    let destination = Destination { scope: app.scope()?, dry_run: args.dry_run };
-    let size = args.path.metadata().map_or(0, |metadata| metadata.len());
-    let reading = progress::bar("Reading".to_owned(), progress::BYTES, size);
-    let mut report = load(api, jsonl::read(reading.wrap_read(input::open(&args.path)?)), &destination)?;
-    reading.finish_and_clear();
-
-    if !args.dry_run
-        && !args.no_wait
-        && let Err(error) = embed_all(api)
+    let Args { paths, format, load, dates, dry_run, no_wait } = args;
+    let (sources, scope) = (Sources::at(&paths)?, app.scope()?);
+    let (chosen, here) = if app.flags.global || app.flags.project.is_some() { (scope, None) } else { (None, scope) };
+    let mut report = read(&sources, &Options { chosen, here, format, load, dates, dry_run }, app)?;
+    if !dry_run
+        && !no_wait
+        && let Err(error) = embed_all(app.api()?)
     {
-        report.warnings.push(format!("The memories are found by keywords only until the model is available. {error}"));
+        let warning = format!("The memories are found by keywords only until the model is available. {error}");
+        report.outcome.warnings.push(warning);
     }
-    app.output.warn(&report.warnings);
-    app.output.show(&report, |text| describe(text, &report, args.dry_run))?;
-    Ok(if report.refused.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    app.output.warn(&report.outcome.warnings);
+    app.output.show(&report, |text| describe(text, &report, dry_run))?;
+    Ok(if report.outcome.refused.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Imports with a progress bar, and then looks for patterns in any new sessions. Vectors are left waiting.
+pub fn read(sources: &Sources, options: &Options, app: &App) -> Result<Report> {
+    let api = app.api()?;
+    let bar = progress::bar("Reading".to_owned(), progress::BYTES, sources.bytes());
+    let mut report = lorebook_formats::import(api, sources, options, &|done| bar.set_position(done))?;
+    bar.finish_and_clear();
+    let has_sessions = report.formats.iter().any(|format| matches!(format, Format::ClaudeCode | Format::Codex));
+    if has_sessions && report.outcome.change.is_some() {
+        let _spinner = progress::spinner("Looking for patterns");
+        match api.run_insights(build!(RunInsights { all: true })) {
+            Ok(found) => {
+                report.insights = found.new;
+                report.outcome.warnings.extend(found.warnings);
+            }
+            Err(error) => report.outcome.warnings.push(format!("Insights are left to the background job. {error}")),
+        }
+    }
+    Ok(report)
 }
 
 fn embed_all(api: &dyn Api) -> Result<()> {
@@ -70,27 +93,49 @@ fn embed_all(api: &dyn Api) -> Result<()> {
     }
 }
 
-fn describe(text: &mut Text, report: &Imported, dry_run: bool) {
+pub fn describe(text: &mut Text, report: &Report, dry_run: bool) {
+    let outcome = &report.outcome;
     text.add(GOOD.bold(), if dry_run { "Would import " } else { "Imported " })
-        .add(PLAIN, count_of(report.imported, "memory", "memories"));
-    let (unchanged, refused) = (grouped(report.unchanged), grouped(report.refused.len()));
-    text.line(
-        QUIET,
-        format!(
-            " ({unchanged} unchanged, {refused} refused, {} masked)",
-            count_of(report.redacted, "secret", "secrets")
-        ),
-    );
-    if report.demoted > 0 {
-        text.line(CAUTION, format!("{} did not fit a capped tier, and went in as `search`.", grouped(report.demoted)));
+        .add(PLAIN, count_of(outcome.imported, "memory", "memories"));
+    if outcome.updated > 0 {
+        text.add(PLAIN, format!(" and {} {}", if dry_run { "update" } else { "updated" }, grouped(outcome.updated)));
     }
-    for refusal in report.refused.iter().take(REFUSALS_SHOWN) {
+    let (unchanged, refused) = (grouped(outcome.unchanged), grouped(outcome.refused.len()));
+    let masked = count_of(outcome.redacted, "secret", "secrets");
+    text.line(QUIET, format!(" ({unchanged} unchanged, {refused} refused, {masked} masked)"));
+    if report.files_read + report.files_unchanged + report.files_skipped > 1 {
+        let [read, unchanged, skipped] = [report.files_read, report.files_unchanged, report.files_skipped].map(grouped);
+        text.line(QUIET, format!("Files: {read} read, {unchanged} unchanged, {skipped} passed over as not memories."));
+    }
+    if let Some(first) = report.projects.first() {
+        let more = if report.projects.len() > SHOWN { ", …" } else { "" };
+        text.line(QUIET, format!("Projects: {}{more}", report.projects[..report.projects.len().min(SHOWN)].join(", ")));
+        if let Some(change) = &outcome.change {
+            text.line(QUIET, format!("`lorebook undo {change} --project {first:?}` reverses all of it."));
+        }
+    }
+    if report.insights > 0 {
+        let found = count_of(report.insights, "pattern", "patterns");
+        text.line(PLAIN, format!("Found {found}: see `lorebook insights list --all`."));
+    }
+    if outcome.demoted > 0 {
+        text.line(CAUTION, format!("{} did not fit a capped tier, and went in as `search`.", grouped(outcome.demoted)));
+    }
+    for refusal in outcome.refused.iter().take(SHOWN) {
         let error = &refusal.error;
-        text.add(BAD, format!("line {} [{}]: ", refusal.line, error.code))
+        text.add(BAD, format!("{} [{}]: ", place_of(refusal), error.code))
             .add(PLAIN, &error.message)
             .line(QUIET, format!(" {}", error.hint));
     }
-    if report.refused.len() > REFUSALS_SHOWN {
+    if outcome.refused.len() > SHOWN {
         text.line(QUIET, "--json lists every refusal.");
+    }
+}
+
+fn place_of(refusal: &Refusal) -> String {
+    match (&refusal.file, refusal.line) {
+        (Some(file), 0) => file.clone(),
+        (Some(file), line) => format!("{file}, line {line}"),
+        (None, line) => format!("line {line}"),
     }
 }

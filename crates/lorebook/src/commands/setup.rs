@@ -2,12 +2,16 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use lorebook_api::{Error, Result};
+use indicatif::DecimalBytes;
+use lorebook_api::{Error, Load, Result};
+use lorebook_core::text::count_of;
 use lorebook_engine::{Engine, config};
+use lorebook_formats::Sources;
 use lorebook_hosts::Host;
 use lorebook_hosts::install::{Entry, Goal, Launch, Note, Part, Places, Wiring, notes};
 use serde::Serialize;
 
+use super::import;
 use crate::app::App;
 use crate::cli::word;
 use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET, STRONG, Text};
@@ -32,7 +36,7 @@ pub struct Args {
     /// The agents to connect [default: those that are installed]
     #[arg(value_name = "HOST", ignore_case = true, value_parser = word::<Host>(Host::WORDS))]
     hosts: Vec<Host>,
-    /// Agree to the changes and to capture, without being asked
+    /// Agree to the changes, to capture and to importing past sessions, without being asked
     #[arg(long, short)]
     yes: bool,
     /// Show what would change, and change nothing
@@ -47,6 +51,9 @@ pub struct Args {
     /// Do not fetch the embedding model now
     #[arg(long, conflicts_with = "uninstall")]
     no_model: bool,
+    /// Do not import the sessions that the agents have kept
+    #[arg(long, conflicts_with = "uninstall")]
+    no_import: bool,
 }
 
 #[derive(Serialize)]
@@ -56,6 +63,9 @@ struct Report {
     /// Whether the hooks capture sessions.
     capture: bool,
     changes: Vec<Change>,
+    /// The folders of past sessions that are offered for import.
+    history: Vec<PathBuf>,
+    imported: Option<lorebook_formats::Report>,
     notes: Vec<Note>,
     warnings: Vec<String>,
 }
@@ -97,14 +107,20 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         home: app.options.home().to_owned(),
         capture: has_hooks && !args.no_capture && config::load(&app.options)?.capture.enabled,
         changes,
+        history: Vec::new(),
+        imported: None,
         notes,
         warnings: Vec::new(),
     };
+    let has_work = report.changes.iter().any(|change| !matches!(change.action, Action::Keep | Action::Refuse));
+    if report.capture && !args.no_import && (has_work || args.yes) {
+        report.history = hosts.iter().flat_map(|&host| places.histories(host)).collect();
+    }
+    let history = Sources::at(&report.history).ok().filter(|sources| sources.count() > 0);
     if !app.output.json {
-        describe_plan(&report).print();
+        describe_plan(&report, history.as_ref()).print();
     }
 
-    let has_work = report.changes.iter().any(|change| !matches!(change.action, Action::Keep | Action::Refuse));
     if !args.dry_run && (args.yes || !has_work || ask("Go ahead?", app)?) {
         let declines_capture = has_work && report.capture && !args.yes && !ask("Capture sessions?", app)?;
         // Before any hook exists, so that not one event is captured against the user's wish.
@@ -113,6 +129,17 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
             report.capture = false;
         }
         apply(&mut report, &args, goal, &launch, app)?;
+        if let Some(history) = history.filter(|_| report.capture)
+            && (args.yes || ask("Import past sessions?", app)?)
+        {
+            // Claude Code sends its own notes already, so they need only be found.
+            let options = lorebook_formats::Options { load: Some(Load::Search), ..Default::default() };
+            match import::read(&history, &options, app) {
+                Ok(imported) => report.imported = Some(imported),
+                Err(error) => report.warnings.push(format!("The past sessions were not all imported. {error}")),
+            }
+            report.warnings.extend(report.imported.iter().flat_map(|imported| imported.outcome.warnings.clone()));
+        }
     }
     app.output.warn(&report.warnings);
     app.output.show(&report, |text| describe_outcome(&report, has_work, args.uninstall, text))?;
@@ -181,7 +208,7 @@ fn ask(question: &str, app: &App) -> Result<bool> {
     Ok(count > 0 && matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
 }
 
-fn describe_plan(report: &Report) -> Text {
+fn describe_plan(report: &Report, history: Option<&Sources>) -> Text {
     let mut text = Text::default();
     for changes in report.changes.chunk_by(|one, next| one.entry.host == next.entry.host) {
         text.line(STRONG, changes[0].entry.host.title());
@@ -198,6 +225,16 @@ fn describe_plan(report: &Report) -> Text {
     if report.capture {
         text.blank_line().line(PLAIN, CAPTURED).line(PLAIN, format!("It is stored in {}.", report.home.display()));
     }
+    if let Some(history) = history {
+        let (files, size) = (count_of(history.count(), "file", "files"), DecimalBytes(history.bytes()));
+        text.blank_line().line(
+            PLAIN,
+            format!("Past sessions ({files}, {size}) can be imported in the same way, newest first, from:"),
+        );
+        for folder in &report.history {
+            text.add(PLAIN, "  ").line(NAME, folder.to_string_lossy());
+        }
+    }
     text.blank_line();
     text
 }
@@ -205,6 +242,9 @@ fn describe_plan(report: &Report) -> Text {
 fn describe_outcome(report: &Report, has_work: bool, is_uninstall: bool, text: &mut Text) {
     for error in report.changes.iter().filter_map(|change| change.error.as_ref()) {
         text.add(BAD.bold(), "error: ").line(PLAIN, format!("{} {}", error.message, error.hint));
+    }
+    if let Some(imported) = &report.imported {
+        import::describe(text, imported, false);
     }
     for note in &report.notes {
         let (style, label) = if note.blocks_hooks { (CAUTION, "to do: ") } else { (NAME, "note: ") };

@@ -19,6 +19,13 @@ pub fn bar(message: String, template: &str, total: u64) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
+/// For work whose length is not known.
+pub fn spinner(message: &str) -> ProgressBar {
+    let spinner = bar(message.to_owned(), "{spinner:.cyan} {msg}", 0);
+    spinner.enable_steady_tick(std::time::Duration::from_millis(100));
+    spinner
+}
+
 /// Shows a model's download. A log gets one line instead, so that the pause is explained.
 pub fn download() -> impl Fn(&str, u64, u64) + Send + Sync + 'static {
     let shown = OnceLock::new();

@@ -203,6 +203,18 @@ impl Sandbox {
         each(&self.json(&["list"])["memories"], "content")
     }
 
+    /// These keys of each memory that `list` gives, oldest first, on one line each. A key may be a path: `metadata/fix`.
+    #[track_caller]
+    pub fn listed(&self, keys: &str) -> Vec<String> {
+        let cell = |memory: &Value, key: &str| match memory.pointer(&format!("/{key}")) {
+            Some(Value::String(text)) => text.clone(),
+            None | Some(Value::Null) => "-".to_owned(),
+            Some(other) => other.to_string(),
+        };
+        let row = |memory| keys.split(' ').map(|key| cell(memory, key)).collect::<Vec<_>>().join(" | ");
+        self.json(&["list"])["memories"].as_array().unwrap().iter().rev().map(row).collect()
+    }
+
     /// The text of `context`. `flags` are split at spaces.
     #[track_caller]
     pub fn context(&self, flags: &str) -> String {
@@ -222,6 +234,11 @@ impl Sandbox {
 #[track_caller]
 pub fn each(list: &Value, key: &str) -> Vec<String> {
     list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap_or_default().to_owned()).collect()
+}
+
+/// Records as JSON Lines.
+pub fn lines<'a>(records: impl IntoIterator<Item = &'a Value>) -> String {
+    records.into_iter().map(|record| format!("{record}\n")).collect()
 }
 
 /// The real cache, so that a model is fetched once for all runs.

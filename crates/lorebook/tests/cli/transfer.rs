@@ -49,7 +49,7 @@ fn a_bad_record_costs_only_itself_and_is_reported_by_line() {
 #[test]
 fn files_as_people_save_them_give_the_same_memory() {
     let clean = r#"{"content": "Müller approves", "kind": "decision", "at": "2026-02-15T00:00:00Z", "tags": ["a", "b"], "pinned": true}"#;
-    let untidy = r#"{" Content": "Müller approves", "KIND": "Decision", "At": "15 Feb 2026", "Tags": "A, b", "pinned": "yes", "name": ""}"#;
+    let untidy = r#"{" Content": "Müller approves", "KIND": "Decision", "At": "15 Feb 2026", "Tags": "A, b", "pinned": "yes", "name": "", "importance": NaN,}"#;
     let utf16: Vec<u8> = format!("\u{feff}{clean}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for file in [clean.into(), format!("\u{feff}\r\n# notes\r\n{clean},\r\n\r\n").into_bytes(), untidy.into(), utf16] {
         let shop = Sandbox::new();

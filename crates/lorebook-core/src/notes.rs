@@ -1,0 +1,96 @@
+//! Memories that are also files, and may be edited on either side.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::{Record, digest};
+
+/// The metadata key of [`Synced`]. Kept in the memory, it is undone, exported and erased with it.
+const SYNCED: &str = "synced";
+
+/// What a file and its memory were when the one was last read into the other.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Synced {
+    /// A digest of the file's path. Another copy of the file has had other edits.
+    pub file: String,
+    /// The fingerprint that the file was exported with, if it was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    /// The file's fingerprint.
+    pub written: String,
+    /// The memory's, which differs if a secret was masked or the tier was full.
+    pub stored: String,
+}
+
+/// Which side has been edited since the two last agreed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Edited {
+    NotTheFile,
+    OnlyTheFile,
+    Both,
+}
+
+impl Synced {
+    pub fn of(record: &Record) -> Option<Self> {
+        Self::deserialize(record.metadata.get(SYNCED)?).ok()
+    }
+
+    /// Notes in `record` that it is what this file gives.
+    pub fn mark(self, record: &mut Record) {
+        let stored = fingerprint(record);
+        record.metadata.insert(SYNCED.to_owned(), json!(Self { stored, ..self }));
+    }
+
+    /// Compares this file with the memory that it stands for.
+    pub fn against(&self, memory: &Record) -> Edited {
+        let last = Self::of(memory).filter(|last| (&last.file, &last.base) == (&self.file, &self.base));
+        let agreed = last.map(|last| (last.written, last.stored)).or(self.base.clone().zip(self.base.clone()));
+        match agreed {
+            Some((written, _)) if written == self.written => Edited::NotTheFile,
+            Some((_, stored)) if stored == fingerprint(memory) && memory.is_live() => Edited::OnlyTheFile,
+            _ => Edited::Both,
+        }
+    }
+}
+
+/// A digest of all that a file can change. What editors do to line ends and trailing spaces is no edit.
+pub fn fingerprint(record: &Record) -> String {
+    let content = record.content.replace("\r\n", "\n");
+    let lines: Vec<&str> = content.trim().split(['\n', '\r']).map(str::trim_end).collect();
+    // Exported files hold this digest, so it must not change when a record gains a field.
+    let Record { name, description, load, kind, block, visibility, tags, pinned, .. } = record;
+    let settings = json!([name, description, load, kind, block, visibility, tags, pinned]);
+    let details = json!([record.models, record.overlays, record.cites, own_metadata(record), record.outcome]);
+    digest::short(&json!([lines, settings, details]).to_string())
+}
+
+/// `memory` with what `file` says. Where it came from, its use and its place in history stay.
+pub fn with_edits(memory: &Record, file: &Record) -> Record {
+    let Record { name, description, content, load, kind, block, visibility, tags, pinned, .. } = file.clone();
+    Record {
+        name,
+        description,
+        content,
+        load,
+        kind,
+        block,
+        visibility,
+        tags,
+        pinned,
+        models: file.models.clone(),
+        overlays: file.overlays.clone(),
+        cites: file.cites.clone(),
+        metadata: own_metadata(file),
+        outcome: file.outcome,
+        ..memory.clone()
+    }
+}
+
+/// The metadata that the memory's authors gave it.
+pub fn own_metadata(record: &Record) -> Map<String, Value> {
+    let mut metadata = record.metadata.clone();
+    if Synced::of(record).is_some() {
+        metadata.shift_remove(SYNCED);
+    }
+    metadata
+}

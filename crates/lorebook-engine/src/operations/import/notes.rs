@@ -1,0 +1,84 @@
+//! Importing a file that may have been imported or exported before, and edited since.
+
+use lorebook_api::{Code, Error, NoteFile, Result};
+use lorebook_core::native::Line;
+use lorebook_core::notes::{Edited, Synced, fingerprint, with_edits};
+use lorebook_core::{Record, names, validation};
+use serde_json::Value;
+
+use super::{Importer, Taken};
+
+impl Importer<'_> {
+    /// The file's side of the comparison, from its text before any secret is masked.
+    pub(super) fn synced(&self, NoteFile { file, base, .. }: NoteFile, record: &Value) -> Result<Synced> {
+        match Line::read(record.clone(), 0, self.call.now, None)? {
+            Line::Memory(memory) => Ok(Synced { file, base, written: fingerprint(&memory), stored: String::new() }),
+            _ => Err(Error::new(Code::MemoryEmpty, "The note has no content.", "Give it a \"content\" key.")),
+        }
+    }
+
+    pub(super) fn take_note(&mut self, mut record: Record, synced: Synced) -> Result<Taken> {
+        let earlier = if synced.base.is_some() {
+            self.journal.memory(&self.id_here(&record.id, &record.scope)?)?
+        } else {
+            record.source_key = Some(synced.file.clone());
+            self.journal.from_source(&record.scope, &synced.file)?
+        };
+        let before = match earlier {
+            Some(earlier) if !self.is_undone_import(&earlier)? => earlier,
+            _ => return self.take_memory(record, Some(synced)),
+        };
+        let edited = synced.against(&before);
+        if edited == Edited::NotTheFile {
+            return Ok(Taken::Unchanged);
+        }
+
+        let mut after = with_edits(&before, &record);
+        let is_too_long = self.demote_if_too_long(&mut after);
+        validation::check(&after, &self.call.settings.limits)?;
+        self.free_made_name(&mut after)?;
+        let keeps_its_place = after.load == before.load && !self.call.is_expired(&before);
+        let is_crowded_out = !keeps_its_place && self.demote_if_full(&mut after)?;
+        let is_same = fingerprint(&after) == fingerprint(&before);
+        if edited == Edited::Both && !is_same {
+            return Err(conflict(&before));
+        }
+        if !is_same {
+            self.check_name(&after)?;
+            after.usage = self.call.settings.decay.settled(&before, self.call.now);
+            self.call.touch(&mut after);
+            self.report.demoted += usize::from(is_too_long || is_crowded_out);
+        }
+        // Even where the two have come to agree, the file's next edit must be measured from here.
+        synced.mark(&mut after);
+        self.journal.update(&before, after)?;
+        Ok(if is_same { Taken::Unchanged } else { Taken::Updated })
+    }
+
+    /// Many notes may have one title, and a name that was only made from it is not worth refusing one for.
+    pub(super) fn free_made_name(&self, record: &mut Record) -> Result<()> {
+        let made = record.description.as_deref().map(names::from_description);
+        let Some(made) = made.filter(|made| record.name.as_ref() == Some(made)) else { return Ok(()) };
+        for name in names::variants(&made) {
+            if !self.is_name_held(record, &name)? {
+                record.name = Some(name);
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn conflict(memory: &Record) -> Error {
+    let label = memory.label();
+    let (what, hint) = if memory.is_live() {
+        ("edited".to_owned(), format!("See `lorebook history {label}`, and make the two say the same."))
+    } else {
+        (memory.state.to_string(), format!("Bring it back with `lorebook restore {}`, or delete the file.", memory.id))
+    };
+    Error::new(
+        Code::MemoryVersionConflict,
+        format!("The file was edited, and the memory {label} was {what} too."),
+        hint,
+    )
+}

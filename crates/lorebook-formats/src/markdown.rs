@@ -1,0 +1,94 @@
+//! Markdown: notes, agents' instruction files and memory folders, and an export that can be edited and read back.
+
+mod claude_memory;
+mod export;
+mod front_matter;
+pub(crate) mod instructions;
+mod note;
+
+use std::io::Read;
+
+use lorebook_api::{NoteFile, Result, build};
+use lorebook_core::{digest, text};
+use serde_json::json;
+
+pub use export::{Written, write};
+
+use crate::Format;
+use crate::loader::Loader;
+use crate::records::{add_written, tidy};
+use crate::source::Source;
+use crate::text::{LARGEST_RECORD, io_failure, read_as_western, too_large, typed_text};
+use note::Note;
+
+const INSTRUCTION_FILES: [&str; 5] = ["claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md"];
+
+pub(crate) fn format_of(source: &Source) -> Format {
+    if claude_memory::holds(source) {
+        Format::ClaudeMemory
+    } else if INSTRUCTION_FILES.contains(&source.file_name().as_str()) {
+        Format::Instructions
+    } else {
+        Format::Markdown
+    }
+}
+
+pub(crate) fn read(loader: &mut Loader<'_>, source: &Source, file: impl Read, format: Format) -> Result<()> {
+    let (text, is_western) = text_of(file)?;
+    if is_western {
+        loader.warn(read_as_western(loader.file_name()));
+    }
+    let mut note = Note::parse(&text);
+    let file = digest::key(&["file", &source.path.to_string_lossy()]);
+    // An exported memory may well be named `agents` or `memory`.
+    if let Some(base) = note.base() {
+        let has_own_scope = note.fields.contains_key("scope") && loader.options.chosen.is_none();
+        let scope = loader.default_scope().filter(|_| !has_own_scope);
+        return loader.add_note(scope, note.into_exported(), build!(NoteFile { file, base: Some(base) }));
+    }
+
+    let mut scope = loader.default_scope().map(str::to_owned);
+    let mut is_list = format == Format::Instructions;
+    if format == Format::ClaudeMemory {
+        let Some(own) = claude_memory::scope(loader, source)? else { return Ok(()) };
+        (scope, is_list) = (Some(own), source.file_name() == claude_memory::INDEX);
+        claude_memory::translate(&mut note, source);
+    }
+    if text::is_blank(&note.body) && !note.fields.contains_key("title") {
+        loader.warn(format!("{} has no text.", loader.file_name()));
+        return Ok(());
+    }
+    if is_list {
+        return read_list(loader, scope.as_deref(), source, &note);
+    }
+    let mut record = note.into_record(source);
+    if source.name.is_none() {
+        return add_written(loader, scope.as_deref(), 1, record, None);
+    }
+    match tidy(loader, &mut record, None) {
+        Ok(()) => return loader.add_note(scope.as_deref(), record, build!(NoteFile { file })),
+        Err(error) => loader.refuse(1, error),
+    }
+    Ok(())
+}
+
+/// The host already sends these files, so their rules are only there to be found.
+fn read_list(loader: &mut Loader<'_>, scope: Option<&str>, source: &Source, note: &Note) -> Result<()> {
+    let name = source.file_name();
+    let visibility = if name.contains(".local.") || name.contains(".override.") { "private" } else { "shared" };
+    let body = if name == claude_memory::INDEX { claude_memory::without_links(&note.body) } else { note.body.clone() };
+    instructions::split(&body).into_iter().try_for_each(|(line, content)| {
+        let record = json!({"content": content, "load": "search", "visibility": visibility});
+        add_written(loader, scope, note.lines_before + line, record, None)
+    })
+}
+
+/// A whole file with `\n` as its line break, and whether it had to be read as Windows-1252.
+fn text_of(file: impl Read) -> Result<(String, bool)> {
+    let mut bytes = Vec::new();
+    file.take(LARGEST_RECORD as u64 + 1).read_to_end(&mut bytes).map_err(|cause| io_failure("read", &cause))?;
+    if bytes.len() > LARGEST_RECORD {
+        return Err(too_large());
+    }
+    typed_text(bytes).map(|(text, is_western)| (text.replace("\r\n", "\n").replace('\r', "\n"), is_western))
+}

@@ -1,0 +1,102 @@
+//! Claude Code's memory folders: `projects/<slug>/memory/`, with an index and a file a topic.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use lorebook_api::Result;
+use serde_json::Value;
+
+use super::note::Note;
+use crate::jsonl;
+use crate::loader::Loader;
+use crate::routing::Otherwise;
+use crate::source::Source;
+
+pub const INDEX: &str = "memory.md";
+
+pub fn holds(source: &Source) -> bool {
+    slug_folder(source).is_some() || source.path.with_file_name("MEMORY.md").is_file()
+}
+
+/// The project of the folder that the notes are about. Without one they are left out, and the report says so.
+pub fn scope(loader: &mut Loader<'_>, source: &Source) -> Result<Option<String>> {
+    let Some(slug_folder) = slug_folder(source) else {
+        let scope = loader.default_scope().map(str::to_owned);
+        if scope.is_none() {
+            loader.routes.leave_out(&source.path.parent().unwrap_or(&source.path).to_string_lossy());
+        }
+        return Ok(scope);
+    };
+    let slug = slug_folder.file_name().unwrap_or_default().to_string_lossy();
+    let folder = folder_on_disk(Path::new("/"), &slug).map(|folder| folder.to_string_lossy().into_owned());
+    let is_named = source.depth <= 1;
+    let scope = match folder.or_else(|| folder_in_transcripts(slug_folder, &slug)) {
+        Some(folder) => {
+            loader.scope_of_folder(&folder, if is_named { Otherwise::Here } else { Otherwise::Register })?
+        }
+        None if is_named => loader.default_scope().map(str::to_owned),
+        None => loader.options.chosen.clone(),
+    };
+    if scope.is_none() {
+        loader.routes.leave_out(&slug);
+    }
+    Ok(scope)
+}
+
+/// Puts a topic's front matter, in either of its layouts, into the native keys.
+pub fn translate(note: &mut Note, source: &Source) {
+    if let Some(Value::Object(nested)) = note.fields.shift_remove("metadata") {
+        note.fields.extend(nested.into_iter().map(|(key, value)| (key.to_lowercase(), value)));
+    }
+    let fields = &mut note.fields;
+    fields.shift_remove("node_type");
+    if let Some(session) = fields.shift_remove("originsessionid") {
+        fields.insert("session".to_owned(), session);
+    }
+    if matches!(fields.get("type").and_then(Value::as_str), Some("user" | "feedback")) {
+        fields.entry("kind").or_insert("preference".into());
+    }
+    if let Some(stem) = source.path.file_stem().filter(|_| source.name.is_some()) {
+        fields.entry("name").or_insert(stem.to_string_lossy().into());
+    }
+}
+
+/// The index without its lines that only point to a topic's file. Line numbers stay as they are.
+pub fn without_links(index: &str) -> String {
+    let is_link = |line: &str| line.trim_start_matches(['-', '*', ' ']).starts_with('[') && line.contains(".md)");
+    index.lines().flat_map(|line| [if is_link(line) { "" } else { line }, "\n"]).collect()
+}
+
+fn slug_folder(source: &Source) -> Option<&Path> {
+    let slug_folder = source.path.parent().filter(|folder| folder.ends_with("memory"))?.parent()?;
+    let is_slug = slug_folder.file_name()?.to_str()?.split_once('-')?.0.len() <= 1;
+    (is_slug && slug_folder.parent()?.ends_with("projects")).then_some(slug_folder)
+}
+
+/// Claude Code's name for a path. Many paths have the same one, so it cannot simply be reversed.
+fn slug_of(path: &str) -> String {
+    path.encode_utf16()
+        .map(|unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from))
+        .collect()
+}
+
+fn folder_on_disk(within: &Path, slug: &str) -> Option<PathBuf> {
+    let Some(slug) = slug.strip_prefix('-') else { return slug.is_empty().then(|| within.to_owned()) };
+    let mut found = fs::read_dir(within).ok()?.flatten().filter_map(|entry| {
+        let rest = slug.strip_prefix(&slug_of(&entry.file_name().to_string_lossy()))?;
+        folder_on_disk(&entry.path(), rest).filter(|folder| folder.is_dir())
+    });
+    // With both `a/b` and `a-b` on the disk, only a transcript can tell.
+    found.next().filter(|_| found.next().is_none())
+}
+
+fn folder_in_transcripts(slug_folder: &Path, slug: &str) -> Option<String> {
+    let files = fs::read_dir(slug_folder).ok()?.flatten().map(|entry| entry.path());
+    let transcripts = files.filter(|path| path.is_file() && path.extension().is_some_and(|ending| ending == "jsonl"));
+    let records = transcripts
+        .filter_map(|path| File::open(path).ok())
+        .flat_map(|file| jsonl::read(file).map_while(Result::ok).take(20));
+    let mut folders = records.filter_map(|parsed| Some(parsed.record.ok()?["cwd"].as_str()?.to_owned()));
+    // A long slug is cut, and ends in a hash.
+    folders.find(|folder| slug_of(folder).chars().take(200).eq(slug.chars().take(200)))
+}

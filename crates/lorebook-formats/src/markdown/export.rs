@@ -1,0 +1,200 @@
+//! A folder with a file for each live memory. Nothing in it depends on the clock or on use, so it diffs well.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use lorebook_api::{Api, Error, Export, Result, Timestamp, Visibility};
+use lorebook_core::native::Line;
+use lorebook_core::notes::{self, Synced, fingerprint};
+use lorebook_core::record::GENERAL;
+use lorebook_core::text::{clip, count_of};
+use lorebook_core::{Record, digest, names};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::note::{BASE, Note};
+use super::{front_matter, text_of};
+use crate::text::decoded;
+
+/// The keys of the front matter, in their order.
+const KEYS: [&str; 20] = [
+    "name",
+    "description",
+    "kind",
+    "load",
+    "visibility",
+    "block",
+    "tags",
+    "pinned",
+    "models",
+    "outcome",
+    "overlays",
+    "cites",
+    "metadata",
+    "session",
+    "role",
+    "author",
+    "at",
+    "ref",
+    "scope",
+    "id",
+];
+
+/// The result of an export.
+#[derive(Debug, Default, serde::Serialize)]
+pub struct Written {
+    pub exported: u64,
+    /// Files of memories that are no longer live.
+    pub removed: u64,
+    /// Files that were left as they are, since they hold something that the store does not.
+    pub kept: Vec<PathBuf>,
+    pub warnings: Vec<String>,
+}
+
+/// A file that an earlier export wrote.
+struct Earlier {
+    path: PathBuf,
+    base: String,
+    /// Its fingerprint now, unless it no longer reads as a memory.
+    now: Option<String>,
+}
+
+/// Brings `folder` up to date. `progress` is told how many memories are behind it.
+pub fn write(api: &dyn Api, mut request: Export, folder: &Path, progress: &dyn Fn(u64)) -> Result<Written> {
+    fs::create_dir_all(folder).map_err(|cause| Error::file("create", folder, cause))?;
+    let mut exporter =
+        Exporter { folder, all: request.all, earlier: HashMap::new(), private: 0, written: Written::default() };
+    exporter.survey(folder, request.all).map_err(|cause| Error::file("read", folder, cause))?;
+    'pages: loop {
+        let page = api.export(request.clone())?;
+        for record in &page.records {
+            match Line::deserialize(record) {
+                Ok(Line::Memory(memory)) => exporter.take(*memory)?,
+                Ok(Line::Erased { key, .. }) => drop(exporter.clear(&key, &[], None)?),
+                Ok(Line::Header(_) | Line::Project(_)) => {}
+                // The history comes after the memories.
+                _ => break 'pages,
+            }
+        }
+        progress(exporter.written.exported);
+        request.cursor = page.next;
+        if request.cursor.is_none() {
+            break;
+        }
+    }
+    Ok(exporter.finish())
+}
+
+struct Exporter<'a> {
+    folder: &'a Path,
+    all: bool,
+    /// By the id of their memory.
+    earlier: HashMap<String, Vec<Earlier>>,
+    private: usize,
+    written: Written,
+}
+
+impl Exporter<'_> {
+    fn survey(&mut self, folder: &Path, has_scopes: bool) -> io::Result<()> {
+        for entry in fs::read_dir(folder)? {
+            let path = entry?.path();
+            if path.is_dir() && has_scopes {
+                self.survey(&path, false)?;
+            } else if path.is_file() && path.extension().is_some_and(|ending| ending == "md") {
+                let note = Note::parse(&text_of(decoded(File::open(&path)?)).unwrap_or_default().0);
+                let Some(base) = note.base() else { continue };
+                let id = note.fields["id"].as_str().unwrap_or_default().to_owned();
+                let now = match Line::read(note.into_exported(), 0, Timestamp::default(), None) {
+                    Ok(Line::Memory(memory)) => Some(fingerprint(&memory)),
+                    _ => None,
+                };
+                self.earlier.entry(id).or_default().push(Earlier { path, base, now });
+            }
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, memory: Record) -> Result<()> {
+        let known: Vec<String> =
+            [fingerprint(&memory)].into_iter().chain(Synced::of(&memory).map(|synced| synced.written)).collect();
+        if !memory.is_live() {
+            return self.clear(&memory.id, &known, None).map(drop);
+        }
+        let folder = if self.all { self.folder.join(folder_name(&memory.scope)) } else { self.folder.to_owned() };
+        let place = |stem: &str| folder.join(format!("{stem}.md"));
+        let start = memory.name.clone().unwrap_or_else(|| names::from_description(&clip(&memory.content, 48)));
+        let unique = place(&format!("{start}.{}", memory.id.trim_start_matches("m.")));
+        let is_own =
+            |path: &Path| self.earlier.get(&memory.id).is_some_and(|files| files.iter().any(|file| file.path == path));
+        let named =
+            memory.name.as_deref().map(place).filter(|path| is_own(path) || !(path.exists() || is_own(&unique)));
+        let path = named.unwrap_or(unique);
+        if path.exists() && !is_own(&path) {
+            self.written.kept.push(path);
+        } else if self.clear(&memory.id, &known, Some(&path))? {
+            replace(&path, &document(&memory, self.all)).map_err(|cause| Error::file("write", &path, cause))?;
+            self.written.exported += 1;
+            self.private += usize::from(memory.visibility == Visibility::Private);
+        }
+        Ok(())
+    }
+
+    /// Removes a memory's files but for `successor`, and says whether all could go. One with an edit that the store
+    /// has not seen stays: `known` are the fingerprints that it has.
+    fn clear(&mut self, id: &str, known: &[String], successor: Option<&Path>) -> Result<bool> {
+        let kept_before = self.written.kept.len();
+        for Earlier { path, base, now } in self.earlier.remove(id).unwrap_or_default() {
+            if now.is_none_or(|now| now != base && !known.contains(&now)) {
+                self.written.kept.push(path);
+            } else if successor != Some(&path) {
+                fs::remove_file(&path).map_err(|cause| Error::file("remove", &path, cause))?;
+                self.written.removed += u64::from(successor.is_none());
+            }
+        }
+        Ok(self.written.kept.len() == kept_before)
+    }
+
+    fn finish(mut self) -> Written {
+        for path in &self.written.kept {
+            let advice = "Import it, or delete it and export again.";
+            self.written
+                .warnings
+                .push(format!("{} has edits that the store lacks, so it was left alone. {advice}", path.display()));
+        }
+        if self.private > 0 {
+            let count = count_of(self.private, "private memory", "private memories");
+            self.written.warnings.push(format!("The folder holds {count}. Look before you share it."));
+        }
+        self.written
+    }
+}
+
+fn document(memory: &Record, with_scope: bool) -> String {
+    let mut fields = json!(Record { metadata: notes::own_metadata(memory), ..memory.clone() });
+    let unsaid = [("block", memory.block == GENERAL), ("pinned", !memory.pinned), ("scope", !with_scope)];
+    unsaid.into_iter().filter(|(_, is_unsaid)| *is_unsaid).for_each(|(key, _)| fields[key] = Value::Null);
+    let given = KEYS.iter().filter(|key| !fields[key].is_null());
+    let lines: String = given
+        .flat_map(|key| [(*key).to_owned(), ": ".into(), front_matter::written(&fields[key]), "\n".into()])
+        .collect();
+    format!("---\n{lines}{BASE}: \"{}\"\n---\n\n{}\n", fingerprint(memory), memory.content.trim_end())
+}
+
+/// A project's name may hold anything, and two must not share a folder.
+fn folder_name(scope: &str) -> String {
+    names::memory(scope).unwrap_or_else(|_| format!("{}.{}", names::from_description(scope), digest::short(scope)))
+}
+
+/// A file that is right already keeps its time, and no file is ever half written.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    if fs::read(path).is_ok_and(|present| present == text.as_bytes()) {
+        return Ok(());
+    }
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(text.as_bytes())?;
+    draft.persist(path).map(drop).map_err(|failure| failure.error)
+}

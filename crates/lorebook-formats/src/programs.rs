@@ -1,0 +1,38 @@
+//! What other programs keep or export, as native records. It all goes in as `search`, which is how they used it.
+
+pub mod chatgpt;
+pub mod claude_ai;
+pub mod claude_mem;
+pub mod mcp_memory;
+pub mod mem0;
+
+use lorebook_api::Error;
+use lorebook_core::{capture, text};
+use serde_json::{Value, json};
+
+/// A conversation on a chat site.
+struct Chat<'a> {
+    id: &'a Value,
+    title: &'a Value,
+    started: &'a Value,
+}
+
+impl Chat<'_> {
+    /// A message as a turn, unless nothing is left of it once what capture never keeps has gone.
+    fn turn(&self, id: &str, role: &str, at: &Value, said: &str) -> Option<Value> {
+        let content = capture::without_exclusions(said);
+        let at = if at.is_null() { self.started } else { at };
+        (!text::is_blank(&content)).then(|| {
+            json!({"content": content.trim(), "kind": "turn", "role": role, "session": self.id, "ref": id, "at": at,
+                   "conversation": self.title})
+        })
+    }
+}
+
+fn items(list: &Value) -> impl DoubleEndedIterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn lacks(record: &str, part: &str) -> Error {
+    Error::invalid(format!("The {record} has no {part}."), "Export it again, and import the file unchanged.")
+}

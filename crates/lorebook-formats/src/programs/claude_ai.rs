@@ -1,0 +1,45 @@
+//! A conversation, or the remembered summary, of a claude.ai export.
+
+use lorebook_api::Result;
+use serde_json::{Value, json};
+
+use super::{Chat, items, lacks};
+use crate::markdown::instructions::split;
+
+pub fn records(record: &Value) -> Result<Vec<Value>> {
+    match &record["chat_messages"] {
+        Value::Array(messages) => {
+            let chat = Chat { id: &record["uuid"], title: &record["name"], started: &record["created_at"] };
+            Ok(messages.iter().enumerate().flat_map(|(place, message)| turns(&chat, place, message)).collect())
+        }
+        _ if record.get("chat_messages").is_some() => Err(lacks("conversation", "messages")),
+        _ => Ok(memories(record)),
+    }
+}
+
+/// What was said, and then each long paste or file, which the site keeps apart from it.
+fn turns(chat: &Chat<'_>, place: usize, message: &Value) -> Vec<Value> {
+    let role = if message["sender"] == "human" { "user" } else { "assistant" };
+    let id = message["uuid"].as_str().map_or_else(|| place.to_string(), str::to_owned);
+    // `text` also holds the model's thinking and placeholders for its tools.
+    let blocks = items(&message["content"]).filter(|block| block["type"] == "text");
+    let said = match items(&message["content"]).next() {
+        Some(_) => blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"),
+        None => message["text"].as_str().unwrap_or_default().to_owned(),
+    };
+    let attached = items(&message["attachments"]).enumerate().filter_map(|(number, attachment)| {
+        chat.turn(&format!("{id}/{number}"), role, &message["created_at"], attachment["extracted_content"].as_str()?)
+    });
+    chat.turn(&id, role, &message["created_at"], &said).into_iter().chain(attached).collect()
+}
+
+fn memories(record: &Value) -> Vec<Value> {
+    let of_projects = record["project_memories"].as_object().into_iter().flatten().map(|(id, text)| (Some(id), text));
+    let summaries = [(None, &record["conversations_memory"])].into_iter().chain(of_projects);
+    let memories = summaries.flat_map(|(project, summary)| {
+        split(summary.as_str().unwrap_or_default()).into_iter().map(move |(_, content)| {
+            json!({"content": content, "load": "search", "visibility": "private", "claude_project": project})
+        })
+    });
+    memories.collect()
+}

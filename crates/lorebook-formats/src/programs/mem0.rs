@@ -1,0 +1,23 @@
+//! An item of mem0's `get_all` or `search`.
+
+use serde_json::{Value, json};
+
+use super::items;
+
+pub fn memory(mut item: Value) -> Value {
+    let mut take = |key: &str| item.as_object_mut().and_then(|fields| fields.shift_remove(key)).unwrap_or_default();
+    let (user, categories) = (take("user_id"), take("categories"));
+    // One export may hold several users' memories, and a tag lets a search keep to one.
+    let of_user = user.as_str().map(|user| Value::from(format!("user:{user}")));
+    let tags: Vec<Value> = items(&categories).cloned().chain(of_user).collect();
+    let (created, updated) = (take("created_at"), take("updated_at"));
+    let mut record = json!({
+        "content": take("memory"), "load": "search", "tags": tags, "id": take("id"), "session": take("run_id"),
+        "role": take("role"), "author": take("actor_id"), "at": if updated.is_null() { created } else { updated },
+        "metadata": take("metadata"), "user_id": user,
+    });
+    for key in ["agent_id", "app_id", "attributed_to", "expiration_date"] {
+        record[key] = take(key);
+    }
+    record
+}

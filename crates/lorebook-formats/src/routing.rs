@@ -1,0 +1,116 @@
+//! Which project a source belongs to, when it names a folder or a project of its own.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use lorebook_api::{Api, Code, CreateProject, Folder, GetStatus, Locate, Project, Result, build};
+use lorebook_core::text::{clip, count_of, one_line};
+use lorebook_workspace::Workspace;
+
+use crate::loader::Loader;
+
+const FOLDERS_SHOWN: usize = 3;
+
+/// What becomes of a folder that belongs to no project.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Otherwise {
+    Nowhere,
+    /// One that has gone, perhaps with another machine, gets a project of its own.
+    Register,
+    /// The project that the user is in stands for it. Outside a project, as [`Self::Register`].
+    Here,
+}
+
+#[derive(Default)]
+pub struct Routes {
+    /// Each folder's scope, and whether it would have been registered if it had gone.
+    by_folder: HashMap<String, (Option<String>, bool)>,
+    names: BTreeSet<String>,
+    /// Folders whose sessions or notes were left out.
+    homeless: BTreeSet<String>,
+}
+
+impl Routes {
+    pub fn leave_out(&mut self, folder: &str) {
+        self.homeless.insert(one_line(&clip(folder, 200)));
+    }
+
+    pub fn warnings(&self) -> Option<String> {
+        let shown: Vec<&str> = self.homeless.iter().take(FOLDERS_SHOWN).map(String::as_str).collect();
+        let more = if self.homeless.len() > shown.len() { ", …" } else { "" };
+        (!shown.is_empty()).then(|| {
+            format!(
+                "What came from {} outside every project was left out ({}{more}). Pass --project NAME, or tie the \
+                 folder to a project with `lorebook project link`.",
+                count_of(self.homeless.len(), "folder", "folders"),
+                shown.join(", ")
+            )
+        })
+    }
+
+    pub fn into_names(self) -> Vec<String> {
+        self.names.into_iter().collect()
+    }
+}
+
+impl Loader<'_> {
+    /// The scope for what happened in `folder`. It is the one that a hook would use there, if there is one.
+    pub fn scope_of_folder(&mut self, folder: &str, otherwise: Otherwise) -> Result<Option<String>> {
+        if let Some(chosen) = &self.options.chosen {
+            return Ok(Some(chosen.clone()));
+        }
+        let here = self.options.here.clone().filter(|_| otherwise == Otherwise::Here);
+        let registers_gone = otherwise != Otherwise::Nowhere && here.is_none() && !folder.is_empty();
+        match self.routes.by_folder.get(folder) {
+            Some((scope, was_tried)) if scope.is_some() || *was_tried || !registers_gone => {
+                return Ok(scope.clone().or(here));
+            }
+            _ => {}
+        }
+        let project = project_of(self.api, Path::new(folder), registers_gone, self.options.dry_run)?;
+        self.routes.names.extend(project.iter().map(|project| project.name.clone()));
+        let scope = project.map(|project| project.id);
+        self.routes.by_folder.insert(folder.to_owned(), (scope.clone(), registers_gone));
+        Ok(scope.or(here))
+    }
+
+    /// The scope for what another program filed under `name`. The project is created if there is none.
+    pub fn scope_named(&mut self, name: &str) -> Result<String> {
+        if let Some(chosen) = &self.options.chosen {
+            return Ok(chosen.clone());
+        }
+        if !self.routes.names.contains(name) && !self.options.dry_run {
+            match self.api.status(build!(GetStatus { scope: Some(name.to_owned()) })) {
+                Err(error) if error.code == Code::MemoryScopeUnknown => {
+                    self.api.create_project(build!(CreateProject { name: Some(name.to_owned()) }))?;
+                }
+                status => drop(status?),
+            }
+        }
+        self.routes.names.insert(name.to_owned());
+        Ok(name.to_owned())
+    }
+}
+
+fn project_of(api: &dyn Api, folder: &Path, registers_gone: bool, dry_run: bool) -> Result<Option<Project>> {
+    // A deleted worktree or subfolder still belongs to the repository that was around it.
+    let (mut request, mut gone) = (Locate::default(), Vec::new());
+    for ancestor in folder.ancestors().take(256) {
+        match Workspace::at(ancestor).ok().filter(|_| ancestor.is_absolute()) {
+            Some(workspace) => {
+                request = workspace.whereabouts();
+                break;
+            }
+            None => gone.push(ancestor.to_string_lossy().into_owned()),
+        }
+    }
+    if request.repository.is_none() && registers_gone {
+        request.repository = gone.first().map(|path| build!(Folder { path: path.clone() }));
+    }
+    request.paths.splice(..0, gone);
+    let unregistered = request.repository.take_if(|_| dry_run).map(|Folder { path, .. }| {
+        let name = path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+        build!(Project { id: path.clone(), name })
+    });
+    Ok(api.locate(request)?.project.or(unregistered))
+}

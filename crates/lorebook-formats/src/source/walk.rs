@@ -1,0 +1,93 @@
+//! Which files of a folder or an archive are worth opening.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use lorebook_api::{Error, Result};
+
+use super::{Source, Sources};
+
+const EXTENSIONS: [&str; 13] =
+    ["jsonl", "ndjson", "json", "csv", "tsv", "md", "markdown", "mdc", "zst", "gz", "zip", "db", "sqlite"];
+/// Other people's files, and what Claude Code keeps beside a transcript.
+const PASSED_OVER: [&str; 6] = ["node_modules", "target", "vendor", "__MACOSX", "tool-results", "session-memory"];
+/// An agent's own folder also holds its settings, plugins and credentials. Only these parts are history.
+const HISTORIES: [(&str, &[&str]); 2] =
+    [(".claude", &["projects", "agent-memory", "agent-memory-local"]), (".codex", &["sessions", "archived_sessions"])];
+
+impl Sources {
+    pub(super) fn add(&mut self, given: &Path) -> Result<()> {
+        if given == Path::new("-") {
+            self.files.push(Source { path: given.to_owned(), name: None, stamp: None, depth: 0 });
+        } else if given.is_dir() {
+            self.add_folder(given, 0).map_err(|cause| Error::file("read", given, cause))?;
+            // Notes keep the order of their names. An import that is stopped early has the sessions that matter most.
+            let is_log = |source: &Source| source.extension() == "jsonl";
+            self.files.sort_by_cached_key(|source| source.stamp.filter(|_| is_log(source)).map(|(_, at)| Reverse(at)));
+        } else {
+            self.add_file(given, 0).map_err(|cause| Error::file("read", given, cause))?;
+        }
+        Ok(())
+    }
+
+    fn add_file(&mut self, path: &Path, depth: usize) -> io::Result<()> {
+        let metadata = path.metadata()?;
+        let stamp = if metadata.is_file() { Some((metadata.len(), metadata.modified()?)) } else { None };
+        // A pipe has no real path.
+        let real = if stamp.is_some() { path.canonicalize()? } else { path.to_owned() };
+        self.files.push(Source { path: real, name: Some(path.to_string_lossy().into_owned()), stamp, depth });
+        Ok(())
+    }
+
+    fn add_folder(&mut self, folder: &Path, depth: usize) -> io::Result<()> {
+        let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<PathBuf>>>()?;
+        paths.sort();
+        let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let own_name = name_of(&folder.canonicalize()?);
+        let histories = HISTORIES.iter().find(|(agent, _)| *agent == own_name).map(|(_, parts)| *parts);
+        let is_export = paths.iter().any(|path| is_conversations(&name_of(path)));
+        for path in paths {
+            let name = name_of(&path);
+            if is_passed_over(&name) || histories.is_some_and(|parts| !parts.contains(&name.as_str())) {
+                continue;
+            }
+            // A link to a folder is not followed, since it may lead back here.
+            let added = if path.is_dir() && !path.is_symlink() {
+                self.add_folder(&path, depth + 1)
+            } else if path.is_file() && is_wanted(&name, is_export) {
+                self.add_file(&path, depth + 1)
+            } else {
+                self.skipped += 1;
+                Ok(())
+            };
+            if let Err(cause) = added {
+                self.unlisted.push((path.clone(), Error::file("read", &path, cause)));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The positions of the entries to read.
+pub fn wanted_in_archive(names: &[String]) -> Vec<usize> {
+    let file_name = |place: usize| names[place].rsplit('/').next().unwrap_or_default();
+    let visible = || (0..names.len()).filter(|&place| !names[place].split('/').any(is_passed_over));
+    let is_export = visible().any(|place| is_conversations(file_name(place)));
+    visible().filter(|&place| is_wanted(file_name(place), is_export)).collect()
+}
+
+fn is_passed_over(name: &str) -> bool {
+    (name.starts_with('.') && name != ".") || PASSED_OVER.contains(&name)
+}
+
+fn is_conversations(name: &str) -> bool {
+    name.starts_with("conversations") && name.ends_with(".json")
+}
+
+/// A chat site's export also has account details, ratings and uploads, some of which would pass for memories.
+fn is_wanted(name: &str, is_in_export: bool) -> bool {
+    let name = name.to_lowercase();
+    let is_known = name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension));
+    is_known && (!is_in_export || name.starts_with("conversations") || name.starts_with("memories"))
+}

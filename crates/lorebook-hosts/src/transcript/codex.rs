@@ -1,0 +1,170 @@
+//! Codex's rollouts, legacy and paginated.
+//!
+//! Prompts and replies come from its events. The messages among its response items repeat them, and add its own text.
+
+use lorebook_core::capture::SessionEvent;
+use serde_json::{Value, json};
+
+use super::{Reader, blocks, joined, set};
+use crate::hook::{Payload, codex};
+
+const BOOKKEEPING: &[&str] = &["compacted", "world_state", "session_state", "ghost_snapshot"];
+
+pub(super) fn wrote(record: &Value) -> bool {
+    let kinds = ["session_meta", "response_item", "event_msg", "turn_context"];
+    record["payload"].is_object() && kinds.iter().any(|kind| record["type"] == *kind)
+}
+
+impl Reader {
+    pub(super) fn read_codex(&mut self, record: &Value) -> bool {
+        let payload = &record["payload"];
+        match record["type"].as_str().unwrap_or_default() {
+            // A fork repeats its origin's.
+            "session_meta" if !self.position.session.is_empty() => {}
+            "session_meta" => {
+                set(&mut self.position.session, &payload["id"]);
+                set(&mut self.position.session, &payload["session_id"]);
+                set(&mut self.position.folder, &payload["cwd"]);
+                self.position.is_subagent = payload["source"].get("subagent").is_some();
+            }
+            "turn_context" => {
+                set(&mut self.position.folder, &payload["cwd"]);
+                self.note_turn(payload);
+            }
+            "event_msg" => self.read_event(payload),
+            "response_item" => self.read_response_item(payload),
+            other => return BOOKKEEPING.contains(&other),
+        }
+        true
+    }
+
+    fn note_turn(&mut self, payload: &Value) {
+        self.position.turn = payload["turn_id"].as_str().map(str::to_owned).or(self.position.turn.take());
+    }
+
+    fn read_event(&mut self, event: &Value) {
+        let is_item = event["type"] == "item_completed";
+        let item = if is_item { &event["item"] } else { event };
+        let said = || joined(&item[if is_item { "content" } else { "message" }]);
+        match item["type"].as_str().unwrap_or_default() {
+            "task_started" | "turn_started" => {
+                // Words that no end of turn followed were cut short.
+                self.last_words.take_if(|_| self.position.awaits_end);
+                self.end_turn();
+                self.position.awaits_end = true;
+                self.note_turn(event);
+            }
+            "user_message" | "UserMessage" if item["kind"].as_str().is_none_or(|kind| kind == "plain") => {
+                self.last_words.take_if(|_| self.position.awaits_end);
+                self.end_turn();
+                self.note_turn(event);
+                self.prompt(said());
+            }
+            "agent_message" | "AgentMessage" if item["phase"] != "commentary" => self.say(said()),
+            "task_complete" | "turn_complete" => {
+                event["last_agent_message"].as_str().into_iter().for_each(|text| self.say(text.to_owned()));
+                self.end_turn();
+                self.position.awaits_end = false;
+            }
+            "turn_aborted" => (self.last_words, self.position.awaits_end) = (None, false),
+            "exec_command_end" | "CommandExecution"
+                if item["source"] != "user_shell" && item["status"] != "declined" =>
+            {
+                let Some(status) = item["exit_code"].as_i64() else { return };
+                let id = item[if is_item { "id" } else { "call_id" }].as_str().unwrap_or_default();
+                let call =
+                    self.calls.remove(id).unwrap_or_else(|| self.call(id, "Bash", &command_line(&item["command"])));
+                self.end_call(call, status, item["aggregated_output"].as_str().unwrap_or_default());
+            }
+            _ => {}
+        }
+    }
+
+    fn read_response_item(&mut self, item: &Value) {
+        let id = item["call_id"].as_str().unwrap_or_default();
+        match item["type"].as_str().unwrap_or_default() {
+            "function_call" | "custom_tool_call" | "local_shell_call" => {
+                self.last_words = None;
+                let call = self.call_of(id, item);
+                self.calls.extend(call.map(|call| (id.to_owned(), call)));
+            }
+            "function_call_output" | "custom_tool_call_output" => {
+                let Some(call) = self.calls.remove(id) else { return };
+                match outcome(&item["output"]) {
+                    Outcome::Exited(status, output) => self.end_call(call, status, &output),
+                    // A later call polls the process by its number.
+                    Outcome::Running(process) => drop(self.calls.insert(process, call)),
+                    Outcome::Unknown => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn call_of(&mut self, id: &str, item: &Value) -> Option<Value> {
+        let parsed = item["arguments"].as_str().and_then(|arguments| serde_json::from_str::<Value>(arguments).ok());
+        let arguments = parsed.as_ref().unwrap_or(&item["action"]);
+        match item["name"].as_str().unwrap_or("shell") {
+            "exec_command" => Some(self.call(id, "Bash", arguments["cmd"].as_str()?)),
+            "write_stdin" => self.calls.remove(&arguments["session_id"].to_string()),
+            "apply_patch" => {
+                Some(self.call(id, "apply_patch", item["input"].as_str().or(arguments["input"].as_str())?))
+            }
+            "shell" if arguments["command"][0] == "apply_patch" => {
+                Some(self.call(id, "apply_patch", arguments["command"][1].as_str()?))
+            }
+            "shell" | "shell_command" | "container.exec" => {
+                Some(self.call(id, "Bash", &command_line(&arguments["command"])))
+            }
+            _ => None,
+        }
+    }
+
+    fn call(&self, id: &str, tool: &str, command: &str) -> Value {
+        json!({"tool_use_id": id, "tool_name": tool, "tool_input": {"command": command}, "cwd": self.position.folder})
+    }
+
+    fn end_call(&mut self, call: Value, status: i64, output: &str) {
+        let call = Payload::from(call);
+        let happening = match call.text("/tool_name") {
+            Some("apply_patch") => codex::patch(&call).filter(|_| status == 0),
+            _ => call.command_exited(status, output),
+        };
+        self.report(happening.map(|happening| SessionEvent::new(call.owned("/tool_use_id"), happening)));
+    }
+}
+
+/// The line that was given to the shell, or else the words as one line.
+fn command_line(command: &Value) -> String {
+    let words: Vec<&str> = blocks(command).filter_map(Value::as_str).collect();
+    match words[..] {
+        [] => joined(command),
+        [_, .., "-c" | "-lc" | "-Command", line] => line.to_owned(),
+        _ => shlex::try_join(words).unwrap_or_default(),
+    }
+}
+
+enum Outcome {
+    Exited(i64, String),
+    Running(String),
+    Unknown,
+}
+
+/// What a tool's output says of its process. Older versions wrote JSON, and newer ones a few lines of heading.
+fn outcome(output: &Value) -> Outcome {
+    let text = joined(output.get("content").unwrap_or(output));
+    let wrapped =
+        text.starts_with('{').then(|| serde_json::from_str::<Value>(&text).ok()).flatten().unwrap_or_default();
+    if let Some(status) = wrapped["metadata"]["exit_code"].as_i64() {
+        return Outcome::Exited(status, joined(&wrapped["output"]));
+    }
+    let (heading, printed) = text.split_once("\nOutput:").unwrap_or((&text, ""));
+    let stated = |label: &str| heading.lines().find_map(|line| line.strip_prefix(label)).map(str::trim);
+    let status = stated("Process exited with code ").or(stated("Exit code: ")).and_then(|status| status.parse().ok());
+    match (status, stated("Process running with session ID ")) {
+        (Some(status), _) => Outcome::Exited(status, printed.to_owned()),
+        (None, Some(process)) => Outcome::Running(process.to_owned()),
+        _ if text.starts_with("Success. Updated") => Outcome::Exited(0, String::new()),
+        _ => Outcome::Unknown,
+    }
+}

@@ -1,0 +1,27 @@
+//! How far each of a user's transcripts has been imported. Losing one only costs reading its file again.
+
+use lorebook_core::Result;
+use serde_json::Value;
+
+use crate::sql::{json, params};
+use crate::{Reader, Writer};
+
+impl Reader<'_> {
+    /// The session and the place.
+    pub fn bookmark(&self, source: &str) -> Result<Option<(String, Value)>> {
+        let sql = "SELECT session, body FROM bookmarks WHERE org = ?1 AND owner = ?2 AND source = ?3";
+        self.one(sql, params![source], |row| Ok((row.take()?, row.json()?)))
+    }
+}
+
+impl Writer<'_> {
+    pub fn put_bookmark(&self, source: &str, session: &str, place: &Value) -> Result<()> {
+        let sql = "INSERT INTO bookmarks VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (org, owner, source)
+                   DO UPDATE SET session = excluded.session, body = excluded.body";
+        self.execute(sql, params![source, session, json(place)]).map(drop)
+    }
+
+    pub fn drop_bookmarks(&self) -> Result<()> {
+        self.execute("DELETE FROM bookmarks WHERE org = ?1", params![]).map(drop)
+    }
+}
