@@ -122,7 +122,8 @@ impl Reader<'_> {
         let mut conditions = Conditions::default();
         conditions
             .and("scope = ?", filter.scope)
-            .and("state = ?", filter.state.map(State::as_str))
+            // The `+` keeps a session's few memories from being sought among all those of the state.
+            .and(if filter.session.is_some() { "+state = ?" } else { "state = ?" }, filter.state.map(State::as_str))
             .and("kind = ?", filter.kind.map(Kind::as_str))
             .and("load = ?", filter.load.map(Load::as_str))
             .and("block = ?", filter.block)

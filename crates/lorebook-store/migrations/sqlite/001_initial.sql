@@ -117,7 +117,8 @@ CREATE TABLE memories (
     UNIQUE (org, id),
     UNIQUE (org, shelf, slot)
 ) STRICT;
-CREATE INDEX memories_by_state ON memories (org, scope, state, seq);
+-- The columns after `seq` let a list be filtered and counted without reading any row.
+CREATE INDEX memories_by_state ON memories (org, scope, state, seq, load, kind, block, name, visibility, owner);
 CREATE INDEX memories_standing ON memories (org, scope, state, seq) WHERE load <> 'search';
 CREATE INDEX memories_citing ON memories (org, scope, state) WHERE cites IS NOT NULL;
 CREATE INDEX memories_by_name ON memories (org, scope, name, state) WHERE name IS NOT NULL;
