@@ -18,11 +18,13 @@ mod routes;
 mod tools;
 
 use std::net::{SocketAddr, TcpListener};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use lorebook_api::{Api, Code, CreateLogin, Error, Result, Surface};
 use lorebook_engine::{Clock, Engine, Local};
+use lorebook_workspace::Workspace;
 
 pub use openapi::document as openapi;
 pub use origin::PublicUrl;
@@ -40,6 +42,8 @@ struct Shared {
     operator: Local,
     clock: Clock,
     public_urls: Vec<PublicUrl>,
+    /// The working folder, on a server that is only for the person at this machine.
+    workspace: Option<Workspace>,
     time_limit: Duration,
     load: load::Load,
     rates: rate::Rates,
@@ -64,6 +68,7 @@ impl Server {
             operator: engine.local().through(Surface::Http).with_clock(clock),
             engine,
             clock,
+            workspace: is_personal(address, &public_urls).then(|| Workspace::at(Path::new(".")).ok()).flatten(),
             public_urls,
             time_limit: Duration::from_secs(settings.request_seconds.min(86_400) as u64),
             load: load::Load::new(settings.requests, settings.workers),
@@ -80,7 +85,7 @@ impl Server {
 
     /// A link that logs the operator in. A server for others makes none, since its output goes to a log.
     pub fn login_url(&self) -> Result<Option<String>> {
-        if !self.address.ip().is_loopback() || !self.shared.public_urls.is_empty() {
+        if !is_personal(self.address, &self.shared.public_urls) {
             return Ok(None);
         }
         Ok(Some(self.url() + &self.shared.operator.create_login(CreateLogin::default())?.path))
@@ -100,4 +105,8 @@ impl Server {
         self.shared.log.flush();
         served.map_err(failed)
     }
+}
+
+fn is_personal(address: SocketAddr, public_urls: &[PublicUrl]) -> bool {
+    address.ip().is_loopback() && public_urls.is_empty()
 }

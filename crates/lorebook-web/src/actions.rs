@@ -4,6 +4,7 @@ use lorebook_api::{
     Changed, Confirm, CreateProject, Edit, Forget, InsightStatus, Maintain, MarkInsight, RateInsight, RememberInsight,
     Remembered, Resolve, Restore, Result, RunInsights, Undo, Verdict, build,
 };
+use lorebook_workspace::Workspace;
 
 use crate::draft;
 use crate::link::Link;
@@ -79,7 +80,11 @@ fn set_pinned(visit: &Visit<'_>, pinned: bool) -> Result<Changed> {
 }
 
 pub fn confirm(visit: &Visit<'_>) -> Result<Done> {
-    Ok(Done::changed("confirmed", visit.api.confirm(build!(Confirm { scope: visit.scope(), reference: id(visit) }))?))
+    let scope = visit.scope();
+    let cite_again =
+        |workspace: &Workspace| workspace.cite_again(visit.api, scope.as_deref(), &visit.memory(&id(visit))?.cites);
+    let cites = visit.workspace.map(cite_again).transpose()?;
+    Ok(Done::changed("confirmed", visit.api.confirm(build!(Confirm { scope, reference: id(visit), cites }))?))
 }
 
 pub fn forget(visit: &Visit<'_>) -> Result<Done> {

@@ -37,7 +37,12 @@ impl Entry {
         Self { more: change.count.saturating_sub(edits.len()), change, edits }
     }
 
-    pub fn can_be_undone(&self) -> bool {
+    /// In one memory's history a batch shows only that memory, and undoing it there would reverse far more.
+    pub fn can_be_undone(&self, is_of_one_memory: bool) -> bool {
+        use Action::{Consolidate, Fade, Import, Link, Undo};
+        if is_of_one_memory && matches!(self.change.action, Consolidate | Fade | Import | Link | Undo) {
+            return false;
+        }
         let is_erased = self.change.action == Action::Erase || self.edits.iter().all(|edit| edit.label.is_none());
         self.change.undone_by.is_none() && !is_erased
     }

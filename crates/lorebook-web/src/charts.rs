@@ -5,7 +5,7 @@ use lorebook_api::{Fading, JobRun, Tally, Timestamp};
 use crate::words;
 
 /// The fewest places in a chart of runs, so that a handful of bars are not as wide as the page.
-const FEWEST_PLACES: usize = 42;
+const FEWEST_PLACES: usize = 24;
 /// The height, in percent, of the bar of a run that had nothing to do.
 const STUB: f64 = 3.0;
 
@@ -26,6 +26,11 @@ pub fn stacked(parts: impl IntoIterator<Item = (&'static str, f64)>, whole: f64)
         Segment { tone, start: tenths(start), width: tenths(width) }
     };
     parts.into_iter().map(lay).collect()
+}
+
+/// How full a gauge is, from 0 to 1.
+pub fn share(part: &usize, whole: &usize) -> f64 {
+    (*part as f64 / (*whole).max(1) as f64).min(1.0)
 }
 
 /// A fading curve in a box of 100 by 100, with importance 1 at the top.

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use lorebook_api::Timestamp;
+use lorebook_workspace::Workspace;
 
 use crate::link::Link;
 
@@ -15,6 +16,8 @@ pub struct Request<'a> {
     /// A form, as `application/x-www-form-urlencoded`.
     pub body: &'a [u8],
     pub now: Timestamp,
+    /// The server's folder, if its disk is the caller's own. Cited files are checked only then.
+    pub workspace: Option<&'a Workspace>,
 }
 
 /// A page, an asset or a redirect.

@@ -1,7 +1,7 @@
 //! Why a search result stands where it does.
 
 use lorebook_api::Match;
-use lorebook_core::search::best_passage;
+use lorebook_core::search::{best_passage, terms};
 use lorebook_core::text;
 
 use crate::charts::{Segment, stacked};
@@ -9,6 +9,8 @@ use crate::diff::{self, Mark, Piece};
 
 /// A part of a score that is smaller than this goes unmentioned outside the table.
 const NOTABLE: f64 = 0.25;
+/// The families of signals that have a colour of their own.
+const TONES: &[&str] = &["meaning", "keywords", "literal", "author", "date", "saved"];
 
 pub struct Ranking {
     pub score: f64,
@@ -21,7 +23,8 @@ pub struct Ranking {
 }
 
 pub struct Reason {
-    pub family: &'static str,
+    pub family: String,
+    pub tone: &'static str,
     pub points: f64,
 }
 
@@ -31,9 +34,10 @@ impl Ranking {
         signals.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut reasons: Vec<Reason> = Vec::new();
         for (signal, points) in &signals {
-            match reasons.iter_mut().find(|reason| reason.family == family_of(signal)) {
+            let (family, tone) = family_of(signal);
+            match reasons.iter_mut().find(|reason| reason.family == family) {
                 Some(reason) => reason.points += points,
-                None => reasons.push(Reason { family: family_of(signal), points: *points }),
+                None => reasons.push(Reason { family, tone, points: *points }),
             }
         }
         reasons.sort_by(|a, b| b.points.total_cmp(&a.points));
@@ -42,36 +46,28 @@ impl Ranking {
         let raising = reasons.iter().filter(|reason| reason.points > 0.0);
         let share = if best_score > 0.0 { (result.score / best_score).clamp(0.02, 1.0) } else { 0.02 };
         let whole = raising.clone().map(|reason| reason.points).sum::<f64>() / share;
-        let bar = stacked(raising.map(|reason| (reason.family, reason.points)), whole);
+        let bar = stacked(raising.map(|reason| (reason.tone, reason.points)), whole);
         Self { score: result.score, confident: result.confident, bar, reasons, signals }
     }
 }
 
-fn family_of(signal: &str) -> &'static str {
-    match signal.split('_').next().unwrap_or_default() {
-        "meaning" => "meaning",
-        "keywords" => "keywords",
-        "literal" => "exact",
-        "author" => "author",
-        "date" => "date",
-        "saved" => "saved",
-        _ => "other",
-    }
+/// What a signal is counted as, and its colour. The minor ones go by their own names.
+fn family_of(signal: &str) -> (String, &'static str) {
+    let tone = TONES.iter().find(|&&tone| signal.starts_with(tone));
+    tone.map_or_else(|| (signal.replace('_', " "), "other"), |&tone| (tone.to_owned(), tone))
 }
 
-/// The part of `content` that best answers `query`, with the query's words marked where a word starts with one.
+/// The part of `content` that best answers `query`, with the words marked that the keyword index would match.
 pub fn passage(query: &str, content: &str, chars: usize) -> Vec<Piece> {
     let is_boundary = |character: char| !character.is_alphanumeric();
-    let wanted: Vec<String> =
-        query.split(is_boundary).filter(|word| word.len() > 2).take(32).map(str::to_lowercase).collect();
+    let wanted = terms(&text::clip(query, chars));
     let content = content.trim();
     let best = best_passage(query, content, chars);
     let mut pieces = Vec::new();
     diff::push(&mut pieces, Mark::Plain, if content.starts_with(best) { "" } else { "… " });
     for run in text::visible(best).split_inclusive(is_boundary) {
         let (word, rest) = run.split_at(run.find(is_boundary).unwrap_or(run.len()));
-        let folded = word.to_lowercase();
-        let is_wanted = wanted.iter().any(|wanted| folded.starts_with(wanted));
+        let is_wanted = terms(word).iter().any(|term| wanted.contains(term));
         diff::push(&mut pieces, if is_wanted { Mark::Found } else { Mark::Plain }, word);
         diff::push(&mut pieces, Mark::Plain, rest);
     }

@@ -1,6 +1,6 @@
 //! Which page or action answers which address.
 
-use lorebook_api::{Api, Code, Error, Result};
+use lorebook_api::{Api, Error, Result};
 
 use crate::actions::{self, Done};
 use crate::link::{Fields, Link};
@@ -47,8 +47,7 @@ const ACTIONS: &[(&str, Action)] = &[
 
 /// Answers every page and form. Any other address gets a 404 page.
 pub fn respond(api: &dyn Api, request: &Request<'_>) -> Response {
-    let query = Fields::parse(request.query.as_bytes());
-    let visit = Visit::new(api, request.now, Link { path: "/", query });
+    let visit = Visit::new(api, request);
     let answer = if request.is_post {
         find(ACTIONS, request.path).map(|(_, action)| act(action, visit.clone(), Fields::parse(request.body)))
     } else {
@@ -68,7 +67,7 @@ fn draw(visit: &Visit<'_>) -> Response {
     // There is no default scope, so a page that names none asks for one.
     let page = find(PAGES, visit.here.path).filter(|(path, _)| *path == "/" || visit.scope().is_some());
     let Some((_, page)) = page else { return Response::see_other(&Link::to("/")) };
-    page(visit).unwrap_or_else(|error| pages::problem(visit, &error).with_status(status_of(&error)))
+    page(visit).unwrap_or_else(|error| pages::problem(visit, &error).with_status(error.code.http_status()))
 }
 
 /// Does what a form asks. A refusal is shown on the page that the form was on, with what was typed.
@@ -85,7 +84,8 @@ fn act(action: Action, visit: Visit<'_>, form: Fields) -> Response {
             let back = visit.at(back);
             let refused = Visit { refusal: Some(error.clone()), form: visit.form, ..back };
             let page = draw(&refused);
-            if page.location.is_some() { pages::problem(&refused, &error) } else { page }.with_status(status_of(&error))
+            if page.location.is_some() { pages::problem(&refused, &error) } else { page }
+                .with_status(error.code.http_status())
         }
     }
 }
@@ -93,13 +93,6 @@ fn act(action: Action, visit: Visit<'_>, form: Fields) -> Response {
 fn page_link(address: &str) -> Option<Link> {
     let (path, query) = address.split_once('?').unwrap_or((address, ""));
     find(PAGES, path).map(|(path, _)| Notice::removed_from(&Link { path, query: Fields::parse(query.as_bytes()) }))
-}
-
-fn status_of(error: &Error) -> u16 {
-    match error.code {
-        Code::MemoryScopeUnknown | Code::MemoryNotFound | Code::SessionNotFound => 404,
-        _ => 400,
-    }
 }
 
 #[cfg(test)]

@@ -2,9 +2,10 @@
 
 use lorebook_api::{Api, Citation, Error, ListProjects, Memory, Omitted, Project, Result, Show, Timestamp, build};
 use lorebook_core::record::GLOBAL;
+use lorebook_workspace::Workspace;
 
 use crate::link::{Fields, Link};
-use crate::words;
+use crate::{Request, words};
 
 /// How many projects the scope menu offers. The first page lists the rest.
 const PROJECTS_IN_MENU: usize = 20;
@@ -25,6 +26,7 @@ const SECTIONS: &[(&str, &str, &str)] = &[
 pub struct Visit<'a> {
     pub api: &'a dyn Api,
     pub now: Timestamp,
+    pub workspace: Option<&'a Workspace>,
     pub here: Link,
     /// What was posted. A page sees it only after a refusal.
     pub form: Fields,
@@ -33,8 +35,10 @@ pub struct Visit<'a> {
 }
 
 impl<'a> Visit<'a> {
-    pub fn new(api: &'a dyn Api, now: Timestamp, here: Link) -> Self {
-        Self { api, now, here, form: Fields::default(), notice: None, refusal: None }
+    pub fn new(api: &'a dyn Api, request: &Request<'a>) -> Self {
+        let (now, workspace) = (request.now, request.workspace);
+        let here = Link { path: "/", query: Fields::parse(request.query.as_bytes()) };
+        Self { api, now, workspace, here, form: Fields::default(), notice: None, refusal: None }
     }
 
     /// The same caller's visit to `link`.
@@ -62,7 +66,7 @@ impl<'a> Visit<'a> {
 
     /// The scope's citations whose files have changed or gone.
     pub fn outdated(&self) -> Result<Vec<Citation>> {
-        Ok(Vec::new())
+        self.workspace.map_or(Ok(Vec::new()), |workspace| workspace.outdated(self.api, self.scope().as_deref()))
     }
 
     /// One memory. Looking at it here is no use of it.

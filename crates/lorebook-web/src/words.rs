@@ -14,8 +14,8 @@ pub fn count(count: impl Borrow<usize>, one: &str, many: &str) -> String {
     text::count_of(*count.borrow(), one, many)
 }
 
-pub fn percent(share: &f64) -> String {
-    format!("{:.0}%", share * 100.0)
+pub fn percent(share: impl Borrow<f64>) -> String {
+    format!("{:.0}%", share.borrow() * 100.0)
 }
 
 /// The start of a user's text, with nothing in it that is invisible or would reorder the page.

@@ -26,6 +26,7 @@ mod weights;
 #[cfg(test)]
 mod tests;
 
+pub use analyser::terms;
 pub use authors::text_to_embed;
 pub use catalog::Catalog;
 pub use doc::Doc;

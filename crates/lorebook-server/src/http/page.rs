@@ -2,7 +2,7 @@
 
 use hyper::Method;
 use hyper::header::{self, AUTHORIZATION};
-use lorebook_api::{Code, Error, Surface};
+use lorebook_api::{Code, Error, Role, Surface};
 use lorebook_core::access::Purpose;
 use lorebook_engine::COOKIE_DAYS;
 
@@ -40,8 +40,13 @@ async fn show(exchange: &mut Exchange, path: String, is_post: bool) -> Result<Re
     };
     let (query, body) = (exchange.head.uri.query().unwrap_or_default().to_owned(), exchange.body().await?);
     let now = exchange.shared.clock.now();
+    // Anyone else could cite a path to learn what is on this disk.
+    let is_operator = caller.member() == exchange.shared.operator.member()
+        && caller.token().is_none_or(|token| token.role == Role::Admin);
+    let workspace = exchange.shared.workspace.clone().filter(|_| is_operator);
     let draw = move || {
-        let request = lorebook_web::Request { is_post, path: &path, query: &query, body: &body, now };
+        let workspace = workspace.as_ref();
+        let request = lorebook_web::Request { is_post, path: &path, query: &query, body: &body, now, workspace };
         Ok(lorebook_web::respond(&caller.through(Surface::Web), &request))
     };
     Ok(convert(exchange.work(draw).await?))

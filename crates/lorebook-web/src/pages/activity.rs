@@ -3,7 +3,7 @@
 use askama::Template;
 use lorebook_api::{GetActivity, GetStatus, JobActivity, Result, Status, build};
 
-use crate::charts::Runs;
+use crate::charts::{self, Runs};
 use crate::visit::{Frame, Visit};
 use crate::{Response, words};
 

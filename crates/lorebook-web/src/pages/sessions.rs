@@ -2,7 +2,8 @@
 
 use askama::Template;
 use lorebook_api::{
-    Code, Delivery, Kind, List, ListSessions, Memory, Read, Receipt, Result, Sessions, ShowSession, Timestamp, build,
+    Code, Delivery, Kind, List, ListSessions, Memory, Read, Receipt, Result, SessionSummary, ShowSession, Timestamp,
+    build,
 };
 use lorebook_core::time;
 
@@ -10,13 +11,16 @@ use crate::link::Link;
 use crate::visit::{Frame, Visit};
 use crate::{Response, words};
 
+const PAGE: usize = 25;
 const CAPTURES_SHOWN: usize = 100;
 
 #[derive(Template)]
 #[template(path = "sessions.html")]
 struct ListPage<'a> {
     frame: Frame<'a>,
-    listed: Sessions,
+    /// Each with the last thing that its user said, since most agents' ids mean nothing to a person.
+    sessions: Vec<(SessionSummary, Option<String>)>,
+    next: Option<String>,
 }
 
 #[derive(Template)]
@@ -36,8 +40,18 @@ enum Event<'a> {
 }
 
 pub fn list(visit: &Visit<'_>) -> Result<Response> {
-    let listed = visit.api.list_sessions(build!(ListSessions { scope: visit.scope(), cursor: visit.cursor() }))?;
-    Ok(Response::html(&ListPage { frame: visit.frame(), listed }))
+    let request = build!(ListSessions { scope: visit.scope(), limit: Some(PAGE), cursor: visit.cursor() });
+    let listed = visit.api.list_sessions(request)?;
+    let with_prompt = |session: SessionSummary| last_prompt(visit, &session.id).map(|prompt| (session, prompt));
+    let sessions = listed.sessions.into_iter().map(with_prompt).collect::<Result<_>>()?;
+    Ok(Response::html(&ListPage { frame: visit.frame(), sessions, next: listed.next }))
+}
+
+fn last_prompt(visit: &Visit<'_>, session: &str) -> Result<Option<String>> {
+    let from_session = Some(session.to_owned());
+    let request = build!(List { scope: visit.scope(), from_session, kind: Some(Kind::Turn), limit: Some(3) });
+    let turns = visit.api.list(request)?.memories;
+    Ok(turns.into_iter().find(|turn| turn.role.as_deref() == Some("user")).map(|turn| turn.content))
 }
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
