@@ -3,7 +3,7 @@
 use lorebook_api::{Citation, Code, Error, Memory, Mention, Result, Surface, Timestamp, build};
 use lorebook_core::settings::Settings;
 use lorebook_core::{Record, digest};
-use lorebook_store::{Attempt, Durability, Identity, Reader, Store, Writer};
+use lorebook_store::{Attempt, Durability, Identity, Part, Reader, Store, Writer};
 
 use crate::Pace;
 use crate::embedding::Embedding;
@@ -28,7 +28,12 @@ impl<'a> Call<'a> {
 
     /// For writes that are not changes to memories. Those go through a [`crate::journal::Journal`].
     pub fn write(&self, durability: Durability) -> Result<Writer<'a>> {
-        let writer = self.store.write(self.identity, durability)?;
+        self.write_part(durability, Part::Everything)
+    }
+
+    /// As [`Self::write`], and lets the rest of the organisation be written meanwhile.
+    pub fn write_part(&self, durability: Durability, part: Part<'_>) -> Result<Writer<'a>> {
+        let writer = self.store.write_part(self.identity, durability, part)?;
         self.claim(&writer).map(|()| writer)
     }
 

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use lorebook_api::{Action, Code, Error, Load, Result, Surface};
 use lorebook_core::history::ChangeRecord;
 use lorebook_core::{Record, text};
-use lorebook_store::{Durability, Writer};
+use lorebook_store::{Durability, Part, Writer};
 
 use crate::Pace;
 use crate::call::{Call, new_id};
@@ -26,6 +26,11 @@ pub struct Journal<'a> {
 
 impl<'a> Call<'a> {
     pub fn journal(&'a self, action: Action, session: Option<String>) -> Result<Journal<'a>> {
+        self.journal_in(Part::Everything, action, session)
+    }
+
+    /// For a change that stays within `part`, and so need not wait for changes elsewhere.
+    pub fn journal_in(&'a self, part: Part<'_>, action: Action, session: Option<String>) -> Result<Journal<'a>> {
         let change = ChangeRecord {
             id: new_id('c')?,
             at: self.now,
@@ -35,14 +40,18 @@ impl<'a> Call<'a> {
             session,
             ..ChangeRecord::default()
         };
-        self.resume_journal(change)
+        self.open_journal(part, change)
     }
 
     /// Adds to a change that takes several transactions, so that bulk work never holds the lock for long.
     pub fn resume_journal(&'a self, change: ChangeRecord) -> Result<Journal<'a>> {
+        self.open_journal(Part::Everything, change)
+    }
+
+    fn open_journal(&'a self, part: Part<'_>, change: ChangeRecord) -> Result<Journal<'a>> {
         // A running hook acknowledges nothing to anyone, and a job's lost work is done again. Neither waits for the disk.
         let is_unattended = self.surface == Surface::Job || (self.surface, self.pace) == (Surface::Hook, Pace::Hurried);
-        let writer = self.write(if is_unattended { Durability::Relaxed } else { Durability::Full })?;
+        let writer = self.write_part(if is_unattended { Durability::Relaxed } else { Durability::Full }, part)?;
         Ok(Journal { call: self, writer, change, is_logged: false, growth: HashMap::new(), names: Vec::new() })
     }
 }

@@ -1,4 +1,4 @@
-//! Lorebook's operations, done locally on a store in a folder.
+//! Lorebook's operations, done locally on a store in a folder or in PostgreSQL.
 //!
 //! ```
 //! use lorebook_api::{Api, GetContext, Remember, build};
@@ -77,12 +77,15 @@ impl Clock {
 }
 
 impl Engine {
-    /// Opens the store in the options' home, creating both if need be. No model is loaded until one is needed.
+    /// Opens the options' PostgreSQL database, or else the store in their home, creating what is missing. No model is
+    /// loaded until one is needed.
     pub fn open(options: Options) -> Result<Self> {
         let settings = config::load(&options)?;
         let embedding = Embedding::new(&settings.embedding, &options)?;
-        options.create_home()?;
-        let store = Store::open(&options.database(), options.pace.patience())?;
+        let store = match options.database_url() {
+            Some(url) => Store::connect(url, &settings.postgres, options.pace.patience())?,
+            None => options.create_home().and_then(|()| Store::open(&options.database(), options.pace.patience()))?,
+        };
         Ok(Self(Arc::new(Parts { store, settings, embedding, pace: options.pace })))
     }
 
@@ -169,7 +172,7 @@ macro_rules! delegate {
             $(fn $name(&self, request: lorebook_api::$request) -> Result<lorebook_api::$response> {
                 let call = self.call();
                 call.require(Role::$role, concat!("The operation `", stringify!($name), "`"))?;
-                call.$name(request)
+                call.store.retrying(request, |request| call.$name(request))
             })+
         }
     };

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use lorebook_api::json::Operation;
 use lorebook_api::{Code, Error, Result, Role, Timestamp};
 use lorebook_core::{digest, time};
-use lorebook_store::{Attempt, Durability, Writer};
+use lorebook_store::{Attempt, Durability, Part, Writer};
 
 use crate::Local;
 use crate::call::{Call, new_id};
@@ -53,7 +53,7 @@ impl Local {
     /// Drops the keys that are more than a day old.
     pub fn prune_keys(&self) -> Result<()> {
         let call = self.call();
-        let writer = call.write(Durability::Relaxed)?;
+        let writer = call.write_part(Durability::Relaxed, Part::Nothing)?;
         writer.prune_replies(call.keys_since())?;
         writer.commit()
     }
@@ -93,7 +93,7 @@ impl Call<'_> {
         if self.read()?.claim_on(&attempt.key, self.keys_since())?.is_none_or(|claim| claim.run != attempt.run) {
             return Ok(());
         }
-        let writer = self.write(Durability::Relaxed)?;
+        let writer = self.write_part(Durability::Relaxed, Part::Nothing)?;
         answer.map_or_else(|| writer.release(attempt), |answer| writer.put_answer(attempt, answer))?;
         writer.commit()
     }

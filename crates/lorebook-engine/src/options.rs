@@ -8,6 +8,8 @@ use std::time::Duration;
 use lorebook_api::{Code, Error, Result};
 use lorebook_store::Patience;
 
+const DATABASE: &str = "LOREBOOK_DATABASE";
+
 /// Told a model's name, and the bytes fetched so far and in all.
 pub(crate) type OnDownload = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
 
@@ -68,6 +70,17 @@ impl Options {
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {
         self.variables.insert(name.to_owned(), value.to_owned());
         self
+    }
+
+    /// Keeps the memories in the PostgreSQL database at `url`, as `LOREBOOK_DATABASE` does.
+    #[must_use]
+    pub fn with_database(self, url: &str) -> Self {
+        self.with_variable(DATABASE, url)
+    }
+
+    /// The URL of the PostgreSQL database, if one is used. It may hold a password.
+    pub fn database_url(&self) -> Option<&str> {
+        self.variable(DATABASE)
     }
 
     /// Sets how much an operation may hold up its caller.

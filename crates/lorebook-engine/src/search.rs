@@ -6,7 +6,7 @@ use lorebook_api::{Kind, Result, State, Timestamp};
 use lorebook_core::search::{ANALYSER, Entry, Hit, MemoryShelf, Query, Shelf, Slot, rank, rank_deep, text_to_embed};
 use lorebook_core::{Record, text};
 use lorebook_models::Reranker;
-use lorebook_store::{Durability, Place, Reader, ShelfInfo, StoredShelf};
+use lorebook_store::{Durability, Part, Place, Reader, ShelfInfo, StoredShelf};
 
 use crate::Pace;
 use crate::call::Call;
@@ -100,7 +100,7 @@ impl Call<'_> {
         let mut waiting = 0;
         for shelf in shelves {
             if shelf.analyser != ANALYSER {
-                let mut writer = self.write(Durability::Relaxed)?;
+                let mut writer = self.write_part(Durability::Relaxed, Part::Scope(&shelf.scope))?;
                 writer.rebuild_shelf(shelf.id)?;
                 writer.commit()?;
             }

@@ -4,7 +4,7 @@ use lorebook_core::context::{Delivery, Session};
 use lorebook_core::{Record, Result};
 
 use crate::sql::{containing, json, params};
-use crate::{Reader, Writer};
+use crate::{Part, Reader, Writer};
 
 /// The flag that lists the ids of what has been erased but not yet scrubbed.
 pub(crate) const SCRUB_PENDING: &str = "scrub_pending";
@@ -22,6 +22,7 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// Removes every version of a memory, and what was derived from it. Its history keeps only that it existed.
     pub fn erase(&mut self, record: &Record) -> Result<()> {
+        self.require(Part::Everything)?;
         let id = &record.id;
         let sql = "SELECT before FROM revisions WHERE org = ?1 AND memory = ?3 AND before IS NOT NULL";
         let mut versions: Vec<Record> = self.all(sql, params![id], |row| row.json())?;
@@ -51,6 +52,7 @@ impl Writer<'_> {
 
     /// Removes a project and everything in it, whoever owns it. Returns how many memories went.
     pub fn delete_project(&mut self, id: &str) -> Result<usize> {
+        self.require(Part::Everything)?;
         self.drop_shelves(id)?;
         self.drop_bookmarks()?;
         let sessions = "(owner, session) IN (SELECT owner, id FROM sessions WHERE org = ?1 AND scope = ?3)";
@@ -86,6 +88,9 @@ impl Writer<'_> {
 
     pub(crate) fn await_scrub(&self, id: &str) -> Result<()> {
         self.withhold_answers()?;
+        if self.is_postgres() {
+            return Ok(());
+        }
         let earlier = self.flag(SCRUB_PENDING)?.unwrap_or_default();
         self.set_flag(SCRUB_PENDING, Some(&format!("{earlier} {id}")))
     }

@@ -2,8 +2,8 @@
 //!
 //! A [`Reader`] is one snapshot and a [`Writer`] one transaction, both on behalf of one [`Identity`]: nothing that
 //! they return is another organisation's, another user's private memory, or in a project beyond the token's reach.
-//! Each module holds one subject's queries,
-//! in SQL that is not particular to SQLite; what is particular to it is in `sqlite`.
+//! Each module holds one subject's queries, in SQL that both databases run. What is particular to one is in `sqlite`
+//! or `postgres`.
 
 mod bookmarks;
 mod capture;
@@ -16,6 +16,7 @@ mod insights;
 mod jobs;
 mod memories;
 mod portable;
+mod postgres;
 mod projects;
 mod replies;
 mod review;
@@ -23,6 +24,7 @@ mod rows;
 mod sessions;
 mod sql;
 mod sqlite;
+mod store;
 mod team;
 mod transaction;
 
@@ -31,7 +33,8 @@ pub use index::{Place, ShelfInfo, StoredShelf, Vectors};
 pub use jobs::Reminder;
 pub use memories::Filter;
 pub use portable::ExportCursor;
+pub use postgres::testing::TestDatabase;
 pub use replies::Attempt;
 pub use review::Pair;
-pub use sqlite::{Patience, Store};
-pub use transaction::{Durability, Identity, Reader, Writer};
+pub use store::{Patience, Store};
+pub use transaction::{Durability, Identity, Part, Reader, Writer};

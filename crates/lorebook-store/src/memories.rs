@@ -1,5 +1,6 @@
 //! Finding and writing memories.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use lorebook_core::{Citation, Kind, Load, Record, Result, State, Timestamp, Usage};
@@ -7,7 +8,7 @@ use lorebook_core::{Citation, Kind, Load, Record, Result, State, Timestamp, Usag
 use crate::rows::{self, COLUMNS};
 use crate::sql::{Conditions, Value, containing, params};
 use crate::transaction::VISIBLE;
-use crate::{Place, Reader, Writer};
+use crate::{Part, Place, Reader, Writer};
 
 /// A memory that retention has not withheld, given the cutoff in `?5`.
 const UNEXPIRED: &str = "(pinned = 1 OR load = 'search' OR touched_at > ?5)";
@@ -41,6 +42,14 @@ impl Reader<'_> {
     /// Whether any memory of the organisation has this id, even one that the user may not see.
     pub fn is_id_taken(&self, id: &str) -> Result<bool> {
         Ok(self.count("SELECT count(*) FROM memories WHERE org = ?1 AND id = ?3", params![id])? > 0)
+    }
+
+    /// The scopes that these memories are in, in the order in which to lock them.
+    pub fn scopes_of(&self, ids: &[String]) -> Result<BTreeSet<String>> {
+        let mut scopes = BTreeSet::new();
+        let sql = "SELECT scope FROM memories WHERE org = ?1 AND id = ?3";
+        self.each_of(sql, ids.iter().map(|id| [id.into()]), |_, row| row.take().map(|scope| _ = scopes.insert(scope)))?;
+        Ok(scopes)
     }
 
     /// The memories that have had a name: live ones first, then the most recently changed.
@@ -166,6 +175,7 @@ impl Writer<'_> {
     ///
     /// This writes no history. The engine's journal does both.
     pub fn put(&mut self, before: Option<&Record>, after: &Record) -> Result<()> {
+        before.into_iter().chain([after]).try_for_each(|record| self.require(Part::Scope(&record.scope)))?;
         let place = self.index_memory(before, after)?;
         let content_key = (!after.kind.is_event()).then(|| after.content_key());
         self.execute(

@@ -38,7 +38,7 @@ const PARTS: &[Part] = &[
     },
     Part {
         query: || {
-            "SELECT scope || ' ' || key AS position, scope, key FROM erased WHERE org = ?1 AND (?3 IS NULL OR scope = ?3) AND position > ?4".into()
+            "SELECT scope || ' ' || key AS position, scope, key FROM erased WHERE org = ?1 AND (?3 IS NULL OR scope = ?3) AND scope || ' ' || key > ?4".into()
         },
         read: |_, row| Ok(Line::Erased { scope: row.take()?, key: row.take()? }),
         per_scope: true,
@@ -93,7 +93,7 @@ const PARTS: &[Part] = &[
     },
     Part {
         query: || {
-            "SELECT memory || session AS position, session, memory, at, read FROM uses WHERE org = ?1 AND owner = ?2 AND position > ?4".into()
+            "SELECT memory || session AS position, session, memory, at, read FROM uses WHERE org = ?1 AND owner = ?2 AND memory || session > ?4".into()
         },
         read: |_, row| Ok(Line::Use(read_use(row)?)),
         per_scope: false,
@@ -116,7 +116,8 @@ const PARTS: &[Part] = &[
         per_scope: false,
     },
 ];
-const AFTER: &str = "seq > CAST(?4 AS INTEGER)";
+/// The zero makes a number of the empty position that a part starts with.
+const AFTER: &str = "seq > CAST('0' || ?4 AS INTEGER)";
 
 /// How far an export has come.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -105,18 +105,21 @@ impl Writer<'_> {
         Ok(is_first)
     }
 
-    /// Drops a session with its receipts.
-    fn delete_session(&self, id: &str) -> Result<()> {
-        for (table, column) in [("deliveries", "session"), ("uses", "session"), ("sessions", "id")] {
-            self.execute(&format!("DELETE FROM {table} WHERE {OWN} AND {column} = ?3"), params![id])?;
+    /// Drops a session with its receipts, unless another writer has just resumed it.
+    fn delete_session(&self, id: &str, since: Timestamp) -> Result<()> {
+        let sql = format!("DELETE FROM sessions WHERE {OWN} AND id = ?3 AND +active_at < ?4");
+        if self.execute(&sql, params![id, since])? > 0 {
+            for table in ["deliveries", "uses"] {
+                self.execute(&format!("DELETE FROM {table} WHERE {OWN} AND session = ?3"), params![id])?;
+            }
         }
         Ok(())
     }
 
     /// Drops up to `limit` sessions that have not been active since `since`, starting with `first` if it is one.
     pub fn prune_sessions(&self, since: Timestamp, first: &str, limit: usize) -> Result<()> {
-        let sql = format!("SELECT id FROM sessions WHERE {OWN} AND active_at < ?3 ORDER BY id <> ?4 LIMIT ?5");
+        let sql = format!("SELECT id FROM sessions WHERE {OWN} AND active_at < ?3 ORDER BY id <> ?4, id LIMIT ?5");
         let ids: Vec<String> = self.all(&sql, params![since, first, limit], |row| row.take())?;
-        ids.iter().try_for_each(|id| self.delete_session(id))
+        ids.iter().try_for_each(|id| self.delete_session(id, since))
     }
 }

@@ -21,11 +21,43 @@ macro_rules! params {
 }
 pub(crate) use params;
 
+/// What a writer holds until it ends. The number is the organisation.
+#[derive(Debug, Clone, Copy)]
+pub enum Lock<'a> {
+    /// Keeps out every other writer.
+    Alone(i64),
+    /// Keeps out one that wants to be alone.
+    Beside(i64),
+    /// Keeps out others that want the part with this name.
+    Part(i64, &'a str),
+}
+
 pub trait Connection {
     /// Runs a statement, and says how many rows it changed.
     fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<usize>;
     fn query(&self, sql: &str, params: &[Value<'_>], each: &mut dyn FnMut(&mut Row<'_>) -> Result<()>) -> Result<()>;
     fn commit(&mut self) -> Result<()>;
+
+    /// Runs a statement once for each set of parameters, and visits its rows with the set's number. A server is sent
+    /// many at once.
+    fn query_each<'p>(
+        &self,
+        sql: &str,
+        sets: &mut dyn Iterator<Item = Vec<Value<'p>>>,
+        each: &mut dyn FnMut(usize, &mut Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        sets.enumerate().try_for_each(|(number, params)| self.query(sql, &params, &mut |row| each(number, row)))
+    }
+
+    /// Waits for a further lock. A database with one writer at a time needs none.
+    fn lock(&self, _lock: Lock<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// The size from which a shelf gets an HNSW graph. Only PostgreSQL has them.
+    fn hnsw_from(&self) -> Option<usize> {
+        None
+    }
 }
 
 pub trait Columns {
@@ -83,7 +115,7 @@ pub fn containing(literal: &str) -> String {
 
 pub fn damaged(cause: impl std::fmt::Display) -> Error {
     let message = format!("The store is damaged: {}.", cause.to_string().trim_end_matches('.'));
-    Error::new(Code::StoreUnavailable, message, "Keep a copy of the file, then restore a backup or import an export.")
+    Error::new(Code::StoreUnavailable, message, "Keep a copy of it, then restore a backup or import an export.")
 }
 
 pub trait FromValue<'a>: Sized {

@@ -1,14 +1,15 @@
 //! Snapshots and transactions.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::ops::Deref;
 
-use lorebook_core::Result;
 use lorebook_core::access::{OPERATOR, Role, Token};
 use lorebook_core::record::GLOBAL;
+use lorebook_core::{Code, Error, Result};
 
 use crate::index::{IndexChanges, ShelfCache};
-use crate::sql::{Connection, Row, Value, params};
+use crate::sql::{Connection, Lock, Row, Value, params};
 
 /// The rows that the user may see, in any table that has these columns.
 pub(crate) const VISIBLE: &str = "org = ?1 AND (visibility = 'shared' OR owner = ?2) /* scope in reach */";
@@ -56,18 +57,54 @@ pub enum Durability {
     Optional,
 }
 
+/// What of its organisation a [`Writer`] has to itself. It may read the rest, which can change meanwhile.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Part<'a> {
+    /// Always safe. Needed to erase, to move memories between scopes, and to rename or delete a project.
+    Everything,
+    /// No part until it [holds](Writer::hold) one.
+    Nothing,
+    /// The scope with this id: its memories, and all that is made from them.
+    Scope(&'a str),
+    /// One of the user's sessions.
+    Session(&'a str),
+    /// The names, keys and folders that a new project could take.
+    NewProjects,
+    /// The ids that imported memories bring along, which are unique across scopes.
+    ImportedIds,
+    /// The jobs' lease and reports.
+    Jobs,
+}
+
+impl Part<'_> {
+    /// Replicas of different versions must agree on these.
+    pub(crate) fn name(self, identity: &Identity) -> String {
+        match self {
+            Self::Everything => "everything".to_owned(),
+            Self::Nothing => "nothing".to_owned(),
+            Self::Scope(id) => format!("scope {id}"),
+            Self::Session(id) => format!("session {} {id}", identity.user),
+            Self::NewProjects => "new projects".to_owned(),
+            Self::ImportedIds => "imported ids".to_owned(),
+            Self::Jobs => "jobs".to_owned(),
+        }
+    }
+}
+
 /// One consistent view of the store.
 pub struct Reader<'a> {
-    connection: Box<dyn Connection + 'a>,
+    pub(crate) connection: Box<dyn Connection + 'a>,
     pub(crate) identity: &'a Identity,
     /// Absent in a transaction, whose view may never be committed.
     pub(crate) cache: Option<&'a ShelfCache>,
 }
 
-/// The only transaction that is writing. Dropping it without [`Writer::commit`] changes nothing.
+/// The only transaction that is writing its [`Part`]. Dropping it without [`Writer::commit`] changes nothing.
 pub struct Writer<'a> {
     pub(crate) reader: Reader<'a>,
     pub(crate) index: IndexChanges,
+    /// The names of its parts.
+    held: RefCell<Vec<String>>,
 }
 
 impl<'a> Reader<'a> {
@@ -87,6 +124,17 @@ impl<'a> Reader<'a> {
     ) -> Result<()> {
         let (sql, params) = self.bind(sql, params);
         self.connection.query(&sql, &params, &mut visit)
+    }
+
+    /// Runs a query for each set of parameters, in one round trip, and visits its rows with the set's number.
+    pub(crate) fn each_of<'p, const N: usize>(
+        &'p self,
+        sql: &str,
+        sets: impl IntoIterator<Item = [Value<'p>; N]>,
+        mut visit: impl FnMut(usize, &mut Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (bound, _) = self.bind(sql, &[const { Value::Null }; N]);
+        self.connection.query_each(&bound, &mut sets.into_iter().map(|params| self.bind(sql, &params).1), &mut visit)
     }
 
     pub(crate) fn all<T>(
@@ -118,8 +166,12 @@ impl<'a> Reader<'a> {
         self.one("SELECT value FROM flags WHERE org = ?1 AND name = ?3", params![name], |row| row.take())
     }
 
+    pub(crate) fn is_postgres(&self) -> bool {
+        self.connection.hnsw_from().is_some()
+    }
+
     /// Adds who is asking to a query.
-    fn bind<'p>(&'p self, sql: &'p str, params: &[Value<'p>]) -> (Cow<'p, str>, Vec<Value<'p>>) {
+    fn bind<'s, 'p>(&'p self, sql: &'s str, params: &[Value<'p>]) -> (Cow<'s, str>, Vec<Value<'p>>) {
         let mut params = [params![self.identity.org, &self.identity.user].as_slice(), params].concat();
         let is_marked = || REACH_MARKS.iter().any(|(mark, _)| sql.contains(mark));
         let Some(projects) = self.identity.projects().filter(|_| is_marked()) else { return (sql.into(), params) };
@@ -133,8 +185,43 @@ impl<'a> Reader<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn new(connection: Box<dyn Connection + 'a>, identity: &'a Identity) -> Self {
-        Self { reader: Reader::new(connection, identity, None), index: IndexChanges::default() }
+    pub(crate) fn new(connection: Box<dyn Connection + 'a>, identity: &'a Identity, part: Part<'_>) -> Self {
+        let held = RefCell::new(vec![part.name(identity)]);
+        Self { reader: Reader::new(connection, identity, None), index: IndexChanges::default(), held }
+    }
+
+    /// Waits for a further part, which is not [`Part::Everything`]. What was read of it earlier may be out of date.
+    ///
+    /// To avoid deadlocks, parts are taken in this order: a session, scopes by id, imported ids.
+    pub fn hold(&self, part: Part<'_>) -> Result<()> {
+        if !self.holds(part) {
+            let name = part.name(self.identity);
+            self.connection.lock(Lock::Part(self.identity.org, &name))?;
+            self.held.borrow_mut().push(name);
+        }
+        Ok(())
+    }
+
+    /// Refuses a write that could race on PostgreSQL. It does so on SQLite too, so that every test notices.
+    pub(crate) fn require(&self, part: Part<'_>) -> Result<()> {
+        if self.holds(part) {
+            return Ok(());
+        }
+        let message = format!("A transaction went to write {}, which it had not locked.", part.name(self.identity));
+        Err(Error::new(Code::StoreUnavailable, message, "Report this as a bug. Nothing was changed."))
+    }
+
+    fn holds(&self, part: Part<'_>) -> bool {
+        [Part::Everything, part].iter().any(|part| self.held.borrow().contains(&part.name(self.identity)))
+    }
+
+    /// Runs a statement for each set of parameters, in one round trip.
+    pub(crate) fn execute_each<'p, const N: usize>(
+        &'p self,
+        sql: &str,
+        sets: impl IntoIterator<Item = [Value<'p>; N]>,
+    ) -> Result<()> {
+        self.each_of(sql, sets, |_, _| Ok(()))
     }
 
     pub(crate) fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<usize> {

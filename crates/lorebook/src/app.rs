@@ -39,6 +39,9 @@ impl App {
                 options = options.with_variable(variable, value);
             }
         }
+        if let Some(url) = &flags.database {
+            options = options.with_database(url);
+        }
         Ok(Self { options, clock: clock()?, output: Output { json: flags.json }, flags, opened: OnceCell::new() })
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anstyle::AnsiColor;
-use clap::builder::{PossibleValuesParser, Styles, TypedValueParser};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, Styles, TypedValueParser};
 use clap::{Args, Parser};
 
 use crate::commands::Command;
@@ -56,6 +56,9 @@ pub struct Global {
     /// The folder of the downloaded models [env: LOREBOOK_MODELS]
     #[arg(global = true, value_name = "DIR", id = "models_folder", long = "models-dir")]
     pub models: Option<String>,
+    /// Use this PostgreSQL database instead of the home's own [env: LOREBOOK_DATABASE]
+    #[arg(long, global = true, value_name = "URL", value_parser = NonEmptyStringValueParser::new())]
+    pub database: Option<String>,
 }
 
 #[derive(Args)]

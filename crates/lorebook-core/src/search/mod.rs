@@ -35,7 +35,7 @@ pub use passages::{best_passage, passages};
 pub use rank::{Hit, Query, rank, rank_deep};
 pub use shelf::{MemoryShelf, Posting, Shelf, best};
 pub use sketch::{Shortlist, sketch};
-pub use vectors::{Probe, pack_vectors, whole_vector};
+pub use vectors::{Probe, pack_vectors, unpack, whole_vector};
 
 /// A memory's place on its shelf: dense, in order of arrival, and kept across edits.
 pub type Slot = u32;

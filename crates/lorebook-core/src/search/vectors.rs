@@ -48,7 +48,8 @@ impl Probe {
         Self { scale, components }
     }
 
-    pub(super) fn unit(&self) -> Vec<f32> {
+    /// The vector, at a length of 1.
+    pub fn unit(&self) -> Vec<f32> {
         self.components.iter().map(|&component| f32::from(component) * self.scale).collect()
     }
 

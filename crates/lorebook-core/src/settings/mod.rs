@@ -41,6 +41,7 @@ pub struct Settings {
     pub jobs: JobSettings,
     pub insights: InsightSettings,
     pub server: ServerSettings,
+    pub postgres: PostgresSettings,
     /// Session settings for models that match a pattern, in the order written.
     pub models: Vec<ModelSettings>,
     /// The keys that were set, and by what. A later entry wins.
@@ -204,6 +205,18 @@ pub struct EmbeddingSettings {
 impl Default for EmbeddingSettings {
     fn default() -> Self {
         Self { model: None, download: true, endpoint: None, batch: 64, timeout_seconds: 20 }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct PostgresSettings {
+    pub pool_size: usize,
+    pub hnsw_from: usize,
+}
+
+impl Default for PostgresSettings {
+    fn default() -> Self {
+        Self { pool_size: 16, hnsw_from: 50_000 }
     }
 }
 

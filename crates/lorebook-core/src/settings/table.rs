@@ -110,4 +110,7 @@ pub const TABLE: &[Setting] = settings! {
     server.requests: Positive, "Requests that a server has in hand at once; more are refused with 503";
     server.workers: Positive, "Requests that it works on at once";
     server.request_seconds: Positive, "Longest time that it gives one request";
+
+    postgres.pool_size: Positive, "Operations that one process runs on PostgreSQL at once";
+    postgres.hnsw_from: Positive, "Memories in a scope from which PostgreSQL searches it through HNSW";
 };

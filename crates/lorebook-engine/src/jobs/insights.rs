@@ -65,6 +65,7 @@ impl Run<'_> {
     }
 
     fn find_high_value(&mut self, scope: &str) -> Step {
+        self.visiting = Some(scope.to_owned());
         let (call, settings) = (self.call, &self.call.settings.insights);
         let since = time::days_before(call.now, settings.use_days);
         let much_used = call.read()?.much_used(scope, settings.min_uses, since)?;

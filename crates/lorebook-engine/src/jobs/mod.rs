@@ -5,6 +5,7 @@ mod consolidate;
 mod dedup;
 mod fade;
 mod gists;
+mod graphs;
 mod insights;
 mod partners;
 pub mod turn;
@@ -15,7 +16,7 @@ use std::time::{Duration, Instant};
 use lorebook_api::{Action, Embed, Job, JobChange, JobRun, Result, Tally, build};
 use lorebook_core::tidy::runs;
 use lorebook_core::{Record, text};
-use lorebook_store::Reader;
+use lorebook_store::{Part, Reader};
 
 use crate::call::Call;
 use crate::journal::Journal;
@@ -34,6 +35,8 @@ pub struct Run<'a> {
     turn: &'a Turn<'a>,
     /// The only scope to visit.
     only: Option<&'a str>,
+    /// The scope that it is working on, which is all that its transactions lock.
+    visiting: Option<String>,
     deadline: Option<Instant>,
     is_background: bool,
     pub report: JobRun,
@@ -92,7 +95,7 @@ impl<'a> Run<'a> {
     ) -> Self {
         let started = Instant::now();
         let report = build!(JobRun { job, at: call.now });
-        let mut run = Self { call, turn, only, deadline, is_background, report, changes: Vec::new() };
+        let mut run = Self { call, turn, only, visiting: None, deadline, is_background, report, changes: Vec::new() };
         let outcome = match job {
             Job::Embed => run.embed(),
             Job::Fade => run.fade(),
@@ -122,7 +125,7 @@ impl<'a> Run<'a> {
             self.count(Tally::Embedded, batch.embedded);
             remaining = if batch.embedded == 0 { 0 } else { batch.remaining };
         }
-        Ok(())
+        self.extend_graphs()
     }
 
     /// Hands `read` each item with a snapshot, which is never held for long: an erasure has to wait for it.
@@ -146,7 +149,8 @@ impl<'a> Run<'a> {
         let mut items = items.iter().peekable();
         while items.peek().is_some() {
             self.checkpoint()?;
-            let (mut journal, mut done) = (self.call.journal(action, None)?, Done::default());
+            let part = self.visiting.as_deref().map_or(Part::Everything, Part::Scope);
+            let (mut journal, mut done) = (self.call.journal_in(part, action, None)?, Done::default());
             let locked = Instant::now();
             while let Some(item) = items.next_if(|_| locked.elapsed() < LOCK_TIME) {
                 write(&mut journal, item, &mut done)?;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use lorebook_api::{Code, Error, Result, Timestamp};
 use lorebook_core::tidy::runs::Lease;
-use lorebook_store::{Durability, Reader};
+use lorebook_store::{Durability, Part, Reader};
 
 use crate::call::{Call, new_id};
 
@@ -65,7 +65,7 @@ impl<'a> Turn<'a> {
 
     fn claim(&self) -> Result<bool> {
         let Some(holder) = self.holder.clone() else { return Ok(true) };
-        let writer = self.call.write(Durability::Relaxed)?;
+        let writer = self.call.write_part(Durability::Relaxed, Part::Jobs)?;
         let now = self.call.now.checked_add(self.started.elapsed()).unwrap_or(Timestamp::MAX);
         if !self.is_holder(&writer)? && is_taken(&writer, now)? {
             return Ok(false);
@@ -80,7 +80,7 @@ impl<'a> Turn<'a> {
     }
 
     fn release(&self) -> Result<()> {
-        let writer = self.call.write(Durability::Relaxed)?;
+        let writer = self.call.write_part(Durability::Relaxed, Part::Jobs)?;
         if self.is_holder(&writer)? {
             writer.set_lease(None)?;
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use lorebook_api::{Action, Result, Tally, Timestamp};
 use lorebook_core::tidy::runs::{Mark, Pass};
 use lorebook_core::{Record, digest, time};
-use lorebook_store::{Durability, Reminder};
+use lorebook_store::{Durability, Part, Reminder};
 
 use super::{Run, Step};
 
@@ -50,8 +50,10 @@ impl Run<'_> {
         rules: &str,
         mut work: impl FnMut(&mut Self, &Visit) -> Step<Option<Timestamp>>,
     ) -> Step {
+        // Scopes are written side by side, so revisions can commit out of order. With no writer at work, none is to come.
+        let revision = self.call.write(Durability::Relaxed)?.last_revision()?;
         let (reader, rules) = (self.call.read()?, digest::short(rules));
-        let (mut marks, revision) = (reader.job_marks(self.report.job)?, reader.last_revision()?);
+        let mut marks = reader.job_marks(self.report.job)?;
         let mut generations = BTreeMap::<String, i64>::new();
         for shelf in reader.shelves(self.only)? {
             *generations.entry(shelf.scope).or_default() += shelf.generation;
@@ -59,6 +61,7 @@ impl Run<'_> {
         drop(reader);
 
         for (scope, generation) in generations {
+            self.visiting = Some(scope.clone());
             let mark = marks.remove(&scope).filter(|mark| mark.rules == rules);
             let mut mark = mark.unwrap_or_else(|| Mark { rules: rules.clone(), ..Mark::default() });
             let mut make_pass = |run: &mut Self, mark, pass| -> Step<Mark> {
@@ -154,7 +157,7 @@ impl Run<'_> {
         if self.turn.is_rehearsal() {
             return Ok(());
         }
-        let writer = self.call.write(Durability::Relaxed)?;
+        let writer = self.call.write_part(Durability::Relaxed, Part::Scope(scope))?;
         writer.put_job_mark(self.report.job, scope, mark)?;
         writer.commit()
     }

@@ -10,7 +10,7 @@ use lorebook_core::context::handle_of;
 use lorebook_core::corrections::CORRECTS;
 use lorebook_core::record::GENERAL;
 use lorebook_core::{Record, Usage, digest, failures, text, time};
-use lorebook_store::{Durability, Reader};
+use lorebook_store::{Durability, Part, Reader};
 
 use crate::Pace;
 use crate::call::{Call, new_id};
@@ -42,7 +42,7 @@ impl Call<'_> {
         drop(reader);
         let vectors = self.vectors_for(effects, scope, session);
 
-        let mut journal = self.journal(Action::Capture, Some(session.to_owned()))?;
+        let mut journal = self.journal_in(Part::Scope(scope), Action::Capture, Some(session.to_owned()))?;
         let mut trail = journal.trail(scope, session)?;
         if trail == Trail::default() {
             journal.prune_trails(self.settings.retention.receipts_since(self.now))?;

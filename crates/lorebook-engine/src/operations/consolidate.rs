@@ -1,6 +1,7 @@
 //! Several deletes and saves as one change.
 
 use lorebook_api::{Action, Consolidate, Consolidated, Error, RememberBatch, RememberedBatch, Result, build};
+use lorebook_store::Part;
 
 use crate::call::Call;
 use crate::scope::Scope;
@@ -53,7 +54,7 @@ impl Call<'_> {
             drafts.push(self.draft(&situation, save, &mut warnings).map_err(at(saves, position))?);
         }
 
-        let mut journal = self.journal(action, situation.session_id.clone())?;
+        let mut journal = self.journal_in(Part::Scope(&scope.id), action, situation.session_id.clone())?;
         let before = self.default_view(&journal, scope)?;
         let (mut deleted, mut saved, mut created) = (Vec::new(), Vec::new(), 0);
         for (position, deletion) in request.delete.iter().enumerate() {

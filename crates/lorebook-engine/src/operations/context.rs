@@ -7,7 +7,7 @@ use lorebook_api::{
 use lorebook_core::context::{Block, Conversation, Moment, Seen, Session, Update, message_for};
 use lorebook_core::record::GLOBAL;
 use lorebook_core::{Record, digest, names, text};
-use lorebook_store::{Durability, Reader};
+use lorebook_store::{Durability, Part, Reader};
 
 use super::usage::Contact;
 use crate::call::Call;
@@ -111,7 +111,8 @@ impl Call<'_> {
 
     pub fn acknowledge(&self, pending: Pending) -> Result<Acknowledged> {
         let Pending { session, delivery, .. } = pending;
-        let writer = self.write(if delivery.is_some() { Durability::Full } else { Durability::Relaxed })?;
+        let durability = if delivery.is_some() { Durability::Full } else { Durability::Relaxed };
+        let writer = self.write_part(durability, Part::Session(&session.id))?;
         let since = self.settings.retention.receipts_since(self.now);
         match writer.session(&session.id, since)? {
             // A hook's acknowledgement can be spooled, and arrive after a later one.

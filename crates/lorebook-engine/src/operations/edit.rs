@@ -3,7 +3,7 @@
 use lorebook_api::{Action, Changed, Confirm, Edit, Error, Restore, Result, State, build};
 use lorebook_core::search::passages;
 use lorebook_core::{Record, Usage, model, text, validation};
-use lorebook_store::Reader;
+use lorebook_store::{Part, Reader};
 
 use crate::call::Call;
 use crate::scope::{Reach, Situation};
@@ -66,7 +66,7 @@ impl Call<'_> {
         let needs_vectors = seen.state == State::Trashed || passages(&seen) != passages(&proposed);
         let embedded = if needs_vectors { self.try_embedding(&proposed, &mut warnings) } else { None };
 
-        let mut journal = self.journal(action, situation.session_id.clone())?;
+        let mut journal = self.journal_in(Part::Scope(&situation.scope.id), action, situation.session_id.clone())?;
         let (before, after) = propose(&journal)?;
         validation::check(&after, &self.settings.limits)?;
         let view = self.view_before(&journal, &situation.scope, &[&after])?;

@@ -1,5 +1,6 @@
 use lorebook_api::{Action, Forget, Forgotten, Result, State, build};
 use lorebook_core::{Record, insights};
+use lorebook_store::Part;
 
 use crate::call::{Call, mention};
 use crate::journal::Journal;
@@ -13,7 +14,8 @@ impl Call<'_> {
     pub fn forget(&self, request: Forget) -> Result<Forgotten> {
         let situation = self.writing(request.scope.as_deref(), request.session.as_deref())?;
         let action = if request.erase { Action::Erase } else { Action::Forget };
-        let mut journal = self.journal(action, situation.session_id)?;
+        let part = if request.erase { Part::Everything } else { Part::Scope(&situation.scope.id) };
+        let mut journal = self.journal_in(part, action, situation.session_id)?;
         let record = self.find(&journal, &situation.scope, &request.reference, Reach::Own)?;
         check_version(&record, request.if_version)?;
         let id = record.id.clone();

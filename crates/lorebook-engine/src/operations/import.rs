@@ -10,7 +10,7 @@ use lorebook_core::corrections::CORRECTS;
 use lorebook_core::native::{Header, Line};
 use lorebook_core::notes::Synced;
 use lorebook_core::{Record, digest, names, secrets, validation};
-use lorebook_store::ChangeFilter;
+use lorebook_store::{ChangeFilter, Part};
 
 use super::remember::settle_name;
 use crate::call::{Call, new_id};
@@ -48,14 +48,7 @@ impl Call<'_> {
             self.require(Role::Admin, "Restoring a whole store")?;
             self.require_every_project("Restoring a whole store")?;
         }
-        let mut journal = self.journal(Action::Import, None)?;
-        let earlier = request.change.as_deref().map(|id| journal.change(id)).transpose()?.flatten();
-        if let Some(entry) =
-            earlier.filter(|entry| entry.change.action == Action::Import && entry.change.actor == self.identity.user)
-        {
-            journal.change = entry.change;
-        }
-        let find = |name: String| match Scope::find(&journal, &name) {
+        let find = |name: String| match Scope::find(&self.read()?, &name) {
             // The real run would have registered it first.
             Err(error) if error.code == Code::MemoryScopeUnknown && request.dry_run && request.new_scope => {
                 Ok(Scope { id: unregistered(&name), name })
@@ -63,6 +56,14 @@ impl Call<'_> {
             found => found,
         };
         let scope = request.scope.filter(|_| !request.restore).map(find).transpose()?;
+        let part = scope.as_ref().map_or(Part::Everything, |scope| Part::Scope(&scope.id));
+        let mut journal = self.journal_in(part, Action::Import, None)?;
+        let earlier = request.change.as_deref().map(|id| journal.change(id)).transpose()?.flatten();
+        if let Some(entry) =
+            earlier.filter(|entry| entry.change.action == Action::Import && entry.change.actor == self.identity.user)
+        {
+            journal.change = entry.change;
+        }
         let (restore, dry_run) = (request.restore, request.dry_run);
         let mut importer = Importer { call: self, journal, scope, restore, dry_run, report: Imported::default() };
 
@@ -275,6 +276,7 @@ impl Importer<'_> {
 
     /// An exported id, unless a memory elsewhere has it: then this is a copy, which always gets the same id of its own.
     fn id_here(&self, id: &str, scope: &str) -> Result<String> {
+        self.journal.hold(Part::ImportedIds)?;
         let copy = digest::derived_id('m', &[scope, id]);
         let is_elsewhere = self.journal.is_id_taken(id)?
             && self.journal.memory(id)?.is_none_or(|holder| holder.scope != scope && !self.restore);

@@ -9,7 +9,7 @@ use lorebook_api::{
 use lorebook_core::insights::wording::wording;
 use lorebook_core::insights::{Insight as Stored, identity};
 use lorebook_core::{Record, text};
-use lorebook_store::{Durability, Reader};
+use lorebook_store::{Durability, Part, Reader};
 
 use crate::call::Call;
 use crate::paging::{page_size, position};
@@ -86,7 +86,7 @@ impl Call<'_> {
         }
         drop(reader);
         // Read again under the lock, so that two sessions that start together do not both say it.
-        let writer = self.write(Durability::Relaxed)?;
+        let writer = self.write_part(Durability::Relaxed, Part::Scope(&scope.id))?;
         let mut new = writer.unannounced_insights(&scope.id, settings.announce_confidence)?;
         new.sort_by(Stored::by_rank);
         let mut first = None;

@@ -6,7 +6,7 @@ use lorebook_api::{
     Activity, DueJobs, GetActivity, GetDueJobs, Job, JobActivity, Maintain, Maintained, Result, Surface, build,
 };
 use lorebook_core::tidy::runs::RUNS_KEPT;
-use lorebook_store::{Durability, Reader};
+use lorebook_store::{Durability, Part, Reader};
 
 use crate::call::Call;
 use crate::jobs::Run;
@@ -46,7 +46,7 @@ impl Call<'_> {
             let deadline = seconds.map(|seconds| started + Duration::from_millis(seconds as u64 * share));
             let run = Run::of(job, &call, &turn, only, deadline, request.due_only);
             if !request.dry_run {
-                let writer = self.write(Durability::Relaxed)?;
+                let writer = self.write_part(Durability::Relaxed, Part::Jobs)?;
                 let mut totals = writer.job_totals(job)?;
                 totals.record(&run.report, only.is_none());
                 writer.put_job_run(&run.report, &totals)?;
@@ -97,7 +97,9 @@ impl Call<'_> {
             return Ok(false);
         }
         match (job, self.embedding.label()) {
-            (Job::Embed, Some(label)) => Ok(self.embedding.is_ready() && reader.count_unembedded(label)? > 0),
+            (Job::Embed, Some(label)) => {
+                Ok((self.embedding.is_ready() && reader.count_unembedded(label)? > 0) || reader.is_graph_behind()?)
+            }
             (Job::Embed, None) => Ok(false),
             _ => Ok(self.settings.jobs.is_due(job, totals.finished_at, self.now)),
         }

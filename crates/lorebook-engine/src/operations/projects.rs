@@ -3,7 +3,7 @@ use lorebook_api::{
     ProjectDeleted, Projects, RenameProject, Renamed, Result, Role, build,
 };
 use lorebook_core::{digest, names, text};
-use lorebook_store::{Durability, Reader, Writer};
+use lorebook_store::{Durability, Part, Reader, Writer};
 
 use crate::call::{Call, new_id};
 use crate::paging::{cut, page_size};
@@ -17,7 +17,7 @@ impl Call<'_> {
         if request.key.as_ref().is_some_and(|key| !(1..=KEY_BYTES).contains(&key.len())) {
             return Err(Error::invalid("The project's key is empty or too long.", "Use 1 to 1,024 bytes."));
         }
-        let writer = self.write(Durability::Full)?;
+        let writer = self.write_part(Durability::Full, Part::NewProjects)?;
         if let Some(project) = request.key.as_deref().map(|key| writer.project_keyed(key)).transpose()?.flatten() {
             return Ok(build!(ProjectCreated { project, created: false }));
         }
@@ -78,7 +78,7 @@ impl Call<'_> {
             return Ok(build!(Located { same_remote: same_remote(&self.read()?)? }));
         }
 
-        let writer = self.write(Durability::Full)?;
+        let writer = self.write_part(Durability::Full, Part::NewProjects)?;
         // Another process may have registered it while this one waited for the lock.
         let known = known_project(&writer, std::slice::from_ref(&repository.path))?;
         if known.project.is_some() {

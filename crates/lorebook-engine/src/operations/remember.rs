@@ -1,6 +1,6 @@
 use lorebook_api::{Action, Kind, Remember, Remembered, Result, State, build};
 use lorebook_core::{Record, Usage, names, native, validation};
-use lorebook_store::Reader;
+use lorebook_store::{Part, Reader};
 
 use crate::call::{Call, new_id};
 use crate::embedding::Embedded;
@@ -22,7 +22,7 @@ impl Call<'_> {
         let mut warnings = Vec::new();
         let draft = self.draft(&situation, request, &mut warnings)?;
 
-        let mut journal = self.journal(Action::Remember, situation.session_id.clone())?;
+        let mut journal = self.journal_in(Part::Scope(&scope.id), Action::Remember, situation.session_id.clone())?;
         let before = self.view_before(&journal, scope, &[&draft.record])?;
         let (record, created) = self.save(&mut journal, &situation, &draft)?;
         let advice = self.advise(&journal, scope, before, &[&record])?;

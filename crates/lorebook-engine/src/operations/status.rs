@@ -29,8 +29,8 @@ impl Call<'_> {
         let (label, block, budget) =
             (self.embedding.label(), view.plan.opening(&viewer.frame()), viewer.settings.budget.value);
         Ok(build!(Status {
-            store: self.store.path().display().to_string(),
-            store_bytes: self.store.size_on_disk(),
+            store: self.store.location(),
+            store_bytes: self.store.size_on_disk(&reader)?,
             scope: scope.name.clone(),
             tiers,
             expired: view.records.iter().filter(|record| record.scope == scope.id && self.is_expired(record)).count(),

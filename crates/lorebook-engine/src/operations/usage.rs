@@ -3,7 +3,7 @@
 use lorebook_api::Result;
 use lorebook_core::native::Use;
 use lorebook_core::{Record, Usage};
-use lorebook_store::{Durability, Writer};
+use lorebook_store::{Durability, Part, Writer};
 
 use crate::call::{Call, new_id};
 
@@ -24,7 +24,7 @@ impl Call<'_> {
         if ids.is_empty() {
             return;
         }
-        let _ = self.write(Durability::Optional).and_then(|writer| {
+        let _ = self.write_part(Durability::Optional, Part::Nothing).and_then(|writer| {
             self.note(&writer, ids, session, contact)?;
             writer.commit()
         });
@@ -32,6 +32,7 @@ impl Call<'_> {
 
     /// A use counts once for a memory in a session.
     pub fn note(&self, writer: &Writer<'_>, ids: &[String], session: Option<&str>, contact: Contact) -> Result<()> {
+        writer.scopes_of(ids)?.iter().try_for_each(|scope| writer.hold(Part::Scope(scope)))?;
         for id in ids {
             let Some(record) = writer.memory(id)?.filter(Record::is_live) else { continue };
             // Outside a session every use counts, and is dated as if it had a session to itself.

@@ -1,16 +1,19 @@
 use lorebook_api::{Api, CreateProject, Remember, build};
 use lorebook_engine::{Engine, Local, Options};
+use lorebook_store::TestDatabase;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
 /// A keywords-only store with one project, `shop`.
-pub fn open(variables: &[(&str, &str)]) -> (TempDir, Local) {
+pub fn open(variables: &[(&str, &str)]) -> ((TempDir, Option<TestDatabase>), Local) {
     let home = tempfile::tempdir().unwrap();
     let options = Options::new(home.path()).with_variable("LOREBOOK_EMBEDDING_MODEL", "none");
     let options = variables.iter().fold(options, |options, (name, value)| options.with_variable(name, value));
+    let database = TestDatabase::from_environment();
+    let options = database.iter().fold(options, |options, database| options.with_database(&database.url));
     let local = Engine::open(options).unwrap().local();
     local.create_project(build!(CreateProject { name: shop() })).unwrap();
-    (home, local)
+    ((home, database), local)
 }
 
 pub fn shop() -> Option<String> {

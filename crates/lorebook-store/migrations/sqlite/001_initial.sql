@@ -1,4 +1,5 @@
 -- Every key starts with the organisation. Times are microseconds since 1970, UTC.
+-- PostgreSQL runs this too, as src/postgres/dialect.rs translates it.
 
 CREATE TABLE organisations (
     org INTEGER PRIMARY KEY,

@@ -50,6 +50,10 @@ pub struct BlockVectors {
 }
 
 impl ShelfCache {
+    pub fn clear(&self) {
+        self.shelves.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
     /// The shelf, and whether this process has searched it before. `read` gives its catalog and each block's stamp.
     pub fn open(
         &self,

@@ -11,7 +11,7 @@ mod vectors;
 mod write;
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::ops::Range;
 
@@ -29,10 +29,10 @@ use crate::sql::{Conditions, Row, params};
 /// Descriptions in one row of `doc_blocks`.
 const DOCS_PER_BLOCK: Slot = 256;
 /// Memories in one row of `sketches`.
-const VECTORS_PER_BLOCK: Slot = 1_024;
+pub(crate) const VECTORS_PER_BLOCK: Slot = 1_024;
 const SHELF_COLUMNS: &str = "id, scope, slots, generation, analyser, vector_label";
 
-fn slots_of_block(block: Slot) -> Range<Slot> {
+pub(crate) fn slots_of_block(block: Slot) -> Range<Slot> {
     block * VECTORS_PER_BLOCK..(block + 1) * VECTORS_PER_BLOCK
 }
 

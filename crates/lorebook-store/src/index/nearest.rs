@@ -13,7 +13,7 @@ use crate::sql::params;
 const EXACT_SLOTS: Slot = 4_096;
 
 impl StoredShelf<'_> {
-    /// Compares in full what the sketches put forward, and every block that has no sketch.
+    /// Compares in full what the graph and the sketches put forward, and every block that has no sketch.
     pub(super) fn find_nearest(
         &self,
         probe: &Probe,
@@ -23,9 +23,13 @@ impl StoredShelf<'_> {
         let mut scored = Vec::new();
         let mut score = |slot, packed: &[u8]| scored.extend(probe.cosine(packed).map(|cosine| (slot, cosine)));
         let mut shortlist = Shortlist::new(probe, admit, count);
-        for (number, block) in (0..).zip(self.blocks()) {
+        let is_large = self.info.slots > EXACT_SLOTS && !self.blocks().is_empty();
+        let sketched = |block: Slot| self.blocks().get(block as usize)?.sketched;
+        let near = is_large.then(|| self.reader.ask_graph(&self.info, sketched, probe, admit, count));
+        let near = near.transpose()?.unwrap_or_default();
+        for (number, block) in (0..).zip(self.blocks()).filter(|(number, _)| !near.blocks.contains(number)) {
             let slots = slots_of_block(number);
-            if block.sketched.is_some() && self.info.slots > EXACT_SLOTS {
+            if block.sketched.is_some() && is_large {
                 self.with_sketch(number, block, |sketch| shortlist.scan(slots.start, sketch))?;
             } else {
                 self.each_in_block(block, slots, |slot, packed| {
@@ -35,36 +39,57 @@ impl StoredShelf<'_> {
                 })?;
             }
         }
-        let listed = shortlist.finish();
+        let listed = [shortlist.finish(), near.slots].concat();
         self.each_vector(&listed, |place, packed| score(listed[place], packed))?;
         Ok(best(scored, count))
     }
 
     /// Visits the packed vectors of those of `slots` that have any, with their place in `slots`.
     pub(super) fn each_vector(&self, slots: &[Slot], mut visit: impl FnMut(usize, &[u8])) -> Result<()> {
-        let mut place = 0;
+        let (mut place, mut unread) = (0, Vec::new());
         for run in slots.chunk_by(|&slot, &next| slot.checked_add(1) == Some(next) && next % VECTORS_PER_BLOCK > 0) {
             if let Some(block) = self.blocks().get((run[0] / VECTORS_PER_BLOCK) as usize) {
                 let range = run[0]..run[0] + run.len() as Slot;
-                self.each_in_block(block, range, |slot, packed| visit(place + (slot - run[0]) as usize, packed))?;
+                match self.kept(block, &range)? {
+                    Some(kept) => {
+                        (place..)
+                            .zip(range)
+                            .for_each(|(place, slot)| _ = kept.get(slot).map(|packed| visit(place, packed)));
+                    }
+                    None => unread.push((place, range)),
+                }
             }
             place += run.len();
+        }
+        self.reader.each_vector_among(
+            self.info.id,
+            unread.iter().map(|(_, range)| range.clone()),
+            |run, slot, packed| {
+                let (place, range) = &unread[run];
+                visit(place + (slot - range.start) as usize, packed);
+            },
+        )
+    }
+
+    fn each_in_block(&self, block: &CachedBlock, slots: Range<Slot>, mut visit: impl FnMut(Slot, &[u8])) -> Result<()> {
+        let Some(vectors) = self.kept(block, &slots)? else {
+            return self.reader.each_vector_in(self.info.id, slots, visit);
+        };
+        for slot in slots {
+            vectors.get(slot).into_iter().for_each(|packed| visit(slot, packed));
         }
         Ok(())
     }
 
-    fn each_in_block(&self, block: &CachedBlock, slots: Range<Slot>, mut visit: impl FnMut(Slot, &[u8])) -> Result<()> {
+    /// The block's vectors, if they are cached or this look at `slots` makes them worth caching.
+    fn kept<'b>(&self, block: &'b CachedBlock, slots: &Range<Slot>) -> Result<Option<&'b BlockVectors>> {
         if self.is_familiar && block.vectors.get().is_none() && block.earns_a_place(slots.len()) {
             let mut vectors = BlockVectors::default();
             let whole = slots_of_block(slots.start / VECTORS_PER_BLOCK);
             self.reader.each_vector_in(self.info.id, whole, |slot, packed| vectors.push(slot, packed))?;
             block.keep(vectors);
         }
-        let Some(vectors) = block.vectors.get() else { return self.reader.each_vector_in(self.info.id, slots, visit) };
-        for slot in slots {
-            vectors.get(slot).into_iter().for_each(|packed| visit(slot, packed));
-        }
-        Ok(())
+        Ok(block.vectors.get())
     }
 
     fn with_sketch(&self, number: Slot, block: &CachedBlock, mut visit: impl FnMut(&[u8])) -> Result<()> {

@@ -75,11 +75,11 @@ impl Shelf for StoredShelf<'_> {
     fn postings(&self, term: &str) -> Result<Vec<Posting>> {
         let sql = "SELECT list FROM postings WHERE org = ?1 AND shelf = ?3 AND segment = ?4 AND term = ?5";
         let mut found = Vec::new();
-        for segment in 0..self.info.slots.div_ceil(SEGMENT_SLOTS) {
-            self.reader.each(sql, params![self.info.id, segment, term], |row| {
-                row.take().map(|list| found.extend(postings::decode(segment, list)))
-            })?;
-        }
+        let segments = 0..self.info.slots.div_ceil(SEGMENT_SLOTS);
+        let keys = segments.map(|segment| [self.info.id.into(), segment.into(), term.into()]);
+        self.reader.each_of(sql, keys, |segment, row| {
+            row.take().map(|list| found.extend(postings::decode(segment as Slot, list)))
+        })?;
         Ok(found)
     }
 

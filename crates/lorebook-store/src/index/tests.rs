@@ -2,60 +2,69 @@
 
 use lorebook_core::Record;
 use lorebook_core::search::{Probe, Shelf, Slot, best, pack_vectors};
+use lorebook_core::settings::PostgresSettings;
 
 use super::Vectors;
-use crate::{Durability, Identity, Patience, Store, Writer};
+use crate::{Durability, Identity, Patience, Store, TestDatabase, Writer};
 
 /// Four full blocks and part of a fifth.
-const SLOTS: Slot = 4_200;
-const MODEL: &str = "model";
+pub const SLOTS: Slot = 4_200;
+pub const MODEL: &str = "model";
 
-fn open(folder: &tempfile::TempDir) -> Store {
+/// Where a store is: in the folder, or in PostgreSQL when the tests run on that.
+pub struct Home(tempfile::TempDir, pub Option<TestDatabase>);
+
+/// On PostgreSQL, a shelf of [`SLOTS`] may have a graph.
+pub fn open(Home(folder, database): &Home) -> Store {
     let patience = Patience { lock: std::time::Duration::from_secs(10), migrate: true };
-    Store::open(&folder.path().join("store.db"), patience).unwrap()
+    let settings = PostgresSettings { hnsw_from: SLOTS as usize, ..PostgresSettings::default() };
+    match database {
+        Some(database) => Store::connect(&database.url, &settings, patience).unwrap(),
+        None => Store::open(&folder.path().join("store.db"), patience).unwrap(),
+    }
 }
 
-fn record(slot: Slot) -> Record {
+pub fn record(slot: Slot) -> Record {
     Record { id: format!("m.{slot}"), scope: "shop".into(), content: "note".into(), version: 1, ..Record::default() }
 }
 
 /// A direction that depends on nothing but `seed`.
-fn vector(seed: u32) -> Vec<f32> {
+pub fn vector(seed: u32) -> Vec<f32> {
     let mix = |state: u64| (state ^ (state >> 31)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (1..=64).map(|place| f32::from((mix(mix(mix(u64::from(seed) << 8 | place))) >> 48) as i16)).collect()
 }
 
-fn write(store: &Store, change: impl FnOnce(&mut Writer<'_>)) {
+pub fn write(store: &Store, change: impl FnOnce(&mut Writer<'_>)) {
     let identity = Identity::local();
     let mut writer = store.write(&identity, Durability::Relaxed).unwrap();
     change(&mut writer);
     writer.commit().unwrap();
 }
 
-fn embed(writer: &mut Writer<'_>, slot: Slot, seed: u32, label: &str) {
+pub fn embed(writer: &mut Writer<'_>, slot: Slot, seed: u32, label: &str) {
     assert!(writer.put_vectors(&record(slot), Vectors { label, packed: &pack_vectors(&[vector(seed)]) }).unwrap());
 }
 
-fn filled() -> (tempfile::TempDir, Store) {
-    let folder = tempfile::tempdir().unwrap();
-    let store = open(&folder);
+pub fn filled() -> (Home, Store) {
+    let home = Home(tempfile::tempdir().unwrap(), TestDatabase::from_environment());
+    let store = open(&home);
     write(&store, |writer| {
         for slot in 0..SLOTS {
             writer.put(None, &record(slot)).unwrap();
             embed(writer, slot, slot, MODEL);
         }
     });
-    (folder, store)
+    (home, store)
 }
 
-fn with_shelf<T>(store: &Store, label: &str, read: impl FnOnce(&dyn Shelf) -> T) -> T {
+pub fn with_shelf<T>(store: &Store, label: &str, read: impl FnOnce(&dyn Shelf) -> T) -> T {
     let identity = Identity::local();
     let reader = store.read(&identity).unwrap();
     read(&reader.open_shelf(reader.shelves(None).unwrap().remove(0), Some(label)).unwrap())
 }
 
 /// The slot that holds the vector made from `seed`.
-fn holder(store: &Store, label: &str, seed: u32) -> Option<Slot> {
+pub fn holder(store: &Store, label: &str, seed: u32) -> Option<Slot> {
     let nearest = with_shelf(store, label, |shelf| shelf.nearest(&Probe::new(&vector(seed)), &|_| true, 1).unwrap());
     nearest.first().filter(|(_, cosine)| *cosine > 0.99).map(|(slot, _)| *slot)
 }
@@ -68,7 +77,7 @@ fn sketches(store: &Store) -> Vec<Vec<u8>> {
 
 #[test]
 fn a_large_shelf_gives_the_exact_answer_before_and_after_caching() {
-    let (_folder, store) = filled();
+    let (_home, store) = filled();
     assert_eq!(sketches(&store).len(), 4);
     let stored: Vec<Vec<u8>> = (0..SLOTS).map(|slot| pack_vectors(&[vector(slot)])).collect();
     for seed in SLOTS..SLOTS + 8 {
@@ -86,13 +95,13 @@ fn a_large_shelf_gives_the_exact_answer_before_and_after_caching() {
 
 #[test]
 fn a_cache_notices_another_process_changing_vectors() {
-    let (folder, store) = filled();
+    let (home, store) = filled();
     for slot in [5, SLOTS - 5] {
         (0..10).for_each(|_| assert_eq!(holder(&store, MODEL, slot), Some(slot)));
-        write(&open(&folder), |writer| embed(writer, slot, slot + SLOTS, MODEL));
+        write(&open(&home), |writer| embed(writer, slot, slot + SLOTS, MODEL));
         assert_eq!((holder(&store, MODEL, slot), holder(&store, MODEL, slot + SLOTS)), (None, Some(slot)));
     }
-    write(&open(&folder), |writer| embed(writer, 2_000, 2_000, "other model"));
+    write(&open(&home), |writer| embed(writer, 2_000, 2_000, "other model"));
     assert_eq!((holder(&store, "other model", 6), holder(&store, "other model", 2_000)), (None, Some(2_000)));
     assert_eq!(holder(&store, MODEL, 2_000), None);
 }
@@ -100,7 +109,7 @@ fn a_cache_notices_another_process_changing_vectors() {
 #[test]
 fn erasing_leaves_nothing_of_a_vector_in_its_sketch() {
     let sketches_after_erasing = |seed| {
-        let (_folder, store) = filled();
+        let (_home, store) = filled();
         write(&store, |writer| embed(writer, 5, seed, MODEL));
         write(&store, |writer| writer.erase(&record(5)).unwrap());
         assert_eq!(holder(&store, MODEL, seed), None);

@@ -9,7 +9,7 @@ use lorebook_core::{Record, Result};
 use super::{Place, VECTORS_PER_BLOCK, slots_of_block};
 use crate::rows::{self, COLUMNS};
 use crate::sql::params;
-use crate::{Reader, Writer};
+use crate::{Part, Reader, Writer};
 
 /// A memory's packed vectors, and the label of the model that made them.
 #[derive(Debug, Clone, Copy)]
@@ -25,9 +25,10 @@ impl Reader<'_> {
         self.count(&format!("SELECT (SELECT count(*) FROM unembedded WHERE org = ?1) + ({outdated})"), params![label])
     }
 
-    /// The shelves whose vectors are from another model.
-    pub fn shelves_not_labelled(&self, label: &str) -> Result<Vec<i64>> {
-        self.all("SELECT id FROM shelves WHERE org = ?1 AND vector_label <> ?3", params![label], |row| row.take())
+    /// The shelves whose vectors are from another model, each with its scope.
+    pub fn shelves_not_labelled(&self, label: &str) -> Result<Vec<(i64, String)>> {
+        let sql = "SELECT id, scope FROM shelves WHERE org = ?1 AND vector_label <> ?3";
+        self.all(sql, params![label], |row| Ok((row.take()?, row.take()?)))
     }
 
     /// Memories that are waiting for a vector, on one shelf or on any, newest first. They may be another user's.
@@ -48,16 +49,27 @@ impl Reader<'_> {
     }
 
     /// Visits a shelf's packed vectors in the order of their slots.
-    pub(super) fn each_vector_in(
+    pub(crate) fn each_vector_in(
         &self,
         shelf: i64,
         slots: Range<Slot>,
         mut visit: impl FnMut(Slot, &[u8]),
     ) -> Result<()> {
+        self.each_vector_among(shelf, [slots], |_, slot, packed| visit(slot, packed))
+    }
+
+    /// The same for several runs of slots. Each visit is told its run's number.
+    pub(super) fn each_vector_among(
+        &self,
+        shelf: i64,
+        runs: impl IntoIterator<Item = Range<Slot>>,
+        mut visit: impl FnMut(usize, Slot, &[u8]),
+    ) -> Result<()> {
         let sql =
             "SELECT slot, packed FROM vectors WHERE org = ?1 AND shelf = ?3 AND slot >= ?4 AND slot < ?5 ORDER BY slot";
-        self.each(sql, params![shelf, slots.start, slots.end], |row| {
-            visit(row.take()?, row.take()?);
+        let runs = runs.into_iter().map(|slots| [shelf.into(), slots.start.into(), slots.end.into()]);
+        self.each_of(sql, runs, |run, row| {
+            visit(run, row.take()?, row.take()?);
             Ok(())
         })
     }
@@ -79,6 +91,7 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// Stores the vectors made from `record`. Returns false if it has changed since, and they no longer apply.
     pub fn put_vectors(&mut self, record: &Record, vectors: Vectors<'_>) -> Result<bool> {
+        self.require(Part::Scope(&record.scope))?;
         let sql = "SELECT shelf, slot FROM memories WHERE org = ?1 AND id = ?3 AND version = ?4 AND state <> 'trashed'";
         let Some(place) = self.one(sql, params![&record.id, record.version], Place::read)? else { return Ok(false) };
         self.relabel(place.shelf, vectors.label)?;
@@ -95,6 +108,7 @@ impl Writer<'_> {
             self.execute(requeue, params![shelf])?;
             self.execute("DELETE FROM vectors WHERE org = ?1 AND shelf = ?3", params![shelf])?;
             self.execute("DELETE FROM sketches WHERE org = ?1 AND shelf = ?3", params![shelf])?;
+            self.drop_graph(shelf)?;
             self.index.vector_blocks.entry(shelf).or_default();
         }
         Ok(())
@@ -132,6 +146,7 @@ impl Writer<'_> {
         self.index.vector_blocks.entry(place.shelf).or_default().insert(place.slot / VECTORS_PER_BLOCK);
         let key = params![place.shelf, place.slot];
         self.execute("DELETE FROM unembedded WHERE org = ?1 AND shelf = ?3 AND slot = ?4", key)?;
-        self.execute("DELETE FROM vectors WHERE org = ?1 AND shelf = ?3 AND slot = ?4", key).map(drop)
+        let dropped = self.execute("DELETE FROM vectors WHERE org = ?1 AND shelf = ?3 AND slot = ?4", key)?;
+        if dropped > 0 { self.drop_from_graph(place) } else { Ok(()) }
     }
 }

@@ -9,11 +9,16 @@ use super::postings::{self, SEGMENT_SLOTS};
 use super::{DOCS_PER_BLOCK, Place, SHELF_COLUMNS, ShelfInfo};
 use crate::Writer;
 use crate::rows::{self, COLUMNS};
-use crate::sql::{damaged, params};
+use crate::sql::{Value, damaged, params};
 
 const DERIVED_FROM_TEXT: [&str; 3] = ["postings", "doc_blocks", "shelf_authors"];
 /// Memories analysed between flushes when a shelf is rebuilt, which bounds the memory that it takes.
 const REBUILD_BATCH: usize = 2_000;
+/// Posting lists that are read, revised and written together.
+const TERMS_AT_ONCE: usize = 256;
+
+/// Shelf, segment and term, which is the table's own order.
+type PostingsKey = (i64, Slot, String);
 
 #[derive(Default)]
 pub(crate) struct IndexChanges {
@@ -21,8 +26,7 @@ pub(crate) struct IndexChanges {
     shelves: HashMap<(String, String), ShelfInfo>,
     /// By shelf and block.
     docs: BTreeMap<(i64, Slot), Vec<u8>>,
-    /// By shelf, segment and term, which is the table's own order.
-    counts: BTreeMap<(i64, Slot, String), BTreeMap<Slot, u8>>,
+    counts: BTreeMap<PostingsKey, BTreeMap<Slot, u8>>,
     /// By shelf, the blocks whose vectors have changed.
     pub(super) vector_blocks: BTreeMap<i64, BTreeSet<Slot>>,
 }
@@ -174,7 +178,8 @@ impl Writer<'_> {
             );
             self.execute(&sql, params![scope])?;
         }
-        self.execute("DELETE FROM shelves WHERE org = ?1 AND scope = ?3", params![scope]).map(drop)
+        let sql = "DELETE FROM shelves WHERE org = ?1 AND scope = ?3 RETURNING id";
+        self.all(sql, params![scope], |row| row.take())?.into_iter().try_for_each(|shelf| self.drop_graph(shelf))
     }
 
     pub(crate) fn flush_index(&mut self) -> Result<()> {
@@ -187,22 +192,29 @@ impl Writer<'_> {
             let sql = "INSERT INTO doc_blocks VALUES (?1, ?3, ?4, ?5) ON CONFLICT (org, shelf, block) DO UPDATE SET docs = excluded.docs";
             self.execute(sql, params![shelf, block, docs.as_slice()])?;
         }
-        counts
-            .into_iter()
-            .try_for_each(|((shelf, segment, term), counts)| self.write_postings(shelf, segment, &term, &counts))
+        Vec::from_iter(counts).chunks(TERMS_AT_ONCE).try_for_each(|counts| self.write_postings(counts))
     }
 
-    fn write_postings(&self, shelf: i64, segment: Slot, term: &str, counts: &BTreeMap<Slot, u8>) -> Result<()> {
-        let key = params![shelf, segment, term];
-        let sql = "SELECT list FROM postings WHERE org = ?1 AND shelf = ?3 AND segment = ?4 AND term = ?5";
-        let revised = self.one(sql, key, |row| Ok(postings::revise(segment, row.take()?, counts)))?;
-        let list = revised.unwrap_or_else(|| postings::revise(segment, &[], counts));
-        if list.is_empty() {
-            return self
-                .execute("DELETE FROM postings WHERE org = ?1 AND shelf = ?3 AND segment = ?4 AND term = ?5", key)
-                .map(drop);
+    fn write_postings(&self, counts: &[(PostingsKey, BTreeMap<Slot, u8>)]) -> Result<()> {
+        const KEY: &str = "org = ?1 AND shelf = ?3 AND segment = ?4 AND term = ?5";
+        let key = |number: usize| {
+            let (shelf, segment, term) = &counts[number].0;
+            [Value::from(*shelf), Value::from(*segment), Value::from(term)]
+        };
+        let mut lists = vec![Vec::new(); counts.len()];
+        self.each_of(&format!("SELECT list FROM postings WHERE {KEY}"), (0..counts.len()).map(key), |number, row| {
+            row.take::<&[u8]>().map(|stored| lists[number] = stored.to_vec())
+        })?;
+        for (list, ((_, segment, _), counts)) in lists.iter_mut().zip(counts) {
+            *list = postings::revise(*segment, list, counts);
         }
+        let (emptied, kept): (Vec<_>, Vec<_>) = (0..counts.len()).partition(|&number| lists[number].is_empty());
+        self.execute_each(&format!("DELETE FROM postings WHERE {KEY}"), emptied.into_iter().map(key))?;
+        let row = |number: usize| {
+            let [shelf, segment, term] = key(number);
+            [shelf, segment, term, lists[number].as_slice().into()]
+        };
         let sql = "INSERT INTO postings VALUES (?1, ?3, ?4, ?5, ?6) ON CONFLICT (org, shelf, segment, term) DO UPDATE SET list = excluded.list";
-        self.execute(sql, params![shelf, segment, term, list.as_slice()]).map(drop)
+        self.execute_each(sql, kept.into_iter().map(row))
     }
 }

@@ -8,7 +8,7 @@ use lorebook_core::{Code, Error, Result};
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{CachedStatement, ErrorCode, OpenFlags};
 
-use super::Store;
+use super::Sqlite;
 use crate::sql::{Columns, Connection, Row, Value, damaged};
 
 thread_local! {
@@ -64,13 +64,13 @@ pub fn failure(path: &Path, cause: &rusqlite::Error) -> Error {
 
 /// A connection in a transaction. It is rolled back, unless committed, and returned to the store when dropped.
 pub struct Lease<'a> {
-    store: &'a Store,
+    store: &'a Sqlite,
     /// Always present until dropped.
     connection: Option<rusqlite::Connection>,
 }
 
 impl<'a> Lease<'a> {
-    pub fn begin(store: &'a Store, begin: &str, lock_wait: Duration) -> Result<Self> {
+    pub fn begin(store: &'a Sqlite, begin: &str, lock_wait: Duration) -> Result<Self> {
         let lease = Self { store, connection: Some(store.acquire()?) };
         WAIT.set((lock_wait, None));
         lease.checked(lease.connection().execute_batch(begin))?;

@@ -5,15 +5,13 @@ use std::time::{Duration, Instant};
 use lorebook_core::{Code, Error, Result};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-use super::Store;
+use super::Sqlite;
 use super::driver::failure;
 
-/// A store's version is the number of these that it has had. A released step never changes.
-pub const STEPS: &[&str] = &[include_str!("../../migrations/sqlite/001_initial.sql")];
 /// "Lore", in the file's header.
 const APPLICATION_ID: u32 = 0x4c6f_7265;
 
-pub fn bring_up_to_date(connection: &mut Connection, store: &Store, steps: &[&str]) -> Result<()> {
+pub fn bring_up_to_date(connection: &mut Connection, store: &Sqlite, steps: &[&str]) -> Result<()> {
     let failed = |cause: rusqlite::Error| failure(&store.path, &cause);
     if version(connection, store, steps)? == steps.len() {
         return Ok(());
@@ -34,7 +32,7 @@ pub fn bring_up_to_date(connection: &mut Connection, store: &Store, steps: &[&st
     transaction.execute_batch(&stamp).and_then(|()| transaction.commit()).map_err(failed)
 }
 
-fn version(connection: &Connection, store: &Store, steps: &[&str]) -> Result<usize> {
+fn version(connection: &Connection, store: &Sqlite, steps: &[&str]) -> Result<usize> {
     let sql = "SELECT user_version, application_id, schema_version > 0
                FROM pragma_user_version, pragma_application_id, pragma_schema_version";
     let header = connection.query_row(sql, [], |row| <(u32, i64, bool)>::try_from(row));
@@ -64,7 +62,7 @@ fn use_write_ahead_log(connection: &Connection, wait: Duration) -> rusqlite::Res
     }
 }
 
-fn back_up(store: &Store, version: usize) -> Result<()> {
+fn back_up(store: &Sqlite, version: usize) -> Result<()> {
     let folder = store.backup_folder();
     std::fs::create_dir_all(&folder).map_err(|cause| Error::file("create", &folder, cause))?;
     let backup = folder.join(format!("format-{version}.db"));
@@ -77,13 +75,14 @@ fn back_up(store: &Store, version: usize) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Patience;
+    use crate::store::STEPS;
+    use crate::{Patience, Store};
 
     const PATIENT: Patience = Patience { lock: Duration::from_secs(5), migrate: true };
 
     fn migrate(patience: Patience, next_step: &str) -> (tempfile::TempDir, Result<()>) {
         let home = tempfile::tempdir().unwrap();
-        let store = Store::open(&home.path().join("store.db"), patience).unwrap();
+        let store = Sqlite::open(&home.path().join("store.db"), patience).unwrap();
         let steps = [STEPS, &[next_step]].concat();
         let outcome = bring_up_to_date(&mut store.connect().unwrap(), &store, &steps);
         (home, outcome)
@@ -93,8 +92,8 @@ mod tests {
     fn a_migration_backs_up_first_and_its_result_is_refused_by_older_versions() {
         let (home, outcome) = migrate(PATIENT, "CREATE TABLE later (x)");
         outcome.unwrap();
-        assert!(Store::open(&home.path().join(format!("backups/format-{}.db", STEPS.len())), PATIENT).is_ok());
-        assert_eq!(Store::open(&home.path().join("store.db"), PATIENT).err().unwrap().code, Code::StoreTooNew);
+        assert!(Sqlite::open(&home.path().join(format!("backups/format-{}.db", STEPS.len())), PATIENT).is_ok());
+        assert_eq!(Sqlite::open(&home.path().join("store.db"), PATIENT).err().unwrap().code, Code::StoreTooNew);
     }
 
     #[test]

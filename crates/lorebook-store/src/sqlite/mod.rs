@@ -10,37 +10,24 @@ use std::time::Duration;
 use lorebook_core::{Code, Error, Result};
 
 use crate::erase::SCRUB_PENDING;
-use crate::index::ShelfCache;
-use crate::{Durability, Identity, Reader, Writer};
+use crate::store::STEPS;
+use crate::{Durability, Identity, Part, Patience, Reader, Writer};
 use driver::{Lease, failure};
 
 /// How long an erasure waits for readers before it is reported as pending.
 const SCRUB_WAIT: Duration = Duration::from_secs(2);
 
-const OPTIONAL_WAIT: Duration = Duration::from_millis(500);
-
-/// What a process can afford to wait for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Patience {
-    /// The longest wait for another process's write.
-    pub lock: Duration,
-    /// Whether it may bring an older store up to date.
-    pub migrate: bool,
-}
-
-pub struct Store {
+pub struct Sqlite {
     path: PathBuf,
     patience: Patience,
     idle: Mutex<Vec<rusqlite::Connection>>,
-    cache: ShelfCache,
 }
 
-impl Store {
-    /// Opens the store at `path`, creating it if there is none.
+impl Sqlite {
     pub fn open(path: &Path, patience: Patience) -> Result<Self> {
-        let store = Self { path: path.to_owned(), patience, idle: Mutex::default(), cache: ShelfCache::default() };
+        let store = Self { path: path.to_owned(), patience, idle: Mutex::default() };
         let mut connection = store.connect()?;
-        migrate::bring_up_to_date(&mut connection, &store, migrate::STEPS)?;
+        migrate::bring_up_to_date(&mut connection, &store, STEPS)?;
         store.release(connection);
         Ok(store)
     }
@@ -55,32 +42,35 @@ impl Store {
         [self.path.as_path(), log.as_ref()].iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
     }
 
-    pub fn read<'a>(&'a self, identity: &'a Identity) -> Result<Reader<'a>> {
-        Ok(Reader::new(Box::new(Lease::begin(self, "BEGIN", self.patience.lock)?), identity, Some(&self.cache)))
+    pub fn begin_reading(&self) -> Result<Lease<'_>> {
+        Lease::begin(self, "BEGIN", self.patience.lock)
     }
 
-    pub fn write<'a>(&'a self, identity: &'a Identity, durability: Durability) -> Result<Writer<'a>> {
+    pub fn begin_writing(&self, durability: Durability) -> Result<Lease<'_>> {
         let begin = match durability {
             Durability::Full => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
             Durability::Relaxed | Durability::Optional => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
         };
-        let wait =
-            if durability == Durability::Optional { OPTIONAL_WAIT.min(self.patience.lock) } else { self.patience.lock };
-        Ok(Writer::new(Box::new(Lease::begin(self, begin, wait)?), identity))
+        Lease::begin(self, begin, self.patience.lock_wait(durability))
+    }
+
+    fn write<'a>(&'a self, identity: &'a Identity) -> Result<Writer<'a>> {
+        Ok(Writer::new(Box::new(self.begin_writing(Durability::Full)?), identity, Part::Everything))
     }
 
     /// Finishes any erasure, by rewriting the files so that deleted bytes are in none of them.
     ///
     /// Returns false while a reader still holds the old pages. The work is then left for a later call.
     pub fn scrub(&self, identity: &Identity) -> Result<bool> {
-        let Some(pending) = self.read(identity)?.flag(SCRUB_PENDING)? else { return Ok(true) };
+        let pending = Reader::new(Box::new(self.begin_reading()?), identity, None).flag(SCRUB_PENDING)?;
+        let Some(pending) = pending else { return Ok(true) };
         for backup in self.backups() {
             self.erase_from_backup(&backup, identity, &pending)?;
         }
         if !self.rewrite()? {
             return Ok(false);
         }
-        let writer = self.write(identity, Durability::Full)?;
+        let writer = self.write(identity)?;
         // Another process may have erased more in the meantime, and that erasure still needs its own rewrite.
         if writer.flag(SCRUB_PENDING)?.as_ref() == Some(&pending) {
             writer.set_flag(SCRUB_PENDING, None)?;
@@ -106,7 +96,7 @@ impl Store {
         let Ok(store) = Self::open(backup, Patience { migrate: false, ..self.patience }) else {
             return std::fs::remove_file(backup).map_err(|cause| Error::file("remove", backup, cause));
         };
-        let mut writer = store.write(identity, Durability::Full)?;
+        let mut writer = store.write(identity)?;
         for id in ids.split_whitespace() {
             match (writer.memory(id)?, writer.project(id)?) {
                 (Some(record), _) => writer.erase(&record)?,

@@ -90,6 +90,14 @@ lorebook_core::word_enum! {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
+    if app.flags.database.is_some() {
+        let hint =
+            "Run `lorebook serve` on it and `lorebook login` here, or set LOREBOOK_DATABASE where the agent runs.";
+        return Err(Error::invalid(
+            "A database's URL can hold a password, so it is not put in an agent's settings.",
+            hint,
+        ));
+    }
     let (places, launch) = (places()?, launch(&app.options)?);
     let goal = if args.uninstall { Goal::Removed } else { Goal::Installed };
     let hosts = chosen_hosts(&args, &places)?;

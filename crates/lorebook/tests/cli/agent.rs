@@ -1,5 +1,9 @@
 //! A stand-in for a host: it sends hook events as Claude Code words them.
 
+use std::time::Duration;
+
+use lorebook_core::settings::PostgresSettings;
+use lorebook_store::{Durability, Identity, Patience, Store};
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, each};
@@ -72,10 +76,15 @@ impl Agent {
         each(&self.sandbox.json(&["list", "--kind", kind])["memories"], "content").into_iter().rev().collect()
     }
 
-    /// Holds the store's write lock until it is dropped.
-    pub fn lock_store(&self) -> rusqlite::Connection {
-        let connection = rusqlite::Connection::open(self.sandbox.home().join("lorebook.db")).unwrap();
-        connection.execute_batch("BEGIN IMMEDIATE").unwrap();
-        connection
+    /// Runs `work` while the store's write lock is held.
+    pub fn while_locked(&self, work: impl FnOnce()) {
+        let patience = Patience { lock: Duration::from_secs(30), migrate: false };
+        let store = match &self.sandbox.database {
+            Some(database) => Store::connect(&database.url, &PostgresSettings::default(), patience),
+            None => Store::open(&self.sandbox.home().join("lorebook.db"), patience),
+        };
+        let (store, identity) = (store.unwrap(), Identity::local());
+        let _lock = store.write(&identity, Durability::Full).unwrap();
+        work();
     }
 }

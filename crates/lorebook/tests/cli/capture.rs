@@ -70,13 +70,13 @@ fn secrets_and_private_text_reach_no_file() {
         agent.sandbox.stdin(format!("{{{text}")).text(&["hook", "codex"]);
     };
     say_it_everywhere();
-    let lock = agent.lock_store();
-    say_it_everywhere();
-    assert!(agent.sandbox.files_holding(kept).iter().any(|file| file.parent().unwrap().ends_with("spool")));
-    for secret in ["made-up", "madeUp"] {
-        assert_eq!(agent.sandbox.files_holding(secret), [] as [std::path::PathBuf; 0]);
-    }
-    drop(lock);
+    agent.while_locked(|| {
+        say_it_everywhere();
+        assert!(agent.sandbox.files_holding(kept).iter().any(|file| file.parent().unwrap().ends_with("spool")));
+        for secret in ["made-up", "madeUp"] {
+            assert_eq!(agent.sandbox.files_holding(secret), [] as [std::path::PathBuf; 0]);
+        }
+    });
     let export = agent.sandbox.text(&["export", "--all"]);
     assert!(export.contains(kept) && !export.contains("made-up") && !export.contains("madeUp"));
 }
@@ -101,11 +101,11 @@ fn capture_stops_for_a_session_a_project_or_everywhere_and_delivery_goes_on() {
 fn what_is_switched_off_is_not_spooled_and_stays_off_after_a_restore() {
     let agent = Agent::new(&Sandbox::new(), "s1");
     agent.sandbox.json(&["capture", "off"]);
-    let lock = agent.lock_store();
-    agent.prompt("zebra-552");
-    agent.prompt("zebra-552 again");
-    assert!(agent.sandbox.files_holding("zebra").is_empty());
-    drop(lock);
+    agent.while_locked(|| {
+        agent.prompt("zebra-552");
+        agent.prompt("zebra-552 again");
+        assert!(agent.sandbox.files_holding("zebra").is_empty());
+    });
 
     let restored = agent.sandbox.with("LOREBOOK_HOME", agent.sandbox.path("other").to_str().unwrap());
     restored.stdin(agent.sandbox.text(&["export", "--all"])).json(&["import", "-"]);

@@ -69,9 +69,11 @@ fn erased_text_is_in_no_file_and_cannot_be_imported_again() {
     let export = shop.text(&["export"]);
     shop.json(&["edit", &id, "--content", "zebra-552 opens the door"]);
     shop.context("--session s1 --preload zebra-552-door");
-    std::fs::create_dir(shop.home().join("backups")).unwrap();
-    let store = rusqlite::Connection::open(shop.home().join("lorebook.db")).unwrap();
-    store.execute("VACUUM INTO ?1", [shop.home().join("backups/format-1.db").to_str()]).unwrap();
+    if shop.database.is_none() {
+        std::fs::create_dir(shop.home().join("backups")).unwrap();
+        let store = rusqlite::Connection::open(shop.home().join("lorebook.db")).unwrap();
+        store.execute("VACUUM INTO ?1", [shop.home().join("backups/format-1.db").to_str()]).unwrap();
+    }
     assert!(shop.files_holding("zebra").len() >= 2);
 
     let erased = shop.json(&["forget", &id, "--erase"]);
@@ -92,6 +94,9 @@ fn an_erasure_lists_quotes_and_is_pending_while_a_reader_holds_the_old_pages() {
     let id = shop.remember("okapi-7 is the code", "");
     let quote = shop.remember("I said: OKAPI-7 is the code.", "--kind turn");
     assert_eq!(each(&shop.json(&["forget", &id, "--erase"])["quoted_by"], "id"), [quote.as_str()]);
+    if shop.database.is_some() {
+        return;
+    }
 
     let reader = rusqlite::Connection::open(shop.home().join("lorebook.db")).unwrap();
     reader.execute_batch("BEGIN; SELECT count(*) FROM memories").unwrap();

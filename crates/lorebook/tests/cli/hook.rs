@@ -135,12 +135,12 @@ fn stdin_left_open_does_not_hold_the_hook() {
 #[test]
 fn a_locked_store_still_delivers_and_the_rest_is_stored_later() {
     let agent = agent_with_a_rule();
-    let lock = agent.lock_store();
-    assert!(agent.start("startup").contains("tabs"));
-    agent.fail("make", "no rule to make target");
-    agent.succeed("./configure && make");
-    agent.reply("It builds.");
-    drop(lock);
+    agent.while_locked(|| {
+        assert!(agent.start("startup").contains("tabs"));
+        agent.fail("make", "no rule to make target");
+        agent.succeed("./configure && make");
+        agent.reply("It builds.");
+    });
 
     assert_eq!(agent.prompt("thanks"), "");
     assert_eq!(agent.stored("turn"), ["It builds.", "thanks"]);
@@ -175,8 +175,10 @@ fn a_broken_store_is_reported_once_and_nothing_is_lost() {
     let agent = agent_with_a_rule();
     agent.start("startup");
     let [database, aside] = ["lorebook.db", "aside"].map(|name| agent.sandbox.home().join(name));
-    std::fs::rename(&database, &aside).unwrap();
-    std::fs::create_dir(&database).unwrap();
+    match &agent.sandbox.database {
+        Some(postgres) => drop(postgres.run("ALTER TABLE memories RENAME TO aside").unwrap()),
+        None => std::fs::rename(&database, &aside).and_then(|()| std::fs::create_dir(&database)).unwrap(),
+    }
 
     let first = agent.send("SessionStart", json!({"source": "compact"}));
     assert!(first["systemMessage"].as_str().unwrap().contains("hook failed"));
@@ -185,8 +187,10 @@ fn a_broken_store_is_reported_once_and_nothing_is_lost() {
     assert_eq!(each(&report["checks"], "name")[..2], ["store", "spool"]);
     assert!(!report.to_string().contains("while it was"));
 
-    std::fs::remove_dir(&database).unwrap();
-    std::fs::rename(&aside, &database).unwrap();
+    match &agent.sandbox.database {
+        Some(postgres) => drop(postgres.run("ALTER TABLE aside RENAME TO memories").unwrap()),
+        None => std::fs::remove_dir(&database).and_then(|()| std::fs::rename(&aside, &database)).unwrap(),
+    }
     assert!(agent.prompt("and after").contains("tabs"));
     assert_eq!(agent.stored("turn"), ["while it was broken", "and after"]);
 }

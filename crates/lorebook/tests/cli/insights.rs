@@ -3,7 +3,7 @@
 use std::fs;
 
 use lorebook_api::{AnnounceInsights, Api, ListInsights, RunInsights, build};
-use lorebook_engine::{Clock, Engine, Options};
+use lorebook_engine::Clock;
 use serde_json::{Value, json};
 
 use crate::agent::Agent;
@@ -157,7 +157,7 @@ fn a_private_insight_is_announced_once_and_to_its_owner_alone() {
     sandbox.import(
         (0..3).map(|n| json!({"content": "disk full", "kind": "error", "session": n, "visibility": "private"})),
     );
-    let engine = Engine::open(Options::new(sandbox.home()).with_variable("LOREBOOK_EMBEDDING_MODEL", "none")).unwrap();
+    let engine = sandbox.engine();
     let owner = engine.local().with_clock(Clock::Fixed(START.parse().unwrap()));
     let other = owner.clone().as_user("other");
     let announce =

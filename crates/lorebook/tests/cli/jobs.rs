@@ -5,7 +5,7 @@ use std::process::Stdio;
 use lorebook_api::{
     Api, GetActivity, Kind, List, ListInsights, Load, Maintain, Remember, Show, Timestamp, Visibility, build,
 };
-use lorebook_engine::{Clock, Engine, Options};
+use lorebook_engine::Clock;
 use serde_json::json;
 
 use crate::sandbox::{START, Sandbox, each};
@@ -27,7 +27,7 @@ fn a_memory_that_is_never_used_halves_in_112_hours() {
 /// Each memory's importance and faded flag, every 30 days of a year in which the jobs run `every` so many hours.
 fn simulated_year(every: Option<i64>) -> Vec<(f64, bool)> {
     let sandbox = Sandbox::new();
-    let engine = Engine::open(Options::new(sandbox.home()).with_variable("LOREBOOK_EMBEDDING_MODEL", "none")).unwrap();
+    let engine = sandbox.engine();
     let (at, scope) = (|hours| engine.local().with_clock(hour(hours)), || Some("global".to_owned()));
     let save =
         |kind: Kind| build!(Remember { scope: scope(), content: kind.to_string(), kind, load: Some(Load::Search) });
@@ -121,8 +121,8 @@ fn runs_that_are_cut_short_carry_on_and_examine_each_memory_once() {
 #[test]
 fn on_a_team_each_users_run_reaches_what_is_shared_and_their_own() {
     let sandbox = Sandbox::new();
-    let open = || Engine::open(Options::new(sandbox.home()).with_variable("LOREBOOK_EMBEDDING_MODEL", "none")).unwrap();
-    let (replicas, users, scope) = ([open(), open()], ["first", "second"], || Some("global".to_owned()));
+    let (replicas, users, scope) =
+        ([sandbox.engine(), sandbox.engine()], ["first", "second"], || Some("global".to_owned()));
     let at = |user: usize, hours| replicas[user].local().as_user(users[user]).with_clock(hour(hours));
     let save = |user, content: &str, kind, visibility| {
         let (content, visibility) = (content.to_owned(), Some(visibility));

@@ -9,6 +9,7 @@ use std::process::{Command, Output, Stdio};
 use std::sync::{Arc, OnceLock};
 
 use lorebook_engine::{Engine, Options};
+use lorebook_store::TestDatabase;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -25,15 +26,23 @@ pub struct Sandbox {
     stdin: Vec<u8>,
     /// Present if commands go through a server.
     servers: Option<Arc<Servers>>,
+    /// Where its memories are, when the suite runs on PostgreSQL.
+    pub database: Option<Arc<TestDatabase>>,
 }
 
 impl Sandbox {
     /// Works on keywords alone, in a git repository called `shop`.
     pub fn new() -> Self {
+        Self::on(TestDatabase::from_environment())
+    }
+
+    /// As [`Self::new`], on this database. With `None` it is on SQLite, for a test of SQLite's own files.
+    pub fn on(database: Option<TestDatabase>) -> Self {
+        let database = database.map(Arc::new);
         let root = Arc::new(tempfile::tempdir().unwrap());
         let servers = std::env::var_os("LOREBOOK_TEST_SERVER").map(|_| Arc::default());
         let (variables, stdin) = Default::default();
-        let sandbox = Self { folder: root.path().to_owned(), root, variables, stdin, servers };
+        let sandbox = Self { folder: root.path().to_owned(), root, variables, stdin, servers, database };
         sandbox
             .with("LOREBOOK_EMBEDDING_MODEL", "none")
             .with("LOREBOOK_EMBEDDING_DOWNLOAD", "false")
@@ -53,6 +62,7 @@ impl Sandbox {
         let home = tempfile::tempdir().unwrap();
         let options = Options::from_environment(Some(home.path().to_owned()))
             .unwrap()
+            .with_database("")
             .with_variable("LOREBOOK_EMBEDDING_MODEL", model);
         Engine::open(options).unwrap().fetch_model().unwrap();
         self.with("LOREBOOK_EMBEDDING_MODEL", model).with("LOREBOOK_MODELS", models().to_str().unwrap())
@@ -61,6 +71,9 @@ impl Sandbox {
     pub fn with(&self, variable: &str, value: &str) -> Self {
         let mut sandbox = self.clone();
         sandbox.variables.insert(variable.to_owned(), value.to_owned());
+        if variable == "LOREBOOK_HOME" {
+            sandbox.database = sandbox.database.and_then(|_| TestDatabase::from_environment().map(Arc::new));
+        }
         sandbox
     }
 
@@ -100,6 +113,13 @@ impl Sandbox {
         self.path("lorebook-home")
     }
 
+    /// Its store, opened in this process, on keywords alone.
+    pub fn engine(&self) -> Engine {
+        let options = Options::new(self.home()).with_variable("LOREBOOK_EMBEDDING_MODEL", "none");
+        Engine::open(self.database.iter().fold(options, |options, database| options.with_database(&database.url)))
+            .unwrap()
+    }
+
     /// Writes a file, relative to the working folder.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         let path = self.folder.join(name);
@@ -111,6 +131,7 @@ impl Sandbox {
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.env_clear().env("HOME", self.path("user")).env("LOREBOOK_HOME", self.home());
+        command.envs(self.database.iter().map(|database| ("LOREBOOK_DATABASE", &database.url)));
         command.envs(&self.variables).current_dir(&self.folder);
         command
     }
@@ -222,11 +243,14 @@ impl Sandbox {
         self.json(&arguments)["text"].as_str().unwrap().to_owned()
     }
 
-    /// The files under the home that hold `text`.
+    /// The files under the home, and the tables in PostgreSQL, that hold `text`.
     pub fn files_holding(&self, text: &str) -> Vec<PathBuf> {
         let holds =
             |file: &PathBuf| std::fs::read(file).unwrap().windows(text.len()).any(|window| window == text.as_bytes());
-        files_under(&self.home()).into_iter().filter(holds).collect()
+        let tables = self.database.iter().flat_map(|database| database.tables_holding(text).unwrap());
+        let files =
+            if self.database.is_none() || self.home().exists() { files_under(&self.home()) } else { Vec::new() };
+        files.into_iter().filter(holds).chain(tables.map(PathBuf::from)).collect()
     }
 }
 

@@ -87,7 +87,7 @@ fn a_bad_setting_is_refused_by_name_wherever_it_is_written() {
 #[test]
 fn the_home_is_for_its_owner_alone() {
     use std::os::unix::fs::PermissionsExt;
-    let shop = Sandbox::new();
+    let shop = Sandbox::on(None);
     shop.list();
     let mode = |path: std::path::PathBuf| path.metadata().unwrap().permissions().mode() & 0o777;
     assert_eq!((mode(shop.home()), mode(shop.home().join("lorebook.db"))), (0o700, 0o600));

@@ -9,12 +9,16 @@ fn importing_fifty_times_changes_nothing_after_the_first() {
     let shop = Sandbox::new();
     let notes = || (0..100).map(|n| json!({"content": format!("note {n}"), "load": "search"}));
     assert_eq!(shop.import(notes())["imported"], 100);
-    let store = std::fs::read(shop.home().join("lorebook.db")).unwrap();
+    let size = || {
+        std::fs::metadata(shop.home().join("lorebook.db"))
+            .map_or_else(|_| shop.text(&["export", "--all"]).len() as u64, |file| file.len())
+    };
+    let first_size = size();
     for _ in 1..50 {
         assert_eq!(shop.import(notes())["unchanged"], 100);
     }
     assert_eq!(shop.list().len(), 100);
-    assert_eq!(std::fs::read(shop.home().join("lorebook.db")).unwrap().len(), store.len());
+    assert_eq!(size(), first_size);
 }
 
 #[test]

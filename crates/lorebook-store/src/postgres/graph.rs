@@ -1,0 +1,196 @@
+//! An HNSW graph for each large shelf, in a table of its own, so that no other scope's vectors can crowd out its own.
+//!
+//! A background job adds the shelf's full blocks, and a save never waits for that. A search takes the graph's word only
+//! for blocks that have not changed since, and reads the others as it does on SQLite.
+
+use std::collections::{HashMap, HashSet};
+
+use lorebook_core::Result;
+use lorebook_core::search::{Probe, Slot, unpack};
+
+use crate::index::{VECTORS_PER_BLOCK, slots_of_block};
+use crate::sql::{Lock, params};
+use crate::{Durability, Identity, Part, Place, Reader, ShelfInfo, Store, Writer};
+
+/// The most dimensions that pgvector indexes. A wider vector goes in by its first ones, and is rescored in full.
+const WIDEST: usize = 4_000;
+/// The fewest neighbours that a search asks for, and the most that pgvector gives.
+const BREADTH: std::ops::RangeInclusive<usize> = 400..=1_000;
+/// One slot in this many shows how much a filter lets through. It is prime, so as not to keep step with any pattern.
+const SAMPLE_STEP: usize = 61;
+
+/// What a shelf's graph has found.
+#[derive(Default)]
+pub struct Neighbours {
+    /// The blocks that need no other search.
+    pub blocks: HashSet<Slot>,
+    pub slots: Vec<Slot>,
+}
+
+/// A sketched block that its shelf's graph lacks, in part or wholly.
+struct Pending {
+    shelf: i64,
+    scope: String,
+    block: Slot,
+    generation: i64,
+}
+
+impl Reader<'_> {
+    /// At least `count` admitted neighbours of `probe`. If the graph cannot give that many it answers for no block, so
+    /// a filter never starves a search. `sketched` gives a block's present generation.
+    pub(crate) fn ask_graph(
+        &self,
+        shelf: &ShelfInfo,
+        sketched: impl Fn(Slot) -> Option<i64>,
+        probe: &Probe,
+        admit: &dyn Fn(Slot) -> bool,
+        count: usize,
+    ) -> Result<Neighbours> {
+        if self.connection.hnsw_from().is_none_or(|least| (shelf.slots as usize) < least) {
+            return Ok(Neighbours::default());
+        }
+        let sample = (0..shelf.slots).step_by(SAMPLE_STEP);
+        let thinning = sample.len() as f32 / sample.filter(|&slot| admit(slot)).count() as f32;
+        let breadth = ((2.0 * count as f32 * thinning) as usize).max(*BREADTH.start());
+        if !BREADTH.contains(&breadth) {
+            return Ok(Neighbours::default());
+        }
+        let query = probe.unit();
+        let sql = "SELECT block, generation FROM graph_blocks WHERE org = ?1 AND shelf = ?3 AND width = ?4";
+        let stamps = self.all(sql, params![shelf.id, query.len()], |row| Ok((row.take()?, row.take()?)))?;
+        let current = stamps.into_iter().filter(|&(block, generation)| sketched(block) == generation);
+        let blocks: HashSet<Slot> = current.map(|(block, _)| block).collect();
+        if blocks.is_empty() {
+            return Ok(Neighbours::default());
+        }
+
+        self.each("SELECT set_config('hnsw.ef_search', ?3::text, true)", params![breadth], |_| Ok(()))?;
+        // The inner query has the text parsed once, whatever the plan.
+        let sql = format!("SELECT slot FROM graph_{} ORDER BY point <=> (SELECT ?3::halfvec) LIMIT ?4", shelf.id);
+        let mut slots: Vec<Slot> = self.all(&sql, params![literal(&query), breadth], |row| row.take())?;
+        let mut seen = HashSet::new();
+        slots.retain(|&slot| blocks.contains(&(slot / VECTORS_PER_BLOCK)) && admit(slot) && seen.insert(slot));
+        // They come in nearly their true order, so a few spare are enough to rescore.
+        slots.truncate(count + count / 4);
+        Ok(if slots.len() < count { Neighbours::default() } else { Neighbours { blocks, slots } })
+    }
+
+    /// Whether [`Store::extend_graph`] has anything to do.
+    pub fn is_graph_behind(&self) -> Result<bool> {
+        Ok(!self.pending_blocks(1)?.is_empty())
+    }
+
+    /// Up to `limit`, all of one shelf.
+    fn pending_blocks(&self, limit: usize) -> Result<Vec<Pending>> {
+        let Some(least) = self.connection.hnsw_from() else { return Ok(Vec::new()) };
+        let sql = "SELECT shelf, scope, block, s.generation FROM sketches s JOIN shelves ON shelves.id = shelf
+                   WHERE s.org = ?1 AND slots >= ?3 AND EXISTS (SELECT 1 FROM vectors WHERE org = ?1 AND shelf = s.shelf)
+                   AND NOT EXISTS (SELECT 1 FROM graph_blocks
+                                   WHERE org = ?1 AND (shelf, block, generation) = (s.shelf, s.block, s.generation))
+                   ORDER BY shelf, block LIMIT ?4";
+        let mut pending = self.all(sql, params![least, limit], |row| {
+            Ok(Pending { shelf: row.take()?, scope: row.take()?, block: row.take()?, generation: row.take()? })
+        })?;
+        pending.truncate(pending.iter().take_while(|block| block.shelf == pending[0].shelf).count());
+        Ok(pending)
+    }
+
+    /// The width of the vectors in a shelf's graph, if it has one.
+    fn graph_width(&self, shelf: i64) -> Result<Option<usize>> {
+        if !self.is_postgres() {
+            return Ok(None);
+        }
+        self.one("SELECT width FROM graph_blocks WHERE org = ?1 AND shelf = ?3 LIMIT 1", params![shelf], |row| {
+            row.take()
+        })
+    }
+}
+
+impl Store {
+    /// Adds a block to a graph, or starts a graph with up to `first_blocks`, which is several times quicker than adding
+    /// them later. Returns how many went in. Only one process may do this at a time.
+    pub fn extend_graph(&self, identity: &Identity, first_blocks: usize) -> Result<usize> {
+        // The slow part holds no lock. What changes meanwhile is taken out again at the end.
+        let writer = Writer::new(self.begin_writing(Durability::Relaxed, &[])?, identity, Part::Nothing);
+        let mut pending = writer.pending_blocks(first_blocks)?;
+        let Some((shelf, scope)) = pending.first().map(|first| (first.shelf, first.scope.clone())) else {
+            return Ok(0);
+        };
+        let width = match writer.graph_width(shelf)? {
+            Some(width) => {
+                pending.truncate(1);
+                writer.add_points(&pending[0], width).map(|()| width)?
+            }
+            None => writer.create_graph(shelf, &pending)?,
+        };
+
+        writer.connection.lock(Lock::Beside(identity.org))?;
+        writer.hold(Part::Scope(&scope))?;
+        let sql = "SELECT block, generation FROM sketches WHERE org = ?1 AND shelf = ?3";
+        let now: HashMap<Slot, i64> =
+            writer.all(sql, params![shelf], |row| Ok((row.take()?, row.take()?)))?.into_iter().collect();
+        let mut added = 0;
+        for Pending { block, generation, .. } in pending {
+            if now.get(&block) == Some(&generation) {
+                let sql = "INSERT INTO graph_blocks VALUES (?1, ?3, ?4, ?5, ?6)
+                           ON CONFLICT (org, shelf, block) DO UPDATE SET generation = ?5";
+                added += writer.execute(sql, params![shelf, block, generation, width])?;
+            } else {
+                let (slots, sql) =
+                    (slots_of_block(block), format!("DELETE FROM graph_{shelf} WHERE slot >= ?3 AND slot < ?4"));
+                writer.execute(&sql, params![slots.start, slots.end])?;
+            }
+        }
+        if added > 0 { writer.commit().map(|()| added) } else { Ok(0) }
+    }
+}
+
+impl Writer<'_> {
+    /// Returns the width of its vectors.
+    fn create_graph(&self, shelf: i64, blocks: &[Pending]) -> Result<usize> {
+        let sql = "SELECT packed FROM vectors WHERE org = ?1 AND shelf = ?3 ORDER BY slot DESC LIMIT 1";
+        let newest = self.one(sql, params![shelf], |row| Ok(unpack(row.take()?).next()))?;
+        let width = newest.flatten().map_or(1, |vector| vector.len());
+        let columns = format!("slot BIGINT, passage BIGINT, point halfvec({}) NOT NULL", width.min(WIDEST));
+        self.execute(&format!("CREATE TABLE graph_{shelf} ({columns}, PRIMARY KEY (slot, passage))"), &[])?;
+        blocks.iter().try_for_each(|block| self.add_points(block, width))?;
+        // Parallel workers would need more shared memory than a container has by default.
+        let settings = "SELECT set_config('maintenance_work_mem', '256MB', true),
+                               set_config('max_parallel_maintenance_workers', '0', true)";
+        self.execute(settings, &[])?;
+        self.execute(&format!("CREATE INDEX ON graph_{shelf} USING hnsw (point halfvec_cosine_ops)"), &[])?;
+        Ok(width)
+    }
+
+    fn add_points(&self, pending: &Pending, width: usize) -> Result<()> {
+        let mut points = Vec::new();
+        self.each_vector_in(pending.shelf, slots_of_block(pending.block), |slot, packed| {
+            let passages = unpack(packed).filter(|vector| vector.len() == width).enumerate();
+            points.extend(passages.map(|(passage, vector)| [slot.into(), passage.into(), literal(&vector).into()]));
+        })?;
+        let sql = format!("INSERT INTO graph_{} VALUES (?3, ?4, ?5::halfvec) ON CONFLICT DO NOTHING", pending.shelf);
+        self.execute_each(&sql, points)
+    }
+
+    pub(crate) fn drop_from_graph(&self, place: Place) -> Result<()> {
+        if self.graph_width(place.shelf)?.is_some() {
+            self.execute(&format!("DELETE FROM graph_{} WHERE slot = ?3", place.shelf), params![place.slot])?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn drop_graph(&self, shelf: i64) -> Result<()> {
+        if self.graph_width(shelf)?.is_some() {
+            self.execute("DELETE FROM graph_blocks WHERE org = ?1 AND shelf = ?3", params![shelf])?;
+            self.execute(&format!("DROP TABLE graph_{shelf}"), &[])?;
+        }
+        Ok(())
+    }
+}
+
+/// A cosine ignores length, so a vector is written as whole numbers that half precision holds exactly.
+fn literal(vector: &[f32]) -> String {
+    let vector = &vector[..vector.len().min(WIDEST)];
+    let largest = vector.iter().fold(0.0_f32, |largest, component| largest.max(component.abs()));
+    format!("{:?}", Vec::from_iter(vector.iter().map(|component| (component / largest * 2047.0).round() as i16)))
+}

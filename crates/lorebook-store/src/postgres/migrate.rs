@@ -1,0 +1,122 @@
+//! Creating the store's schema, and bringing an older one up to date, in one transaction.
+
+use lorebook_core::{Code, Error, Result};
+
+use super::address::Address;
+use super::dialect;
+use super::link::Link;
+use crate::Patience;
+use crate::store::STEPS;
+
+/// What follows each of [`STEPS`] on PostgreSQL alone.
+const ADDITIONS: [&str; STEPS.len()] = [include_str!("../../migrations/postgres/001_initial.sql")];
+/// "Lorebook". One lock for the whole database, because its stores share the extension.
+const MIGRATION_LOCK: i64 = 0x4c6f_7265_626f_6f6b;
+/// The first with `halfvec`.
+const OLDEST_PGVECTOR: [u32; 2] = [0, 7];
+
+pub fn steps() -> Vec<String> {
+    STEPS.iter().zip(ADDITIONS).map(|(step, addition)| format!("{}\n{addition}", dialect::schema(step))).collect()
+}
+
+/// On failure the connection may be left in a transaction, and must be dropped.
+pub fn bring_up_to_date(link: &Link, address: &Address, patience: Patience, steps: &[String]) -> Result<()> {
+    let migration = Migration { link, address, known: steps.len() };
+    if migration.version()? == steps.len() {
+        return Ok(());
+    }
+    migration.run(&format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {}; SELECT pg_advisory_xact_lock({MIGRATION_LOCK})",
+        patience.lock.as_millis().max(1)
+    ))?;
+    // Read again under the lock: another replica may just have done the work.
+    let from = migration.version()?;
+    if from == 0 {
+        migration.create()?;
+    } else if from < steps.len() && !patience.migrate {
+        let message = "The store is in an older format.";
+        return Err(Error::new(Code::StoreUnavailable, message, "Run `lorebook status` once to upgrade it."));
+    }
+    link.configure(&address.schema).map_err(|cause| address.failure(&cause))?;
+    if from < steps.len() {
+        // Writers read this table first, so those at work finish, and later ones find the new version.
+        migration.run("LOCK TABLE schema_version")?;
+        steps[from..].iter().try_for_each(|step| migration.run(step).map(drop))?;
+        migration.run(&format!("UPDATE schema_version SET version = {}", steps.len()))?;
+    }
+    migration.run("COMMIT").map(drop)
+}
+
+pub fn check_version(address: &Address, version: usize, known: usize) -> Result<()> {
+    if version <= known {
+        return Ok(());
+    }
+    let message = format!("The store {address} is in format {version}, and this Lorebook knows up to {known}.");
+    Err(Error::new(Code::StoreTooNew, message, "Upgrade Lorebook. The store has not been touched."))
+}
+
+struct Migration<'a> {
+    link: &'a Link,
+    address: &'a Address,
+    known: usize,
+}
+
+impl Migration<'_> {
+    fn run(&self, script: &str) -> Result<Vec<String>> {
+        self.link.script(script).map_err(|cause| self.address.failure(&cause))
+    }
+
+    fn refuse<T>(&self, fault: &str, hint: &str) -> Result<T> {
+        Err(Error::new(Code::StoreUnavailable, format!("The database {} {fault}.", self.address), hint))
+    }
+
+    fn version(&self) -> Result<usize> {
+        let schema = &self.address.schema;
+        let tables = self.run(&format!("SELECT tablename FROM pg_tables WHERE schemaname = '{schema}'"))?;
+        if tables.is_empty() {
+            return Ok(0);
+        }
+        if !["schema_version", "memories"].iter().all(|ours| tables.iter().any(|table| table == ours)) {
+            return self
+                .refuse("has another program's tables in that schema", "Add schema=NAME to the URL, with a new name.");
+        }
+        let version = self.run(&format!("SELECT version FROM \"{schema}\".schema_version"))?;
+        let version = version.first().and_then(|version| version.parse().ok());
+        let version = version.ok_or_else(|| crate::sql::damaged("its version is missing"))?;
+        check_version(self.address, version, self.known).map(|()| version)
+    }
+
+    fn create(&self) -> Result<()> {
+        if self.run("SHOW server_encoding")? != ["UTF8"] {
+            return self
+                .refuse("is not in UTF-8", "Create one with `createdb --encoding UTF8 --template template0 NAME`.");
+        }
+        self.install_pgvector()?;
+        let schema = &self.address.schema;
+        // `IF NOT EXISTS` would need the right to create one, even if an administrator already had.
+        if self.run(&format!("SELECT 1 FROM pg_namespace WHERE nspname = '{schema}'"))?.is_empty() {
+            self.run(&format!("CREATE SCHEMA \"{schema}\""))?;
+        }
+        self.run(&format!("CREATE TABLE \"{schema}\".schema_version AS SELECT 0 AS version")).map(drop)
+    }
+
+    fn install_pgvector(&self) -> Result<()> {
+        let installed = || self.run("SELECT extversion FROM pg_extension WHERE extname = 'vector'");
+        if installed()?.is_empty() {
+            let hint = if self.run("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'")?.is_empty() {
+                "Install pgvector on the server, then run `CREATE EXTENSION vector` in this database as a superuser."
+            } else {
+                "Run `CREATE EXTENSION vector` in this database as a superuser."
+            };
+            if let Err(failure) = self.link.script("CREATE EXTENSION vector SCHEMA public") {
+                return self.refuse(&format!("lacks the pgvector extension: {}", failure.cause()), hint);
+            }
+        }
+        let version = installed()?.concat();
+        if version.split('.').map(|number| number.parse().unwrap_or(0)).lt(OLDEST_PGVECTOR) {
+            let hint = "Install pgvector 0.7 or later on the server, then run `ALTER EXTENSION vector UPDATE`.";
+            return self.refuse(&format!("has pgvector {version}, which is too old"), hint);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,165 @@
+use std::time::Duration;
+
+use lorebook_core::search::{Probe, Slot, best, pack_vectors};
+use lorebook_core::settings::PostgresSettings;
+use lorebook_core::{Code, Record};
+
+use super::address::Address;
+use super::migrate;
+use crate::index::tests::{MODEL, SLOTS, embed, filled, holder, record, vector, with_shelf, write};
+use crate::{Durability, Identity, Part, Patience, Store, TestDatabase};
+
+/// Long enough for nothing but a lock that is free.
+const IMPATIENT: Patience = Patience { lock: Duration::from_millis(50), migrate: true };
+
+fn open(pool_size: usize) -> (TestDatabase, Store) {
+    let database = TestDatabase::from_environment().expect("LOREBOOK_TEST_DATABASE is set");
+    let settings = PostgresSettings { pool_size, ..PostgresSettings::default() };
+    // Other tests' migrations may be in the way.
+    Store::connect(&database.url, &settings, Patience { lock: Duration::from_secs(60), ..IMPATIENT }).unwrap();
+    let store = Store::connect(&database.url, &settings, IMPATIENT).unwrap();
+    (database, store)
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+fn writers_wait_for_each_other_only_where_their_parts_meet() {
+    let (_database, store) = open(4);
+    let (here, elsewhere) = (Identity::local(), Identity { org: 2, ..Identity::local() });
+    let cases = [
+        (Part::Scope("a"), &here, Part::Scope("a"), true),
+        (Part::Scope("a"), &here, Part::Everything, true),
+        (Part::Everything, &here, Part::Nothing, true),
+        (Part::Scope("a"), &here, Part::Scope("b"), false),
+        (Part::Scope("a"), &here, Part::Session("a"), false),
+        (Part::Scope("a"), &here, Part::NewProjects, false),
+        (Part::Scope("a"), &elsewhere, Part::Scope("a"), false),
+        (Part::Everything, &elsewhere, Part::Everything, false),
+    ];
+    for (first, identity, second, waits) in cases {
+        let _first = store.write_part(&here, Durability::Full, first).unwrap();
+        let refusal = store.write_part(identity, Durability::Full, second).err().map(|error| error.code);
+        assert_eq!(refusal, waits.then_some(Code::StoreBusy), "{first:?}, then {second:?}");
+    }
+
+    let _first = store.write_part(&here, Durability::Full, Part::Scope("a")).unwrap();
+    let mut second = store.write_part(&here, Durability::Full, Part::Scope("b")).unwrap();
+    assert!(second.put(None, &Record { scope: "a".into(), ..record(0) }).unwrap_err().message.contains("not locked"));
+    assert_eq!(second.hold(Part::Scope("a")).unwrap_err().code, Code::StoreBusy);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+fn a_transaction_whose_failure_was_ignored_does_not_claim_to_commit() {
+    let ((_database, store), identity) = (open(4), Identity::local());
+    let writer = store.write(&identity, Durability::Full).unwrap();
+    writer.set_flag("first", Some("set")).unwrap();
+    let failure = writer.execute("SELECT 1 / 0", &[]).unwrap_err();
+    assert_eq!(writer.commit(), Err(failure));
+    assert_eq!(store.read(&identity).unwrap().flag("first"), Ok(None));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+fn a_full_pool_turns_away_another_thread_but_not_one_that_is_in_it() {
+    let ((_database, store), identity) = (open(1), Identity::local());
+    let from_another_thread = || {
+        std::thread::scope(|threads| {
+            threads.spawn(|| store.read(&identity).err().map(|error| error.code)).join().unwrap()
+        })
+    };
+    let readers = [store.read(&identity).unwrap(), store.read(&identity).unwrap()];
+    assert_eq!(from_another_thread(), Some(Code::StoreBusy));
+    drop(readers);
+    assert_eq!(from_another_thread(), None);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+fn a_store_can_be_opened_used_and_dropped_inside_a_tokio_task() {
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+        let (_database, store) = open(4);
+        write(&store, |writer| (0..200).for_each(|slot| writer.put(None, &record(slot)).unwrap()));
+        assert_eq!(store.read(&Identity::local()).unwrap().count_in_scope("shop"), Ok(200));
+    });
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+fn a_migration_is_all_or_nothing_and_stops_older_replicas_writing() {
+    let ((database, older), identity) = (open(4), Identity::local());
+    let address = Address::parse(&database.url).unwrap();
+    let upgrade = |migrate, step: &str| {
+        let (steps, patience) =
+            ([migrate::steps(), vec![step.to_owned()]].concat(), Patience { lock: Duration::from_secs(60), migrate });
+        migrate::bring_up_to_date(&address.connect().unwrap(), &address, patience, &steps)
+    };
+    for (may_migrate, step) in [(true, "DROP TABLE flags; NOT SQL"), (false, "DROP TABLE flags")] {
+        assert_eq!(upgrade(may_migrate, step).unwrap_err().code, Code::StoreUnavailable);
+        assert_eq!(older.read(&identity).unwrap().flag("any"), Ok(None));
+    }
+    upgrade(true, "CREATE TABLE later (x BIGINT)").unwrap();
+    assert_eq!(older.write(&identity, Durability::Full).err().unwrap().code, Code::StoreTooNew);
+}
+
+fn complete_graph(store: &Store, first_blocks: usize) -> Vec<usize> {
+    let step = || Some(store.extend_graph(&Identity::local(), first_blocks).unwrap()).filter(|&added| added > 0);
+    std::iter::from_fn(step).collect()
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+fn a_graph_agrees_with_exact_search_and_no_filter_starves_it() {
+    let (home, store) = filled();
+    assert_eq!(complete_graph(&store, 3), [3, 1]);
+    // With the sketches blank, only the graph can find anything in their blocks.
+    let run = |script| home.1.as_ref().unwrap().run(script).unwrap();
+    run("CREATE TABLE aside AS TABLE sketches; UPDATE sketches SET sketch = ''");
+    let stored: Vec<Vec<u8>> = (0..SLOTS).map(|slot| pack_vectors(&[vector(slot)])).collect();
+    let agreement = |store: &Store, admit: &dyn Fn(Slot, f32) -> bool| -> usize {
+        let agreeing = |seed| {
+            let probe = Probe::new(&vector(seed));
+            let cosine = |slot: Slot| probe.cosine(&stored[slot as usize]).unwrap();
+            let admit = |slot: Slot| admit(slot, cosine(slot));
+            let exact = best((0..SLOTS).filter(|&slot| admit(slot)).map(|slot| (slot, cosine(slot))).collect(), 10);
+            let found = with_shelf(store, MODEL, |shelf| shelf.nearest(&probe, &admit, 40).unwrap());
+            assert_eq!(found.len(), 40);
+            exact.iter().filter(|hit| found.contains(hit)).count()
+        };
+        (SLOTS..SLOTS + 10).map(agreeing).sum()
+    };
+    assert!(agreement(&store, &|_, _| true) >= 97);
+    assert!(agreement(&store, &|slot, _| slot % 3 == 0) >= 97);
+
+    run("DELETE FROM sketches; INSERT INTO sketches TABLE aside");
+    let store = crate::index::tests::open(&home);
+    assert!(agreement(&store, &|slot, _| slot % 50 == 0) >= 97);
+    // Half of the shelf is admitted, and none of it is near.
+    assert!(agreement(&store, &|_, cosine| cosine < 0.0) >= 30);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+fn a_graph_follows_edits_erasures_and_a_change_of_model() {
+    let (home, store) = filled();
+    let run = |script| home.1.as_ref().unwrap().run(script).unwrap();
+    assert_eq!(complete_graph(&store, 8), [4]);
+    write(&store, |writer| embed(writer, 5, SLOTS, MODEL));
+    write(&store, |writer| writer.erase(&record(2_000)).unwrap());
+    assert_eq!(run("SELECT slot FROM graph_1 WHERE slot IN (5, 6, 2000)"), ["6"]);
+    for steps in [vec![1, 1], vec![]] {
+        assert_eq!(
+            [SLOTS, 5, 2_000, 3_000].map(|seed| holder(&store, MODEL, seed)),
+            [Some(5), None, None, Some(3_000)]
+        );
+        assert_eq!(complete_graph(&store, 8), steps);
+    }
+
+    let graphs =
+        || run("SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'graph_1'");
+    write(&store, |writer| embed(writer, 7, 7, "other model"));
+    assert!(graphs().is_empty());
+    assert_eq!((complete_graph(&store, 8), graphs().len()), (vec![1], 1));
+    write(&store, |writer| _ = writer.delete_project("shop").unwrap());
+    assert!(graphs().is_empty());
+}

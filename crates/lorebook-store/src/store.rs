@@ -1,0 +1,132 @@
+//! A store on either database.
+
+use std::path::Path;
+use std::time::Duration;
+
+use lorebook_core::Result;
+use lorebook_core::settings::PostgresSettings;
+
+use crate::index::ShelfCache;
+use crate::postgres::{self, Postgres};
+use crate::sql::{Connection, Lock};
+use crate::sqlite::Sqlite;
+use crate::{Durability, Identity, Part, Reader, Writer};
+
+/// The schema of both databases, in SQLite's dialect. A store's version is the number of these that it has had.
+/// A released step never changes.
+pub(crate) const STEPS: &[&str] = &[include_str!("../migrations/sqlite/001_initial.sql")];
+
+const OPTIONAL_WAIT: Duration = Duration::from_millis(500);
+
+/// What a process can afford to wait for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Patience {
+    /// The longest wait for another process's write.
+    pub lock: Duration,
+    /// Whether it may bring an older store up to date.
+    pub migrate: bool,
+}
+
+impl Patience {
+    pub(crate) fn lock_wait(self, durability: Durability) -> Duration {
+        if durability == Durability::Optional { OPTIONAL_WAIT.min(self.lock) } else { self.lock }
+    }
+}
+
+pub struct Store {
+    pub(crate) database: Database,
+    cache: ShelfCache,
+}
+
+pub(crate) enum Database {
+    Sqlite(Sqlite),
+    Postgres(Box<Postgres>),
+}
+
+impl Store {
+    /// Opens the SQLite store at `path`, creating it if there is none.
+    pub fn open(path: &Path, patience: Patience) -> Result<Self> {
+        Ok(Self { database: Database::Sqlite(Sqlite::open(path, patience)?), cache: ShelfCache::default() })
+    }
+
+    /// Opens the PostgreSQL store at `url`, creating its tables if there are none.
+    pub fn connect(url: &str, settings: &PostgresSettings, patience: Patience) -> Result<Self> {
+        let postgres = Box::new(Postgres::open(url, settings, patience)?);
+        Ok(Self { database: Database::Postgres(postgres), cache: ShelfCache::default() })
+    }
+
+    /// Where it is, in words that hold no password.
+    pub fn location(&self) -> String {
+        match &self.database {
+            Database::Sqlite(sqlite) => sqlite.path().display().to_string(),
+            Database::Postgres(postgres) => postgres.location(),
+        }
+    }
+
+    pub fn size_on_disk(&self, reader: &Reader<'_>) -> Result<u64> {
+        match &self.database {
+            Database::Sqlite(sqlite) => Ok(sqlite.size_on_disk()),
+            Database::Postgres(_) => postgres::size_on_disk(reader),
+        }
+    }
+
+    pub fn read<'a>(&'a self, identity: &'a Identity) -> Result<Reader<'a>> {
+        let connection: Box<dyn Connection> = match &self.database {
+            Database::Sqlite(sqlite) => Box::new(sqlite.begin_reading()?),
+            Database::Postgres(postgres) => {
+                let lease = postgres.begin_reading()?;
+                // A database that comes back from a backup or a standby may use a shelf's generations a second time.
+                if postgres.take_interruption() {
+                    self.cache.clear();
+                }
+                Box::new(lease)
+            }
+        };
+        Ok(Reader::new(connection, identity, Some(&self.cache)))
+    }
+
+    /// A transaction that has the whole organisation to itself.
+    pub fn write<'a>(&'a self, identity: &'a Identity, durability: Durability) -> Result<Writer<'a>> {
+        self.write_part(identity, durability, Part::Everything)
+    }
+
+    /// A transaction that has `part` to itself. On PostgreSQL, those of other parts run beside it.
+    pub fn write_part<'a>(
+        &'a self,
+        identity: &'a Identity,
+        durability: Durability,
+        part: Part<'_>,
+    ) -> Result<Writer<'a>> {
+        let (org, name) = (identity.org, part.name(identity));
+        let locks: &[Lock<'_>] = match part {
+            Part::Everything => &[Lock::Alone(org)],
+            Part::Nothing => &[Lock::Beside(org)],
+            _ => &[Lock::Beside(org), Lock::Part(org, &name)],
+        };
+        Ok(Writer::new(self.begin_writing(durability, locks)?, identity, part))
+    }
+
+    /// Runs `operation`, and again if the database broke it off before it had committed anything.
+    pub fn retrying<R: Clone, T>(&self, request: R, operation: impl Fn(R) -> Result<T>) -> Result<T> {
+        match self.database {
+            Database::Sqlite(_) => operation(request),
+            Database::Postgres(_) => postgres::retrying(|| operation(request.clone())),
+        }
+    }
+
+    /// Finishes any erasure, and says whether it could. On PostgreSQL, erasure is done once the rows have gone.
+    pub fn scrub(&self, identity: &Identity) -> Result<bool> {
+        match &self.database {
+            Database::Sqlite(sqlite) => sqlite.scrub(identity),
+            Database::Postgres(_) => Ok(true),
+        }
+    }
+
+    /// SQLite has one writer at a time, and so needs no `locks`.
+    pub(crate) fn begin_writing(&self, durability: Durability, locks: &[Lock<'_>]) -> Result<Box<dyn Connection + '_>> {
+        Ok(match &self.database {
+            Database::Sqlite(sqlite) => Box::new(sqlite.begin_writing(durability)?),
+            Database::Postgres(postgres) => Box::new(postgres.begin_writing(durability, locks)?),
+        })
+    }
+}
