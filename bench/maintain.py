@@ -20,7 +20,7 @@ from vectors import packed_vectors, real_vectors
 
 NEW = 100
 # One memory in this many has its vector computed. The rest have perturbed copies, so each has close neighbours.
-SHARE_EMBEDDED = 20
+SHARE_EMBEDDED = 25
 # By now an unused fact is unimportant enough to be consolidated.
 FIRST_RUN = timedelta(days=12)
 IDLE_HOOKS = 100
@@ -105,8 +105,8 @@ def run_figures(home: DatedHome, new_texts: list[str]) -> dict[str, str | float]
         "First run, s": first.seconds,
         "First run, CPU s": first.cpu_seconds,
         "First run, peak memory, MB": first.peak_mb,
-        "Memories that it merged": f"{first.counts['dedup']['merged']:,}",
-        "Memories that it consolidated": f"{first.counts['consolidate']['consolidated']:,}",
+        "Memories that it merged": f"{first.counts['dedup'].get('merged', 0):,}",
+        "Memories that it consolidated": f"{first.counts['consolidate'].get('consolidated', 0):,}",
         f"Run after {NEW} new memories, CPU ms": 1000 * after_new.cpu_seconds,
         "Memories that its dedup examined": f"{after_new.counts['dedup']['examined']:,}",
         "Run with nothing new, CPU ms": 1000 * idle.cpu_seconds,
