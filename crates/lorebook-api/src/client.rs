@@ -88,7 +88,7 @@ impl Client {
         &self.url
     }
 
-    fn call<T: DeserializeOwned>(&self, operation: &str, request: &(impl Serialize + Default)) -> Result<T> {
+    fn call<T: DeserializeOwned>(&self, operation: &str, request: &impl Request) -> Result<T> {
         let answer = self.send(operation, &without_defaults(request)?)?;
         // The cause could quote a memory, so it is left out.
         serde_json::from_slice(&answer).map_err(|_| self.stranger("gave an answer that cannot be read"))
@@ -155,17 +155,22 @@ impl Client {
     }
 }
 
+trait Request: Serialize + DeserializeOwned + Default + PartialEq {}
+
+impl<T: Serialize + DeserializeOwned + Default + PartialEq> Request for T {}
+
 /// An older server refuses a field that it does not know, so a field is sent only if it is used.
-fn without_defaults<T: Serialize + Default>(request: &T) -> Result<String> {
-    let to_json = |request: &T| {
-        serde_json::to_value(request)
-            .map_err(|cause| Error::invalid(format!("The request is not valid JSON: {cause}."), "Check its values."))
-    };
-    let (mut json, defaults) = (to_json(request)?, to_json(&T::default())?);
+fn without_defaults<T: Request>(request: &T) -> Result<String> {
+    let [mut json, defaults] =
+        [request, &T::default()].map(|request| serde_json::to_value(request).unwrap_or_default());
     if let Some(fields) = json.as_object_mut() {
         fields.retain(|name, value| defaults.get(name) != Some(value));
     }
-    Ok(json.to_string())
+    // JSON would carry NaN as null, which the server would take for "not given".
+    let body = json.to_string();
+    let is_faithful = serde_json::from_value(json).is_ok_and(|sent: T| sent == *request);
+    let hint = "Check that its numbers are finite.";
+    is_faithful.then_some(body).ok_or_else(|| Error::invalid("The request holds a value that JSON cannot carry.", hint))
 }
 
 fn random_key() -> Option<String> {

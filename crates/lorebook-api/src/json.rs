@@ -1,5 +1,7 @@
 //! The operations by name and in JSON, for the server and for bindings to other languages.
 
+use std::mem::discriminant;
+
 use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -9,6 +11,8 @@ use crate::{Api, Code, Error, Result, Role};
 
 /// How deeply a request may nest lists and objects.
 pub const DEEPEST: usize = 64;
+
+const SEE_REFERENCE: &str = "The API reference gives each field's name and type.";
 
 /// One row of the table of operations.
 pub struct Operation {
@@ -54,15 +58,36 @@ impl Operation {
     }
 }
 
-fn read<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    serde_path_to_error::deserialize(object(json)?).map_err(|cause| {
+fn read<T: DeserializeOwned + Serialize>(json: &[u8]) -> Result<T> {
+    let given = object(json)?;
+    let request = serde_path_to_error::deserialize(&given).map_err(|cause| {
         let said = cause.inner().to_string();
         let said = lorebook_core::text::clip(said.trim_end_matches('.'), 400);
         // The cause quotes the value that it could not read.
         let message = format!("{}.", lorebook_core::secrets::mask(&said).0);
         let place = format!("`{}`", lorebook_core::text::clip(&cause.path().to_string(), 100));
-        Error::invalid(message, "The API reference gives each field's name and type.").within(&place)
-    })
+        Error::invalid(message, SEE_REFERENCE).within(&place)
+    })?;
+    match misread_field(&given, &serde_json::to_value(&request).unwrap_or_default()) {
+        Some(field) => Err(Error::invalid(format!("`{field}` holds a value of the wrong type."), SEE_REFERENCE)),
+        None => Ok(request),
+    }
+}
+
+/// Serde takes a list for an object and a number for a tag, and so would guess at what the caller meant.
+fn is_misread(given: &Value, understood: &Value) -> bool {
+    match (given, understood) {
+        (Value::Array(given), Value::Array(read)) => {
+            given.iter().zip(read).any(|(given, read)| is_misread(given, read))
+        }
+        (Value::Object(_), Value::Object(_)) => misread_field(given, understood).is_some(),
+        (Value::Null, _) | (_, Value::Null) => false,
+        _ => discriminant(given) != discriminant(understood),
+    }
+}
+
+fn misread_field<'a>(given: &Value, understood: &'a Value) -> Option<&'a String> {
+    understood.as_object()?.iter().find(|(field, read)| is_misread(&given[field], read)).map(|(field, _)| field)
 }
 
 /// A request as a JSON object. Nothing at all counts as an empty one.

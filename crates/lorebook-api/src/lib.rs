@@ -66,7 +66,7 @@ pub use lorebook_core::context::{
     Budget, Delivery, DeliveryKind, Included, Omitted, Reason, Section, SessionSettings, Sourced, Unit,
 };
 pub use lorebook_core::history::{Action, Surface};
-pub use lorebook_core::insights::{Feedback, InsightType, Rating, Status as InsightStatus};
+pub use lorebook_core::insights::{Feedback, InsightStatus, InsightType, Rating};
 pub use lorebook_core::project::{Folder, Project};
 pub use lorebook_core::settings::Source;
 pub use lorebook_core::tidy::runs::{Counts, JobRun, Tally};

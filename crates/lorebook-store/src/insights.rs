@@ -1,6 +1,6 @@
 //! Insights, and the evidence that they are made from.
 
-use lorebook_core::insights::{Insight, Status};
+use lorebook_core::insights::{Insight, InsightStatus};
 use lorebook_core::{Record, Result, Timestamp};
 
 use crate::rows::{self, COLUMNS};
@@ -25,9 +25,9 @@ impl Reader<'_> {
     }
 
     /// The insights of one scope or of all, in one status or in any.
-    pub fn insights(&self, scope: Option<&str>, status: Option<Status>) -> Result<Vec<Insight>> {
+    pub fn insights(&self, scope: Option<&str>, status: Option<InsightStatus>) -> Result<Vec<Insight>> {
         let mut conditions = Conditions::default();
-        conditions.and("scope = ?", scope).and("status = ?", status.map(Status::as_str));
+        conditions.and("scope = ?", scope).and("status = ?", status.map(InsightStatus::as_str));
         self.insights_where(&conditions.sql, &conditions.params)
     }
 

@@ -23,4 +23,4 @@ mod words;
 pub use assets::asset;
 pub use http::{Request, Response};
 pub use pages::login_page;
-pub use routes::respond;
+pub use routes::{form_paths, page_paths, respond};

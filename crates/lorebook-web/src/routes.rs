@@ -45,6 +45,16 @@ const ACTIONS: &[(&str, Action)] = &[
     ("/do/maintain", actions::maintain),
 ];
 
+/// The path of every page.
+pub fn page_paths() -> impl Iterator<Item = &'static str> {
+    PAGES.iter().map(|(path, _)| *path)
+}
+
+/// The path of every form.
+pub fn form_paths() -> impl Iterator<Item = &'static str> {
+    ACTIONS.iter().map(|(path, _)| *path)
+}
+
 /// Answers every page and form. Any other address gets a 404 page.
 pub fn respond(api: &dyn Api, request: &Request<'_>) -> Response {
     let visit = Visit::new(api, request);

@@ -35,7 +35,7 @@ pub fn handle_of(session_id: &str) -> String {
 /// A value and where it came from.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
-#[schemars(rename = "Sourced_{T}")]
+#[schemars(inline)]
 pub struct Sourced<T> {
     /// The value in force.
     pub value: T,

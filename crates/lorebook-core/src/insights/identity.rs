@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::patterns::MAX_KEYS;
-use super::{Insight, Pattern, Status};
+use super::{Insight, InsightStatus, Pattern};
 use crate::{Timestamp, digest};
 
 /// The insights of `scope` that must be written for `known` to agree with the patterns `found`.
@@ -37,8 +37,13 @@ pub fn reconcile(scope: &str, known: &[Insight], mut found: Vec<Pattern>, now: T
             changed.push(Insight { id, scope, pattern, created_at: now, updated_at: now, ..Insight::default() });
         }
     }
-    let gone = known.iter().zip(is_matched).filter(|(insight, matched)| !matched && insight.status == Status::Active);
-    changed.extend(gone.map(|(insight, _)| Insight { status: Status::Retired, updated_at: now, ..insight.clone() }));
+    let gone =
+        known.iter().zip(is_matched).filter(|(insight, matched)| !matched && insight.status == InsightStatus::Active);
+    changed.extend(gone.map(|(insight, _)| Insight {
+        status: InsightStatus::Retired,
+        updated_at: now,
+        ..insight.clone()
+    }));
     changed
 }
 
@@ -60,7 +65,7 @@ fn updated(known: &Insight, found: &Pattern, now: Timestamp) -> Option<Insight> 
         pattern.keys.extend(known.pattern.keys.iter().filter(|key| !current.contains(key)).cloned());
         pattern.keys.truncate(2 * MAX_KEYS);
     }
-    let status = if known.is_settled() { known.status } else { Status::Active };
+    let status = if known.is_settled() { known.status } else { InsightStatus::Active };
     (status != known.status || pattern != known.pattern).then(|| Insight {
         status,
         pattern,

@@ -35,7 +35,7 @@ word_enum! {
 word_enum! {
     /// Where an insight is in its life.
     #[derive(Default)]
-    pub enum Status as "status" {
+    pub enum InsightStatus as "status" {
         /// Listed and suggested.
         #[default]
         Active = "active",
@@ -79,7 +79,7 @@ pub struct Feedback {
 pub struct Insight {
     pub id: String,
     pub scope: String,
-    pub status: Status,
+    pub status: InsightStatus,
     pub pattern: Pattern,
     pub feedback: Vec<Feedback>,
     /// Whether a session's start has told the user of it.
@@ -148,7 +148,7 @@ impl InsightType {
 impl Insight {
     /// Whether a person has had the last word on it.
     pub fn is_settled(&self) -> bool {
-        matches!(self.status, Status::Applied | Status::Dismissed)
+        matches!(self.status, InsightStatus::Applied | InsightStatus::Dismissed)
     }
 
     /// By impact, then confidence, highest first.

@@ -69,19 +69,25 @@ fn an_insight_keeps_its_id_as_evidence_comes_and_goes() {
     let first = reconcile("p", &[], decisions(&["1", "1"]), NOW);
     assert!(reconcile("p", &first, decisions(&["1", "1"]), NOW).is_empty());
     let retired = reconcile("p", &first, Vec::new(), NOW);
-    assert_eq!(retired[0].status, Status::Retired);
+    assert_eq!(retired[0].status, InsightStatus::Retired);
     let back = reconcile("p", &retired, decisions(&["x", "y", "2", "1", "2"]), NOW);
-    assert_eq!((back.len(), &back[0].id, back[0].status, back[0].pattern.count), (1, &first[0].id, Status::Active, 3));
+    assert_eq!(
+        (back.len(), &back[0].id, back[0].status, back[0].pattern.count),
+        (1, &first[0].id, InsightStatus::Active, 3)
+    );
 }
 
 #[test]
 fn a_dismissal_survives_joining_and_splitting() {
     let mut known = reconcile("p", &[], decisions(&["1", "1", "1", "3", "3"]), NOW);
-    known[1].status = Status::Dismissed;
+    known[1].status = InsightStatus::Dismissed;
     let joined = reconcile("p", &known, decisions(&["1", "1", "1", "3", "3", "2"]), NOW);
-    assert_eq!(joined.iter().map(|insight| insight.status).collect::<Vec<_>>(), [Status::Dismissed, Status::Retired]);
+    assert_eq!(
+        joined.iter().map(|insight| insight.status).collect::<Vec<_>>(),
+        [InsightStatus::Dismissed, InsightStatus::Retired]
+    );
     let split = reconcile("p", &joined[..1], decisions(&["1", "1", "1", "3", "3"]), NOW);
-    assert!(split.iter().all(|insight| insight.status == Status::Dismissed));
+    assert!(split.iter().all(|insight| insight.status == InsightStatus::Dismissed));
 }
 
 #[test]

@@ -91,7 +91,8 @@ impl Call<'_> {
             return Err(Error::invalid("Over 1,000 bookmarks were asked for.", "Ask for them in several calls."));
         }
         let (reader, mut bookmarks) = (self.read()?, Vec::new());
-        for source in request.sources {
+        // A bookmark may quote a session of any project. Without one, its file is only read again.
+        for source in request.sources.into_iter().filter(|_| self.identity.projects().is_none()) {
             let found = reader.bookmark(&source)?;
             bookmarks.extend(found.map(|(session, place)| build!(Bookmark { source, session, place })));
         }

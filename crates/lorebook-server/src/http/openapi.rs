@@ -47,6 +47,8 @@ pub fn document() -> Value {
 }
 
 fn describe(operation: &Operation, requests: &mut SchemaGenerator, responses: &mut SchemaGenerator) -> Value {
+    // Both generators see the request, so that they cannot give one name to two types.
+    (operation.request)(responses);
     let answer = json!({ "description": "Done.", "content": content(&(operation.response)(responses)) });
     let refusals = codes_by_status().map(|(status, _)| (status.clone(), reference("responses", &status)));
     let answers: Map<_, _> = [("200".to_owned(), answer)].into_iter().chain(refusals).collect();

@@ -39,12 +39,15 @@ pub fn run(Args { switch, session }: Args, app: &App) -> Result<ExitCode> {
         config::change(&app.options, "capture.enabled", Some(&enabled.to_string()))?;
     }
     let state = app.api()?.switch_capture(build!(SwitchCapture { scope: app.one_scope()?, session, enabled }));
-    let state = state.map_err(|error| match error.code {
+    let mut state = state.map_err(|error| match error.code {
         Code::MemoryScopeRequired => {
             Error::new(error.code, error.message, "Run it in a project, or pass --project, --session or --global.")
         }
         _ => error,
     })?;
+    // Hooks obey this machine's setting, which a server knows nothing of.
+    state.off_everywhere |= !config::load(&app.options)?.capture.enabled;
+    state.enabled &= !state.off_everywhere;
     app.output.show(&state, |text| {
         let project = format!("in {}", state.scope);
         let places = [

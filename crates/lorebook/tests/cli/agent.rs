@@ -22,6 +22,11 @@ impl Agent {
         Self { sandbox, host: "claude-code", session }
     }
 
+    /// For a test about the store's own files and locks: see [`Sandbox::direct`].
+    pub fn direct(self) -> Self {
+        Self { sandbox: self.sandbox.direct(), ..self }
+    }
+
     /// The hook's answer, or null if it printed nothing.
     #[track_caller]
     pub fn send(&self, event: &str, mut payload: Value) -> Value {

@@ -19,7 +19,7 @@ fn eventually(holds: impl Fn() -> bool) {
 }
 
 fn with_faded_scratch() -> Sandbox {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::new().direct();
     sandbox.remember("Halfway through the rename", "--kind scratch");
     sandbox.after_days(60)
 }
@@ -67,7 +67,7 @@ fn fifty_sessions_leave_no_process_behind() {
 
 #[test]
 fn the_user_hears_of_a_new_insight_once_and_the_model_does_not() {
-    let sandbox = Sandbox::with_model();
+    let sandbox = Sandbox::with_model().direct();
     for session in ["s1", "s2", "s3", "s4"] {
         Agent::new(&sandbox, session).fail("pytest", "ModuleNotFoundError: No module named 'yaml'");
     }
@@ -82,7 +82,7 @@ fn the_user_hears_of_a_new_insight_once_and_the_model_does_not() {
 
 #[test]
 fn the_user_hears_of_an_expiry_a_month_before_at_the_start_of_a_session() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::new().direct();
     sandbox.remember("Indent with tabs", "--name indent");
     assert_eq!(notice_at_start(&Agent::new(&sandbox.after_days(330), "s1")), Value::Null);
     let agent = Agent::new(&sandbox.after_days(340), "s2");

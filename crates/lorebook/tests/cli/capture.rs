@@ -56,7 +56,7 @@ fn a_delivered_block_fed_back_stores_nothing() {
 
 #[test]
 fn secrets_and_private_text_reach_no_file() {
-    let agent = Agent::new(&Sandbox::new(), "s1");
+    let agent = Agent::new(&Sandbox::new().direct(), "s1");
     let key = ["-----BEGIN", "PRIVATE KEY-----\nmadeUpKeyMaterial0123456789abcdefXYZ"].join(" ");
     let kept = "9fceb02d0ae598e95dc970b74767f19372d61af8 123e4567-e89b-12d3-a456-426614174000";
     let text = format!(
@@ -83,7 +83,7 @@ fn secrets_and_private_text_reach_no_file() {
 
 #[test]
 fn capture_stops_for_a_session_a_project_or_everywhere_and_delivery_goes_on() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::new().direct();
     sandbox.remember("Indent with tabs", "");
     let (one, two) = (Agent::new(&sandbox, "s1"), Agent::new(&sandbox, "s2"));
     for (scope, stored) in [(&["--session", "s1"][..], 1), (&[], 0), (&["--global"], 0)] {
@@ -99,7 +99,7 @@ fn capture_stops_for_a_session_a_project_or_everywhere_and_delivery_goes_on() {
 
 #[test]
 fn what_is_switched_off_is_not_spooled_and_stays_off_after_a_restore() {
-    let agent = Agent::new(&Sandbox::new(), "s1");
+    let agent = Agent::new(&Sandbox::new().direct(), "s1");
     agent.sandbox.json(&["capture", "off"]);
     agent.while_locked(|| {
         agent.prompt("zebra-552");

@@ -99,7 +99,7 @@ fn a_host_that_also_runs_claude_codes_hook_is_told_once() {
 
 #[test]
 fn bad_arguments_and_bad_input_exit_zero_in_silence() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::new().direct();
     for input in [&b""[..], b"{\"prompt\": ", b"[]", b"{}", b"\xff\xfe"] {
         assert_eq!(sandbox.stdin(input).text(&["hook", "codex"]), "");
     }
@@ -134,7 +134,7 @@ fn stdin_left_open_does_not_hold_the_hook() {
 
 #[test]
 fn a_locked_store_still_delivers_and_the_rest_is_stored_later() {
-    let agent = agent_with_a_rule();
+    let agent = agent_with_a_rule().direct();
     agent.while_locked(|| {
         assert!(agent.start("startup").contains("tabs"));
         agent.fail("make", "no rule to make target");
@@ -150,7 +150,7 @@ fn a_locked_store_still_delivers_and_the_rest_is_stored_later() {
 #[test]
 fn an_embedder_that_never_answers_costs_neither_the_block_nor_the_capture() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let agent = agent_with_a_rule();
+    let agent = agent_with_a_rule().direct();
     let endpoint = format!("http://{}/v1", silent.local_addr().unwrap());
     let sandbox = agent.sandbox.with("LOREBOOK_EMBEDDING_ENDPOINT", &endpoint).with("LOREBOOK_EMBEDDING_MODEL", "slow");
     let waiting = Agent { sandbox, ..agent.clone() };
@@ -172,7 +172,7 @@ fn a_deadline_too_short_for_anything_is_logged_and_is_no_failure_to_the_host() {
 
 #[test]
 fn a_broken_store_is_reported_once_and_nothing_is_lost() {
-    let agent = agent_with_a_rule();
+    let agent = agent_with_a_rule().direct();
     agent.start("startup");
     let [database, aside] = ["lorebook.db", "aside"].map(|name| agent.sandbox.home().join(name));
     match &agent.sandbox.database {

@@ -84,7 +84,7 @@ fn refusals_have_their_code_and_a_fitting_status() {
     served.call("remember", json!({"scope": "app", "content": "x".repeat(2_001)})).refused(422, "memory_too_long");
     assert!(served.call("recall", json!({"qeury": "x"})).refused(400, "invalid_input").contains("qeury"));
     assert!(served.call("recall", json!({"k": "ten"})).refused(400, "invalid_input").contains("`k`"));
-    for body in ["{", "[]", "null", "query=x"] {
+    for body in ["{", "[]", "null", "query=x", r#"{"outdated": [["a", "b"]]}"#] {
         served.send("POST", "/v1/recall", &[], body).refused(400, "invalid_input");
     }
     let wrong_method = served.send("GET", "/v1/recall", &[], "");

@@ -62,7 +62,7 @@ fn a_year_gives_the_same_values_however_often_the_jobs_run() {
 
 #[test]
 fn a_background_run_does_what_is_due() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::new().direct();
     let due = |sandbox: Sandbox| each(&sandbox.json(&["maintain", "--due"])["jobs"], "job");
     assert!(due(sandbox.with("LOREBOOK_JOBS_BACKGROUND", "off")).is_empty());
     assert_eq!(due(sandbox.clone()).len(), 4);
@@ -76,7 +76,7 @@ fn a_background_run_does_what_is_due() {
 
 #[test]
 fn a_killed_job_leaves_a_consistent_store_and_a_lease_that_lapses() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::new().direct();
     sandbox.import((0..3_000).map(|n| json!({"content": format!("note {n}"), "load": "search", "tags": ["a", "b"]})));
     let later = sandbox.after_days(10);
     let mut child = later.command(&["maintain"]).stdout(Stdio::null()).spawn().unwrap();

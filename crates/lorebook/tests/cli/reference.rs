@@ -65,7 +65,10 @@ fn settings() {
 #[test]
 fn openapi() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/openapi.json");
-    let generated = format!("{:#}\n", lorebook_server::http::openapi());
+    let document = lorebook_server::http::openapi();
+    let mut names = document["components"]["schemas"].as_object().unwrap().keys();
+    assert_eq!(names.find(|name| name.ends_with('2')), None, "two types of the API have the same name");
+    let generated = format!("{document:#}\n");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, &generated).unwrap();
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 use serde_json::Value;
 use tempfile::NamedTempFile;
@@ -123,8 +123,8 @@ type Settings = (BTreeMap<String, String>, Option<Vec<u8>>);
 /// The servers behind one sandbox. A server reads its clock and settings once, so each set of those needs its own.
 #[derive(Default)]
 pub struct Servers {
-    token: OnceLock<String>,
-    latest: Mutex<VecDeque<(Settings, Server)>>,
+    /// Each with a token for it.
+    latest: Mutex<VecDeque<(Settings, Server, String)>>,
 }
 
 impl Servers {
@@ -132,13 +132,14 @@ impl Servers {
 
     /// The variables that point a command at a server with these settings.
     pub fn variables_for(&self, sandbox: &Sandbox, settings: Settings) -> [(&'static str, String); 2] {
-        let token = self.token.get_or_init(|| token(&sandbox.stdin(""), "tests", "")).clone();
         let mut latest = self.latest.lock().unwrap();
-        let known = latest.iter().position(|(known, _)| *known == settings).and_then(|at| latest.remove(at));
-        // No job runs behind a test's back.
-        let entry =
-            known.unwrap_or_else(|| (settings, Server::start(&sandbox.with("LOREBOOK_JOBS_BACKGROUND", "false"))));
-        let url = entry.1.url.clone();
+        let known = latest.iter().position(|(known, ..)| *known == settings).and_then(|at| latest.remove(at));
+        let entry = known.unwrap_or_else(|| {
+            // No job runs behind a test's back.
+            let sandbox = sandbox.stdin("").with("LOREBOOK_JOBS_BACKGROUND", "false");
+            (settings, Server::start(&sandbox), token(&sandbox, "tests", ""))
+        });
+        let (url, token) = (entry.1.url.clone(), entry.2.clone());
         latest.push_front(entry);
         latest.truncate(Self::KEPT);
         [("LOREBOOK_SERVER", url), ("LOREBOOK_TOKEN", token)]

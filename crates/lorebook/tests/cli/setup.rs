@@ -7,7 +7,7 @@ use crate::sandbox::{Sandbox, each};
 const SETTINGS: &str = "user/.claude/settings.json";
 
 fn with_claude_code(settings: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::new().direct();
     sandbox.inside("user/.claude").write("settings.json", settings);
     sandbox
 }
@@ -29,7 +29,7 @@ fn nothing_changes_without_agreement() {
     assert!(sandbox.refuses(&["setup"], "invalid_input").contains("--yes"));
     assert_eq!(read(&sandbox, SETTINGS), "{}");
     assert!(!sandbox.home().exists() && !sandbox.path("user/.claude.json").exists());
-    Sandbox::new().refuses(&["setup", "--yes"], "invalid_input");
+    Sandbox::new().direct().refuses(&["setup", "--yes"], "invalid_input");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn the_registered_line_needs_nothing_from_the_environment() {
 
 #[test]
 fn doctor_tries_the_model() {
-    let sandbox = Sandbox::with_model();
+    let sandbox = Sandbox::with_model().direct();
     assert_eq!(verdict_on(&sandbox, "model"), "ok");
     assert_eq!(verdict_on(&sandbox.with("LOREBOOK_MODELS", "empty"), "model"), "warning");
 }

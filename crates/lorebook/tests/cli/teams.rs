@@ -181,6 +181,16 @@ fn a_readers_hooks_deliver_and_capture_nothing() {
 }
 
 #[test]
+fn capture_is_each_users_own_to_turn_off() {
+    let team = Team::new();
+    let agents = ["ana", "ben", "cho"].map(|user| Agent::new(&team.member(user, ""), "s1"));
+    assert_eq!(agents[0].sandbox.json(&["capture", "off"])["enabled"], false);
+    assert_eq!(agents[1].sandbox.json(&["capture", "off", "--global"])["enabled"], false);
+    agents.iter().for_each(|agent| agent.reply("The staging cluster is called heron"));
+    assert_eq!(agents.map(|agent| agent.stored("turn").len()), [0, 0, 1]);
+}
+
+#[test]
 fn a_wrong_token_is_not_saved_and_a_saved_one_goes_to_no_other_server() {
     let team = Team::new();
     let stranger = Sandbox::new().direct();

@@ -59,7 +59,7 @@ fn a_setting_shows_its_source_and_a_change_keeps_the_rest_of_the_file() {
 
 #[test]
 fn a_bad_setting_is_refused_by_name_wherever_it_is_written() {
-    let shop = Sandbox::new();
+    let shop = Sandbox::new().direct();
     let bad = [
         ("context.budget", "0"),
         ("context.budget", "-1"),
@@ -95,7 +95,7 @@ fn the_home_is_for_its_owner_alone() {
 
 #[test]
 fn the_demo_prints_real_answers_and_leaves_the_users_home_alone() {
-    let shop = Sandbox::with_model();
+    let shop = Sandbox::with_model().direct();
     let tour = shop.text(&["demo"]);
     for expected in [
         "$ lorebook import shop.jsonl",

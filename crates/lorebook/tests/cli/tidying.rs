@@ -122,7 +122,7 @@ fn bad_settings_are_refused_by_name() {
         ("LOREBOOK_DECAY_STRATEGY", "sudden", "decay.strategy"),
         ("LOREBOOK_JOBS_DUPLICATE_COSINE", "NaN", "jobs.duplicate_cosine"),
     ] {
-        assert!(Sandbox::new().with(variable, value).refuses(&["maintain"], "invalid_setting").contains(key));
+        assert!(Sandbox::new().direct().with(variable, value).refuses(&["maintain"], "invalid_setting").contains(key));
     }
 }
 
