@@ -13,6 +13,8 @@ use super::{Catalog, Doc, Slot};
 const MEANING_OF_FULL_MATCH: f32 = 4.0;
 /// The meaning from which a memory is plainly on the query's subject.
 const ON_SUBJECT: f32 = 4.0;
+/// The meaning from which a note needs no word in common with the query.
+const PARAPHRASE: f32 = 6.0;
 /// The logarithm of the number of terms in a turn that is neither short nor long.
 const USUAL_LENGTH: f32 = 3.0;
 
@@ -103,6 +105,7 @@ impl<'a> Scorer<'a> {
     /// turns would be, as far as it is on the subject, so that it loses nothing to chatter and displaces no answer.
     fn of_note(&self, Candidate { doc, words, .. }: &Candidate, meaning: f32) -> [(Weight, f32); 5] {
         let on_subject = ((meaning / ON_SUBJECT).clamp(0.0, 1.0) + words.coverage) / 2.0;
+        let on_subject = on_subject.max((meaning - ON_SUBJECT) / (PARAPHRASE - ON_SUBJECT)).min(1.0);
         [
             (weights::MEANING_OF_QUESTION, meaning),
             (weights::MEANING_OF_REPLY, meaning),
