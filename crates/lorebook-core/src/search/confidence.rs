@@ -12,13 +12,15 @@ use crate::Result;
 
 /// How far down the results a confident one can be, unless more are asked for.
 const JUDGED: usize = 20;
-/// Evidence is closeness in meaning, plus this much of the strength of the shared words.
-const WORDS: f32 = 0.3;
+/// Evidence is closeness in meaning, plus this much for each of the first few rare terms that are shared. One is often
+/// chance ("Who founded Snowflake?"), and two seldom are.
+const RARE_TERM: f32 = 0.15;
+const RARE_TERMS_COUNTED: f32 = 3.0;
 /// The evidence that a saved note needs, and a turn, of which there are many more to match by chance.
-const NOTE_BAR: f32 = 0.05;
-const TURN_BAR: f32 = 0.26;
+const NOTE_BAR: f32 = 0.0;
+const TURN_BAR: f32 = 0.25;
 /// How far behind the best evidence another match may be.
-const BEHIND_BEST: f32 = 0.3;
+const BEHIND_BEST: f32 = 0.2;
 /// A match of middling closeness must be this many standard deviations above the shelves' usual.
 const STANDS_OUT: f32 = 3.0;
 const PLAINLY_CLOSE: f32 = 0.3;
@@ -71,7 +73,7 @@ struct Case {
 
 impl Case {
     fn evidence(&self) -> Option<f32> {
-        Some(self.closeness? + WORDS * self.candidate.words.strength.min(0.9))
+        Some(self.closeness? + RARE_TERM * self.candidate.words.rare_terms.min(RARE_TERMS_COUNTED))
     }
 
     fn bar(&self) -> f32 {

@@ -25,6 +25,8 @@ const SESSION: Bm25 = Bm25 { k1: 1.2, b: 0.75 };
 const WINDOW: [f32; 5] = [0.5, 0.5, 1.0, 0.3, 0.3];
 /// A neighbour with more terms than this counts for less.
 const NEIGHBOUR_TERMS: f32 = 50.0;
+/// The rare terms in a prompt of one sentence.
+const USUAL_TERMS: f32 = 6.0;
 /// Each costs a look-up per letter.
 const MAX_TYPOS: usize = 4;
 
@@ -38,6 +40,7 @@ struct Lookup {
     session_rarity: f32,
     is_assistant_only: bool,
     is_author: bool,
+    is_routine: bool,
 }
 
 /// The postings of a query's terms on the shelves searched.
@@ -66,6 +69,8 @@ pub struct Match {
     pub coverage: f32,
     /// Like `coverage`, but growing with the query: the root of their number, if it has all and all are rare.
     pub strength: f32,
+    /// How many of the query's terms it has, where a term that few memories have is 1 and a routine one 0.
+    pub rare_terms: f32,
     /// Which of the query's terms it has, a bit each.
     pub terms: u64,
     /// It is no turn, and mentions an author that the query names.
@@ -97,6 +102,7 @@ impl Keywords {
                 session_rarity,
                 is_assistant_only,
                 is_author: term.is_author,
+                is_routine: term.is_routine(),
             });
         }
         keywords.known_weight = keywords.known_weight.max(f32::EPSILON);
@@ -131,6 +137,9 @@ impl Keywords {
             session_counts.add(doc.session, term, posting.count);
         }
 
+        // A long query shares more terms by chance, so each counts for less.
+        let rarest = rarity(1, self.totals.memories);
+        let rare_weight = rarest * (self.whole_weight / rarest / USUAL_TERMS).max(1.0).sqrt();
         let mut sessions = HashMap::new();
         let matches = slots.iter().map(|&slot| {
             let Some(doc) = catalog.doc(slot) else { return Match::default() };
@@ -140,11 +149,12 @@ impl Keywords {
             let mut found = Match { own, share: own * self.scale() / self.known_weight, ..Match::default() };
             for (term, lookup) in self.lookups.iter().enumerate().filter(|(term, _)| own_counts[*term] > 0.0) {
                 found.terms |= 1 << term;
+                found.rare_terms += f32::from(!lookup.is_author && !lookup.is_routine) * lookup.weight / rare_weight;
                 found.mentions_author |= lookup.is_author;
                 found.coverage += f32::from(!lookup.is_author) * lookup.weight / self.whole_weight;
                 found.assistant_only += f32::from(lookup.is_assistant_only) * lookup.weight / self.known_weight;
             }
-            found.strength = found.coverage * (self.whole_weight / rarity(1, self.totals.memories)).sqrt();
+            found.strength = found.coverage * (self.whole_weight / rarest).sqrt();
             let before = catalog.previous(slot).map(|previous| counts.of(previous));
             let is_raised = |term: usize| own_counts[term] > 0.0 && before.is_none_or(|before| before[term] == 0.0);
             found.raised = self.score(|term, _| is_raised(term).into());

@@ -21,6 +21,14 @@ pub struct Term {
     pub is_author: bool,
 }
 
+impl Term {
+    /// Whether it is said on any day, in any project.
+    pub fn is_routine(&self) -> bool {
+        let is_small_number = self.typed.len() <= 2 && self.typed.bytes().all(|byte| byte.is_ascii_digit());
+        is_small_number || english::is_routine_word(&self.typed)
+    }
+}
+
 /// A query's text, analysed.
 #[derive(Debug)]
 pub struct Question {
@@ -82,8 +90,7 @@ impl Question {
 
     /// Whether it names no subject: it only acknowledges, steers or does sums.
     pub fn is_routine(&self) -> bool {
-        let is_small_number = |word: &str| word.len() <= 2 && word.bytes().all(|byte| byte.is_ascii_digit());
-        self.terms.iter().all(|term| english::is_routine_word(&term.typed) || is_small_number(&term.typed))
+        self.terms.iter().all(Term::is_routine)
     }
 
     /// 1 for a memory by the one author that the query names. Of several, the first is likeliest to be its subject.
