@@ -1,19 +1,17 @@
-#!/usr/bin/env python3
-"""Refits the ranker's weights, and prints recall with each conversation left out of the fit in turn.
+"""Fits the ranker's weights.
 
 The signals come from `recall --explain`, so the binary must have been built from the weights now in the tree.
 """
 
-import argparse
 import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean
 
 import numpy as np
 from numpy.typing import NDArray
-from sets import Conversation, Json, Question, conversations, project
+
+from ranking.sets import Conversation, Json, Question
 
 Array = NDArray[np.float64]
 
@@ -98,44 +96,9 @@ def fit(examples: list[Example], start: Array) -> Array:
     return weights
 
 
-def report(examples: list[Example], current: dict[str, float]) -> dict[str, float]:
-    """Prints the validation table, and returns the weights fitted on everything."""
-    fitted = fit(examples, np.array(list(current.values())))
-    without = {
+def left_out(examples: list[Example], fitted: Array) -> dict[Path, Array]:
+    """For each conversation, the weights fitted on all the others."""
+    return {
         turns: fit([example for example in examples if example.conversation.turns != turns], fitted)
         for turns in {example.conversation.turns for example in examples}
     }
-    print(
-        "| Set | Recall@1, left out | @3, left out | @10, left out | @10, fitted on all |\n| --- " + "| --- " * 4 + "|"
-    )
-    for name in dict.fromkeys(example.conversation.set_name for example in examples):
-        own = [example for example in examples if example.conversation.set_name == name]
-        figures = [mean(e.recall(without[e.conversation.turns], k) for e in own) for k in (1, 3, 10)]
-        figures.append(mean(example.recall(fitted, 10) for example in own))
-        print(f"| {name} | " + " | ".join(f"{100 * figure:.1f}" for figure in figures) + " |")
-    return dict(zip(current, map(float, fitted), strict=True))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
-    parser.add_argument("sets", nargs="+", type=Path, help="folders of labelled conversations")
-    parser.add_argument("--write", action="store_true", help="put the new weights into weights.rs")
-    args = parser.parse_args()
-
-    current = read_weights()
-    examples = []
-    for conversation in (conversation for folder in args.sets for conversation in conversations(folder)):
-        with project(args.binary, conversation.turns) as store:
-            queries = [question.text for question in conversation.questions]
-            examples += examples_of(conversation, store.recall(queries, "--explain", "-k", str(CANDIDATES)), current)
-    fitted = report(examples, current)
-    print()
-    for name, weight in fitted.items():
-        print(f"{name:<20} {current[name]:>6.2f} -> {weight:>5.2f}")
-    if args.write:
-        write_weights(fitted)
-
-
-if __name__ == "__main__":
-    main()

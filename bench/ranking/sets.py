@@ -74,6 +74,12 @@ class Project:
     def load(self, memories: Path) -> None:
         self.run("import", str(memories.resolve()), "--project", "bench")
 
+    def sent_with(self, prompt: str) -> list[Json]:
+        """The memories that unprompted recall would add to a prompt."""
+        included = json.loads(self.run("context", "--project", "bench", "--prompt", prompt))["included"]
+        ids = [item["id"] for item in included if item["section"] == "recall"]
+        return list(json.loads(self.run("show", "--project", "bench", *ids))["memories"]) if ids else []
+
     def recall(self, queries: Sequence[str], *flags: str) -> list[list[Json]]:
         """The results of each query."""
         batch = "".join(json.dumps({"query": query}) + "\n" for query in queries)

@@ -1,0 +1,1 @@
+"""Labelled conversations, and fitting the ranker to them."""
