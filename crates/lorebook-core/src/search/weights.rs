@@ -1,4 +1,4 @@
-//! What each signal is worth. `bench/ranking/fit.py` fits the first group and rewrites it here.
+//! What each signal is worth. `bench/run quality DATA --write` fits the first group and rewrites it here.
 
 /// A signal's name, as `--explain` shows it, and its weight.
 pub type Weight = (&'static str, f32);

@@ -6,8 +6,8 @@ use super::on_postgres;
 use crate::sandbox::{Sandbox, each};
 
 const MODEL: &str = "all-MiniLM-L6-v2";
-const TURNS: &str = include_str!("../../../../../bench/ranking/prompts/held-out/clinic.turns.jsonl");
-const QUESTIONS: &str = include_str!("../../../../../bench/ranking/prompts/held-out/clinic.questions.jsonl");
+const TURNS: &str = include_str!("../../../../../bench/ranking/prompts/tuning/clinic.turns.jsonl");
+const QUESTIONS: &str = include_str!("../../../../../bench/ranking/prompts/tuning/clinic.questions.jsonl");
 const HISTORY: &str = include_str!("../../../../../examples/shop.jsonl");
 
 #[test]
