@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from corpus import Corpus
-from measure import RELEASE, figure, note, parser, print_machine, print_table, require
+from measure import figure, note, parser, print_machine, print_table, require
+from stores import BINARY
 
 PROJECTS = 8
 TURNS_PER_SESSION = 30
@@ -61,7 +62,9 @@ class Writer:
             records = (record for prompt in prompts for record in self.claude_turn(prompt))
             path = folder / "projects" / f"-{repository.name}" / f"{common['sessionId']}.jsonl"
             path.parent.mkdir(parents=True, exist_ok=True)
-            written += path.write_text("".join(json.dumps(one | common | {"uuid": self.id()}) + "\n" for one in records))
+            written += path.write_text(
+                "".join(json.dumps(one | common | {"uuid": self.id()}) + "\n" for one in records)
+            )
             number += 1
         return folder / "projects", written
 
@@ -97,12 +100,12 @@ class Run:
     peak_mb: float
 
 
-def run(program: Path, folder: Path, *arguments: str | Path) -> Run:
+def run(folder: Path, *arguments: str | Path) -> Run:
     # No model is fetched or loaded, so whatever is found is found by keyword.
     environment = {"HOME": folder, "LOREBOOK_HOME": folder / "home", "LOREBOOK_MODELS": folder / "no-models"}
     started = time.perf_counter()
     with subprocess.Popen(
-        [program, "--json", *arguments],
+        [BINARY, "--json", *arguments],
         env=environment | {"LOREBOOK_EMBEDDING_DOWNLOAD": "false", "LOREBOOK_JOBS_BACKGROUND": "false"},
         cwd=folder,
         stdout=subprocess.PIPE,
@@ -115,18 +118,18 @@ def run(program: Path, folder: Path, *arguments: str | Path) -> Run:
     return Run(json.loads(printed), seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
-def measure(program: Path, writer: Writer, kind: str, megabytes: int) -> list[str | float]:
+def measure(writer: Writer, kind: str, megabytes: int) -> list[str | float]:
     folder = Path(tempfile.mkdtemp(prefix="lorebook-bench-"))
     try:
         note(f"Writing and importing {megabytes} MB: {kind}")
         is_tree = kind == "transcript tree"
         path, size = (writer.tree if is_tree else writer.export)(folder, megabytes * 10**6)
         command: list[str | Path] = ["import", path, "--no-wait", *([] if is_tree else ["--global"])]
-        first, second = run(program, folder, *command), run(program, folder, *command)
+        first, second = run(folder, *command), run(folder, *command)
         require(second.answer["imported"] == 0, second.answer)
-        found = run(program, folder, "recall", "quokka7", "--all").answer
+        found = run(folder, "recall", "quokka7", "--all").answer
         require(found["results"][0]["content"] == NEEDLE, found)
-        require(run(program, folder, "status", "--all").answer["unembedded"] > 0, "the vectors were done already")
+        require(run(folder, "status", "--all").answer["unembedded"] > 0, "the vectors were done already")
         sizes = [kind, figure(size / 1e6), f"{first.answer['imported']:,}"]
         return [*sizes, first.seconds, first.cpu_seconds, size / 1e6 / first.cpu_seconds, first.peak_mb, second.seconds]
     finally:
@@ -137,13 +140,14 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--tree-mb", type=int, default=1000, help="the larger transcript tree")
     options.add_argument("--export-mb", type=int, default=200, help="the larger chat export, unpacked")
-    options.add_argument("--program", type=Path, default=RELEASE / "lorebook", help="the binary to measure")
     arguments = options.parse_args()
     writer = Writer(Corpus.load(arguments.data))
     print_machine()
     inputs = [("transcript tree", arguments.tree_mb), ("chat export", arguments.export_mb)]
-    rows = [measure(arguments.program, writer, kind, size // part) for kind, size in inputs for part in (4, 1)]
-    print_table(["Input", "MB", "Memories", "Seconds", "CPU seconds", "MB a CPU second", "Peak MB", "Again, seconds"], rows)
+    rows = [measure(writer, kind, size // part) for kind, size in inputs for part in (4, 1)]
+    print_table(
+        ["Input", "MB", "Memories", "Seconds", "CPU seconds", "MB a CPU second", "Peak MB", "Again, seconds"], rows
+    )
 
 
 if __name__ == "__main__":
