@@ -1,13 +1,16 @@
 import fcntl
+import os
 import socket
 import struct
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import Browser
 
 from agents import Desk
 from model import ScriptedModel
+from web import Site, chromium, serving
 
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
@@ -34,3 +37,19 @@ def model() -> Iterator[ScriptedModel]:
     with ScriptedModel() as server:
         yield server
         server.shutdown()
+
+
+# Not for the whole run: while Playwright is open, no other test can start an event loop.
+@pytest.fixture(scope="module")
+def browser() -> Iterator[Browser]:
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def site(browser: Browser, desk: Desk) -> Iterator[Site]:
+    desk.lorebook("config", "set", "embedding.model", "all-MiniLM-L6-v2")
+    desk.env["LOREBOOK_MODELS"] = os.environ["E2E_MODELS"]
+    desk.lorebook("status")
+    with serving(browser, desk) as served:
+        yield served

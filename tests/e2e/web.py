@@ -1,0 +1,86 @@
+"""The web page in headless Chromium, on a real `lorebook serve`."""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlencode
+
+from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+
+from agents import BINARY, Desk
+
+# Only ever reached when something is broken, so it can allow for a very busy machine.
+PATIENCE_MS = 90_000
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert path, "There is no chromium on PATH. `tests/e2e/install browser` installs Debian's."
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+
+class Site:
+    """A server, and the browser tabs that are logged in to it."""
+
+    def __init__(self, browser: Browser, desk: Desk, url: str) -> None:
+        self.browser = browser
+        self.desk = desk
+        self.url = url
+        self.faults: list[str] = []
+        """Script errors, breaches of the security policy, failures of the server and requests to anyone else."""
+
+    def tab(self, link: str, **options: Any) -> Page:
+        page = self.browser.new_page(**options)
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: self._note(True, str(error)))
+        page.on("console", lambda message: self._note("Content Security Policy" in message.text, message.text))
+        page.on("request", lambda request: self._note(not request.url.startswith(self.url + "/"), request.url))
+        page.on("response", lambda reply: self._note(reply.status >= 500, reply.url))
+        page.on("response", lambda reply: self._note("/assets/" in reply.url and reply.status >= 400, reply.url))
+        page.goto(link)
+        return page
+
+    def log_in(self, token: str | None = None, **options: Any) -> Page:
+        env = {"LOREBOOK_SERVER": self.url, "LOREBOOK_TOKEN": token} if token else {}
+        link = self.desk.run(BINARY, "--json", "token", "link", "--url", self.url, env=env)
+        return self.tab(json.loads(link)["url"], **options)
+
+    def address(self, path: str, scope: str = "shop", **query: str) -> str:
+        return f"{self.url}{path}?{urlencode({'scope': scope, **query})}"
+
+    def _note(self, is_fault: bool, what: str) -> None:
+        if is_fault:
+            self.faults.append(what)
+
+
+@contextmanager
+def serving(browser: Browser, desk: Desk) -> Iterator[Site]:
+    command = [BINARY, "serve", "--port", "0", "--json"]
+    with subprocess.Popen(command, cwd=desk.repo, env=desk.env, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            site = Site(browser, desk, json.loads(server.stdout.readline())["url"])
+            yield site
+            assert site.faults == []
+        finally:
+            for context in browser.contexts:
+                context.close()
+            server.kill()
+
+
+def press(within: Page | Locator, name: str) -> None:
+    """Clicks the first button or link of that name, and waits for the page that it leads to."""
+    control = within.get_by_role("button", name=name, exact=True).or_(within.get_by_role("link", name=name, exact=True))
+    with control.page.expect_navigation():
+        control.first.click()
+
+
+def remember_at(desk: Desk, time: str, *arguments: str) -> None:
+    desk.run(BINARY, "remember", *arguments, env={"LOREBOOK_NOW": time})
