@@ -9,6 +9,9 @@ requests! {
         pub session: String,
         /// The events. Private text and Lorebook's own output are left out of them, and secrets are masked.
         pub events: Vec<SessionEvent>,
+        /// A conversation as `context` takes it. Its prompts and final replies come before `events`. Words that one
+        /// side repeats are stored once, so the list may be sent again as it grows or is trimmed.
+        pub messages: Vec<serde_json::Value>,
     }
 
     /// A switch for the caller's own capture: the session's if one is named, else the project's.

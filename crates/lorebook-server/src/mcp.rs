@@ -4,6 +4,8 @@
 
 mod arguments;
 mod calls;
+mod confined;
+mod remote;
 mod render;
 mod tools;
 
@@ -18,6 +20,8 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use calls::Caller;
+pub use confined::Confined;
+pub(crate) use remote::Remote;
 use tools::Tool;
 
 /// How long a client may keep the list of tools. It changes only with the program.
@@ -40,11 +44,16 @@ pub trait Workspace: Send + Sync {
 pub struct Server {
     api: Arc<dyn Api>,
     workspace: Arc<dyn Workspace>,
+    confined: Option<Confined>,
 }
 
 impl Server {
     pub fn new(api: Arc<dyn Api>, workspace: Arc<dyn Workspace>) -> Self {
-        Self { api, workspace }
+        Self { api, workspace, confined: None }
+    }
+
+    pub(crate) fn confined(self, confined: Option<Confined>) -> Self {
+        Self { confined, ..self }
     }
 
     /// Serves on stdin and stdout until the host closes them.
@@ -82,7 +91,10 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = Tool::ALL.iter().map(|tool| tool.definition()).collect();
+        let tools = match self.confined {
+            Some(_) => Confined::definitions(),
+            None => Tool::ALL.iter().map(|tool| tool.definition()).collect(),
+        };
         Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(TOOLS_TTL_MS).with_cache_scope(CacheScope::Public))
     }
 
@@ -91,21 +103,28 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool: Tool = request
-            .name
-            .parse()
-            .map_err(|error: Error| ErrorData::invalid_params(format!("{error} {}", error.hint), None))?;
+        let Self { api, workspace, confined } = self.clone();
+        let (name, mut arguments) = (request.name, request.arguments.unwrap_or_default());
+        if let Some(confined) = confined {
+            return answer(move || confined.call(&*api, &name, arguments)).await;
+        }
+        let tool: Tool =
+            name.parse().map_err(|error: Error| ErrorData::invalid_params(format!("{error} {}", error.hint), None))?;
         // Codex names its session on every call. Other hosts leave it to the model to pass the handle.
         let host_session = context.meta.get("sessionId").and_then(|id| id.as_str()).map(str::to_owned);
-        let Self { api, workspace } = self.clone();
-        let answer = tokio::task::spawn_blocking(move || {
-            let mut arguments = request.arguments.unwrap_or_default();
-            Caller::find(&*api, &*workspace, &mut arguments, host_session)?.call(tool, arguments)
-        });
-        let result = match answer.await.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))? {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(render::refusal(error))]),
-        };
-        Ok(result.into())
+        answer(move || {
+            let caller = Caller::find(&*api, &*workspace, &mut arguments, host_session);
+            caller.and_then(|caller| caller.call(tool, arguments)).map_err(render::refusal)
+        })
+        .await
     }
+}
+
+async fn answer(call: impl FnOnce() -> Result<String, String> + Send + 'static) -> Result<CallToolResponse, ErrorData> {
+    let answer = tokio::task::spawn_blocking(call).await;
+    let result = match answer.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))? {
+        Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+        Err(refusal) => CallToolResult::error(vec![ContentBlock::text(refusal)]),
+    };
+    Ok(result.into())
 }

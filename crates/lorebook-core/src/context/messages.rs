@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::delivery_id_of;
+use crate::capture::{Happening, SessionEvent};
 use crate::{Code, Error, Result};
 
 /// Where a conversation stands, as far as adding a block goes.
@@ -32,6 +33,17 @@ pub struct Conversation<'a> {
     /// Everything else that the user and the assistant said.
     pub said: Vec<&'a str>,
     unanswered: HashSet<&'a str>,
+    /// The prompts and the final replies.
+    turns: Vec<Turn<'a>>,
+    /// The index of the message being read.
+    position: usize,
+}
+
+#[derive(Debug)]
+struct Turn<'a> {
+    position: usize,
+    is_reply: bool,
+    parts: Vec<&'a str>,
 }
 
 /// The message that carries `block`. This shape is valid in all three formats.
@@ -43,6 +55,7 @@ impl<'a> Conversation<'a> {
     pub fn read(messages: &'a [Value]) -> Result<Self> {
         let mut conversation = Self::default();
         for (position, message) in messages.iter().enumerate() {
+            conversation.position = position;
             conversation.take(message).map_err(|problem| {
                 let hint = "Pass the list as it goes to the model: Anthropic Messages, Chat Completions or Responses.";
                 Error::new(Code::InvalidMessages, format!("messages[{position}] {problem}."), hint)
@@ -52,6 +65,17 @@ impl<'a> Conversation<'a> {
             conversation.moment = Moment::Closed;
         }
         Ok(conversation)
+    }
+
+    /// The prompts and the final replies, to capture.
+    pub fn into_events(self) -> Vec<SessionEvent> {
+        let event = |Turn { is_reply, parts, .. }| {
+            let text = parts.join("\n");
+            let happening = if is_reply { Happening::Reply { text } } else { Happening::Prompt { text } };
+            // A position would change when the list is trimmed. With one id for all, a turn is known by its words.
+            SessionEvent::new(Some("message".to_owned()), happening)
+        };
+        self.turns.into_iter().map(event).collect()
     }
 
     fn take(&mut self, message: &'a Value) -> Result<(), String> {
@@ -93,7 +117,7 @@ impl<'a> Conversation<'a> {
             } else if !has_result {
                 // Text that rides along with tool results is the host's reminder, not a new turn.
                 self.moment = Moment::Turn;
-                self.said.extend(text);
+                self.hear(text, false);
                 let prompt = self.prompt.get_or_insert_default();
                 prompt.extend([if prompt.is_empty() { "" } else { "\n" }, text.unwrap_or_default()]);
             }
@@ -104,10 +128,10 @@ impl<'a> Conversation<'a> {
     fn take_assistant(&mut self, message: &'a Value) -> Result<(), String> {
         self.close();
         for part in parts_of(message)? {
-            self.said.extend(text_of(part));
+            self.hear(text_of(part), true);
             // A server-side tool's call and result are both the assistant's, and may be in different messages.
             if part["type"].as_str().is_some_and(|kind| kind.ends_with("tool_use")) {
-                self.unanswered.insert(field(part, "id")?);
+                self.call(field(part, "id")?);
             } else if let Some(id) = part["tool_use_id"].as_str() {
                 self.unanswered.remove(id);
             }
@@ -115,7 +139,7 @@ impl<'a> Conversation<'a> {
         match &message["tool_calls"] {
             Value::Null => Ok(()),
             Value::Array(calls) => calls.iter().try_for_each(|call| {
-                self.unanswered.insert(field(call, "id")?);
+                self.call(field(call, "id")?);
                 Ok(())
             }),
             _ => Err("has tool_calls that are not a list".into()),
@@ -129,13 +153,28 @@ impl<'a> Conversation<'a> {
         }
         match kind {
             "mcp_approval_response" => return self.answer(field(item, "approval_request_id")?),
-            "mcp_approval_request" => self.unanswered.extend([field(item, "id")?]),
-            "function_call" | "custom_tool_call" => self.unanswered.extend([field(item, "call_id")?]),
+            "mcp_approval_request" => self.call(field(item, "id")?),
+            "function_call" | "custom_tool_call" => self.call(field(item, "call_id")?),
             "compaction" | "item_reference" => return Ok(()),
-            _ => self.unanswered.extend(item["call_id"].as_str()),
+            _ => item["call_id"].as_str().into_iter().for_each(|id| self.call(id)),
         }
         self.close();
         Ok(())
+    }
+
+    fn hear(&mut self, text: Option<&'a str>, is_reply: bool) {
+        let Some(text) = text else { return };
+        self.said.push(text);
+        match self.turns.last_mut().filter(|turn| turn.position == self.position) {
+            Some(turn) => turn.parts.push(text),
+            None => self.turns.push(Turn { position: self.position, is_reply, parts: vec![text] }),
+        }
+    }
+
+    /// What the assistant says on its way to a tool call is not its reply.
+    fn call(&mut self, id: &'a str) {
+        self.unanswered.insert(id);
+        self.turns.pop_if(|turn| turn.is_reply);
     }
 
     /// A result whose call has been trimmed away is harmless here, so it is not refused.
@@ -208,6 +247,29 @@ mod tests {
             assert_eq!(moment(&[&user, call, partly, answered]), Moment::Step);
             assert_eq!(moment(&[&user, call, partly, answered, &user]), Moment::Turn);
         }
+    }
+
+    #[test]
+    fn only_prompts_and_final_replies_are_turns() {
+        let text = |text: &str| json!({"type": "text", "text": text});
+        let messages = [
+            json!({"role": "system", "content": "Be brief."}),
+            json!({"role": "user", "content": [text("Where is"), text("the kiln?")]}),
+            json!({"role": "assistant", "content": [text("Looking."), {"type": "tool_use", "id": "a"}]}),
+            json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a"}, text("reminder")]}),
+            json!({"role": "assistant", "content": "Still looking."}),
+            json!({"type": "function_call", "call_id": "b"}),
+            json!({"type": "function_call_output", "call_id": "b", "output": "shed"}),
+            json!({"role": "assistant", "content": "In the shed."}),
+        ];
+        let events = Conversation::read(&messages).unwrap().into_events();
+        assert_eq!(
+            events.into_iter().map(|event| event.happening).collect::<Vec<_>>(),
+            [
+                Happening::Prompt { text: "Where is\nthe kiln?".into() },
+                Happening::Reply { text: "In the shed.".into() }
+            ]
+        );
     }
 
     #[test]

@@ -6,7 +6,7 @@ use lorebook_api::{
     Action, Capture, CaptureState, Captured, Kind, Load, Result, Role, SessionEvent, SwitchCapture, Visibility, build,
 };
 use lorebook_core::capture::{Draft, Effect, Trail, add_fix};
-use lorebook_core::context::handle_of;
+use lorebook_core::context::{Conversation, handle_of};
 use lorebook_core::corrections::CORRECTS;
 use lorebook_core::record::GENERAL;
 use lorebook_core::{Record, Usage, digest, failures, text, time};
@@ -24,6 +24,7 @@ const EMBEDDED_AT_ONCE: usize = 2_000;
 impl Call<'_> {
     pub fn capture(&self, request: Capture) -> Result<Captured> {
         let Capture { scope, session, mut events, .. } = request;
+        events.splice(..0, Conversation::read(&request.messages)?.into_events());
         let situation = self.writing(scope.as_deref(), Some(&session))?;
         let (scope, session) = (&*situation.scope.id, situation.session_id.as_deref().unwrap_or(&session));
         let mut captured = build!(Captured { redacted: events.iter_mut().map(SessionEvent::clean).sum() });
@@ -35,7 +36,10 @@ impl Call<'_> {
         let reader = self.read()?;
         let before = reader.trail(scope, session)?;
         let mut trail = before.clone();
-        let effects = observe(&mut trail);
+        let mut effects = observe(&mut trail);
+        // Embedding is the costly part, and a message list repeats every earlier turn.
+        let is_stored = |draft: &Draft| matches!(reader.from_source(scope, &draft.key), Ok(Some(_)));
+        effects.retain(|effect| !matches!(effect, Effect::Store(draft) if is_stored(draft)));
         if !self.capture_state(&reader, &situation)?.enabled || (effects.is_empty() && trail == before) {
             return Ok(captured);
         }

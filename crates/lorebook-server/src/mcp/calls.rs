@@ -44,6 +44,10 @@ impl<'a> Caller<'a> {
         Ok(Self { api, workspace, session: receipt.map(|session| session.id), scope })
     }
 
+    pub fn new(api: &'a dyn Api, workspace: &'a dyn Workspace, scope: Option<String>, session: String) -> Self {
+        Self { api, workspace, session: Some(session), scope }
+    }
+
     /// The text of the tool's result.
     pub fn call(self, tool: Tool, arguments: Arguments) -> Result<String> {
         match tool {

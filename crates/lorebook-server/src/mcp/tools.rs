@@ -30,12 +30,33 @@ lorebook_core::word_enum! {
 }
 
 impl Tool {
+    /// The tool as a host offers it, where the model says which session and scope it means.
     pub(super) fn definition(self) -> rmcp::model::Tool {
         let (description, required, mut properties) = self.interface();
+        if self == Self::Save {
+            properties["cites"] = json!({"type": "array", "items": {"type": "string"}});
+        }
         if !self.only_reads() {
             properties["global"] = json!({"type": "boolean"});
         }
         properties["session"] = json!({"type": "string"});
+        let more = match self {
+            Self::Save => {
+                " cites: files it rests on; it is marked stale when they change. global: for all projects, not just this."
+            }
+            Self::Update => " Set global for a global memory.",
+            _ => "",
+        };
+        self.define([description, more].concat(), required, properties)
+    }
+
+    /// The tool as an application offers it, which has chosen the session and the scope itself.
+    pub(super) fn confined_definition(self) -> rmcp::model::Tool {
+        let (description, required, properties) = self.interface();
+        self.define(description.to_owned(), required, properties)
+    }
+
+    fn define(self, description: String, required: &[&str], properties: Value) -> rmcp::model::Tool {
         let mut schema = rmcp::model::object(json!({"type": "object", "properties": properties}));
         if !required.is_empty() {
             schema.insert("required".into(), required.into());
@@ -52,7 +73,7 @@ impl Tool {
         matches!(self, Self::Recall | Self::Read | Self::Context)
     }
 
-    /// Its description, its required arguments, and its arguments besides `global` and `session`.
+    /// Its description, its required arguments, and its arguments besides `cites`, `global` and `session`.
     fn interface(self) -> (&'static str, &'static [&'static str], Value) {
         let [text, number, switch] = ["string", "integer", "boolean"].map(|kind| json!({"type": kind}));
         let texts = json!({"type": "array", "items": text});
@@ -69,17 +90,16 @@ impl Tool {
                 ("Read memories in full, by name or id.", &["names"], json!({"names": texts, "offset": number}))
             }
             Self::Save => (
-                "Save a memory for later sessions, in this project or, with global, for all. load: always (sent to every \
-                 session; keep it short; default for a fact, preference or procedure), index (only name and description are \
-                 sent; default with a description) or search (found by recall). cites: files it rests on; it is marked stale \
-                 when they change. supersedes: a memory it replaces.",
+                "Save a memory for later sessions. load: always (sent to every session; keep it short; default for a fact, \
+                 preference or procedure), index (only name and description are sent; default with a description) or \
+                 search (found by recall). supersedes: a memory it replaces.",
                 &["content"],
                 json!({"content": text, "name": text, "description": text, "kind": kind, "load": load, "tags": texts,
-                    "cites": texts, "supersedes": text}),
+                    "supersedes": text}),
             ),
             Self::Update => (
-                "Change a memory, by name or id. With no change, confirms that a stale or expired one still holds. Set \
-                 global for a global memory. Refused if it is no longer at version.",
+                "Change a memory, by name or id. With no change, confirms that a stale or expired one still holds. \
+                 Refused if it is no longer at version.",
                 &["name"],
                 json!({"name": text, "content": text, "description": text, "load": load, "pin": switch, "version": number}),
             ),
