@@ -1,7 +1,4 @@
-import fcntl
 import os
-import socket
-import struct
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,17 +6,9 @@ import pytest
 from playwright.sync_api import Browser
 
 from agents import Desk
-from model import ScriptedModel
+from fixtures import loopback as loopback
+from fixtures import model as model
 from web import Site, chromium, serving
-
-SIOCSIFFLAGS, IFF_UP = 0x8914, 1
-
-
-@pytest.fixture(scope="session", autouse=True)
-def loopback() -> None:
-    """Brings up the only interface of the network namespace that `run` has made."""
-    with socket.socket() as handle:
-        fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
 
 
 @pytest.fixture
@@ -30,13 +19,6 @@ def desk(tmp_path: Path) -> Desk:
     desk.lorebook("config", "set", "embedding.model", "none")
     desk.lorebook("config", "set", "jobs.background", "false")
     return desk
-
-
-@pytest.fixture
-def model() -> Iterator[ScriptedModel]:
-    with ScriptedModel() as server:
-        yield server
-        server.shutdown()
 
 
 # Not for the whole run: while Playwright is open, no other test can start an event loop.

@@ -44,6 +44,11 @@ use embedding::Embedding;
 pub use gate::COOKIE_DAYS;
 pub use options::{Options, Pace};
 
+/// Runs the manual's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Manual;
+
 /// An open store with its settings and its model. Cloning it is cheap, and threads may share it.
 #[derive(Clone)]
 pub struct Engine(Arc<Parts>);

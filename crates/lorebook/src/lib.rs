@@ -1,4 +1,6 @@
 //! The `lorebook` command. Each command, a file in `commands`, turns flags into a request and a response into text.
+//!
+//! It is a library only so that the Python package can carry it. To use Lorebook from Rust, see `lorebook-api`.
 
 mod app;
 mod background;
@@ -11,6 +13,7 @@ mod remote;
 mod wiring;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -20,11 +23,19 @@ use app::App;
 use cli::Cli;
 use output::Output;
 
-fn main() -> ExitCode {
-    let arguments: Vec<OsString> = std::env::args_os().collect();
-    let is_hook = || commands::hook::is_meant(&arguments);
+/// As [`run`], inside another program, such as Python. `launcher` is the script that starts the command again.
+#[doc(hidden)]
+pub fn run_hosted(launcher: PathBuf, arguments: &[OsString]) -> ExitCode {
+    wiring::LAUNCHER.get_or_init(|| launcher);
+    run(arguments)
+}
+
+/// Runs a command line, whose first word is the program's name. It may end the process.
+#[doc(hidden)]
+pub fn run(arguments: &[OsString]) -> ExitCode {
+    let is_hook = || commands::hook::is_meant(arguments);
     let output = Output { json: arguments.iter().any(|argument| argument == "--json") };
-    let (output, outcome) = match Cli::try_parse_from(&arguments) {
+    let (output, outcome) = match Cli::try_parse_from(arguments) {
         Ok(cli) => (Output { json: cli.global.json }, App::new(cli.global).and_then(|app| cli.command.run(&app))),
         // With `--json`, a bad flag is an error like any other.
         Err(problem) if problem.use_stderr() && (output.json || is_hook()) => (output, Err(misuse(&problem))),
@@ -36,7 +47,7 @@ fn main() -> ExitCode {
         }
         // A hook must not fail the agent's turn, nor print what the host would pass to the model.
         Output { json: false }.fail(&error);
-        commands::hook::report_misuse(&arguments, error);
+        commands::hook::report_misuse(arguments, error);
         ExitCode::SUCCESS
     })
 }

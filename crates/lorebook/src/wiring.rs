@@ -1,10 +1,20 @@
 //! Where this user's agents keep their settings, and how they should start this program.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use lorebook_api::{Error, Result};
 use lorebook_engine::Options;
 use lorebook_hosts::install::{Launch, Places};
+
+/// What starts this command, if that is not the running executable.
+pub static LAUNCHER: OnceLock<PathBuf> = OnceLock::new();
+
+#[expect(clippy::disallowed_methods)]
+pub fn program() -> Result<PathBuf> {
+    let found = LAUNCHER.get().cloned().map_or_else(std::env::current_exe, Ok);
+    found.map_err(|cause| Error::file("find", "this program".as_ref(), cause))
+}
 
 pub fn places() -> Result<Places> {
     let home = std::env::home_dir().filter(|home| home.is_absolute());
@@ -13,7 +23,7 @@ pub fn places() -> Result<Places> {
 }
 
 pub fn launch(options: &Options) -> Result<Launch> {
-    let program = std::env::current_exe().map_err(|cause| Error::file("find", "this program".as_ref(), cause))?;
+    let program = program()?;
     let (home, models) = (spelled_out(options.home())?, spelled_out(&options.models())?);
     Ok(Launch {
         program: spelled_out(&on_path(&program).unwrap_or(program))?,

@@ -8,7 +8,7 @@ use lorebook_api::{Code, Error, Result};
 use crate::app::App;
 use crate::output::{GOOD, QUIET, STRONG, Text, print_json};
 
-const HISTORY: &str = include_str!("../../../../examples/shop.jsonl");
+const HISTORY: &str = include_str!("../../assets/shop.jsonl");
 /// A few days after the sample history ends.
 const TODAY: &str = "2026-03-23T09:00:00Z";
 
@@ -97,7 +97,7 @@ fn narrate(app: &App, text: &Text) {
 /// Runs one command in the sample project. With `--json` its output is returned; otherwise it goes straight out.
 fn run_step(app: &App, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     let failed = |cause: std::io::Error| Error::file("run", Path::new("lorebook"), cause);
-    let mut command = Command::new(std::env::current_exe().map_err(failed)?);
+    let mut command = Command::new(crate::wiring::program()?);
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("LOREBOOK_")) {
         command.env_remove(name);
     }

@@ -34,7 +34,7 @@ fn listed(sandbox: &Sandbox) -> Value {
 #[test]
 fn the_sample_history_gives_all_four_types() {
     let sandbox = Sandbox::with_model().at("2026-03-23T09:00:00Z");
-    sandbox.stdin(include_str!("../../../../examples/shop.jsonl")).json(&["import", "-"]);
+    sandbox.stdin(include_str!("../../assets/shop.jsonl")).json(&["import", "-"]);
     ["a", "a", "b", "c"].iter().for_each(|session| drop(sandbox.json(&["show", "vat", "--session", session])));
     let counts = sandbox.json(&["insights", "run"]);
     assert_eq!(

@@ -6,6 +6,7 @@ from collections import deque
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+from uuid import uuid4
 
 Json = dict[str, Any]
 
@@ -49,13 +50,19 @@ class Handler(BaseHTTPRequestHandler):
         path = self.path.partition("?")[0]
         formats = {"/messages": anthropic, "/responses": responses, ":streamGenerateContent": gemini}
         stream = next((stream for ending, stream in formats.items() if path.endswith(ending)), None)
-        if stream is None:
-            return self.send_error(404)
-        step = self.server.answer(request)
-        frames = stream(step, len(self.server.requests), request)
-        body = "".join(map(encode, frames)).encode()
+        whole = next((whole for ending, whole in WHOLE.items() if path.endswith(ending)), None)
+        if whole and not request.get("stream"):
+            self.reply("application/json", json.dumps(whole(self.server.answer(request), uuid4().hex, request)))
+        elif stream:
+            frames = stream(self.server.answer(request), len(self.server.requests), request)
+            self.reply("text/event-stream", "".join(map(encode, frames)))
+        else:
+            self.send_error(404)
+
+    def reply(self, content_type: str, text: str) -> None:
+        body = text.encode()
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -110,3 +117,32 @@ def gemini(step: Step, number: int, request: Json) -> list[Json]:
         {"text": step.text} if isinstance(step, Say) else {"functionCall": {"name": step.name, "args": step.arguments}}
     )
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+
+
+def whole_message(step: Step, id: str, request: Json) -> Json:
+    block: Json
+    if isinstance(step, Say):
+        block, stop = {"type": "text", "text": step.text}, "end_turn"
+    else:
+        block, stop = {"type": "tool_use", "id": f"toolu_{id}", "name": step.name, "input": step.arguments}, "tool_use"
+    return {**anthropic(step, 0, request)[0]["message"], "id": f"msg_{id}", "content": [block], "stop_reason": stop}
+
+
+def whole_response(step: Step, id: str, request: Json) -> Json:
+    item = responses(step, 0, request)[1]["item"]
+    item |= {"id": f"msg_{id}"} if isinstance(step, Say) else {"call_id": f"call_{id}"}
+    return {"id": f"resp_{id}", "object": "response", "status": "completed", "output": [item]}
+
+
+def whole_completion(step: Step, id: str, request: Json) -> Json:
+    said: Json
+    if isinstance(step, Say):
+        said, stop = {"content": step.text}, "stop"
+    else:
+        function = {"name": step.name, "arguments": json.dumps(step.arguments)}
+        said, stop = {"tool_calls": [{"type": "function", "id": f"call_{id}", "function": function}]}, "tool_calls"
+    return {"id": id, "choices": [{"index": 0, "message": {"role": "assistant", **said}, "finish_reason": stop}]}
+
+
+# The answers to a request that does not stream.
+WHOLE = {"/messages": whole_message, "/responses": whole_response, "/chat/completions": whole_completion}

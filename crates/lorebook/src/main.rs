@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    lorebook::run(&std::env::args_os().collect::<Vec<_>>())
+}
