@@ -98,9 +98,7 @@ impl Revision {
     pub fn reverse(&self, current: &Record) -> Option<Record> {
         let after = self.after.as_ref().filter(|after| without_bookkeeping(after) == without_bookkeeping(current))?;
         Some(match &self.before {
-            Some(before) => {
-                Record { usage: reverse_usage(&before.usage, &after.usage, &current.usage), ..before.clone() }
-            }
+            Some(before) => Record { usage: reverse_usage(before, after, &current.usage), ..before.clone() },
             // Only erasing destroys.
             None => Record { state: State::Trashed, ..current.clone() },
         })
@@ -112,9 +110,13 @@ fn without_bookkeeping(record: &Record) -> Record {
 }
 
 /// Takes back what the change did to usage, and keeps what use has done since.
-fn reverse_usage(before: &Usage, after: &Usage, current: &Usage) -> Usage {
+fn reverse_usage(before: &Record, after: &Record, current: &Usage) -> Usage {
+    // Any other change moves the stored importance only to bring it up to date, or to pool it.
+    let fading = |record: &Record| (record.load, record.kind, record.pinned, record.usage.uses);
+    let was_set = fading(before) == fading(after) && before.usage.importance != after.usage.importance;
+    let (before, after) = (&before.usage, &after.usage);
     let is_unused_since = (current.importance, current.importance_at) == (after.importance, after.importance_at);
-    let Usage { importance, importance_at, .. } = if is_unused_since { *before } else { *current };
+    let Usage { importance, importance_at, .. } = if was_set || is_unused_since { *before } else { *current };
     Usage {
         importance,
         importance_at,

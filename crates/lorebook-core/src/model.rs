@@ -47,6 +47,19 @@ pub fn key(model: &str) -> String {
     id.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-")
 }
 
+/// The key that an overlay for `model` is kept under. It is for one model, so a pattern would match nothing.
+pub fn overlay_key(model: &str) -> Result<String> {
+    let key = key(model);
+    if key.is_empty() || key == SMALL || model.contains(['*', '?', '{']) {
+        let message = format!("An overlay is for one model, and {:?} is not a model's id.", text::clip(model, 60));
+        return Err(Error::invalid(
+            message,
+            "Give the id that `lorebook status` shows, or save a note with --model PATTERN.",
+        ));
+    }
+    Ok(key)
+}
+
 pub fn check_pattern(pattern: &str) -> Result<()> {
     let is_sized = (1..=200).contains(&text::chars(pattern.trim()));
     glob(pattern).filter(|_| is_sized).map(drop).ok_or_else(|| {

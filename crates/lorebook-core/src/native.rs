@@ -33,6 +33,9 @@ pub enum Line {
     Erased {
         scope: String,
         key: String,
+        /// Whether it holds for its owner alone.
+        #[serde(default)]
+        private: bool,
     },
     Session(Session),
     Delivery {

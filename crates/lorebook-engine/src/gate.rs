@@ -53,6 +53,20 @@ impl Local {
         self.identity.token.as_ref()
     }
 
+    /// Refuses `what`, which concerns every organisation, to all but the first one's tokens for every project.
+    pub fn require_whole_store(&self, what: &str) -> Result<()> {
+        let message = format!("{what} needs a token of the organisation `local` that is not limited to some projects.");
+        let refusal = || Error::new(Code::Forbidden, message, "Ask whoever runs the server for one.");
+        self.identity.runs_the_store().then_some(()).ok_or_else(refusal)
+    }
+
+    /// Acts as a user of this organisation.
+    pub fn as_member(&self, name: &str) -> Result<Self> {
+        let name = access::name("a user", name)?;
+        self.call().read()?.count_tokens_of(&name)?.ok_or_else(|| crate::operations::no_user(&name))?;
+        Ok(self.clone().as_user(&name))
+    }
+
     /// The number of the caller's organisation, and their name.
     pub fn member(&self) -> (i64, &str) {
         (self.identity.org, &self.identity.user)

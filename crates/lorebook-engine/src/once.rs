@@ -50,11 +50,12 @@ impl Local {
         outcome.map(|json| Answer { json, is_replayed: false })
     }
 
-    /// Drops the keys that are more than a day old.
+    /// Drops the keys that are more than a day old, and the browser logins whose time is over.
     pub fn prune_keys(&self) -> Result<()> {
         let call = self.call();
         let writer = call.write_part(Durability::Relaxed, Part::Nothing)?;
         writer.prune_replies(call.keys_since())?;
+        writer.forget_secret("", call.now)?;
         writer.commit()
     }
 }

@@ -28,6 +28,9 @@ impl Call<'_> {
             return Ok(());
         }
         self.require(Role::Writer, "Changing a memory")?;
+        if after.is_some_and(|after| !self.identity.reaches(&after.scope)) {
+            self.require_every_project("Moving a memory to that project")?;
+        }
         let is_shared = |record: &Record| record.visibility == Visibility::Shared;
         if before.into_iter().chain(after).any(|record| record.is_global() && is_shared(record)) {
             self.require(Role::Admin, "Changing a shared global memory").map_err(|error| {

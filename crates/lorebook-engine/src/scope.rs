@@ -1,6 +1,6 @@
 //! From what a caller typed to a scope, a session or a memory. Every rule about reaching across scopes is here.
 
-use lorebook_api::{Code, Error, Project, Result};
+use lorebook_api::{Code, Error, Project, Result, Visibility};
 use lorebook_core::context::Session;
 use lorebook_core::overrides::Overrides;
 use lorebook_core::record::{GENERAL, GLOBAL};
@@ -57,6 +57,12 @@ pub fn find_project(reader: &Reader<'_>, reference: &str) -> Result<Project> {
 pub fn name_of(reader: &Reader<'_>, scope: &str) -> Result<String> {
     let name = if scope == GLOBAL { None } else { reader.project_name(scope)? };
     Ok(name.unwrap_or_else(|| scope.to_owned()))
+}
+
+/// Whether what is in scope `other` may be mentioned in `scope`. A keyed project's are its end user's business.
+pub fn may_mention(reader: &Reader<'_>, scope: &Scope, other: &str) -> Result<bool> {
+    let is_keyed = |id: &str| Ok(reader.project(id)?.is_some_and(|project| project.key.is_some()));
+    Ok(scope.chain().contains(&other) || !(is_keyed(&scope.id)? || is_keyed(other)?))
 }
 
 pub fn scope_required() -> Error {
@@ -147,8 +153,13 @@ impl Call<'_> {
             let is_reached = |record: &Record| reach == Reach::Anywhere || scopes.contains(&record.scope.as_str());
             return Ok(reader.memory(&reference)?.filter(is_reached));
         }
+        // A teammate may share a name that this user has kept private. An edit meant for that must not be published.
+        let is_farther = |record: &Record| (record.scope != scope.id, record.visibility == Visibility::Shared);
         let named = scopes.iter().map(|scope| reader.named(scope, &reference)).collect::<Result<Vec<_>>>()?;
-        Ok(named.into_iter().flatten().min_by_key(|record| (!record.is_live(), self.is_expired(record))))
+        Ok(named
+            .into_iter()
+            .flatten()
+            .min_by_key(|record| (!record.is_live(), self.is_expired(record), is_farther(record))))
     }
 
     /// As [`Self::look_up`], with a helpful error if there is none.

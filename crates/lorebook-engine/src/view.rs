@@ -116,7 +116,12 @@ impl Call<'_> {
                 after.records.iter().filter(|record| record.load == Load::Always && record.models.iter().any(overlaps));
             warnings.extend(self.note_warnings(stack.map(|record| (record.label(), text::chars(&record.content)))));
         }
-        Ok(Advice { displaced: newly(Reason::is_lack_of_room), warnings })
+        let mut displaced = newly(Reason::is_lack_of_room);
+        // Its author must hear of it even if it was left out before, as a repeat may have been.
+        let is_written = |omitted: &&Omitted| written.iter().any(|record| record.id == omitted.id);
+        let still_out = after.plan.omitted.iter().filter(|omitted| omitted.reason.is_lack_of_room()).filter(is_written);
+        displaced.extend(still_out.filter(|omitted| !displaced.contains(omitted)).cloned().collect::<Vec<_>>());
+        Ok(Advice { displaced, warnings })
     }
 
     /// What a user should know about a view: notes that are too large, and memories that are about to expire.
@@ -130,6 +135,12 @@ impl Call<'_> {
             let labels = expiring.iter().take(5).map(|record| record.label()).collect::<Vec<_>>().join(", ");
             let (count, date) = (count_of(expiring.len(), "memory", "memories"), time::date(first));
             notices.push(format!("{count} will expire from {date} ({labels}). `lorebook confirm REF` keeps one."));
+        }
+        // With no block, there is no footer to count them.
+        let expired = view.plan.omitted.iter().filter(|omitted| omitted.reason == Reason::Expired).count();
+        if expired > 0 && view.plan.included.is_empty() {
+            let count = count_of(expired, "memory has", "memories have");
+            notices.push(format!("Nothing is sent, as {count} expired. `lorebook review` offers each to confirm."));
         }
         notices
     }

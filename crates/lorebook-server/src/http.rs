@@ -100,7 +100,7 @@ impl Server {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
         jobs::start(self.shared.clone()).map_err(failed)?;
         let served = runtime.block_on(listener::serve(self.listener, &self.shared, announce));
-        // Work that outlived its request's time limit is one transaction, which the database rolls back.
+        // What is still running is cut short as by a crash, which every operation survives.
         runtime.shutdown_background();
         self.shared.log.flush();
         served.map_err(failed)

@@ -1,7 +1,7 @@
 //! Destroying a memory or a project. [`crate::Store::scrub`] then clears the deleted bytes from the files.
 
 use lorebook_core::context::{Delivery, Session};
-use lorebook_core::{Record, Result};
+use lorebook_core::{Record, Result, Visibility};
 
 use crate::sql::{containing, json, params};
 use crate::{Part, Reader, Writer};
@@ -10,9 +10,23 @@ use crate::{Part, Reader, Writer};
 pub(crate) const SCRUB_PENDING: &str = "scrub_pending";
 
 impl Reader<'_> {
+    /// Every version that a memory has had, ending with `current`.
+    pub fn versions_of(&self, current: &Record) -> Result<Vec<Record>> {
+        let sql = "SELECT before FROM revisions WHERE org = ?1 AND memory = ?3 AND before IS NOT NULL ORDER BY seq";
+        let mut versions = self.all(sql, params![&current.id], |row| row.json())?;
+        versions.push(current.clone());
+        Ok(versions)
+    }
+
+    /// The ids of the memories that have been erased from `scope` and from `global`.
+    pub fn erased_ids(&self, scope: &str) -> Result<Vec<String>> {
+        let sql = "SELECT key FROM erased WHERE org = ?1 AND scope IN (?3, 'global') AND key > 'm.' AND key < 'm/'";
+        self.all(sql, params![scope], |row| row.take())
+    }
+
     /// Whether `record` has been erased from its scope, or with `or_alike` one of the same content or source.
     pub fn was_erased(&self, record: &Record, or_alike: bool) -> Result<bool> {
-        let sql = "SELECT count(*) FROM erased WHERE org = ?1 AND scope = ?3 AND key IN (?4, ?5, ?6)";
+        let sql = "SELECT count(*) FROM erased WHERE org = ?1 AND scope = ?3 AND key IN (?4, ?5, ?6) AND audience IN ('', ?2)";
         let (content_key, source_key) =
             (or_alike.then(|| record.content_key()), record.source_key.as_deref().filter(|_| or_alike));
         Ok(self.count(sql, params![&record.scope, &record.id, content_key, source_key])? > 0)
@@ -24,14 +38,16 @@ impl Writer<'_> {
     pub fn erase(&mut self, record: &Record) -> Result<()> {
         self.require(Part::Everything)?;
         let id = &record.id;
-        let sql = "SELECT before FROM revisions WHERE org = ?1 AND memory = ?3 AND before IS NOT NULL";
-        let mut versions: Vec<Record> = self.all(sql, params![id], |row| row.json())?;
-        versions.push(record.clone());
+        let versions = self.versions_of(record)?;
         for version in &versions {
             // An event's words can recur innocently, so only its source identifies it.
             let content_key = (!version.kind.is_event()).then(|| version.content_key());
             for key in [Some(id.clone()), content_key, version.source_key.clone()].iter().flatten() {
-                self.mark_erased(&record.scope, key)?;
+                self.mark_erased(
+                    &record.scope,
+                    key,
+                    (version.visibility == Visibility::Private).then_some(&record.owner),
+                )?;
             }
             version.name.iter().try_for_each(|name| self.erase_from_sessions(name, id))?;
         }
@@ -46,8 +62,10 @@ impl Writer<'_> {
         self.await_scrub(id)
     }
 
-    pub fn mark_erased(&self, scope: &str, key: &str) -> Result<()> {
-        self.execute("INSERT INTO erased VALUES (?1, ?3, ?4) ON CONFLICT DO NOTHING", params![scope, key]).map(drop)
+    /// `only_for` is the owner of a private memory.
+    pub fn mark_erased(&self, scope: &str, key: &str, only_for: Option<&str>) -> Result<()> {
+        let sql = "INSERT INTO erased VALUES (?1, ?3, ?4, ?5) ON CONFLICT DO NOTHING";
+        self.execute(sql, params![scope, key, only_for.unwrap_or_default()]).map(drop)
     }
 
     /// Removes a project and everything in it, whoever owns it. Returns how many memories went.

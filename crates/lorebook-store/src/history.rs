@@ -1,7 +1,7 @@
 //! The audit log.
 
 use lorebook_core::history::{ChangeRecord, Revision};
-use lorebook_core::{Record, Result, Timestamp};
+use lorebook_core::{Record, Result, Timestamp, Visibility};
 
 use crate::sql::{Conditions, Row, json, params};
 use crate::transaction::VISIBLE;
@@ -74,6 +74,16 @@ impl Reader<'_> {
         self.count(&format!("SELECT count(*) FROM revisions WHERE {VISIBLE}{}", conditions.sql), &conditions.params)
     }
 
+    /// Whether a change also touched memories that the user cannot see, and that have not been put back since.
+    pub fn stands_out_of_sight(&self, entry: &Entry) -> Result<bool> {
+        let undoing = "SELECT seq FROM changes WHERE org = ?1 AND seq > ?3 AND undoes = ?4 AND undone_by IS NULL";
+        let put_back = format!("SELECT memory FROM revisions WHERE org = ?1 AND change IN ({undoing})");
+        let sql = format!(
+            "SELECT count(*) FROM revisions WHERE org = ?1 AND change = ?3 AND NOT ({VISIBLE}) AND memory NOT IN ({put_back})"
+        );
+        Ok(self.count(&sql, params![entry.seq, &entry.change.id])? > 0)
+    }
+
     /// A change's revisions from before position `before`, last first, each with its own position.
     pub fn revisions(
         &self,
@@ -140,7 +150,15 @@ impl Writer<'_> {
         let sql = "INSERT INTO revisions (org, change, memory, scope, owner, visibility, before, after)
                    SELECT ?1, seq, ?4, ?5, ?6, ?7, ?8, ?9 FROM changes WHERE org = ?1 AND id = ?3";
         let (before, after) = sides.unzip();
-        let visibility = memory.visibility.as_str();
+        let was_private = before.is_some_and(|before| before.visibility == Visibility::Private);
+        if was_private && after.is_some_and(|after| after.visibility == Visibility::Shared) {
+            // Needed when an export is restored, which knows only what the memory has become.
+            self.execute(
+                "UPDATE revisions SET visibility = 'private' WHERE org = ?1 AND memory = ?3",
+                params![&memory.id],
+            )?;
+        }
+        let visibility = if was_private { Visibility::Private } else { memory.visibility }.as_str();
         self.execute(
             sql,
             params![change, &memory.id, &memory.scope, &memory.owner, visibility, json(&before), json(&after)],

@@ -123,10 +123,10 @@ impl Writer<'_> {
         self.execute(&sql, params![job, totals.runs.saturating_sub(RUNS_KEPT)]).map(drop)
     }
 
-    /// Drops the uses from before `since` that no session's receipt holds.
+    /// Drops the uses from before `since` that no session's receipt holds. Everyone's, as no job runs for a reader.
     pub fn prune_uses(&self, since: Timestamp) -> Result<()> {
-        let sql = "DELETE FROM uses WHERE org = ?1 AND owner = ?2 AND at < ?3
-                   AND session NOT IN (SELECT id FROM sessions WHERE org = ?1 AND owner = ?2)";
+        let sql = "DELETE FROM uses WHERE org = ?1 AND at < ?3 AND NOT EXISTS
+                   (SELECT 1 FROM sessions WHERE sessions.org = ?1 AND sessions.owner = uses.owner AND id = uses.session)";
         self.execute(sql, params![since]).map(drop)
     }
 

@@ -112,11 +112,14 @@ impl Reader<'_> {
         Ok(self.memories_where("scope = ?3 AND source_key = ?4 LIMIT 1", params![scope, source_key])?.pop())
     }
 
-    /// Memories in any scope and state whose text or description holds `literal`.
+    /// Memories in any scope and state whose text or description holds `literal`, or once did.
     pub fn quoting(&self, literal: &str, limit: usize) -> Result<Vec<Record>> {
         let holds = |column| format!("lower({column}) LIKE lower(?3) ESCAPE '\\'");
-        let condition = format!("({} OR {}) LIMIT ?4", holds("content"), holds("description"));
-        self.memories_where(&condition, params![containing(literal), limit])
+        let once_did = format!("id IN (SELECT memory FROM revisions WHERE {VISIBLE} AND before LIKE ?5 ESCAPE '\\')");
+        let condition = format!("({} OR {} OR {once_did}) LIMIT ?4", holds("content"), holds("description"));
+        let in_json = serde_json::Value::from(literal).to_string();
+        let in_content = format!("%\"content\":{}", containing(&in_json[1..in_json.len() - 1]));
+        self.memories_where(&condition, params![containing(literal), limit, in_content])
     }
 
     pub fn citations(&self, scope: &str) -> Result<Vec<Citation>> {
@@ -183,7 +186,10 @@ impl Writer<'_> {
             &[params![place.shelf, place.slot, content_key].as_slice(), &rows::values(after)].concat(),
         )?;
         if before.is_some_and(|before| (&before.scope, before.visibility) != (&after.scope, after.visibility)) {
-            let sql = "UPDATE revisions SET scope = ?4, visibility = ?5 WHERE org = ?1 AND memory = ?3";
+            // Sharing a memory shares what it says now, not what it said while it was private.
+            let sql =
+                "UPDATE revisions SET scope = ?4, visibility = CASE WHEN ?5 = 'private' THEN ?5 ELSE visibility END
+                       WHERE org = ?1 AND memory = ?3";
             self.execute(sql, params![&after.id, &after.scope, after.visibility.as_str()])?;
         }
         Ok(())

@@ -38,9 +38,13 @@ const PARTS: &[Part] = &[
     },
     Part {
         query: || {
-            "SELECT scope || ' ' || key AS position, scope, key FROM erased WHERE org = ?1 AND (?3 IS NULL OR scope = ?3) AND scope || ' ' || key > ?4".into()
+            let position = "scope || ' ' || key || ' ' || audience";
+            format!(
+                "SELECT {position} AS position, scope, key, audience <> '' FROM erased
+                 WHERE org = ?1 AND audience IN ('', ?2) AND (?3 IS NULL OR scope = ?3) AND {position} > ?4"
+            )
         },
-        read: |_, row| Ok(Line::Erased { scope: row.take()?, key: row.take()? }),
+        read: |_, row| Ok(Line::Erased { scope: row.take()?, key: row.take()?, private: row.take()? }),
         per_scope: true,
     },
     Part {

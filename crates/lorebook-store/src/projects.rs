@@ -3,7 +3,7 @@
 use lorebook_core::project::{Folder, Project};
 use lorebook_core::{Result, build};
 
-use crate::sql::{Value, params};
+use crate::sql::{Value, json, params};
 use crate::{Reader, Writer};
 
 impl Reader<'_> {
@@ -67,6 +67,15 @@ impl Reader<'_> {
         )
     }
 
+    /// The project, with the one folder, that [`Writer::note_tie`] kept for a change of the user's.
+    pub fn tie_before(&self, change: &str) -> Result<Option<Project>> {
+        self.one(
+            "SELECT project FROM earlier_ties WHERE org = ?1 AND owner = ?2 AND change = ?3",
+            params![change],
+            |row| row.json(),
+        )
+    }
+
     /// How many memories a scope holds in any state, whoever may see them.
     pub fn count_in_scope(&self, scope: &str) -> Result<usize> {
         self.count("SELECT count(*) FROM memories WHERE org = ?1 AND scope = ?3", params![scope])
@@ -91,10 +100,14 @@ impl Writer<'_> {
         self.execute(sql, params![&folder.path, project, &folder.remote]).map(drop)
     }
 
+    /// Keeps which project a folder had before `change`, for undoing that.
+    pub fn note_tie(&self, change: &str, project: &Project) -> Result<()> {
+        self.execute("INSERT INTO earlier_ties VALUES (?1, ?2, ?3, ?4)", params![change, json(project)]).map(drop)
+    }
+
     /// Gives the user's sessions and insights in one scope, and its erasure marks and verdicts, to another.
     pub fn carry_over(&self, from: &str, to: &str) -> Result<()> {
-        let marks =
-            "INSERT INTO erased SELECT org, ?4, key FROM erased WHERE org = ?1 AND scope = ?3 ON CONFLICT DO NOTHING";
+        let marks = "INSERT INTO erased SELECT org, ?4, key, audience FROM erased WHERE org = ?1 AND scope = ?3 ON CONFLICT DO NOTHING";
         self.execute(marks, params![from, to])?;
         self.execute("UPDATE verdicts SET scope = ?4 WHERE org = ?1 AND scope = ?3", params![from, to])?;
         self.execute("UPDATE insights SET scope = ?4 WHERE org = ?1 AND owner = ?2 AND scope = ?3", params![from, to])?;

@@ -96,7 +96,7 @@ impl Writer<'_> {
 
     /// Removes what is kept about the user beside their memories.
     pub fn erase_own_traces(&self) -> Result<()> {
-        for table in ["deliveries", "uses", "sessions", "trails", "bookmarks", "folders", "gists"] {
+        for table in ["deliveries", "uses", "sessions", "trails", "bookmarks", "earlier_ties", "folders", "gists"] {
             self.execute(&format!("DELETE FROM {table} WHERE org = ?1 AND owner = ?2"), params![])?;
         }
         self.execute("DELETE FROM insights WHERE org = ?1 AND owner = ?2 AND visibility = 'private'", params![])?;

@@ -41,6 +41,11 @@ impl Identity {
         self.token.as_ref()?.projects.as_deref()
     }
 
+    /// Whether what concerns the whole store, and so every organisation, is theirs to see.
+    pub fn runs_the_store(&self) -> bool {
+        self.org == Self::local().org && self.projects().is_none()
+    }
+
     pub fn reaches(&self, scope: &str) -> bool {
         scope == GLOBAL || self.projects().is_none_or(|projects| projects.iter().any(|project| project == scope))
     }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use lorebook_api::{Api, Citation, Code, Error, Result, Surface};
+use lorebook_api::{Api, Citation, Code, Error, ListProjects, Result, Surface, build};
 use lorebook_core::record::GLOBAL;
 use lorebook_core::time::{self, Period};
 use lorebook_engine::{Clock, Engine, Options};
@@ -12,9 +12,7 @@ use lorebook_workspace::Workspace;
 use crate::cli::Global;
 use crate::hook::spool::Spool;
 use crate::output::{Output, progress};
-use crate::remote;
-
-const ORG: &str = "LOREBOOK_ORG";
+use crate::remote::{self, ORG, USER};
 
 pub struct App {
     pub flags: Global,
@@ -33,8 +31,12 @@ impl App {
             ));
         }
         let mut options = Options::from_environment(flags.home.clone())?.on_download(progress::download());
-        for (variable, flag) in [("LOREBOOK_MODELS", &flags.models), (remote::SERVER, &flags.server), (ORG, &flags.org)]
-        {
+        for (variable, flag) in [
+            ("LOREBOOK_MODELS", &flags.models),
+            (remote::SERVER, &flags.server),
+            (ORG, &flags.org),
+            (USER, &flags.as_user),
+        ] {
             if let Some(value) = flag {
                 options = options.with_variable(variable, value);
             }
@@ -87,9 +89,19 @@ impl App {
         self.scope()
     }
 
-    /// The citations in `scope` whose files have changed or gone.
+    /// The citations in `scope`, or with `--all` in any, whose files have changed or gone.
     pub fn outdated(&self, scope: Option<&str>) -> Result<Vec<Citation>> {
-        self.workspace()?.outdated(self.api()?, scope)
+        let (api, workspace) = (self.api()?, self.workspace()?);
+        let mut outdated = workspace.outdated(api, scope)?;
+        let mut next_page = self.flags.all.then(String::new);
+        while next_page.is_some() {
+            let page = api.list_projects(build!(ListProjects { cursor: next_page }))?;
+            for project in page.projects.iter().filter(|project| !project.folders.is_empty()) {
+                outdated.extend(workspace.outdated(api, Some(&project.id))?);
+            }
+            next_page = page.next;
+        }
+        Ok(outdated)
     }
 
     pub fn period(&self, flag: &str, written: Option<&str>) -> Result<Option<Period>> {
@@ -100,13 +112,14 @@ impl App {
 
 /// The one way in for commands, hooks and the MCP server.
 pub fn connect(options: &Options, surface: Surface, clock: Clock) -> Result<Arc<dyn Api>> {
-    let org = options.variable(ORG);
+    let (org, user) = (options.variable(ORG), options.variable(USER));
     if let Some(client) = remote::client(options)? {
-        let has_org = Error::invalid("On a server, the token decides the organisation.", "Leave out --org.");
-        return if org.is_some() { Err(has_org) } else { Ok(Arc::new(client.through(surface))) };
+        let decided = Error::invalid("On a server, the token decides who you are.", "Leave out --org and --as-user.");
+        return if org.or(user).is_some() { Err(decided) } else { Ok(Arc::new(client.through(surface))) };
     }
     let local = Engine::open(options.clone())?.local().through(surface).with_clock(clock);
-    Ok(Arc::new(org.map(|name| local.in_organisation(name)).transpose()?.unwrap_or(local)))
+    let local = org.map(|name| local.in_organisation(name)).transpose()?.unwrap_or(local);
+    Ok(Arc::new(user.map(|name| local.as_member(name)).transpose()?.unwrap_or(local)))
 }
 
 pub fn link_offer(older: &str) -> String {

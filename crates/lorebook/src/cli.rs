@@ -53,6 +53,9 @@ pub struct Global {
     /// Act in this organisation of the store. On a server, the token decides [env: LOREBOOK_ORG]
     #[arg(long, global = true, value_name = "NAME")]
     pub org: Option<String>,
+    /// Act as this user of the store. On a server, the token decides [env: LOREBOOK_AS_USER]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub as_user: Option<String>,
     /// The folder of the downloaded models [env: LOREBOOK_MODELS]
     #[arg(global = true, value_name = "DIR", id = "models_folder", long = "models-dir")]
     pub models: Option<String>,

@@ -4,11 +4,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use lorebook_api::{Client, Code, Error, Result};
-use lorebook_engine::{Options, Pace};
+use lorebook_core::digest;
+use lorebook_engine::{Options, Pace, config};
 use serde::{Deserialize, Serialize};
 
 pub const SERVER: &str = "LOREBOOK_SERVER";
 pub const TOKEN: &str = "LOREBOOK_TOKEN";
+pub const ORG: &str = "LOREBOOK_ORG";
+pub const USER: &str = "LOREBOOK_AS_USER";
 
 /// Only a backstop: a hook's own deadline comes first.
 const HOOK_TIMEOUT: Duration = Duration::from_secs(10);
@@ -18,6 +21,8 @@ const HOOK_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Login {
     pub url: String,
     pub token: String,
+    /// The organisation and the user, which a new token for the same person shares with the old.
+    pub member: (String, String),
 }
 
 impl Login {
@@ -51,6 +56,18 @@ pub fn address(options: &Options) -> Option<String> {
     named.or_else(|| Some(Login::read(options).ok()??.url)).filter(|_| is_in_use(options))
 }
 
+/// A digest of where this process's writes go and in whose name, unless that is the home's own store and user.
+pub fn destination(options: &Options) -> Option<String> {
+    let member = || Login::read(options).ok().flatten().map(|login| format!("{:?}", login.member));
+    let parts = match address(options) {
+        Some(url) => [Some(url), options.variable(TOKEN).map(str::to_owned).or_else(member), None],
+        None => {
+            [options.database_url(), options.variable(ORG), options.variable(USER)].map(|part| part.map(str::to_owned))
+        }
+    };
+    parts.iter().any(Option::is_some).then(|| digest::short(&format!("{parts:?}")))
+}
+
 pub fn client(options: &Options) -> Result<Option<Client>> {
     if !is_in_use(options) {
         return Ok(None);
@@ -62,6 +79,6 @@ pub fn client(options: &Options) -> Result<Option<Client>> {
     let client = Client::new(&url.unwrap_or_default(), token.or(saved.as_deref()).unwrap_or_default())?;
     Ok(Some(match options.pace() {
         Pace::Hurried => client.with_retries(0).with_timeout(HOOK_TIMEOUT),
-        _ => client,
+        _ => client.with_timeout(2 * Duration::from_secs(config::load(options)?.server.request_seconds as u64)),
     }))
 }

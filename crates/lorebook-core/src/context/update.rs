@@ -3,6 +3,7 @@
 use super::{Block, Budget, Delivery, DeliveryKind, Frame, Included, Item, Plan, Section, Unit};
 
 const REMOVED: &str = "Removed (these no longer apply)";
+const TOO_LONG: &str = "Removed for lack of room (these have changed, and can be read by name)";
 const ADDED: &str = "Added";
 const CHANGED: &str = "Changed (these replace the earlier text)";
 const ADDED_TO_INDEX: &str = "Added to the index";
@@ -72,11 +73,12 @@ impl Update {
             match current.filter(|item| item.info.label() == earlier.label()) {
                 Some(item) if is_same(&item.info, earlier) => {}
                 Some(item) if fits_alone(item, frame, plan.budget) => changed.push(item),
-                _ => update.remove(earlier.label(), &earlier.id, budget),
+                Some(_) => update.remove(TOO_LONG, earlier.label(), &earlier.id, budget),
+                None => update.remove(REMOVED, earlier.label(), &earlier.id, budget),
             }
         }
         for earlier in withdrawn {
-            update.remove(&earlier.id, &earlier.id, budget);
+            update.remove(REMOVED, &earlier.id, &earlier.id, budget);
         }
         for item in changed {
             update.add(item, heading(item, CHANGED, CHANGED_IN_INDEX), budget);
@@ -88,11 +90,23 @@ impl Update {
                 update.add(item, heading(item, ADDED, ADDED_TO_INDEX), budget);
             }
         }
+        let is_unknown = |item: &&Item| seen.standing.iter().all(|earlier| earlier.id != item.info.id);
+        update.mention_more(plan.unplaced.iter().filter(is_unknown).count(), budget);
         update
     }
 
-    fn remove(&mut self, label: &str, id: &str, budget: Budget) {
-        if self.block.push_within(REMOVED, &format!("- [{label}]\n"), budget) {
+    /// The count is never sent alone, since it would then be due again at every turn.
+    fn mention_more(&mut self, count: usize, budget: Budget) {
+        if !self.block.is_empty() {
+            self.block.mention_more(count);
+        }
+        if budget.size_of(&self.block.text()) > budget.limit {
+            self.block.mention_more(0);
+        }
+    }
+
+    fn remove(&mut self, heading: &'static str, label: &str, id: &str, budget: Budget) {
+        if self.block.push_within(heading, &format!("- [{label}]\n"), budget) {
             self.removed.push(id.to_owned());
         }
     }

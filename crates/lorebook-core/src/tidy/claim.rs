@@ -51,7 +51,7 @@ word_enum! {
     pub enum Difference as "difference" {
         /// One denies something that the other does not.
         Negation = "negation",
-        /// A number differs.
+        /// A number or a comparison differs.
         Number = "number",
         /// A name, path or identifier differs.
         Name = "name",
@@ -113,7 +113,7 @@ impl Claim {
             None
         } else if differ_in(is_negation) {
             Some(Difference::Negation)
-        } else if differ_in(is_number) {
+        } else if differ_in(is_number) || differ_in(|word| word.contains(['<', '>', '='])) {
             Some(Difference::Number)
         } else if names_more(self, other) || names_more(other, self) {
             Some(Difference::Name)

@@ -108,10 +108,12 @@ pub fn consolidated(parts: &[&Record], settings: &Settings, now: Timestamp) -> R
 
 /// `whole` without the text that it took from a memory, which has had these `versions`.
 pub fn without_part(whole: &Record, versions: &[Record]) -> Record {
-    // Only whole paragraphs match, so that a short part is not cut out of the middle of a longer one.
     let mut content = format!("\n\n{}\n\n", whole.content);
+    // A whole paragraph is preferred, so that a short part is not cut out of a longer one. An edit may have left none.
+    let is_intact = versions.iter().any(|version| content.contains(&format!("\n\n{}\n\n", part(version))));
+    let edge = if is_intact { "\n\n" } else { "" };
     for version in versions {
-        content = content.replace(&format!("\n\n{}\n\n", part(version)), "\n\n");
+        content = content.replace(&format!("{edge}{}{edge}", part(version)), edge);
     }
     let content = Some(content.trim()).filter(|content| !content.is_empty()).unwrap_or("(erased)");
     Record { content: content.to_owned(), ..whole.clone() }

@@ -66,6 +66,8 @@ pub fn merged(kept: &Record, dropped: &Record, decay: &Decay, now: Timestamp) ->
     merged.tags.extend(dropped.tags.iter().filter(|tag| !kept.tags.contains(tag)).cloned());
     merged.tags.sort();
     merged.usage = pooled_usage(&[kept, dropped], decay, now);
+    // It was last said when the later of the two was, which decides its place in the block and against a conflict.
+    (merged.at, merged.updated_at) = (kept.at.max(dropped.at), kept.updated_at.max(dropped.updated_at));
     merged
 }
 

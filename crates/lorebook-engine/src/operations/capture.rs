@@ -69,7 +69,7 @@ impl Call<'_> {
         if let Some(enabled) = request.enabled {
             let project = || Some(situation.scope.id.clone()).filter(|_| !situation.scope.is_global());
             let subject = session_subject(&situation).or_else(project).ok_or_else(scope_required)?;
-            let writer = self.write(Durability::Full)?;
+            let writer = self.write_part(Durability::Full, Part::Nothing)?;
             writer.set_capture_off(&subject, !enabled)?;
             writer.commit()?;
         }

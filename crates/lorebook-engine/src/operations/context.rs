@@ -110,9 +110,12 @@ impl Call<'_> {
     }
 
     pub fn acknowledge(&self, pending: Pending) -> Result<Acknowledged> {
-        let Pending { session, delivery, .. } = pending;
+        let Pending { mut session, delivery, .. } = pending;
+        session.active_at = session.active_at.min(self.now);
         let durability = if delivery.is_some() { Durability::Full } else { Durability::Relaxed };
         let writer = self.write_part(durability, Part::Session(&session.id))?;
+        // It has been in the caller's hands, so it gets the checks of any request.
+        self.reading(&writer, Some(&session.scope), Some(&session.id))?;
         let since = self.settings.retention.receipts_since(self.now);
         match writer.session(&session.id, since)? {
             // A hook's acknowledgement can be spooled, and arrive after a later one.
@@ -123,7 +126,14 @@ impl Call<'_> {
                 writer.put_session(&session)?;
             }
         }
-        if let Some(delivery) = delivery {
+        if let Some(mut delivery) = delivery {
+            // An erasure may have come since the block was made.
+            let erased = writer.erased_ids(&session.scope)?;
+            let named =
+                delivery.included.iter().map(|item| &item.id).chain(delivery.omitted.iter().map(|item| &item.id));
+            for id in named.filter(|id| erased.contains(id)).cloned().collect::<Vec<_>>() {
+                delivery.erase(&id);
+            }
             writer.put_delivery(&session.id, session.epoch, &delivery)?;
             let matches = delivery.included.into_iter().filter(|item| item.section == Section::Recall);
             self.note(&writer, &matches.map(|item| item.id).collect::<Vec<_>>(), Some(&session.id), Contact::Match)?;

@@ -83,10 +83,7 @@ impl Call<'_> {
 
     fn edited(&self, before: &Record, edit: Edit) -> Result<Record> {
         let mut after = before.clone();
-        match (edit.overlay.as_deref().map(model::key), edit.content) {
-            (Some(key), _) if key.is_empty() => {
-                return Err(Error::invalid("The overlay names no model.", "Give a model's id."));
-            }
+        match (edit.overlay.as_deref().map(model::overlay_key).transpose()?, edit.content) {
             (Some(_), None) => {
                 return Err(Error::invalid(
                     "The overlay has no text.",

@@ -6,13 +6,15 @@ use lorebook_api::{
 };
 use lorebook_core::insights::{self, Insight as Stored};
 use lorebook_core::record::GLOBAL;
-use lorebook_core::{secrets, text};
-use lorebook_store::Durability;
+use lorebook_core::{Record, secrets, text};
+use lorebook_store::{Durability, Writer};
 
 use super::insights::{evidence_of, find, present_one, strictest};
 use crate::call::Call;
 
 const COMMENT_CHARS: usize = 2_000;
+/// The key, in a memory's metadata, of the insight that it applies.
+const INSIGHT: &str = "insight";
 
 impl Call<'_> {
     pub fn rate_insight(&self, request: RateInsight) -> Result<Insight> {
@@ -44,7 +46,7 @@ impl Call<'_> {
         drop(reader);
 
         let metadata =
-            [("insight".to_owned(), insight.id.into()), (insights::QUOTES.to_owned(), insight.evidence.into())];
+            [(INSIGHT.to_owned(), insight.id.into()), (insights::QUOTES.to_owned(), insight.evidence.into())];
         // Saving is repeatable, so it comes first: if marking then fails, applying again makes no second memory.
         let remembered = self.remember(build!(Remember {
             scope: Some(if request.global { GLOBAL.to_owned() } else { scope.id.clone() }),
@@ -69,4 +71,12 @@ impl Call<'_> {
         let insight = present_one(&writer, stored)?;
         writer.commit().map(|()| insight)
     }
+}
+
+/// Puts an insight back on the list once the memory that applied it has been undone.
+pub fn reopen_insight_of(writer: &Writer<'_>, memory: &Record) -> Result<()> {
+    let id = memory.metadata.get(INSIGHT).and_then(|id| id.as_str());
+    let applied = id.map(|id| writer.insight(id)).transpose()?.flatten();
+    let applied = applied.filter(|insight| insight.status == InsightStatus::Applied);
+    applied.map_or(Ok(()), |insight| writer.put_insight(&Stored { status: InsightStatus::Active, ..insight }))
 }

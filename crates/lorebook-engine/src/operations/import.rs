@@ -4,8 +4,9 @@ mod notes;
 
 use lorebook_api::{
     Action, Bookmark, Bookmarks, Code, Error, GetBookmarks, Import, ImportRecord, Imported, Kind, Load, Project,
-    Refusal, Result, Role, State, build,
+    Refusal, Result, Role, State, Visibility, build,
 };
+use lorebook_core::access::OPERATOR;
 use lorebook_core::corrections::CORRECTS;
 use lorebook_core::native::{Header, Line};
 use lorebook_core::notes::Synced;
@@ -138,7 +139,9 @@ impl Importer<'_> {
                 self.call.store_fix(&mut self.journal, &scope, &key, &secrets::mask(&fix).0).map(drop)
             }
             Line::Project(project) if self.scope.is_none() => self.take_project(project),
-            Line::Erased { scope, key } if self.call.identity.reaches(&scope) => journal.mark_erased(&scope, &key),
+            Line::Erased { scope, key, private } if self.call.identity.reaches(&scope) => {
+                journal.mark_erased(&scope, &key, private.then_some(&self.call.identity.user))
+            }
             Line::CaptureOff { subject } if self.restore => journal.set_capture_off(&subject, true),
             Line::Change(change) if self.restore => journal.put_change(&change),
             Line::Revision { scope, revision } if self.restore => journal.restore_revision(&scope, &revision),
@@ -199,7 +202,11 @@ impl Importer<'_> {
 
     /// Stores a memory, unless it is here already or has been erased.
     fn take_memory(&mut self, mut record: Record, synced: Option<Synced>) -> Result<Taken> {
-        record.owner.clone_from(&self.call.identity.user);
+        // What a team's members shared stays theirs. Anything private that came as another's could never be read.
+        let is_a_members = record.visibility == Visibility::Shared && !["", OPERATOR].contains(&record.owner.as_str());
+        if !(self.restore && is_a_members) {
+            record.owner.clone_from(&self.call.identity.user);
+        }
         let is_demoted_by_length = self.demote_if_too_long(&mut record);
         validation::check(&record, &self.call.settings.limits)?;
         let has_own_id = !record.id.is_empty();
@@ -226,7 +233,10 @@ impl Importer<'_> {
         self.link_correction(&mut record)?;
         synced.into_iter().for_each(|synced| synced.mark(&mut record));
         match undone {
-            Some(earlier) => drop(self.journal.update(&earlier, Record { id: earlier.id.clone(), ..record })?),
+            Some(earlier) => drop(
+                self.journal
+                    .update(&earlier, Record { id: earlier.id.clone(), owner: earlier.owner.clone(), ..record })?,
+            ),
             // Its own history follows it in the export.
             None if self.restore || self.dry_run => self.journal.writer.put(None, &record)?,
             None => self.journal.create(&record)?,

@@ -3,6 +3,7 @@
 use lorebook_api::{Action, LinkProject, Linked, Load, Project, Result, Role};
 use lorebook_core::{Record, names};
 
+use super::projects::{check_folder, free_name};
 use crate::call::Call;
 use crate::journal::Journal;
 use crate::scope::find_project;
@@ -11,6 +12,7 @@ const BATCH: usize = 500;
 
 impl Call<'_> {
     pub fn link_project(&self, request: LinkProject) -> Result<Linked> {
+        check_folder(&request.folder)?;
         let mut journal = self.journal(Action::Link, None)?;
         let target = find_project(&journal, &request.project)?;
         // A project with other folders or users, or an application's, has a life of its own and keeps its memories.
@@ -34,6 +36,9 @@ impl Call<'_> {
                 journal.commit()?;
                 journal = self.resume_journal(change)?;
             }
+            if linked.moved > 0 {
+                journal.note_tie(&journal.change.id, &earlier)?;
+            }
             journal.carry_over(&earlier.id, &target.id)?;
             if journal.count_in_scope(&earlier.id)? == 0 {
                 journal.writer.delete_project(&earlier.id)?;
@@ -43,6 +48,20 @@ impl Call<'_> {
         linked.project = find_project(&journal, &target.id)?;
         linked.change = (linked.moved > 0).then(|| journal.change.id.clone());
         journal.commit().map(|_| linked)
+    }
+
+    /// Gives a folder back to the project that it had before `change`, if that was a link or the undoing of one.
+    pub fn untie(&self, journal: &Journal<'_>, change: &str) -> Result<()> {
+        let Some(mut earlier) = journal.tie_before(change)? else { return Ok(()) };
+        self.require_every_project("Undoing a link")?;
+        for folder in &earlier.folders {
+            if let Some(mut current) = journal.project_at(&folder.path)? {
+                current.folders = vec![folder.clone()];
+                journal.note_tie(&journal.change.id, &current)?;
+            }
+        }
+        earlier.name = journal.project_name(&earlier.id)?.map_or_else(|| free_name(journal, &earlier.name), Ok)?;
+        journal.put_project(&earlier)
     }
 }
 

@@ -71,6 +71,7 @@ impl Call<'_> {
     }
 
     pub fn activity(&self, request: GetActivity) -> Result<Activity> {
+        self.require_every_project("Seeing what the jobs have done")?;
         let (reader, limit) = (self.read()?, page_size(request.limit, RUNS_KEPT)?);
         let of_job = |&job: &Job| {
             let (totals, runs, due) =

@@ -28,3 +28,5 @@ mod unprompted;
 mod usage;
 mod users;
 mod why;
+
+pub use users::no_user;

@@ -11,6 +11,7 @@ use crate::scope::find_project;
 
 const PAGE: usize = 200;
 const KEY_BYTES: usize = 1_024;
+const PATH_BYTES: usize = 2_048;
 
 impl Call<'_> {
     pub fn create_project(&self, request: CreateProject) -> Result<ProjectCreated> {
@@ -69,6 +70,7 @@ impl Call<'_> {
     pub fn locate(&self, request: Locate) -> Result<Located> {
         let known = known_project(&self.read()?, &request.paths)?;
         let Some(repository) = request.repository.filter(|_| known.project.is_none()) else { return Ok(known) };
+        check_folder(&repository)?;
         let same_remote = |reader: &Reader<'_>| {
             let project = repository.remote.as_deref().map(|remote| reader.project_with_remote(remote)).transpose()?;
             Ok(project.flatten().map(|project| project.name))
@@ -103,6 +105,13 @@ impl Call<'_> {
         let project = build!(Project { id: new_id('p')?, name, key, created_at: self.now, folders });
         writer.put_project(&project).map(|()| project)
     }
+}
+
+pub fn check_folder(folder: &Folder) -> Result<()> {
+    if folder.path.len().max(folder.remote.as_ref().map_or(0, String::len)) <= PATH_BYTES {
+        return Ok(());
+    }
+    Err(Error::invalid("The folder's path or remote is over 2,048 bytes.", "Name the project with --project instead."))
 }
 
 fn known_project(reader: &Reader<'_>, paths: &[String]) -> Result<Located> {

@@ -32,7 +32,8 @@ impl Call<'_> {
 
         let reader = self.read()?;
         let mute = self.muted(&situation);
-        let audience = Audience { mute: &mute, ..Audience::default() };
+        let model = situation.session.as_ref().and_then(|session| session.model_in(self.settings));
+        let audience = Audience { mute: &mute, model, ..Audience::default() };
         let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
         let block = request.block.as_ref().map(|block| block.trim().to_lowercase());
         let is_wanted = |record: &Record| {
@@ -53,6 +54,7 @@ impl Call<'_> {
         };
         let mut results: Vec<Match> = Vec::new();
         for Found { mut record, hit } in self.search(&reader, &search)? {
+            record.content = audience.content_of(&record);
             let excerpt = request.budget.is_some() && text::chars(&record.content) > room;
             if excerpt && room < SHORTEST_PASSAGE && !results.is_empty() {
                 continue;

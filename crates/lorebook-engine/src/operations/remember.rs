@@ -1,4 +1,5 @@
 use lorebook_api::{Action, Kind, Remember, Remembered, Result, State, build};
+use lorebook_core::context::Audience;
 use lorebook_core::{Record, Usage, names, native, validation};
 use lorebook_store::{Part, Reader};
 
@@ -24,7 +25,9 @@ impl Call<'_> {
 
         let mut journal = self.journal_in(Part::Scope(&scope.id), Action::Remember, situation.session_id.clone())?;
         let before = self.view_before(&journal, scope, &[&draft.record])?;
+        let replaced = draft.supersedes.as_deref().map(|old| self.find_live(&journal, scope, old, None)).transpose()?;
         let (record, created) = self.save(&mut journal, &situation, &draft)?;
+        warnings.extend(replaced.and_then(|replaced| not_taken_over(&replaced, &record)));
         let advice = self.advise(&journal, scope, before, &[&record])?;
         let memory = self.present(&journal, record.clone(), &[])?;
         let change = journal.commit()?;
@@ -33,7 +36,9 @@ impl Call<'_> {
         let find_similar = || {
             let reader = self.read()?;
             let meaning = draft.embedded.as_ref().map(|embedded| &embedded.meaning);
-            self.present_all(&reader, self.similar(&reader, scope, &record, meaning)?, &[])
+            let (mut similar, mute) = (self.similar(&reader, scope, &record, meaning)?, self.muted(&situation));
+            similar.retain(|other| !Audience { mute: &mute, ..Audience::default() }.mutes(other));
+            self.present_all(&reader, similar, &[])
         };
         // The memory is stored, so from here on nothing may be reported as a failure to save it.
         let similar = if record.kind == Kind::Turn { Vec::new() } else { find_similar().unwrap_or_default() };
@@ -101,14 +106,27 @@ impl Call<'_> {
         let mut record = draft.record.clone();
         settle_name(journal, &mut record)?;
 
-        let (record, created) = match self.repeat_of(journal, &record, draft.importance)? {
+        // Replacing a memory with its own words in another letter case or spacing is a correction, not a repeat.
+        let is_corrected = |repeat: &Record| {
+            replaced.as_ref().is_some_and(|replaced| replaced.id == repeat.id) && repeat.content != record.content
+        };
+        let repeat = self.repeat_of(journal, &record, draft.importance)?.filter(|repeat| !is_corrected(repeat));
+        let (record, created) = match repeat {
             // Saying it again shows that it still holds.
             Some(repeat) if self.is_expired(&repeat) => {
                 let mut confirmed = repeat.clone();
                 self.touch(&mut confirmed);
                 (journal.update(&repeat, confirmed)?, false)
             }
-            Some(repeat) => (repeat, false),
+            Some(repeat) if repeat.kind.is_event() => (repeat, false),
+            // Otherwise it could expire, or fade into the trash, just after its author was told that it is saved.
+            Some(repeat) => {
+                let (touched_at, importance_at) =
+                    (repeat.usage.touched_at.max(self.now), repeat.usage.importance_at.max(self.now));
+                let usage = Usage { touched_at, importance_at, ..repeat.usage };
+                journal.set_usage(&repeat.id, &usage)?;
+                (Record { usage, ..repeat }, false)
+            }
             None => {
                 journal.create(&record)?;
                 journal.add_vectors(&record, draft.embedded.as_ref())?;
@@ -140,6 +158,16 @@ impl Call<'_> {
         };
         Ok(reader.repeats_of(record)?.into_iter().find(is_repeat))
     }
+}
+
+fn not_taken_over(replaced: &Record, successor: &Record) -> Option<String> {
+    let name = replaced.name.as_ref().filter(|_| successor.name.is_none()).map(|name| format!("--name {name}"));
+    let pin = (replaced.pinned && !successor.pinned).then(|| "--pin".to_owned());
+    let flags = name.into_iter().chain(pin).reduce(|name, pin| format!("{name} {pin}"))?;
+    Some(format!(
+        "It has not taken over all of the old memory's standing. For that: lorebook edit {} {flags}",
+        successor.id
+    ))
 }
 
 /// Numbers a name that was made from the description, if a different description has already given the same one.

@@ -2,6 +2,7 @@
 
 use lorebook_api::{Code, Error, ListSessions, Read, Receipt, Result, SessionSummary, Sessions, ShowSession, build};
 use lorebook_core::context::{Session, handle_of};
+use lorebook_core::record::GLOBAL;
 use lorebook_core::text;
 use lorebook_store::Reader;
 
@@ -29,7 +30,15 @@ impl Call<'_> {
         let reader = self.read()?;
         let situation = self.reading(&reader, None, Some(&request.session))?;
         let session = situation.session.ok_or_else(|| self.no_session(&request.session))?;
-        let deliveries = reader.deliveries(&session.id, 0)?;
+        let mut deliveries = reader.deliveries(&session.id, 0)?;
+        if self.identity.projects().is_some() {
+            // The session may have begun in a project that this token does not see.
+            let is_here = |scope: &str| [GLOBAL, &situation.scope.name].contains(&scope);
+            for delivery in &mut deliveries {
+                delivery.included.retain(|item| is_here(&item.scope));
+                delivery.omitted.retain(|item| is_here(&item.scope) && item.by.is_none());
+            }
+        }
         let was_sent = |id: &str| deliveries.iter().flat_map(|delivery| &delivery.included).any(|item| item.id == id);
         let mut reads = Vec::new();
         for used in reader.uses(&session.id)?.into_iter().filter(|used| used.read || !was_sent(&used.memory)) {

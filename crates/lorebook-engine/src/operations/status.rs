@@ -1,4 +1,4 @@
-use lorebook_api::{GetStatus, Load, Result, Section, Status, Tier, build};
+use lorebook_api::{GetStatus, Load, Result, Role, Section, Status, Tier, build};
 use lorebook_core::context::Session;
 use lorebook_core::{model, text};
 
@@ -28,9 +28,10 @@ impl Call<'_> {
         }
         let (label, block, budget) =
             (self.embedding.label(), view.plan.opening(&viewer.frame()), viewer.settings.budget.value);
+        let is_theirs = self.identity.runs_the_store() && self.identity.role() == Role::Admin;
         Ok(build!(Status {
-            store: self.store.location(),
-            store_bytes: self.store.size_on_disk(&reader)?,
+            store: if is_theirs { self.store.location() } else { "on the server".to_owned() },
+            store_bytes: if is_theirs { self.store.size_on_disk(&reader)? } else { 0 },
             scope: scope.name.clone(),
             tiers,
             expired: view.records.iter().filter(|record| record.scope == scope.id && self.is_expired(record)).count(),

@@ -6,7 +6,7 @@ use lorebook_api::{
 };
 use lorebook_core::access::{self, Purpose};
 use lorebook_core::{text, time};
-use lorebook_store::{Durability, Reader, Writer};
+use lorebook_store::{Durability, Part, Reader, Writer};
 
 use super::users::no_user;
 use crate::call::{Call, new_id, random_bytes};
@@ -74,7 +74,7 @@ impl Call<'_> {
     }
 
     pub fn create_login(&self, _: CreateLogin) -> Result<Login> {
-        let writer = self.write(Durability::Full)?;
+        let writer = self.write_part(Durability::Full, Part::Nothing)?;
         let token = match &self.identity.token {
             // Revoked since this request began.
             Some(token) if writer.tokens_called(&token.id)?.is_empty() => return Err(crate::gate::unauthorized()),

@@ -23,13 +23,14 @@ impl Call<'_> {
         if journal.count_revisions(&target, &EVERYWHERE)? > BATCH {
             let change = journal.change.clone();
             drop(journal);
-            check_reversible(&self.read()?, &target)?;
+            self.check_reversible(&self.read()?, &target)?;
             journal = self.resume_journal(change)?;
         }
 
         if target.change.action == Action::Import {
             journal.drop_bookmarks()?;
         }
+        self.untie(&journal, &target.change.id)?;
 
         let mut before = i64::MAX;
         loop {
@@ -44,7 +45,10 @@ impl Call<'_> {
 
         let id = journal.change.id.clone();
         journal.put_change(&journal.change)?;
-        journal.set_undone_by(&target.change.id, Some(&id))?;
+        // Its author's private part is still theirs to undo.
+        if !journal.stands_out_of_sight(&target)? {
+            journal.set_undone_by(&target.change.id, Some(&id))?;
+        }
         // Undoing an undo makes the first change stand again.
         target.change.undoes.iter().try_for_each(|first| journal.set_undone_by(first, None))?;
         target.change.undone_by = Some(id.clone());
@@ -94,40 +98,55 @@ impl Call<'_> {
         Ok(entry)
     }
 
+    /// Finds a conflict or a refusal before any batch has been committed.
+    fn check_reversible(&self, reader: &Reader<'_>, target: &Entry) -> Result<()> {
+        let mut checked = HashSet::new();
+        let mut before = i64::MAX;
+        loop {
+            let revisions = reader.revisions(target, &EVERYWHERE, before, BATCH)?;
+            let Some((last, _)) = revisions.last() else { return Ok(()) };
+            before = *last;
+            for (_, revision) in revisions.iter().filter(|(_, revision)| checked.insert(revision.memory.clone())) {
+                if let Some((current, reversed)) = reversal(reader, revision)? {
+                    self.check_change(Some(&current), Some(&reversed))?;
+                }
+            }
+        }
+    }
+
     fn reverse(&self, journal: &mut Journal<'_>, revision: &Revision) -> Result<()> {
         let Some((current, reversed)) = reversal(journal, revision)? else { return Ok(()) };
+        self.check_change(Some(&current), Some(&reversed))?;
         if reversed.is_live() {
             validation::check_length(&reversed, &self.settings.limits)?;
         }
         if !reversed.is_global() && journal.project_name(&reversed.scope)?.is_none() {
-            // Linking removed the project that the memory came from.
+            // Linking removed the project that the memory came from, and the folder was another user's.
             let (id, name) = (reversed.scope.clone(), free_name(journal, "unlinked")?);
             journal.put_project(&build!(Project { id, name, created_at: self.now }))?;
+        }
+        if revision.before.is_none() {
+            super::feedback::reopen_insight_of(journal, &current)?;
         }
         journal.update(&current, reversed).map(drop)
     }
 }
 
-/// A memory as it is and as it would be without `revision`. An erased one stays erased, and gives `None`.
+/// A memory as it is and as it would be without `revision`, unless it has been erased or has been put back already.
 fn reversal(reader: &Reader<'_>, revision: &Revision) -> Result<Option<(Record, Record)>> {
     let Some(current) = reader.memory(&revision.memory)? else { return Ok(None) };
-    let reversed = revision.reverse(&current).ok_or_else(|| {
-        let hint = format!("Undo the later change first: see `lorebook history {}`.", current.id);
-        Error::new(Code::MemoryVersionConflict, format!("The memory {} has been changed since.", current.label()), hint)
-    })?;
-    Ok(Some((current, reversed)))
-}
-
-/// Finds a conflict before any batch has been committed.
-fn check_reversible(reader: &Reader<'_>, target: &Entry) -> Result<()> {
-    let mut checked = HashSet::new();
-    let mut before = i64::MAX;
-    loop {
-        let revisions = reader.revisions(target, &EVERYWHERE, before, BATCH)?;
-        let Some((last, _)) = revisions.last() else { return Ok(()) };
-        before = *last;
-        for (_, revision) in revisions.iter().filter(|(_, revision)| checked.insert(revision.memory.clone())) {
-            reversal(reader, revision)?;
-        }
+    if let Some(reversed) = revision.reverse(&current) {
+        return Ok(Some((current, reversed)));
     }
+    // An undo that was cut short is finished by asking again.
+    let latest = reader.change_before(&ChangeFilter { scope: None, memory: Some(&current.id) }, i64::MAX)?;
+    if latest.is_some_and(|latest| latest.change.undoes.as_ref() == Some(&revision.change)) {
+        return Ok(None);
+    }
+    let hint = format!("Undo the later change first: see `lorebook history {}`.", current.id);
+    Err(Error::new(
+        Code::MemoryVersionConflict,
+        format!("The memory {} has been changed since.", current.label()),
+        hint,
+    ))
 }

@@ -1,12 +1,14 @@
 //! Whether a memory reaches the model, and what would make it.
 
-use lorebook_api::{Explanation, Omitted, Reason, Result, Section, Sighting, Source, Standing, State, Why, build};
+use lorebook_api::{
+    Explanation, Memory, Omitted, Reason, Result, Section, Sighting, Source, Standing, State, Why, build,
+};
 use lorebook_core::context::{Seen, Session};
 use lorebook_core::{Record, Timestamp, model, text, time};
 use lorebook_store::Reader;
 
 use crate::call::Call;
-use crate::scope::{Reach, name_of};
+use crate::scope::{Reach, Scope, may_mention, name_of};
 use crate::view::{View, Viewer};
 
 const SIGHTINGS: usize = 10;
@@ -31,7 +33,10 @@ impl Call<'_> {
         if let Some(unknown) = request.session.as_deref().filter(|_| situation.session.is_none()) {
             return Err(self.no_session(unknown));
         }
-        let record = self.find(&reader, &situation.scope, &request.reference, Reach::Anywhere)?;
+        let record = match self.find(&reader, &situation.scope, &request.reference, Reach::Inherited) {
+            Ok(record) => record,
+            Err(not_here) => return self.elsewhere(&reader, &situation.scope, &request.reference)?.ok_or(not_here),
+        };
         let mut session = situation.session.clone().unwrap_or_default();
         session.model = request.model.or(session.model);
         let viewer = self.viewer(&situation.scope, &session, &request.outdated);
@@ -58,7 +63,8 @@ impl Call<'_> {
 
         let mut deliveries = Vec::new();
         for (session, delivery) in reader.deliveries_of(&record.id, situation.session_id.as_deref(), SIGHTINGS)? {
-            let item = delivery.included.into_iter().find(|item| item.id == record.id);
+            let is_in_reach = self.reading(&reader, None, Some(&session)).is_ok();
+            let item = delivery.included.into_iter().find(|item| is_in_reach && item.id == record.id);
             deliveries.extend(
                 item.map(|item| {
                     build!(Sighting { session, delivery: delivery.id, at: delivery.at, digest: item.digest })
@@ -75,6 +81,20 @@ impl Call<'_> {
         Ok(build!(Explanation { memory, delivered, standing, reason, explanation, fix, deliveries }))
     }
 
+    /// Says which other project has a memory, and nothing of what it holds.
+    fn elsewhere(&self, reader: &Reader<'_>, scope: &Scope, id: &str) -> Result<Option<Explanation>> {
+        let Some(record) = self.look_up(reader, scope, id, Reach::Anywhere)? else { return Ok(None) };
+        let (own, here) = (name_of(reader, &record.scope)?, &scope.name);
+        Ok(may_mention(reader, scope, &record.scope)?.then(|| {
+            build!(Explanation {
+                standing: Standing::OtherProject,
+                explanation: format!("It belongs to the project {own}, which {here} does not read."),
+                fix: Some(format!("lorebook why {} --project {}", record.id, quoted(&own))),
+                memory: build!(Memory { id: record.id, scope: own }),
+            })
+        }))
+    }
+
     fn judge(&self, reader: &Reader<'_>, viewer: &Viewer<'_>, session: &Session, record: &Record) -> Result<Verdict> {
         let restore = Some(command(reader, record, "restore", "")?);
         if record.state == State::Trashed {
@@ -83,15 +103,6 @@ impl Call<'_> {
         if !record.is_live() {
             let successor = record.superseded_by.as_deref().unwrap_or("another memory");
             return Ok(verdict(Standing::Superseded, format!("It has been superseded by {successor}."), restore));
-        }
-        if !viewer.scope.chain().contains(&record.scope.as_str()) {
-            let (own, here) = (name_of(reader, &record.scope)?, &viewer.scope.name);
-            let explanation = format!("It belongs to the project {own}, which {here} does not read.");
-            return Ok(verdict(
-                Standing::OtherProject,
-                explanation,
-                Some(format!("lorebook context --project {}", quoted(&own))),
-            ));
         }
         let plan = self.view(reader, viewer)?.plan;
         if let Some(item) = plan.included.iter().find(|item| item.info.id == record.id) {

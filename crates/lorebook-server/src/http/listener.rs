@@ -35,8 +35,15 @@ pub async fn serve(listener: std::net::TcpListener, shared: &Arc<Shared>, announ
     }
     drop(listener);
     shared.log.event("stopping", json!({ "connections": connections.count() }));
+    let finish = async {
+        connections.shutdown().await;
+        // Work can outlive its request.
+        while shared.load.places_taken() > 0 {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    };
     tokio::select! {
-        _ = tokio::time::timeout(shared.time_limit, connections.shutdown()) => {}
+        _ = tokio::time::timeout(shared.time_limit, finish) => {}
         () = signals.next() => {}
     }
     Ok(())

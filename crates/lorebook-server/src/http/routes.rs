@@ -79,7 +79,7 @@ impl Route {
                 Ok(reply::json(r#"{"status":"ready"}"#))
             }
             Self::Metrics => {
-                exchange.bearer().await?;
+                exchange.bearer().await?.require_whole_store("Reading the metrics")?;
                 let shared = &exchange.shared;
                 Ok(reply::with_type(metrics::CONTENT_TYPE, shared.metrics.render(shared.load.places_taken())))
             }

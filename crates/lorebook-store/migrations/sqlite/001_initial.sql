@@ -73,6 +73,15 @@ CREATE TABLE folders (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX folders_by_project ON folders (org, project);
 
+-- The project that a folder had before a link took its memories elsewhere.
+CREATE TABLE earlier_ties (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    change TEXT NOT NULL,
+    project TEXT NOT NULL,
+    PRIMARY KEY (org, owner, change)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE memories (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     org INTEGER NOT NULL,
@@ -134,7 +143,9 @@ CREATE TABLE erased (
     org INTEGER NOT NULL,
     scope TEXT NOT NULL,
     key TEXT NOT NULL,
-    PRIMARY KEY (org, scope, key)
+    -- The owner of a private memory, else ''. With the mark of another's, a user could test a guess at its text.
+    audience TEXT NOT NULL,
+    PRIMARY KEY (org, scope, key, audience)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE changes (
@@ -159,7 +170,7 @@ CREATE TABLE revisions (
     org INTEGER NOT NULL,
     change INTEGER NOT NULL,
     memory TEXT NOT NULL,
-    -- The memory's today, so that its history goes where it goes and is as private as it is.
+    -- The memory's today, so that its history goes where it goes. What was once private stays so.
     scope TEXT NOT NULL,
     owner TEXT NOT NULL,
     visibility TEXT NOT NULL,

@@ -2,7 +2,7 @@ use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use lorebook_api::{Error, Export, Result, build};
+use lorebook_api::{Error, Export, ListUsers, Result, build};
 use lorebook_core::text::count_of;
 use lorebook_formats::{jsonl, markdown};
 
@@ -35,6 +35,9 @@ lorebook_core::word_enum! {
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let (api, request) = (app.api()?, build!(Export { scope: app.scope()?, all: app.flags.all }));
+    if request.all && api.list_users(build!(ListUsers { limit: Some(1) })).is_ok_and(|users| users.next.is_some()) {
+        app.output.note("Other users' private memories are left out. Export each user's with --as-user NAME.");
+    }
     if args.format == Format::Markdown {
         return write_folder(request, args.output, app);
     }

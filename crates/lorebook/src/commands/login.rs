@@ -25,8 +25,12 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let token = app.options.variable(TOKEN).map_or_else(ask_for_token, |token| Ok(token.to_owned()))?;
     let client = Client::new(&args.url, &token)?;
     let caller = client.whoami(Whoami::default())?;
+    let member = (caller.organisation.clone(), caller.user.clone());
     app.options.create_home()?;
-    write_json(&Login::path(&app.options), &Login { url: client.url().to_owned(), token: token.trim().to_owned() })?;
+    write_json(
+        &Login::path(&app.options),
+        &Login { url: client.url().to_owned(), token: token.trim().to_owned(), member },
+    )?;
     if lorebook_net::is_in_the_clear(client.url()) {
         app.output.note("This address is not HTTPS, so the token and your memories cross the network unencrypted.");
     }

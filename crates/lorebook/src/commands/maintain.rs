@@ -1,15 +1,18 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use lorebook_api::{Action, Code, Counts, Job, JobChange, JobRun, Maintain, Maintained, Result, Tally, build};
+use lorebook_api::{Action, Api, Code, Counts, Job, JobChange, JobRun, Maintain, Maintained, Result, Tally, build};
 use lorebook_core::text::grouped;
+use lorebook_core::tidy::runs;
 
 use crate::app::App;
 use crate::cli::word;
 use crate::output::{BAD, CAUTION, NAME, PLAIN, QUIET, STRONG, Table, Text, progress};
+use crate::remote;
 
 /// How long past its time limit a background run may take to finish the step that it is in.
 const GRACE_SECONDS: u64 = 5;
+const PART_SECONDS: u32 = 10;
 const CHANGES_SHOWN: usize = 20;
 
 /// Run the background jobs now: embed, fade, dedup, consolidate and insights
@@ -47,13 +50,38 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let scope = if app.flags.global || app.flags.project.is_some() { app.scope()? } else { None };
     let spinner = progress::bar("Running the jobs".into(), progress::ELAPSED, 0);
     spinner.enable_steady_tick(Duration::from_millis(200));
-    let maintained = app.api()?.maintain(build!(Maintain { scope, jobs, due_only, seconds, dry_run }))?;
+    let is_in_parts = remote::is_in_use(&app.options) && seconds.is_none() && !dry_run;
+    let request = build!(Maintain { scope, jobs, due_only, seconds, dry_run });
+    let maintained = if is_in_parts { in_parts(app.api()?, request)? } else { app.api()?.maintain(request)? };
     drop(spinner);
 
     app.output.show(&maintained, |text| describe(text, &maintained))?;
     // Everything else works without a model, so a missing one is reported and is no failure.
     let mut errors = maintained.jobs.iter().filter_map(|run| run.error.as_ref());
     Ok(if errors.any(|error| error.code != Code::ModelUnavailable) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// A server limits each request's time, so each job is asked to carry on until it has finished.
+fn in_parts(api: &dyn Api, mut request: Maintain) -> Result<Maintained> {
+    request.seconds = Some(PART_SECONDS);
+    let mut whole = Maintained::default();
+    for &job in Job::ALL.iter().filter(|job| request.jobs.is_empty() || request.jobs.contains(job)) {
+        let mut so_far: Option<JobRun> = None;
+        while so_far.as_ref().is_none_or(|run| !run.finished && run.error.is_none()) {
+            let mut part = request.clone();
+            part.jobs = vec![job];
+            let Maintained { mut jobs, changes, .. } = api.maintain(part)?;
+            whole.changes.extend(changes);
+            let Some(mut run) = jobs.pop() else { break };
+            if let Some(earlier) = so_far.take() {
+                runs::add(&mut run.counts, earlier.counts);
+                run.milliseconds += earlier.milliseconds;
+            }
+            so_far = Some(run);
+        }
+        whole.jobs.extend(so_far);
+    }
+    Ok(whole)
 }
 
 fn describe(text: &mut Text, maintained: &Maintained) {

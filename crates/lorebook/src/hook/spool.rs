@@ -8,7 +8,6 @@ use lorebook_api::{
     Api, Capture, Code, Error, Event, GetContext, Pending, Result, SessionEvent, Surface, SwitchCapture, Timestamp,
     build,
 };
-use lorebook_core::digest;
 use lorebook_engine::{Clock, Options};
 use lorebook_workspace::Workspace;
 use serde::{Deserialize, Serialize};
@@ -79,9 +78,9 @@ pub struct Spool<'a> {
 
 impl<'a> Spool<'a> {
     pub fn of(options: &'a Options) -> Self {
-        // What was captured for one store must never be sent to another.
-        let server = remote::address(options).map(|url| format!("-{}", digest::short(&url)));
-        Self { options, folder: options.home().join(format!("spool{}", server.unwrap_or_default())) }
+        // What was captured for one store or user must never be sent to another.
+        let suffix = remote::destination(options).map(|digest| format!("-{digest}"));
+        Self { options, folder: options.home().join(format!("spool{}", suffix.unwrap_or_default())) }
     }
 
     pub fn add(&self, jobs: &[Job]) -> Result<()> {

@@ -61,7 +61,7 @@ fn operations(world: &World) -> Vec<(&'static str, Value, Outcomes)> {
         ("history", hers.clone(), READS_HERS),
         ("context", with(&shop, "prompt", query), READS),
         ("context", json!({"session": "hers"}), [OK, OK, NO_SESSION, OK]),
-        ("acknowledge", json!({}), ANYONE),
+        ("acknowledge", json!({"session": world.pending}), [OK, OK, NO_SESSION, NO_PROJECT]),
         ("switch_capture", shop.clone(), READS),
         ("list_sessions", shop.clone(), READS),
         ("list_sessions", all.clone(), ANYONE),
@@ -74,7 +74,7 @@ fn operations(world: &World) -> Vec<(&'static str, Value, Outcomes)> {
         ("export", all.clone(), [OK, OK, FORBIDDEN, OK]),
         ("bookmarks", json!({"sources": ["a-transcript"]}), ANYONE),
         ("due_jobs", json!({}), ANYONE),
-        ("activity", json!({}), ANYONE),
+        ("activity", json!({}), [OK, OK, FORBIDDEN, OK]),
         ("review", shop.clone(), READS),
         ("review", all.clone(), ANYONE),
         ("list_insights", shop.clone(), READS),
@@ -152,6 +152,8 @@ struct World {
     change: String,
     insight: String,
     pair: String,
+    /// The session of a context that has not been acknowledged.
+    pending: Value,
 }
 
 impl World {
@@ -200,6 +202,9 @@ impl World {
             change: text(&saved["change"]),
             insight: text(&her.json(&["insights", "list"])["insights"][0]["id"]),
             pair: text(&her.json(&["review"])["items"][0]["id"]),
+            pending:
+                server.call(&ana, "context", &json!({"session": "hers", "defer": true})).ok()["pending"]["session"]
+                    .take(),
             server,
             ana,
             others,
@@ -261,7 +266,8 @@ fn every_route_gives_each_caller_only_what_is_theirs() {
     for (path, needs_token) in OTHER_ROUTES {
         let status = |token: &String| world.send(token, "GET", path, "").status;
         assert_eq!(world.invalid.each_ref().map(status), [if needs_token { 401 } else { 200 }; 3], "{path}");
-        assert_eq!(world.others.each_ref().map(status), [200; 4], "{path}");
+        let outsider = if needs_token { 403 } else { 200 };
+        assert_eq!(world.others.each_ref().map(status), [200, 200, outsider, outsider], "{path}");
     }
     let mut seen_by_ana = String::new();
     for (name, request, expected) in table {

@@ -72,7 +72,7 @@ fn secrets_and_private_text_reach_no_file() {
     say_it_everywhere();
     agent.while_locked(|| {
         say_it_everywhere();
-        assert!(agent.sandbox.files_holding(kept).iter().any(|file| file.parent().unwrap().ends_with("spool")));
+        assert!(agent.sandbox.files_holding(kept).iter().any(|file| file.to_str().unwrap().contains("/spool")));
         for secret in ["made-up", "madeUp"] {
             assert_eq!(agent.sandbox.files_holding(secret), [] as [std::path::PathBuf; 0]);
         }

@@ -105,3 +105,24 @@ fn an_erasure_lists_quotes_and_is_pending_while_a_reader_holds_the_old_pages() {
     assert_eq!(shop.json(&["status"])["warnings"], json!([]));
     assert!(shop.files_holding("OKAPI").is_empty() && shop.files_holding("okapi").is_empty());
 }
+
+#[test]
+fn erasing_lists_what_quotes_any_version_now_or_in_its_own_history() {
+    let shop = Sandbox::new();
+    shop.remember("The vault phrase is \"zebra-552\"", "--name vault");
+    let quotes = ["Note", "Also"].map(|word| shop.remember(&format!("{word}: The vault phrase is \"zebra-552\"."), ""));
+    shop.json(&["edit", &quotes[1], "--content", "Reworded"]);
+    shop.json(&["edit", "vault", "--content", "The phrase is elsewhere"]);
+    let listed = each(&shop.json(&["forget", "vault", "--erase"])["quoted_by"], "id");
+    assert!(listed.len() == 2 && quotes.iter().all(|id| listed.contains(id)), "{listed:?}");
+}
+
+#[test]
+fn undoing_a_change_of_importance_works_after_a_use() {
+    let shop = Sandbox::new();
+    shop.remember("The kiln is hot", "--name kiln");
+    shop.json(&["edit", "kiln", "--importance", "0.9"]);
+    shop.json(&["show", "kiln", "--session", "s"]);
+    shop.json(&["undo"]);
+    assert_eq!(shop.json(&["list"])["memories"][0]["importance"], 0.5);
+}

@@ -278,3 +278,13 @@ fn a_port_that_is_taken_and_a_bad_address_are_explained() {
     let with_password = server.url.replace("//", "//ana:made-up-41@");
     assert!(!sandbox.refuses(&["list", "--server", &with_password], "invalid_setting").contains("made-up-41"));
 }
+
+#[test]
+fn a_late_acknowledgement_does_not_bring_back_an_erased_name() {
+    let served = Served::new();
+    served.call("remember", json!({"scope": "app", "content": "x", "name": "zebra-552"})).ok();
+    let context = served.call("context", json!({"scope": "app", "session": "s", "defer": true})).ok();
+    served.call("forget", json!({"scope": "app", "ref": "zebra-552", "erase": true})).ok();
+    served.call("acknowledge", context["pending"].clone()).ok();
+    assert!(served.sandbox.files_holding("zebra-552").is_empty());
+}

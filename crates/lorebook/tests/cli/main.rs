@@ -27,6 +27,7 @@ mod recall;
 mod recall_endpoint;
 mod recall_unprompted;
 mod reference;
+mod repeats;
 mod review;
 mod scopes;
 mod sessions;

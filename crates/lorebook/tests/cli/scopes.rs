@@ -146,3 +146,40 @@ fn projects_are_renamed_found_by_key_and_deleted_only_on_purpose() {
     assert_eq!(shop.json(&["project", "delete", "store", "--erase"])["erased"], 1);
     assert!(shop.files_holding("zebra").is_empty());
 }
+
+#[test]
+fn undoing_a_link_gives_the_folder_back_its_project_and_can_itself_be_undone() {
+    let shop = Sandbox::new();
+    shop.remember("Use tabs", "");
+    shop.json(&["project", "create", "team"]);
+    shop.json(&["project", "link", "team"]);
+    let scopes = || each(&shop.json(&["list"])["memories"], "scope");
+    let undo = shop.json(&["undo"])["change"].as_str().unwrap().to_owned();
+    assert_eq!(scopes(), ["shop"]);
+    shop.json(&["undo", &undo]);
+    assert_eq!(scopes(), ["team"]);
+}
+
+#[test]
+fn why_and_erase_tell_nothing_of_another_projects_text_and_nothing_at_all_of_a_keyed_one() {
+    let shop = Sandbox::new();
+    let ids = ["plain", "one", "two"].map(|name| {
+        let key = if name == "plain" { vec![] } else { vec!["--key", name] };
+        shop.json(&[vec!["project", "create", name], key].concat());
+        shop.remember("Allergic to zebra-552", &format!("--project {name}"))
+    });
+    let why = shop.json(&["why", &ids[0]]);
+    assert!(why["standing"] == "other_project" && !why.to_string().contains("zebra"), "{why}");
+    shop.refuses(&["why", &ids[1]], "memory_not_found");
+    shop.refuses(&["why", &ids[0], "--project", "one"], "memory_not_found");
+    assert!(each(&shop.json(&["forget", &ids[1], "--erase", "--project", "one"])["quoted_by"], "id").is_empty());
+}
+
+#[test]
+fn the_view_of_everything_marks_what_is_stale_in_any_project() {
+    let shop = Sandbox::new();
+    shop.write("retry.rs", "");
+    shop.remember("Retries live in retry.rs", "--cites retry.rs");
+    shop.write("retry.rs", "moved");
+    assert_eq!(shop.inside("elsewhere").json(&["list", "--all"])["memories"][0]["stale"], true);
+}

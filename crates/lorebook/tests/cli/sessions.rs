@@ -232,3 +232,28 @@ fn why_answers_for_a_session_from_its_receipts() {
     assert!(why("late")["explanation"].as_str().unwrap().contains("next turn"));
     shop.refuses(&["why", "early", "--session", "s9"], "session_not_found");
 }
+
+#[test]
+fn an_update_counts_what_has_no_room_and_does_not_call_a_longer_memory_void() {
+    let shop = Sandbox::new();
+    shop.remember("Use tabs", "--name style");
+    shop.context("--session s --budget 600");
+    (1..=3).for_each(|number| drop(shop.after_days(number).remember(&format!("{number} {}", "note ".repeat(40)), "")));
+    let today = shop.after_days(4);
+    assert!(today.context("--session s").contains("2 more"));
+    today.json(&["edit", "style", "--content", &"tabs ".repeat(160)]);
+    let update = today.context("--session s");
+    assert!(update.contains("lack of room") && !update.contains("no longer apply"), "{update}");
+}
+
+#[test]
+fn an_overlay_is_for_one_model_and_comes_with_recall_too() {
+    let shop = Sandbox::new();
+    shop.remember("Use tabs", "--name style --load search");
+    for pattern in ["gpt-5*", "small"] {
+        shop.refuses(&["edit", "style", "--overlay", pattern, "--content", "No summary"], "invalid_input");
+    }
+    shop.json(&["edit", "style", "--overlay", "gpt-5", "--content", "No summary"]);
+    shop.context("--session s --model gpt-5");
+    assert_eq!(shop.json(&["recall", "tabs", "--session", "s"])["results"][0]["content"], "Use tabs\nNo summary");
+}

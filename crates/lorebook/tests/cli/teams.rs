@@ -200,3 +200,69 @@ fn a_wrong_token_is_not_saved_and_a_saved_one_goes_to_no_other_server() {
     ana.refuses(&["list", "--server", &replica.url], "unauthorized");
     ana.refuses(&["org", "list"], "forbidden");
 }
+
+#[test]
+fn what_was_captured_for_one_user_is_never_sent_as_another() {
+    let team = Team::new();
+    let laptop = team.member("ana", "");
+    team.operator.json(&["token", "revoke", "laptop"]);
+    Agent::new(&laptop, "a1").send("UserPromptSubmit", json!({"prompt": "The staging cluster is called heron"}));
+    team.operator.json(&["user", "add", "ben"]);
+    for (user, stored) in [("ben", 0), ("ana", 1)] {
+        laptop.stdin(token(&team.operator, "new", &format!("--user {user}"))).json(&["login", &team.server.url]);
+        assert_eq!(laptop.json(&["list", "--all"])["memories"].as_array().unwrap().len(), stored, "{user}");
+    }
+}
+
+#[test]
+fn private_text_is_not_published_by_a_shared_namesake_by_sharing_or_by_its_erasure() {
+    let team = Team::new();
+    let (ana, ben) = (team.member("ana", ""), team.member("ben", ""));
+    let hers = ana.remember("Review small changes. Also zebra-552", "--name notes --visibility private");
+    ben.remember("Team notes", "--name notes");
+    ana.json(&["edit", "notes", "--content", "Review small changes. And zebra-553"]);
+    ana.json(&["edit", &hers, "--content", "Review small changes.", "--name", "review", "--visibility", "shared"]);
+    assert_eq!(ben.list(), ["Team notes", "Review small changes."]);
+    assert!(!(ben.text(&["export", "--all"]) + &ben.json(&["history"]).to_string()).contains("zebra"));
+    assert!(ana.json(&["history", &hers]).to_string().contains("zebra-552"));
+
+    let erased = ana.remember("I keep bees", "--kind preference");
+    ana.json(&["forget", &erased, "--erase"]);
+    assert!(!ben.text(&["export"]).contains(&erased));
+    assert_eq!([ben, ana].map(|user| user.import([json!({"content": "I keep bees"})])["imported"].clone()), [1, 0]);
+}
+
+#[test]
+fn undoing_a_teammates_change_leaves_them_its_memories_and_their_private_part() {
+    let team = Team::new();
+    let (ana, ben) = (team.member("ana", ""), team.member("ben", ""));
+    let change = ana.import([json!({"content": "Use tabs"}), json!({"content": "Be brief", "kind": "preference"})]);
+    let shared = ben.json(&["list"])["memories"][0]["id"].clone();
+    ben.json(&["undo", change["change"].as_str().unwrap()]);
+    assert_eq!(ana.list(), ["Be brief"]);
+    ana.json(&["undo"]);
+    assert!(ana.list().is_empty());
+    ben.import([json!({"id": shared, "content": "Use tabs"})]);
+    assert_eq!(each(&ben.json(&["list"])["memories"], "owner"), ["ana"]);
+}
+
+#[test]
+fn a_teams_store_moves_user_by_user() {
+    let team = Team::new();
+    let ana = team.member("ana", "");
+    ana.remember("Use tabs", "");
+    ana.remember("Be brief", "--kind preference");
+    let moved = Sandbox::new().direct().inside("srv");
+    moved.json(&["user", "add", "ana"]);
+    for user in ["local", "ana"] {
+        moved.stdin(team.operator.text(&["export", "--all", "--as-user", user])).json(&[
+            "import",
+            "-",
+            "--as-user",
+            user,
+        ]);
+    }
+    let owners = |user| each(&moved.json(&["list", "--project", "store", "--as-user", user])["memories"], "owner");
+    assert_eq!([owners("local"), owners("ana")], [vec!["ana"], vec!["ana", "ana"]]);
+    ana.refuses(&["list", "--as-user", "local"], "invalid_input");
+}
