@@ -303,10 +303,12 @@ impl Importer<'_> {
             earlier = self.journal.from_source(&record.scope, source_key)?;
         }
         if earlier.is_none() && record.is_live() && record.source_ref.is_none() && !record.kind.is_event() {
+            // A name that was only made from the description may have been numbered on the way in.
+            let is_name_made = record.name == record.description.as_deref().map(names::from_description);
             earlier = self.journal.repeats_of(record)?.into_iter().find(|other| {
                 record.name.is_none()
                     || other.name == record.name
-                    || other.description.is_some() && other.description == record.description
+                    || is_name_made && other.description == record.description
             });
         }
         Ok(earlier)
