@@ -15,7 +15,9 @@ const NOT_LOGGED_IN: &str = "You are not logged in.";
 pub async fn respond(exchange: &mut Exchange) -> Result<Response, Refusal> {
     let (path, is_post) = (exchange.head.uri.path().to_owned(), exchange.head.method == Method::POST);
     if let Some(asset) = lorebook_web::asset(&path).filter(|_| !is_post) {
-        return Ok(convert(asset));
+        let mut response = convert(asset);
+        reply::set_header(&mut response, header::CACHE_CONTROL, "public, max-age=31536000, immutable");
+        return Ok(response);
     }
     match (path.as_str(), &exchange.head.method) {
         // Not on HEAD, with which a link's preview would use the link up.

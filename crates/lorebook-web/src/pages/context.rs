@@ -64,6 +64,8 @@ impl Omission<'_> {
 }
 
 pub fn preview(visit: &Visit<'_>) -> Result<Response> {
+    // The script asks for a part, and takes it from the whole page.
+    let visit = &Visit { here: visit.here.without("part"), ..visit.clone() };
     let query = visit.query();
     let outdated = visit.outdated()?;
     let request = build!(GetContext { scope: visit.scope(), model: query.text("model"), outdated: outdated.clone() });
