@@ -6,7 +6,6 @@ import struct
 from collections.abc import Iterator
 
 import pytest
-
 from model import ScriptedModel
 
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1

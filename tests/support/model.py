@@ -3,6 +3,7 @@
 import json
 import threading
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -32,7 +33,18 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script: deque[Step] = deque()
         self.requests: list[Json] = []
+        self.threads: dict[str, Json] = {}
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def answer_whole(self, request: Json, wording: Callable[[Step, str, Json], Json]) -> Json:
+        """A request that continues one of Anthropic's threads has only its new messages. It is kept in full."""
+        if earlier := self.threads.get(request.pop("thread", {}).get("previous_message_id")):
+            request = earlier | request | {"messages": earlier["messages"] + request["messages"]}
+        reply = wording(self.answer(request), uuid4().hex, request)
+        if wording is whole_message:
+            said = {"role": "assistant", "content": reply["content"]}
+            self.threads[reply["id"]] = request | {"messages": [*request["messages"], said]}
+        return reply
 
     def answer(self, request: Json) -> Step:
         # Hosts also ask for titles and the like. Only the conversation itself offers tools.
@@ -52,7 +64,7 @@ class Handler(BaseHTTPRequestHandler):
         stream = next((stream for ending, stream in formats.items() if path.endswith(ending)), None)
         whole = next((whole for ending, whole in WHOLE.items() if path.endswith(ending)), None)
         if whole and not request.get("stream"):
-            self.reply("application/json", json.dumps(whole(self.server.answer(request), uuid4().hex, request)))
+            self.reply("application/json", json.dumps(self.server.answer_whole(request, whole)))
         elif stream:
             frames = stream(self.server.answer(request), len(self.server.requests), request)
             self.reply("text/event-stream", "".join(map(encode, frames)))
