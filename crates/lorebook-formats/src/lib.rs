@@ -71,7 +71,7 @@ pub struct Report {
     pub outcome: Imported,
     /// The formats that were met.
     pub formats: Vec<Format>,
-    /// The projects that transcripts and the like were sent to, by name.
+    /// The projects that transcripts and the like added to, by name.
     pub projects: Vec<String>,
     pub files_read: usize,
     /// Transcripts that were not opened again, because they are as they were.

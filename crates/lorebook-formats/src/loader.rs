@@ -157,6 +157,7 @@ impl<'a> Loader<'a> {
             let (file, line) = places.get(refusal.line as usize).cloned().unwrap_or_default();
             self.refuse_in(file, line, refusal.error);
         }
+        self.routes.reached.extend(self.batch.scope.clone().filter(|_| outcome.imported + outcome.updated > 0));
         self.report.outcome.absorb(outcome);
         self.batch_bytes = 0;
         std::thread::sleep(PAUSE);

@@ -24,10 +24,10 @@ use note::Note;
 const INSTRUCTION_FILES: [&str; 5] = ["claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md"];
 
 pub(crate) fn format_of(source: &Source) -> Format {
-    if claude_memory::holds(source) {
-        Format::ClaudeMemory
-    } else if INSTRUCTION_FILES.contains(&source.file_name().as_str()) {
+    if INSTRUCTION_FILES.contains(&source.file_name().as_str()) && claude_memory::slug_folder(source).is_none() {
         Format::Instructions
+    } else if claude_memory::holds(source) {
+        Format::ClaudeMemory
     } else {
         Format::Markdown
     }

@@ -1,6 +1,6 @@
 //! Which project a source belongs to, when it names a folder or a project of its own.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use lorebook_api::{Api, Code, CreateProject, Folder, GetStatus, Locate, Project, Result, build};
@@ -25,7 +25,10 @@ pub enum Otherwise {
 pub struct Routes {
     /// Each folder's scope, and whether it would have been registered if it had gone.
     by_folder: HashMap<String, (Option<String>, bool)>,
-    names: BTreeSet<String>,
+    /// By scope.
+    names: HashMap<String, String>,
+    /// The scopes that got something new.
+    pub reached: HashSet<String>,
     /// Folders whose sessions or notes were left out.
     homeless: BTreeSet<String>,
 }
@@ -49,7 +52,8 @@ impl Routes {
     }
 
     pub fn into_names(self) -> Vec<String> {
-        self.names.into_iter().collect()
+        let reached = self.names.into_iter().filter(|(scope, _)| self.reached.contains(scope));
+        reached.map(|(_, name)| name).collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
 
@@ -68,7 +72,7 @@ impl Loader<'_> {
             _ => {}
         }
         let project = project_of(self.api, Path::new(folder), registers_gone, self.options.dry_run)?;
-        self.routes.names.extend(project.iter().map(|project| project.name.clone()));
+        self.routes.names.extend(project.iter().map(|project| (project.id.clone(), project.name.clone())));
         let scope = project.map(|project| project.id);
         self.routes.by_folder.insert(folder.to_owned(), (scope.clone(), registers_gone));
         Ok(scope.or(here))
@@ -79,7 +83,7 @@ impl Loader<'_> {
         if let Some(chosen) = &self.options.chosen {
             return Ok(chosen.clone());
         }
-        if !self.routes.names.contains(name) && !self.options.dry_run {
+        if !self.routes.names.contains_key(name) && !self.options.dry_run {
             match self.api.status(build!(GetStatus { scope: Some(name.to_owned()) })) {
                 Err(error) if error.code == Code::MemoryScopeUnknown => {
                     self.api.create_project(build!(CreateProject { name: Some(name.to_owned()) }))?;
@@ -87,7 +91,7 @@ impl Loader<'_> {
                 status => drop(status?),
             }
         }
-        self.routes.names.insert(name.to_owned());
+        self.routes.names.insert(name.to_owned(), name.to_owned());
         Ok(name.to_owned())
     }
 }

@@ -66,9 +66,7 @@ impl Reader {
 
     /// As [`Self::host_of`], for a first record that is too long to have been read whole.
     pub fn host_of_start(start: &str) -> Option<Host> {
-        let has = |word: &str| {
-            start.bytes().take(200).collect::<Vec<_>>().windows(word.len()).any(|own| own == word.as_bytes())
-        };
+        let has = |word: &str| start[..start.floor_char_boundary(200)].contains(word);
         let is_claude = has("\"parentUuid\"") || has("\"queue-operation\"");
         has("\"session_meta\"").then_some(Host::Codex).or(is_claude.then_some(Host::ClaudeCode))
     }

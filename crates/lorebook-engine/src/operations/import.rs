@@ -1,10 +1,10 @@
 //! Storing one batch of an import. A bad record costs only itself.
 
+mod bookmarks;
 mod notes;
 
 use lorebook_api::{
-    Action, Bookmark, Bookmarks, Code, Error, GetBookmarks, Import, ImportRecord, Imported, Kind, Load, Project,
-    Refusal, Result, Role, State, Visibility, build,
+    Action, Code, Error, Import, ImportRecord, Imported, Kind, Load, Project, Refusal, Result, Role, State, Visibility,
 };
 use lorebook_core::access::OPERATOR;
 use lorebook_core::corrections::CORRECTS;
@@ -19,9 +19,6 @@ use crate::journal::{Journal, name_taken};
 use crate::scope::{Scope, name_of, scope_required};
 
 const LARGEST_BATCH: usize = 10_000;
-const MOST_BOOKMARKS: usize = 1_000;
-/// Far above any that Lorebook's importer makes.
-const LARGEST_BOOKMARK: usize = 1 << 20;
 
 enum Taken {
     New,
@@ -76,28 +73,14 @@ impl Call<'_> {
             }
         }
         let Importer { journal, mut report, .. } = importer;
-        for Bookmark { source, session, place, .. } in &request.bookmarks {
-            if source.len() + session.len() <= 2_048 && place.to_string().len() <= LARGEST_BOOKMARK {
-                journal.put_bookmark(source, session, place)?;
-            }
+        // What was refused may go in another time, and must then be read again.
+        if report.refused.is_empty() {
+            bookmarks::put(&journal, &request.bookmarks)?;
         }
         if !dry_run {
             report.change = journal.commit()?;
         }
         Ok(report)
-    }
-
-    pub fn bookmarks(&self, request: GetBookmarks) -> Result<Bookmarks> {
-        if request.sources.len() > MOST_BOOKMARKS {
-            return Err(Error::invalid("Over 1,000 bookmarks were asked for.", "Ask for them in several calls."));
-        }
-        let (reader, mut bookmarks) = (self.read()?, Vec::new());
-        // A bookmark may quote a session of any project. Without one, its file is only read again.
-        for source in request.sources.into_iter().filter(|_| self.identity.projects().is_none()) {
-            let found = reader.bookmark(&source)?;
-            bookmarks.extend(found.map(|(session, place)| build!(Bookmark { source, session, place })));
-        }
-        Ok(build!(Bookmarks { bookmarks }))
     }
 }
 

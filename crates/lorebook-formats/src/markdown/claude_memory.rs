@@ -67,7 +67,7 @@ pub fn without_links(index: &str) -> String {
     index.lines().flat_map(|line| [if is_link(line) { "" } else { line }, "\n"]).collect()
 }
 
-fn slug_folder(source: &Source) -> Option<&Path> {
+pub fn slug_folder(source: &Source) -> Option<&Path> {
     let slug_folder = source.path.parent().filter(|folder| folder.ends_with("memory"))?.parent()?;
     let is_slug = slug_folder.file_name()?.to_str()?.split_once('-')?.0.len() <= 1;
     (is_slug && slug_folder.parent()?.ends_with("projects")).then_some(slug_folder)

@@ -38,7 +38,7 @@ pub struct Args {
     /// Report what would happen, and store nothing
     #[arg(long)]
     dry_run: bool,
-    /// Return once the memories can be found by keyword, and leave their vectors to the background job
+    /// Return once the memories can be found by keyword, and leave vectors and insights to the background job
     #[arg(long)]
     no_wait: bool,
 }
@@ -48,36 +48,34 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let (sources, scope) = (Sources::at(&paths)?, app.scope()?);
     let (chosen, here) = if app.flags.global || app.flags.project.is_some() { (scope, None) } else { (None, scope) };
     let mut report = read(&sources, &Options { chosen, here, format, load, dates, dry_run }, app)?;
-    if !dry_run
-        && !no_wait
-        && let Err(error) = embed_all(app.api()?)
-    {
-        let warning = format!("The memories are found by keywords only until the model is available. {error}");
-        report.outcome.warnings.push(warning);
+    if !dry_run && !no_wait {
+        if let Err(error) = embed_all(app.api()?) {
+            let warning = format!("The memories are found by keywords only until the model is available. {error}");
+            report.outcome.warnings.push(warning);
+        }
+        find_patterns(&mut report, app.api()?);
     }
     app.output.warn(&report.outcome.warnings);
     app.output.show(&report, |text| describe(text, &report, dry_run))?;
     Ok(if report.outcome.refused.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Imports with a progress bar, and then looks for patterns in any new sessions. Vectors are left waiting.
+/// Imports with a progress bar. Vectors are left waiting.
 pub fn read(sources: &Sources, options: &Options, app: &App) -> Result<Report> {
-    let api = app.api()?;
     let bar = progress::bar("Reading".to_owned(), progress::BYTES, sources.bytes());
-    let mut report = lorebook_formats::import(api, sources, options, &|done| bar.set_position(done))?;
-    bar.finish_and_clear();
+    lorebook_formats::import(app.api()?, sources, options, &|done| bar.set_position(done))
+}
+
+/// Runs insights, if the import brought in sessions.
+pub fn find_patterns(report: &mut Report, api: &dyn Api) {
     let has_sessions = report.formats.iter().any(|format| matches!(format, Format::ClaudeCode | Format::Codex));
     if has_sessions && report.outcome.change.is_some() {
         let _spinner = progress::spinner("Looking for patterns");
         match api.run_insights(build!(RunInsights { all: true })) {
-            Ok(found) => {
-                report.insights = found.new;
-                report.outcome.warnings.extend(found.warnings);
-            }
+            Ok(found) => report.insights = found.new,
             Err(error) => report.outcome.warnings.push(format!("Insights are left to the background job. {error}")),
         }
     }
-    Ok(report)
 }
 
 fn embed_all(api: &dyn Api) -> Result<()> {

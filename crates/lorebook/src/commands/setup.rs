@@ -143,7 +143,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
             // Claude Code sends its own notes already, so they need only be found.
             let options = lorebook_formats::Options { load: Some(Load::Search), ..Default::default() };
             match import::read(&history, &options, app) {
-                Ok(imported) => report.imported = Some(imported),
+                Ok(imported) => import::find_patterns(report.imported.insert(imported), app.api()?),
                 Err(error) => report.warnings.push(format!("The past sessions were not all imported. {error}")),
             }
             report.warnings.extend(report.imported.iter().flat_map(|imported| imported.outcome.warnings.clone()));

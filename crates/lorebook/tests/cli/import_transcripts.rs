@@ -220,6 +220,9 @@ fn each_session_goes_to_its_own_project_and_all_are_undone_as_one() {
     assert_eq!(each(&outside.json(&["list", "--all"])["memories"], "id").len(), 0);
     assert_eq!(outside.json(&["import", "tree"])["imported"], 18);
     assert_eq!(shop.listed("kind role content"), STORED);
+    outside.write("tree/e.jsonl", Claude::whole("e", shop.path("shop")).text());
+    outside.write("tree/copy.jsonl", Claude::whole("b", shop.path("blog")).text());
+    assert_eq!(outside.json(&["import", "tree"])["projects"], json!(["shop"]));
     assert_eq!(outside.json(&["import", "tree/d.jsonl", "--project", "blog"])["imported"], 6);
 }
 

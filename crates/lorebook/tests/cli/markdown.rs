@@ -60,6 +60,7 @@ fn an_instruction_file_is_split_into_rules_that_are_found_but_not_sent_again() {
         "## Style\n- Use tabs\n- No globals\n\n<!-- lorebook:begin -->\n- Learned\n<!-- lorebook:end -->\n",
     );
     shop.write("CLAUDE.local.md", "My port is 8123.");
+    shop.write("MEMORY.md", "");
     assert_eq!(import(&shop, ".", 0), [3, 0, 0, 0]);
     let expected = ["shared | Style: Use tabs", "shared | Style: No globals", "private | My port is 8123."];
     assert_eq!(shop.listed("visibility content"), expected);
