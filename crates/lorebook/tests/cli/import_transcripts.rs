@@ -151,10 +151,11 @@ fn every_layout_gives_what_hooks_give_and_neither_doubles_the_other() {
         let elsewhere = shop.inside("elsewhere");
         elsewhere.write("tree/session.jsonl", layout(&shop.path("shop")));
         if number == 0 {
-            let hooked = shop.with("LOREBOOK_HOME", shop.path("hooked").to_str().unwrap());
+            let hooked = Sandbox::new();
+            hooked.write("tree/session.jsonl", layout(&hooked.path("shop")));
             replay_hooks(&hooked);
             assert_eq!(hooked.listed("kind role content"), STORED);
-            assert_eq!(hooked.inside("elsewhere").json(&["import", "tree"])["imported"], 0);
+            assert_eq!(hooked.json(&["import", "tree"])["imported"], 0);
         }
         let report = elsewhere.json(&["import", "tree"]);
         assert_eq!(

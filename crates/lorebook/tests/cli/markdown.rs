@@ -104,8 +104,8 @@ fn an_export_is_stable_and_reads_back_as_it_is() {
     assert_eq!((later.json(&EXPORT)["exported"].clone(), exported(&shop)), (json!(3), first));
     assert_eq!(import(&later, "memory", 0), [0, 0, 3, 0]);
 
-    let copy = shop.with("LOREBOOK_HOME", shop.path("second-home").to_str().unwrap());
-    assert_eq!(import(&copy, "memory", 0), [3, 0, 0, 0]);
+    let copy = Sandbox::new();
+    assert_eq!(import(&copy, shop.path("shop/memory").to_str().unwrap(), 0), [3, 0, 0, 0]);
     let [mut ours, mut theirs] = [&shop, &copy]
         .map(|store| store.listed("id name description tags pinned models block at session metadata/deep"));
     ours.sort();
