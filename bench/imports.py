@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from corpus import Corpus
-from measure import figure, note, parser, print_machine, print_table, require
+from measure import figure, note, parser, peak_mb, print_machine, print_table, require
 from stores import BINARY
 
 PROJECTS = 8
@@ -69,7 +69,8 @@ class Writer:
         return folder / "projects", written
 
     def conversation(self, ending: str) -> dict[str, Any]:
-        mapping, parent = {}, None
+        mapping: dict[str, Any] = {}
+        parent = None
         for text in [self.text((2, 16)[number % 2]) for number in range(19)] + [ending]:
             node, role = self.id(), ("user", "assistant")[len(mapping) % 2]
             content = {"content_type": "text", "parts": [text]}
@@ -104,32 +105,40 @@ def run(folder: Path, *arguments: str | Path) -> Run:
     # No model is fetched or loaded, so whatever is found is found by keyword.
     environment = {"HOME": folder, "LOREBOOK_HOME": folder / "home", "LOREBOOK_MODELS": folder / "no-models"}
     started = time.perf_counter()
-    with subprocess.Popen(
-        [BINARY, "--json", *arguments],
-        env=environment | {"LOREBOOK_EMBEDDING_DOWNLOAD": "false", "LOREBOOK_JOBS_BACKGROUND": "false"},
-        cwd=folder,
-        stdout=subprocess.PIPE,
-    ) as child:
-        assert child.stdout
-        printed = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
+    answer = folder / "answer.json"
+    with (
+        answer.open("w") as output,
+        subprocess.Popen(
+            [BINARY, "--json", *arguments],
+            env=environment | {"LOREBOOK_EMBEDDING_DOWNLOAD": "false", "LOREBOOK_JOBS_BACKGROUND": "false"},
+            cwd=folder,
+            stdout=output,
+        ) as child,
+    ):
+        # `ru_maxrss` would count this process, which the child was before it became Lorebook.
+        peak = 0.0
+        while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
+            peak = max(peak, peak_mb(child.pid))
+            time.sleep(0.01)
+    _, status, usage = ended
+    printed = answer.read_text()
     require(status == 0, printed)
     seconds = time.perf_counter() - started
-    return Run(json.loads(printed), seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+    return Run(json.loads(printed), seconds, usage.ru_utime + usage.ru_stime, peak)
 
 
-def measure(writer: Writer, kind: str, megabytes: int) -> list[str | float]:
+def measure(writer: Writer, kind: str, megabytes: float) -> list[str | float]:
     folder = Path(tempfile.mkdtemp(prefix="lorebook-bench-"))
     try:
-        note(f"Writing and importing {megabytes} MB: {kind}")
+        note(f"Writing and importing {megabytes:g} MB: {kind}")
         is_tree = kind == "transcript tree"
-        path, size = (writer.tree if is_tree else writer.export)(folder, megabytes * 10**6)
+        path, size = (writer.tree if is_tree else writer.export)(folder, int(megabytes * 1e6))
         command: list[str | Path] = ["import", path, "--no-wait", *([] if is_tree else ["--global"])]
         first, second = run(folder, *command), run(folder, *command)
         require(second.answer["imported"] == 0, second.answer)
         found = run(folder, "recall", "quokka7", "--all").answer
         require(found["results"][0]["content"] == NEEDLE, found)
-        require(run(folder, "status", "--all").answer["unembedded"] > 0, "the vectors were done already")
+        require(run(folder, "status").answer["unembedded"] > 0, "the vectors were done already")
         sizes = [kind, figure(size / 1e6), f"{first.answer['imported']:,}"]
         return [*sizes, first.seconds, first.cpu_seconds, size / 1e6 / first.cpu_seconds, first.peak_mb, second.seconds]
     finally:
@@ -144,7 +153,7 @@ def main() -> None:
     writer = Writer(Corpus.load(arguments.data))
     print_machine()
     inputs = [("transcript tree", arguments.tree_mb), ("chat export", arguments.export_mb)]
-    rows = [measure(writer, kind, size // part) for kind, size in inputs for part in (4, 1)]
+    rows = [measure(writer, kind, size / part) for kind, size in inputs for part in (4, 1)]
     print_table(
         ["Input", "MB", "Memories", "Seconds", "CPU seconds", "MB a CPU second", "Peak MB", "Again, seconds"], rows
     )

@@ -51,6 +51,12 @@ def interleaved_ms(works: Sequence[Callable[[T], object]], items: Iterable[T]) -
     return [statistics.median(samples) for samples in zip(*rounds, strict=True)]
 
 
+def peak_mb(process: int) -> float:
+    """Peak resident memory so far, mapped files included, or 0 for a process that is ending. Needs Linux."""
+    lines = Path(f"/proc/{process}/status").read_text().splitlines()
+    return next((int(line.split()[1]) * 1024 / 1e6 for line in lines if line.startswith("VmHWM")), 0.0)
+
+
 class Process:
     """A child that answers each line of JSON with another."""
 
@@ -85,9 +91,7 @@ class Process:
         return json.loads(line)
 
     def peak_mb(self) -> float:
-        """Peak resident memory so far, mapped files included. Needs Linux."""
-        lines = Path(f"/proc/{self.child.pid}/status").read_text().splitlines()
-        return next(int(line.split()[1]) * 1024 / 1e6 for line in lines if line.startswith("VmHWM"))
+        return peak_mb(self.child.pid)
 
 
 class McpServer(Process):
