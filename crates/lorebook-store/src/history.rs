@@ -29,6 +29,13 @@ impl<'a> ChangeFilter<'a> {
         conditions.and("memory = ?", self.memory).and("scope = ?", self.scope.filter(|_| self.memory.is_none()));
         conditions
     }
+
+    fn within(&self, entry: &Entry) -> Conditions<'a> {
+        let mut conditions = self.conditions();
+        // One memory has few revisions, and an import's change may have a million.
+        conditions.and(if self.memory.is_some() { "+change = ?" } else { "change = ?" }, Some(entry.seq));
+        conditions
+    }
 }
 
 pub(crate) fn read_entry(row: &mut Row<'_>) -> Result<Entry> {
@@ -69,8 +76,7 @@ impl Reader<'_> {
     }
 
     pub fn count_revisions(&self, entry: &Entry, filter: &ChangeFilter<'_>) -> Result<usize> {
-        let mut conditions = filter.conditions();
-        conditions.and("change = ?", Some(entry.seq));
+        let conditions = filter.within(entry);
         self.count(&format!("SELECT count(*) FROM revisions WHERE {VISIBLE}{}", conditions.sql), &conditions.params)
     }
 
@@ -92,8 +98,8 @@ impl Reader<'_> {
         before: i64,
         limit: usize,
     ) -> Result<Vec<(i64, Revision)>> {
-        let mut conditions = filter.conditions();
-        conditions.and("change = ?", Some(entry.seq)).and("seq < ?", Some(before));
+        let mut conditions = filter.within(entry);
+        conditions.and("seq < ?", Some(before));
         let sql = format!(
             "SELECT seq, memory, before, after FROM revisions WHERE {VISIBLE}{} ORDER BY seq DESC LIMIT {limit}",
             conditions.sql
