@@ -17,7 +17,7 @@ use crate::text::Vocabulary;
 use crate::{ModelSpec, unavailable};
 
 /// Changes with the format, so that two versions of Lorebook can share a cache.
-pub const FILE_NAME: &str = "prepared-1.bin";
+pub const FILE_NAME: &str = "prepared-2.bin";
 
 /// The file's size and the body's checksum. A section of this size is written first.
 type Header = [u64; 2];

@@ -5,7 +5,7 @@
 use std::array::from_fn;
 
 use super::math::{ROUNDER, gelu, range};
-use crate::kernels::{Kernel, PANEL, WeightGroup};
+use crate::kernels::{GREATEST_SUM, Kernel, PANEL, WeightGroup, greatest_sum};
 use crate::sections::{Reader, Writer};
 
 /// Rows of `N` activations, each standing for `scale * (code - zero)`.
@@ -57,14 +57,23 @@ pub struct Linear<'a, const IN: usize, const OUT: usize> {
 
 /// Symmetric int8 codes for `values`, and the scale that restores them.
 pub fn quantize_weights(values: &[f32]) -> (Vec<i8>, f32) {
-    let scale = values.iter().fold(f32::MIN_POSITIVE, |top, value| top.max(value.abs())) / 127.0;
+    quantize(values, values.iter().fold(f32::MIN_POSITIVE, |top, value| top.max(value.abs())) / 127.0)
+}
+
+/// The same, a little coarser, for the kernels.
+fn quantize_column(column: &[f32]) -> (Vec<i8>, f32) {
+    // Rounding can add a half to each of four weights.
+    quantize(column, greatest_sum(column).max(f32::MIN_POSITIVE) / (GREATEST_SUM - 2.0))
+}
+
+fn quantize(values: &[f32], scale: f32) -> (Vec<i8>, f32) {
     (values.iter().map(|value| (value / scale + ROUNDER).to_bits() as i8).collect(), scale)
 }
 
 impl<'a, const IN: usize, const OUT: usize> Linear<'a, IN, OUT> {
     /// Writes a layer from PyTorch's layout, in which each output's `IN` weights are together.
     pub fn prepare((weights, biases): (Vec<f32>, Vec<f32>), out: &mut Writer) {
-        let (columns, scales): (Vec<_>, Vec<_>) = weights.chunks_exact(IN).map(quantize_weights).unzip();
+        let (columns, scales): (Vec<_>, Vec<_>) = weights.chunks_exact(IN).map(quantize_column).unzip();
         let sums: Vec<i32> = columns.iter().map(|column| column.iter().copied().map(i32::from).sum()).collect();
         let groups: Vec<WeightGroup> = columns
             .chunks_exact(PANEL)
@@ -130,5 +139,37 @@ impl<'a, const IN: usize, const OUT: usize> Linear<'a, IN, OUT> {
             *target = values;
         }
         R
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernels::{Available, Task};
+
+    /// The product of one column with the greatest activation in every place, and that activation.
+    struct Extreme<'a>(&'a [i8]);
+
+    impl Task for Extreme<'_> {
+        type Output = (i32, i32);
+
+        fn run<K: Kernel>(self, kernel: K) -> (i32, i32) {
+            let panel: Vec<WeightGroup> = self.0.as_chunks().0.iter().map(|&group| [group; PANEL]).collect();
+            let greatest = if K::SIGNED { 127 } else { 255 };
+            (kernel.dot([&vec![[greatest; 4]; panel.len()]], &panel)[0][0], greatest.into())
+        }
+    }
+
+    #[test]
+    fn no_kernel_overflows_whatever_the_signs_of_the_weights() {
+        for signs in 0..=u8::MAX {
+            let column: [f32; 8] = from_fn(|place| if signs >> place & 1 == 1 { 1.0 } else { -0.3 });
+            let (codes, _) = quantize_column(&column);
+            for kernel in Available::all() {
+                let (product, activation) = kernel.run(Extreme(&codes));
+                let sum: i32 = codes.iter().copied().map(i32::from).sum();
+                assert_eq!(product, activation * sum, "{}: {codes:?}", kernel.name());
+            }
+        }
     }
 }

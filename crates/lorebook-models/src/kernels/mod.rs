@@ -15,6 +15,17 @@ pub const PANEL: usize = 32;
 /// Four consecutive inputs' weights for each column of a panel: the operand of one dot-product instruction.
 pub type WeightGroup = [[i8; 4]; PANEL];
 
+/// This times the greatest activation still fits an `i16`.
+pub const GREATEST_SUM: f32 = 128.0;
+
+/// The greatest total of a column's weights of one sign, among the fours whose products AVX2 adds in 16 bits.
+pub fn greatest_sum(column: &[f32]) -> f32 {
+    let fours = column.as_chunks().0.iter().flat_map(|&[a, b, c, d, e, f, g, h]| [[a, b, e, f], [c, d, g, h]]);
+    let sums =
+        fours.flat_map(|four| [1.0_f32, -1.0].map(|sign| four.iter().map(|weight| (sign * weight).max(0.0)).sum()));
+    sums.fold(0.0, f32::max)
+}
+
 /// Work that can be compiled for any instruction set. `run` must be `#[inline(always)]`, as must all that it calls.
 pub trait Task {
     type Output;
@@ -33,7 +44,8 @@ pub trait Kernel: Copy {
     /// Runs `task`, compiled for this instruction set.
     fn enter<T: Task>(self, task: T) -> T::Output;
 
-    /// The exact product of `R` rows of activations and a panel of weights in -127..=127.
+    /// The exact product of `R` rows of activations and a panel of weights whose [`greatest_sum`] is at most
+    /// [`GREATEST_SUM`] in every column.
     fn dot<const R: usize>(self, rows: [&[[u8; 4]]; R], panel: &[WeightGroup]) -> [[i32; PANEL]; R];
 
     /// For each of `R` rows of factors, the sum of `vectors` weighted by them.

@@ -92,7 +92,7 @@ impl Avx2 {
 impl Kernel for Avx2 {
     const DOT_ROWS: usize = 2;
     const MIX_ROWS: usize = 2;
-    const SIGNED: bool = true;
+    const SIGNED: bool = false;
 
     fn enter<T: Task>(self, task: T) -> T::Output {
         #[target_feature(enable = "avx2,fma")]
@@ -119,17 +119,23 @@ impl Kernel for Avx2 {
 #[inline]
 #[target_feature(enable = "avx2,fma")]
 fn dot_avx2<const R: usize>(rows: [&[[u8; 4]]; R], panel: &[WeightGroup]) -> [[i32; PANEL]; R] {
-    let rows = same_length(rows, panel);
+    let panel = panel.as_chunks::<2>().0;
+    let mut pairs: [&[[[u8; 4]; 2]]; R] = [&[]; R];
+    for (pairs, row) in pairs.iter_mut().zip(rows) {
+        *pairs = row.as_chunks().0;
+    }
+    let rows = same_length(pairs, panel);
     let mut sums = [[_mm256_setzero_si256(); 4]; R];
-    for (index, &group) in panel.iter().enumerate() {
-        let weights: [__m256i; 4] = cast(group);
+    for (index, &groups) in panel.iter().enumerate() {
+        let weights: [[__m256i; 4]; 2] = cast(groups);
         for (row, sums) in rows.iter().zip(&mut sums) {
-            let inputs = _mm256_set1_epi32(cast(row[index]));
-            let magnitudes = _mm256_abs_epi8(inputs);
-            for (sum, weights) in sums.iter_mut().zip(weights) {
-                // Moving each input's sign to its weight keeps a pair within 2 × 128 × 127, so it cannot saturate.
-                let pairs = _mm256_maddubs_epi16(magnitudes, _mm256_sign_epi8(weights, inputs));
-                *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+            let inputs = [_mm256_set1_epi32(cast(row[index][0])), _mm256_set1_epi32(cast(row[index][1]))];
+            for (part, sum) in sums.iter_mut().enumerate() {
+                let first = _mm256_maddubs_epi16(inputs[0], weights[0][part]);
+                let second = _mm256_maddubs_epi16(inputs[1], weights[1][part]);
+                // The weights were scaled so that this cannot overflow, which saves every other widening.
+                let fours = _mm256_add_epi16(first, second);
+                *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(fours, _mm256_set1_epi16(1)));
             }
         }
     }

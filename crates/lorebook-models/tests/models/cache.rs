@@ -110,7 +110,7 @@ fn racing_fetches_download_once_and_report_progress() {
     let (reports, total) = (reports.concat(), default_spec().download_size());
     assert!(reports.is_sorted() && reports.last() == Some(&(total, total)));
     assert_eq!(mirror.requests().iter().filter(|request| request.path.starts_with("/storage")).count(), 2);
-    assert_eq!(files_in(&cache), ["prepared-1.bin"]);
+    assert_eq!(files_in(&cache), ["prepared-2.bin"]);
 }
 
 #[test]
