@@ -1,6 +1,7 @@
 //! From a query to memories: the shelves to read, ranking, and then the rules about which hits may be shown.
 
 use std::collections::HashSet;
+use std::thread;
 
 use lorebook_api::{Kind, Result, State, Timestamp};
 use lorebook_core::search::{ANALYSER, Entry, Hit, MemoryShelf, Query, Shelf, Slot, rank, rank_deep, text_to_embed};
@@ -89,8 +90,8 @@ impl Call<'_> {
         let reader = self.read()?;
         let shelves = shelves_of(&reader, scope)?;
         let authors = shelves.iter().map(|shelf| reader.authors(shelf.id)).collect::<Result<Vec<_>>>()?.concat();
-        drop(reader);
-        match self.embedding.of_query(&text_to_embed(text, &authors)) {
+        let (embedding, text) = (self.embedding, text_to_embed(text, &authors));
+        match while_opening(reader, &shelves, || embedding.of_query(&text)) {
             Ok(meaning) => prepared.meaning = Some(meaning),
             Err(error) => prepared.warnings.push(format!("Searched by keywords only. {error} {}", error.hint)),
         }
@@ -249,6 +250,21 @@ impl Call<'_> {
         let mut vectors = embedded.into_iter().flatten().map(|embedded| embedded.vectors().packed.to_vec());
         Ok(MemoryShelf::new(versions.into_iter().map(|version| (version, vectors.next())).collect()))
     }
+}
+
+/// Does `work` on another thread, if any of the shelves is slow to open and can be opened meanwhile.
+fn while_opening<T: Send>(reader: Reader<'_>, shelves: &[ShelfInfo], work: impl Fn() -> T + Sync) -> T {
+    let slow: Vec<&ShelfInfo> = shelves.iter().filter(|shelf| reader.is_slow_to_open(shelf)).collect();
+    thread::scope(|scope| {
+        let worker = (!slow.is_empty()).then(|| thread::Builder::new().spawn_scoped(scope, &work));
+        // The search itself will meet any failure again, and report it.
+        let _ = slow.into_iter().try_for_each(|shelf| reader.open_ahead(shelf));
+        drop(reader);
+        match worker {
+            Some(Ok(worker)) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            _ => work(),
+        }
+    })
 }
 
 fn scopes_of(scope: Option<&Scope>) -> Vec<Option<&str>> {

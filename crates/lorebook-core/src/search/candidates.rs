@@ -6,7 +6,7 @@ use super::doc::Traits;
 use super::entry::tag_term;
 use super::keywords::{Keywords, Match};
 use super::question::Question;
-use super::shelf::best;
+use super::slots::Leaders;
 use super::{Doc, Probe, Query, Shelf, Slot};
 use crate::Result;
 
@@ -57,10 +57,15 @@ pub fn gather(
     };
     let count = query.depth.max(SEEDS);
 
-    let mut by_words = keywords.matching(number, catalog);
-    by_words.retain(|&(slot, _)| admit(slot));
-    by_words.iter_mut().for_each(|(slot, score)| *score *= promise(&catalog.docs()[*slot as usize], question));
-    let by_words = best(by_words, count);
+    let mut by_words = Leaders::new(count);
+    let most_promise = most_promise(question);
+    for (slot, score) in keywords.matching(number, catalog) {
+        // Most matches have one common word, and are not worth fetching a description for.
+        if score * most_promise >= by_words.bar() {
+            by_words.offer(slot, score * promise(&catalog.docs()[slot as usize], question), admit);
+        }
+    }
+    let by_words = by_words.finish();
 
     let is_dated = |slot| catalog.doc(slot).is_some_and(|doc| question.date_match(doc) > 0.0) && admit(slot);
     let (by_meaning, by_date) = match probe {
@@ -99,11 +104,16 @@ pub fn gather(
 
 /// A rough stand-in for the signals that need no text, so that the cut keeps what they would lift.
 fn promise(doc: &Doc, question: &Question) -> f32 {
+    lift(!doc.is_turn(), doc.has(Traits::ASSISTANT), question.author_match(doc), question.date_match(doc))
+}
+
+fn most_promise(question: &Question) -> f32 {
+    lift(true, false, (!question.authors.is_empty()).into(), (!question.periods.is_empty()).into())
+}
+
+fn lift(is_note: bool, is_assistant: bool, author_match: f32, date_match: f32) -> f32 {
     let factor = |applies: bool, factor: f32| if applies { factor } else { 1.0 };
-    factor(!doc.is_turn(), 2.0)
-        * factor(doc.has(Traits::ASSISTANT), 0.6)
-        * (1.0 + 0.5 * question.author_match(doc))
-        * (1.0 + question.date_match(doc))
+    factor(is_note, 2.0) * factor(is_assistant, 0.6) * (1.0 + 0.5 * author_match) * (1.0 + date_match)
 }
 
 /// The slots that have every one of `tags`, or `None` if there are none to have.

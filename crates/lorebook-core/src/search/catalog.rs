@@ -3,7 +3,7 @@
 use super::{Doc, Slot};
 
 /// What ranking knows of a whole shelf.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Catalog {
     docs: Vec<Doc>,
     authors: Vec<String>,
@@ -15,7 +15,7 @@ pub struct Catalog {
 }
 
 /// Sums over one shelf or several.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Totals {
     pub memories: u64,
     pub length: u64,
@@ -26,10 +26,32 @@ pub struct Totals {
 impl Catalog {
     /// `docs` is indexed by slot. `authors` are the distinct names of those who wrote them, in any order.
     pub fn new(docs: Vec<Doc>, authors: Vec<String>) -> Self {
-        let mut next = vec![0; docs.len()];
-        let mut session_lengths = vec![0_u32; docs.len()];
-        let mut totals = Totals::default();
-        for (slot, doc) in (0..).zip(&docs).filter(|(_, doc)| !doc.is_vacant()) {
+        let mut catalog = Self { docs, authors, ..Self::default() };
+        catalog.link_new_docs();
+        catalog
+    }
+
+    /// The same as making it anew with `change` applied to its descriptions, but quick if that only adds to them.
+    ///
+    /// `change` says whether it has altered any that were there.
+    pub fn revised<E>(
+        mut self,
+        authors: Vec<String>,
+        change: impl FnOnce(&mut Vec<Doc>) -> Result<bool, E>,
+    ) -> Result<Self, E> {
+        if change(&mut self.docs)? {
+            return Ok(Self::new(self.docs, authors));
+        }
+        self.link_new_docs();
+        Ok(Self { authors, ..self })
+    }
+
+    fn link_new_docs(&mut self) {
+        let Self { docs, next, session_lengths, totals, .. } = self;
+        let first = next.len();
+        next.resize(docs.len(), 0);
+        session_lengths.resize(docs.len(), 0);
+        for (slot, doc) in (first as Slot..).zip(docs.iter().skip(first)).filter(|(_, doc)| !doc.is_vacant()) {
             totals.memories += 1;
             totals.length += u64::from(doc.length);
             if let Some(length) = session_lengths.get_mut(doc.session as usize) {
@@ -40,7 +62,6 @@ impl Catalog {
                 next[previous as usize] = slot;
             }
         }
-        Self { docs, authors, next, session_lengths, totals }
     }
 
     /// Every slot's description, vacant ones included.

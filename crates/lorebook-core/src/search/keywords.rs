@@ -9,7 +9,8 @@ use super::catalog::Totals;
 use super::doc::Traits;
 use super::entry::typo_terms;
 use super::question::{Question, Term};
-use super::{Catalog, Doc, Posting, Shelf, Slot};
+use super::slots::SlotSet;
+use super::{Catalog, Posting, Shelf, Slot};
 use crate::Result;
 
 /// How soon repeats stop counting, and how far length counts against a text.
@@ -33,7 +34,7 @@ const MAX_TYPOS: usize = 4;
 /// One term of the query, looked up.
 struct Lookup {
     /// By shelf.
-    postings: Vec<Vec<Posting>>,
+    holders: Vec<Vec<Holder>>,
     /// Its inverse document frequency.
     weight: f32,
     /// From 1 if one session has it, down to 0 if all do.
@@ -41,6 +42,15 @@ struct Lookup {
     is_assistant_only: bool,
     is_author: bool,
     is_routine: bool,
+}
+
+/// A posting, with what scoring needs of its memory's description. On a large shelf, fetching that is most of the cost.
+#[derive(Clone, Copy)]
+struct Holder {
+    slot: Slot,
+    session: Slot,
+    length: u16,
+    count: u8,
 }
 
 /// The postings of a query's terms on the shelves searched.
@@ -90,14 +100,18 @@ impl Keywords {
             }
             let holders = postings.iter().map(Vec::len).sum();
             let weight = rarity(holders, totals.memories);
-            let (sessions, is_assistant_only) = spread(shelves, &postings);
+            let mut spread = Spread { sessions: 0, is_assistant_only: true };
+            let described = shelves.iter().zip(&postings);
+            let described =
+                described.map(|(shelf, postings)| spread.describe(shelf.catalog(), postings, term)).collect();
+            let Spread { sessions, is_assistant_only } = spread;
             let session_rarity = rarity(sessions, totals.sessions) / rarity(1, totals.sessions);
             if !term.is_author {
                 keywords.whole_weight += weight;
                 keywords.known_weight += if holders > 0 { weight } else { 0.0 };
             }
             keywords.lookups.push(Lookup {
-                postings,
+                holders: described,
                 weight,
                 session_rarity,
                 is_assistant_only,
@@ -111,31 +125,27 @@ impl Keywords {
     }
 
     /// Every memory of a shelf that has a term, with its own score.
-    pub fn matching(&self, shelf: usize, catalog: &Catalog) -> Vec<(Slot, f32)> {
-        let mut scores = vec![0.0_f32; catalog.docs().len()];
-        let mut slots = Vec::new();
-        for (lookup, _, posting, doc) in self.postings(shelf, catalog) {
-            let score = &mut scores[posting.slot as usize];
-            if *score == 0.0 {
-                slots.push(posting.slot);
-            }
-            *score += lookup.weight * MESSAGE.saturate(posting.count.max(1).into(), self.relative_length(doc));
-        }
-        slots.into_iter().map(|slot| (slot, scores[slot as usize] / self.known_weight)).collect()
+    pub fn matching(&self, shelf: usize, catalog: &Catalog) -> impl Iterator<Item = (Slot, f32)> {
+        let slots = SlotSet::new(catalog.docs().len(), self.holders(shelf).map(|(_, holder)| holder.slot));
+        let mut scores = vec![(0, 0.0); slots.len()];
+        self.holders(shelf).for_each(|(term, holder)| {
+            let Some(number) = slots.number(holder.slot) else { return };
+            let presence = MESSAGE.saturate(holder.count.max(1).into(), self.relative(holder.length));
+            scores[number] = (holder.slot, scores[number].1 + self.lookups[term].weight * presence);
+        });
+        scores.into_iter().map(|(slot, score)| (slot, score / self.known_weight))
     }
 
     /// Scores each of `slots`, in one pass over the postings.
     pub fn matches(&self, shelf: usize, catalog: &Catalog, slots: &[Slot]) -> Vec<Match> {
-        let mut counts = Counts::new(catalog, self.lookups.len());
-        let mut session_counts = Counts::new(catalog, self.lookups.len());
-        for &slot in slots {
-            catalog.window(slot).into_iter().flatten().for_each(|slot| counts.watch(slot));
-            catalog.doc(slot).into_iter().for_each(|doc| session_counts.watch(doc.session));
-        }
-        for (_, term, posting, doc) in self.postings(shelf, catalog) {
-            counts.add(posting.slot, term, posting.count);
-            session_counts.add(doc.session, term, posting.count);
-        }
+        let terms = self.lookups.len();
+        let mut counts = Counts::new(catalog, terms, slots.iter().flat_map(|&slot| catalog.window(slot)).flatten());
+        let sessions = slots.iter().filter_map(|&slot| Some(catalog.doc(slot)?.session));
+        let mut session_counts = Counts::new(catalog, terms, sessions);
+        self.holders(shelf).for_each(|(term, holder)| {
+            counts.add(holder.slot, term, holder.count);
+            session_counts.add(holder.session, term, holder.count);
+        });
 
         // A long query shares more terms by chance, so each counts for less.
         let rarest = rarity(1, self.totals.memories);
@@ -144,7 +154,7 @@ impl Keywords {
         let matches = slots.iter().map(|&slot| {
             let Some(doc) = catalog.doc(slot) else { return Match::default() };
             let own_counts = counts.of(slot);
-            let length = self.relative_length(doc);
+            let length = self.relative(doc.length);
             let own = self.score(|term, _| MESSAGE.saturate(own_counts[term], length));
             let mut found = Match { own, share: own * self.scale() / self.known_weight, ..Match::default() };
             for (term, lookup) in self.lookups.iter().enumerate().filter(|(term, _)| own_counts[*term] > 0.0) {
@@ -175,17 +185,10 @@ impl Keywords {
         matches.collect()
     }
 
-    fn postings<'a>(
-        &'a self,
-        shelf: usize,
-        catalog: &'a Catalog,
-    ) -> impl Iterator<Item = (&'a Lookup, usize, Posting, &'a Doc)> {
-        self.lookups.iter().enumerate().flat_map(move |(term, lookup)| {
-            lookup.postings[shelf].iter().filter_map(move |&posting| {
-                let doc = catalog.doc(posting.slot).filter(|doc| !(lookup.is_author && doc.is_turn()))?;
-                Some((lookup, term, posting, doc))
-            })
-        })
+    /// Each with its term's number.
+    fn holders(&self, shelf: usize) -> impl Iterator<Item = (usize, &Holder)> {
+        let lookups = self.lookups.iter().enumerate();
+        lookups.flat_map(move |(term, lookup)| lookup.holders[shelf].iter().map(move |holder| (term, holder)))
     }
 
     fn window_score(&self, catalog: &Catalog, counts: &Counts, centre: Slot) -> f32 {
@@ -195,7 +198,7 @@ impl Keywords {
             let Some((slot, doc)) = slot.and_then(|slot| Some((slot, catalog.doc(slot)?))) else { continue };
             // A long reply mentions nearly everything, which says little about the turns beside it.
             let share = if slot == centre { share } else { share * (NEIGHBOUR_TERMS / f32::from(doc.length)).min(1.0) };
-            length += share * self.relative_length(doc);
+            length += share * self.relative(doc.length);
             sums.iter_mut().zip(counts.of(slot)).for_each(|(sum, count)| *sum += share * count);
         }
         self.score(|term, _| MESSAGE.saturate(sums[term], length / WINDOW.iter().sum::<f32>()))
@@ -217,42 +220,33 @@ impl Keywords {
     }
 
     /// Capped, so that a rare word in a huge note still counts.
-    fn relative_length(&self, doc: &Doc) -> f32 {
-        (f32::from(doc.length) / self.totals.mean_length()).min(4.0)
+    fn relative(&self, length: u16) -> f32 {
+        (f32::from(length) / self.totals.mean_length()).min(4.0)
     }
 }
 
 /// How often each term occurs in a few watched slots.
 struct Counts {
     terms: usize,
-    /// By slot: its row, where row 0 takes everything unwatched. Pages never written to cost nothing.
-    rows: Vec<u32>,
+    watched: SlotSet,
+    /// A row for each watched slot, and then one of zeros for any other.
     counts: Vec<f32>,
 }
 
 impl Counts {
-    fn new(catalog: &Catalog, terms: usize) -> Self {
-        Self { terms, rows: vec![0; catalog.docs().len()], counts: vec![0.0; terms] }
-    }
-
-    fn watch(&mut self, slot: Slot) {
-        if let Some(row @ 0) = self.rows.get_mut(slot as usize) {
-            *row = self.counts.len().checked_div(self.terms).unwrap_or(0) as u32;
-            self.counts.resize(self.counts.len() + self.terms, 0.0);
-        }
+    fn new(catalog: &Catalog, terms: usize, watched: impl Iterator<Item = Slot>) -> Self {
+        let watched = SlotSet::new(catalog.docs().len(), watched);
+        Self { terms, counts: vec![0.0; (watched.len() + 1) * terms], watched }
     }
 
     fn add(&mut self, slot: Slot, term: usize, count: u8) {
-        let start = self.start(slot);
-        self.counts[start + term] += f32::from(count);
+        if let Some(row) = self.watched.number(slot) {
+            self.counts[row * self.terms + term] += f32::from(count);
+        }
     }
 
     fn of(&self, slot: Slot) -> &[f32] {
-        &self.counts[self.start(slot)..][..self.terms]
-    }
-
-    fn start(&self, slot: Slot) -> usize {
-        self.rows.get(slot as usize).map_or(0, |&row| row as usize * self.terms)
+        &self.counts[self.watched.number(slot).unwrap_or(self.watched.len()) * self.terms..][..self.terms]
     }
 }
 
@@ -274,20 +268,26 @@ fn rarity(holders: usize, memories: u64) -> f32 {
 }
 
 /// How many sessions have a term, and whether only assistants have used it.
-fn spread(shelves: &[&dyn Shelf], postings: &[Vec<Posting>]) -> (usize, bool) {
-    let (mut sessions, mut is_assistant_only) = (0, true);
-    for (shelf, postings) in shelves.iter().zip(postings) {
-        let catalog = shelf.catalog();
-        let mut seen = vec![0_u64; catalog.docs().len().div_ceil(64)];
-        for doc in postings.iter().filter_map(|posting| catalog.doc(posting.slot)) {
-            is_assistant_only &= doc.has(Traits::ASSISTANT);
-            if let Some(word) = seen.get_mut(doc.session as usize / 64) {
-                *word |= 1 << (doc.session % 64);
+struct Spread {
+    sessions: usize,
+    is_assistant_only: bool,
+}
+
+impl Spread {
+    /// Counts a shelf's postings, and gives those that are scored. An author's name in a turn is only a greeting.
+    fn describe(&mut self, catalog: &Catalog, postings: &[Posting], term: &Term) -> Vec<Holder> {
+        let mut holders = Vec::with_capacity(postings.len());
+        let described = postings.iter().filter_map(|posting| Some((posting, catalog.doc(posting.slot)?)));
+        let sessions = described.map(|(&Posting { slot, count }, doc)| {
+            self.is_assistant_only &= doc.has(Traits::ASSISTANT);
+            if !(term.is_author && doc.is_turn()) {
+                holders.push(Holder { slot, session: doc.session, length: doc.length, count });
             }
-        }
-        sessions += seen.iter().map(|word| word.count_ones() as usize).sum::<usize>();
+            doc.session
+        });
+        self.sessions += SlotSet::new(catalog.docs().len(), sessions).len();
+        holders
     }
-    (sessions, is_assistant_only)
 }
 
 impl Bm25 {

@@ -10,6 +10,7 @@ mod dates;
 mod doc;
 mod english;
 mod entry;
+mod hamming;
 mod keywords;
 mod meaning;
 mod passages;
@@ -19,6 +20,7 @@ mod reread;
 mod shelf;
 mod signals;
 mod sketch;
+mod slots;
 mod updates;
 mod vectors;
 mod weights;
@@ -33,8 +35,9 @@ pub use doc::Doc;
 pub use entry::Entry;
 pub use passages::{best_passage, passages};
 pub use rank::{Hit, Query, rank, rank_deep};
-pub use shelf::{MemoryShelf, Posting, Shelf, best};
+pub use shelf::{MemoryShelf, Posting, Shelf};
 pub use sketch::{Shortlist, sketch};
+pub use slots::best;
 pub use vectors::{Probe, pack_vectors, unpack, whole_vector};
 
 /// A memory's place on its shelf: dense, in order of arrival, and kept across edits.

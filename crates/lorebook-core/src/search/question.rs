@@ -33,7 +33,7 @@ impl Term {
 #[derive(Debug)]
 pub struct Question {
     pub terms: Vec<Term>,
-    authors: Vec<Mention>,
+    pub authors: Vec<Mention>,
     pub periods: Vec<Period>,
     /// The [`Traits`] that an answer would have: a time for "when", a number for "how many", a name for "who".
     pub answer_traits: u16,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Catalog, Doc, Entry, Probe, Slot};
+use super::{Catalog, Doc, Entry, Probe, Slot, best};
 use crate::{Kind, Record, Result, State};
 
 /// A memory that has a term.
@@ -109,15 +109,4 @@ impl Shelf for MemoryShelf {
     fn records(&self, slots: &[Slot]) -> Result<Vec<Option<Record>>> {
         Ok(slots.iter().map(|&slot| self.memory(slot).map(|(record, _)| record.clone())).collect())
     }
-}
-
-/// The `count` highest scores, highest first. Of equals, the later arrival wins.
-pub fn best(mut scored: Vec<(Slot, f32)>, count: usize) -> Vec<(Slot, f32)> {
-    let order = |a: &(Slot, f32), b: &(Slot, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
-    if scored.len() > count {
-        scored.select_nth_unstable_by(count, order);
-        scored.truncate(count);
-    }
-    scored.sort_unstable_by(order);
-    scored
 }

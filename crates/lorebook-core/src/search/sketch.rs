@@ -5,21 +5,19 @@
 //! out the mean matters for models such as E5, whose vectors all point much the same way.
 //!
 //! A sketch's bytes are the width (`u16`), the mean (`f32` each), and groups of `LANES` passages. A group holds the
-//! passages' first 64 bits, then their next 64 and so on, and then three columns of `i16`: the size of `x − c` along
+//! passages' first 8 bits, then their next 8 and so on, and then three columns of `i16`: the size of `x − c` along
 //! its signs, `c·x`, and the slot's offset in the block. All are little-endian.
 
-use super::shelf::best;
+use super::hamming::{self, LANES, Planes, QUERY_BITS, Row};
+use super::slots::Leaders;
 use super::vectors::unpack;
 use super::{Probe, Slot};
 
-const LANES: usize = 16;
-const WORD_BYTES: usize = 8 * LANES;
 const COLUMN_BYTES: usize = 2 * LANES;
 /// What 1.0 is in a column.
 const UNIT: f32 = 16_384.0;
 /// The offset of a lane that holds nothing.
 const UNUSED: i16 = -1;
-const QUERY_BITS: usize = 3;
 /// The distance between a query's levels, in standard deviations, that loses least of a normal distribution.
 const QUERY_STEP: f32 = 0.586;
 
@@ -40,25 +38,28 @@ pub fn sketch<'a>(memories: impl IntoIterator<Item = (i16, &'a [u8])>) -> Vec<u8
 }
 
 fn write_group(passages: &[(i16, Vec<f32>)], mean: &[f32], bytes: &mut Vec<u8>) {
-    let mut words = vec![[[0; 8]; LANES]; mean.len().div_ceil(64)];
+    let mut rows: Vec<Row> = vec![[0; LANES]; code_bytes(mean.len())];
     let [mut sizes, mut biases, mut offsets] = [[0; LANES], [0; LANES], [UNUSED; LANES]];
     for (lane, (offset, vector)) in passages.iter().enumerate() {
         let rest: Vec<f32> = vector.iter().zip(mean).map(|(component, mean)| component - mean).collect();
         let signs: Vec<u8> = rest.iter().map(|&component| u8::from(component > 0.0)).collect();
-        let mut code = vec![[0; 8]; words.len()];
+        let mut code = vec![0; rows.len()];
         gather_bits(&signs, 0, &mut code);
-        words.iter_mut().zip(code).for_each(|(word, code)| word[lane] = code);
+        rows.iter_mut().zip(code).for_each(|(row, byte)| row[lane] = byte);
         let size = dot(&rest, &rest) / rest.iter().map(|component| component.abs()).sum::<f32>();
         (sizes[lane], biases[lane], offsets[lane]) = ((size * UNIT) as i16, (dot(vector, mean) * UNIT) as i16, *offset);
     }
-    bytes.extend(words.as_flattened().as_flattened());
+    bytes.extend(rows.as_flattened());
     bytes.extend([sizes, biases, offsets].as_flattened().iter().flat_map(|number| number.to_le_bytes()));
+}
+
+fn code_bytes(width: usize) -> usize {
+    width.div_ceil(64) * 8
 }
 
 /// Packs one bit of each of `levels`. Neighbours go to different bytes, an order that vectorises.
 #[inline(always)]
-fn gather_bits(levels: &[u8], bit: usize, words: &mut [[u8; 8]]) {
-    let bytes = words.as_flattened_mut();
+fn gather_bits(levels: &[u8], bit: usize, bytes: &mut [u8]) {
     bytes.fill(0);
     for (place, levels) in levels.chunks(bytes.len().max(1)).enumerate() {
         for (byte, level) in bytes.iter_mut().zip(levels) {
@@ -83,15 +84,12 @@ fn dot(left: &[f32], right: &[f32]) -> f32 {
 pub struct Shortlist<'a> {
     query: Vec<f32>,
     admit: &'a dyn Fn(Slot) -> bool,
-    length: usize,
-    kept: Vec<(Slot, f32)>,
-    /// An estimate that `length` of those kept already reach.
-    bar: f32,
+    leaders: Leaders,
     /// The current block's mean, and then the query less its part along that mean.
     rest: Vec<f32>,
     levels: Vec<u8>,
     /// One for each bit of the levels.
-    planes: [Vec<[u8; 8]>; QUERY_BITS],
+    planes: [Vec<u8>; QUERY_BITS],
 }
 
 impl<'a> Shortlist<'a> {
@@ -100,70 +98,70 @@ impl<'a> Shortlist<'a> {
         let query = probe.unit();
         Self {
             admit,
-            length: count.saturating_mul(4).max(128),
-            kept: Vec::new(),
-            bar: f32::NEG_INFINITY,
+            leaders: Leaders::new(count.saturating_mul(4).max(128)),
             rest: vec![0.0; query.len()],
             levels: vec![0; query.len()],
-            planes: std::array::from_fn(|_| vec![[0; 8]; query.len().div_ceil(64)]),
+            planes: std::array::from_fn(|_| vec![0; code_bytes(query.len())]),
             query,
         }
     }
 
     /// Considers the block that starts at slot `first`. A sketch of another width is passed over.
-    #[allow(unsafe_code, reason = "calls code compiled for instruction sets that are detected at run time")]
+    #[allow(unsafe_code, reason = "calls code compiled for an instruction set that is detected at run time")]
     pub fn scan(&mut self, first: Slot, sketch: &[u8]) {
         #[cfg(target_arch = "x86_64")]
-        {
-            #[target_feature(enable = "avx512bw,avx512vl,avx512dq,avx512vpopcntdq")]
-            fn with_avx512(list: &mut Shortlist, first: Slot, sketch: &[u8]) {
-                list.scan_inline(first, sketch);
-            }
-            #[target_feature(enable = "avx2,popcnt")]
+        if is_x86_feature_detected!("avx2") {
+            #[target_feature(enable = "avx2")]
             fn with_avx2(list: &mut Shortlist, first: Slot, sketch: &[u8]) {
-                list.scan_inline(first, sketch);
+                use hamming::avx2::{distances, tables};
+                list.scan_with(first, sketch, |planes| tables(planes), |rows, tables| distances(rows, tables));
             }
-            use std::is_x86_feature_detected as has;
-            if has!("avx512bw") && has!("avx512vl") && has!("avx512dq") && has!("avx512vpopcntdq") {
-                // SAFETY: the processor has just been seen to have these features.
-                return unsafe { with_avx512(self, first, sketch) };
-            }
-            if has!("avx2") && has!("popcnt") {
-                // SAFETY: as above.
-                return unsafe { with_avx2(self, first, sketch) };
-            }
+            // SAFETY: the processor has just been seen to support AVX2.
+            return unsafe { with_avx2(self, first, sketch) };
         }
-        self.scan_inline(first, sketch);
+        self.scan_with(first, sketch, |planes| planes, hamming::distances);
     }
 
     /// The slots, in rising order.
     pub fn finish(self) -> Vec<Slot> {
-        let mut slots: Vec<Slot> = best(self.kept, self.length).into_iter().map(|(slot, _)| slot).collect();
+        let mut slots: Vec<Slot> = self.leaders.finish().into_iter().map(|(slot, _)| slot).collect();
         slots.sort_unstable();
         slots.dedup();
         slots
     }
 
+    /// `prepare` turns each byte of the query's planes into what `distances` needs.
     #[inline(always)]
-    fn scan_inline(&mut self, first: Slot, sketch: &[u8]) {
+    fn scan_with<T>(
+        &mut self,
+        first: Slot,
+        sketch: &[u8],
+        prepare: impl Fn(Planes) -> T,
+        distances: impl Fn(&[Row], &[T]) -> [u16; LANES],
+    ) {
         let width = self.query.len();
         let rest = sketch.strip_prefix(&(width as u16).to_le_bytes());
         let Some((mean, groups)) = rest.and_then(|rest| rest.split_at_checked(4 * width)) else { return };
         let (step, along) = self.centre_on(mean.as_chunks().0);
-        let code_bytes = width.div_ceil(64) * WORD_BYTES;
+        let [ones, twos, fours] = &self.planes;
+        let mut prepared = Vec::with_capacity(ones.len());
+        for ((&one, &two), &four) in ones.iter().zip(twos).zip(fours) {
+            prepared.push(prepare([one, two, four]));
+        }
+        let code_bytes = prepared.len() * LANES;
         // What the weighted count of differing bits would be for a passage at right angles to the query.
         let neutral = (width * ((1 << QUERY_BITS) - 1)) as f32 / 2.0;
         for group in groups.chunks_exact(code_bytes + 3 * COLUMN_BYTES) {
             let (codes, columns) = group.split_at(code_bytes);
             let columns = &columns.as_chunks::<2>().0[..3 * LANES];
             let column = |number: usize, lane: usize| i16::from_le_bytes(columns[number * LANES + lane]);
-            let distances = self.distances(codes.as_chunks().0);
+            let distances = distances(codes.as_chunks().0, &prepared);
             let mut estimates = [0.0; LANES];
-            let mut any_passes = false;
+            let (bar, mut any_passes) = (self.leaders.bar(), false);
             for lane in 0..LANES {
-                let product = (neutral - distances[lane] as i32 as f32) * step * f32::from(column(0, lane));
+                let product = (neutral - f32::from(distances[lane])) * step * f32::from(column(0, lane));
                 estimates[lane] = product + along * f32::from(column(1, lane));
-                any_passes |= estimates[lane] >= self.bar;
+                any_passes |= estimates[lane] >= bar;
             }
             if any_passes {
                 self.offer(first, &columns[2 * LANES..], &estimates);
@@ -188,36 +186,14 @@ impl<'a> Shortlist<'a> {
         (step, along)
     }
 
-    /// For each lane, how many bits differ from each plane, weighted by the plane's place value.
-    #[inline(always)]
-    fn distances(&self, codes: &[[u8; WORD_BYTES]]) -> [u64; LANES] {
-        let [ones, twos, fours] = &self.planes;
-        let mut sums = [0; LANES];
-        for (((words, &one), &two), &four) in codes.iter().zip(ones).zip(twos).zip(fours) {
-            for (sum, &word) in sums.iter_mut().zip(words.as_chunks().0) {
-                let differing = |plane| u64::from((u64::from_le_bytes(word) ^ u64::from_le_bytes(plane)).count_ones());
-                *sum += differing(one) + 2 * differing(two) + 4 * differing(four);
-            }
-        }
-        sums
-    }
-
     #[inline(never)]
     fn offer(&mut self, first: Slot, offsets: &[[u8; 2]], estimates: &[f32; LANES]) {
-        for (&offset, &estimate) in offsets.iter().zip(estimates).filter(|(_, estimate)| **estimate >= self.bar) {
-            let Ok(offset) = Slot::try_from(i16::from_le_bytes(offset)) else { continue };
-            let slot = first.saturating_add(offset);
-            match self.kept.last_mut() {
-                // A memory's passages are adjacent, and a long one must not fill the list.
-                Some((last, top)) if *last == slot => *top = top.max(estimate),
-                _ if (self.admit)(slot) => self.kept.push((slot, estimate)),
-                _ => {}
+        let bar = self.leaders.bar();
+        for (&offset, &estimate) in offsets.iter().zip(estimates).filter(|(_, estimate)| **estimate >= bar) {
+            // A memory's passages are adjacent, so a long one does not fill the list.
+            if let Ok(offset) = Slot::try_from(i16::from_le_bytes(offset)) {
+                self.leaders.offer(first.saturating_add(offset), estimate, self.admit);
             }
-        }
-        if self.kept.len() / 2 > self.length {
-            let order = |a: &(Slot, f32), b: &(Slot, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
-            self.bar = self.kept.select_nth_unstable_by(self.length, order).1.1;
-            self.kept.truncate(self.length);
         }
     }
 }
@@ -227,7 +203,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::{RngAlgorithm, TestRng};
 
-    use super::super::pack_vectors;
+    use super::super::{best, pack_vectors};
     use super::*;
 
     const BLOCK: usize = 500;
@@ -263,6 +239,16 @@ mod tests {
                 assert!(exact.iter().filter(|(slot, _)| listed.contains(slot)).count() >= 9, "{width}, {lean}");
             }
         }
+    }
+
+    #[test]
+    fn every_processor_makes_the_same_estimates() {
+        let vectors = vectors(300, 100, 1.0);
+        let sketch = sketch((0..).zip(packed(&vectors[1..]).iter().map(Vec::as_slice)));
+        let [mut fastest, mut portable] = [(); 2].map(|()| Shortlist::new(&Probe::new(&vectors[0]), &|_| true, 50));
+        fastest.scan(0, &sketch);
+        portable.scan_with(0, &sketch, |planes| planes, hamming::distances);
+        assert_eq!(fastest.leaders.finish(), portable.leaders.finish());
     }
 
     #[test]

@@ -247,6 +247,7 @@ CREATE TABLE capture_off (
 ) STRICT, WITHOUT ROWID;
 
 -- The search index. All of it is derived from `memories`, and written in the same transaction.
+-- Tables with blobs keep their rowid: without one, the blobs would fill the tree's inner pages and make it deep.
 
 -- A scope's shared memories (audience ''), or one user's private ones there.
 CREATE TABLE shelves (
@@ -273,9 +274,12 @@ CREATE TABLE doc_blocks (
     org INTEGER NOT NULL,
     shelf INTEGER NOT NULL,
     block INTEGER NOT NULL,
+    -- The shelf's, when this was written.
+    generation INTEGER NOT NULL,
     docs BLOB NOT NULL,
     PRIMARY KEY (org, shelf, block)
 ) STRICT;
+CREATE INDEX doc_blocks_by_generation ON doc_blocks (org, shelf, generation, block);
 
 -- The segment comes before the term, so that new memories touch only the last segment's pages.
 CREATE TABLE postings (
@@ -285,7 +289,7 @@ CREATE TABLE postings (
     term TEXT NOT NULL,
     list BLOB NOT NULL,
     PRIMARY KEY (org, shelf, segment, term)
-) STRICT, WITHOUT ROWID;
+) STRICT;
 
 CREATE TABLE vectors (
     org INTEGER NOT NULL,
@@ -293,7 +297,7 @@ CREATE TABLE vectors (
     slot INTEGER NOT NULL,
     packed BLOB NOT NULL,
     PRIMARY KEY (org, shelf, slot)
-) STRICT, WITHOUT ROWID;
+) STRICT;
 
 -- One bit a dimension for each full block of a shelf's vectors. A block with no row is compared in full.
 CREATE TABLE sketches (

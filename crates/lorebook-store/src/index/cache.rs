@@ -2,10 +2,11 @@
 //!
 //! Most processes search once, and copying anything would only slow them down. So sketches are kept from a shelf's
 //! second search on, and a block's vectors once single look-ups in it have cost about as much as reading it whole.
+//! After a write, only what it changed is read again.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use lorebook_core::Result;
 use lorebook_core::search::{Catalog, Slot};
@@ -25,10 +26,13 @@ pub(crate) struct ShelfCache {
 }
 
 /// One generation of a shelf.
+#[derive(Clone, Default)]
 pub struct CachedShelf {
     generation: i64,
     pub catalog: Catalog,
     pub blocks: Vec<Arc<CachedBlock>>,
+    /// Shared by all its generations.
+    was_searched: Arc<AtomicBool>,
 }
 
 /// The vectors of [`VECTORS_PER_BLOCK`] slots.
@@ -51,37 +55,54 @@ pub struct BlockVectors {
 
 impl ShelfCache {
     pub fn clear(&self) {
-        self.shelves.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.lock().clear();
     }
 
-    /// The shelf, and whether this process has searched it before. `read` gives its catalog and each block's stamp.
+    pub fn get(&self, info: &ShelfInfo) -> Option<Arc<CachedShelf>> {
+        self.lock().get(&info.id).filter(|shelf| shelf.generation == info.generation).cloned()
+    }
+
+    /// `read` is given an earlier generation and its catalog, and gives today's catalog and each block's stamp.
     pub fn open(
         &self,
         info: &ShelfInfo,
-        read: impl FnOnce() -> Result<(Catalog, Vec<Option<i64>>)>,
-    ) -> Result<(Arc<CachedShelf>, bool)> {
-        let lock = || self.shelves.lock().unwrap_or_else(PoisonError::into_inner);
-        let earlier = lock().get(&info.id).cloned();
-        if let Some(shelf) = earlier.as_ref().filter(|shelf| shelf.generation == info.generation) {
-            return Ok((Arc::clone(shelf), true));
+        read: impl FnOnce(i64, Catalog) -> Result<(Catalog, Vec<Option<i64>>)>,
+    ) -> Result<Arc<CachedShelf>> {
+        if let Some(shelf) = self.get(info) {
+            return Ok(shelf);
         }
-        let (catalog, stamps) = read()?;
+        let earlier = self.lock().remove(&info.id);
+        let earlier = earlier.map(Arc::unwrap_or_clone).unwrap_or_default();
+        // Another thread may have cached a later snapshot than this one's.
+        let is_older = earlier.generation <= info.generation;
+        let (catalog, stamps) =
+            if is_older { read(earlier.generation, earlier.catalog) } else { read(0, Catalog::default()) }?;
         let block = |(number, sketched): (usize, Option<i64>)| {
-            let earlier = earlier.as_ref().and_then(|shelf| shelf.blocks.get(number));
-            let unchanged = earlier.filter(|block| sketched.is_some() && block.sketched == sketched);
+            let unchanged = earlier.blocks.get(number).filter(|block| sketched.is_some() && block.sketched == sketched);
             unchanged.cloned().unwrap_or_else(|| Arc::new(CachedBlock::new(sketched, &self.vector_bytes)))
         };
         let blocks = stamps.into_iter().enumerate().map(block).collect();
-        let shelf = Arc::new(CachedShelf { generation: info.generation, catalog, blocks });
+        let was_searched = earlier.was_searched;
+        let shelf = Arc::new(CachedShelf { generation: info.generation, catalog, blocks, was_searched });
 
-        let mut shelves = lock();
-        shelves.remove(&info.id);
+        let mut shelves = self.lock();
         let slots: usize = shelves.values().map(|shelf| shelf.catalog.docs().len()).sum();
         if shelves.len() >= MOST_SHELVES || slots > MOST_SLOTS {
             shelves.clear();
         }
         shelves.insert(info.id, Arc::clone(&shelf));
-        Ok((shelf, earlier.is_some()))
+        Ok(shelf)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<i64, Arc<CachedShelf>>> {
+        self.shelves.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl CachedShelf {
+    /// Counts a search, and says whether there has been one before.
+    pub fn begin_search(&self) -> bool {
+        self.was_searched.swap(true, Relaxed)
     }
 }
 

@@ -11,6 +11,9 @@ use super::{DOCS_PER_BLOCK, ShelfInfo, VECTORS_PER_BLOCK};
 use crate::Reader;
 use crate::sql::{containing, params};
 
+/// From this size on, opening a shelf takes much longer than starting a thread.
+const SLOW_SLOTS: Slot = 16_384;
+
 pub struct StoredShelf<'a> {
     pub(super) reader: &'a Reader<'a>,
     pub info: ShelfInfo,
@@ -31,10 +34,24 @@ impl StoredShelf<'_> {
 impl<'a> Reader<'a> {
     /// Opens a shelf for a search with the model that has `vector_label`.
     pub fn open_shelf(&'a self, info: ShelfInfo, vector_label: Option<&str>) -> Result<StoredShelf<'a>> {
-        let read = || Ok((self.read_catalog(&info)?, self.read_sketch_stamps(&info)?));
-        let (cached, is_familiar) = self.cache.unwrap_or(&ShelfCache::default()).open(&info, read)?;
+        let cached = self.cached_shelf(&info)?;
         let has_vectors = vector_label == Some(&info.vector_label);
-        Ok(StoredShelf { reader: self, info, cached, is_familiar, has_vectors })
+        Ok(StoredShelf { reader: self, info, is_familiar: cached.begin_search(), cached, has_vectors })
+    }
+
+    /// Whether opening a shelf is worth doing ahead, while other work goes on.
+    pub fn is_slow_to_open(&self, info: &ShelfInfo) -> bool {
+        info.slots >= SLOW_SLOTS && self.cache.is_some_and(|cache| cache.get(info).is_none())
+    }
+
+    /// Reads now what a search of the shelf will need first.
+    pub fn open_ahead(&self, info: &ShelfInfo) -> Result<()> {
+        self.cached_shelf(info).map(drop)
+    }
+
+    fn cached_shelf(&self, info: &ShelfInfo) -> Result<Arc<CachedShelf>> {
+        let read = |since, earlier| Ok((self.read_catalog(info, since, earlier)?, self.read_sketch_stamps(info)?));
+        self.cache.unwrap_or(&ShelfCache::default()).open(info, read)
     }
 
     fn read_sketch_stamps(&self, shelf: &ShelfInfo) -> Result<Vec<Option<i64>>> {
@@ -48,22 +65,27 @@ impl<'a> Reader<'a> {
         Ok(stamps)
     }
 
-    fn read_catalog(&self, shelf: &ShelfInfo) -> Result<Catalog> {
+    /// Brings `earlier`, which is of the generation `since`, up to date.
+    fn read_catalog(&self, shelf: &ShelfInfo, since: i64, earlier: Catalog) -> Result<Catalog> {
         if shelf.analyser != ANALYSER {
             return Ok(Catalog::default());
         }
-        let mut docs = Vec::with_capacity(shelf.slots as usize);
-        let sql = "SELECT block, docs FROM doc_blocks WHERE org = ?1 AND shelf = ?3 ORDER BY block";
-        self.each(sql, params![shelf.id], |row| {
-            docs.resize(row.take::<Slot>()?.saturating_mul(DOCS_PER_BLOCK).min(shelf.slots) as usize, Doc::default());
-            docs.extend(row.take::<&[u8]>()?.as_chunks().0.iter().map(Doc::from_bytes));
-            Ok(())
-        })?;
-        let authors =
-            self.all("SELECT name FROM shelf_authors WHERE org = ?1 AND shelf = ?3", params![shelf.id], |row| {
-                row.take()
+        earlier.revised(self.authors(shelf.id)?, |docs| {
+            let (known, mut has_altered) = (docs.len(), false);
+            docs.resize(known.max(shelf.slots as usize), Doc::default());
+            // A rebuild stamps its blocks before it raises the shelf's generation, so `since` itself is included.
+            let sql = "SELECT block, docs FROM doc_blocks WHERE org = ?1 AND shelf = ?3 AND generation >= ?4";
+            self.each(sql, params![shelf.id, since], |row| {
+                let first = row.take::<Slot>()?.saturating_mul(DOCS_PER_BLOCK) as usize;
+                let stored = row.take::<&[u8]>()?.as_chunks().0.iter().map(Doc::from_bytes);
+                for ((slot, doc), stored) in docs.iter_mut().enumerate().skip(first).zip(stored) {
+                    has_altered |= slot < known && *doc != stored;
+                    *doc = stored;
+                }
+                Ok(())
             })?;
-        Ok(Catalog::new(docs, authors))
+            Ok(has_altered)
+        })
     }
 }
 

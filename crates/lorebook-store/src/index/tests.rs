@@ -1,8 +1,8 @@
 //! Sketches and the cache must never change what is found, whoever writes.
 
-use lorebook_core::Record;
 use lorebook_core::search::{Probe, Shelf, Slot, best, pack_vectors};
 use lorebook_core::settings::PostgresSettings;
+use lorebook_core::{Kind, Record};
 
 use super::Vectors;
 use crate::{Durability, Identity, Patience, Store, TestDatabase, Writer};
@@ -104,6 +104,26 @@ fn a_cache_notices_another_process_changing_vectors() {
     write(&open(&home), |writer| embed(writer, 2_000, 2_000, "other model"));
     assert_eq!((holder(&store, "other model", 6), holder(&store, "other model", 2_000)), (None, Some(2_000)));
     assert_eq!(holder(&store, MODEL, 2_000), None);
+}
+
+#[test]
+fn a_cached_catalog_follows_another_process_adding_changing_and_rebuilding() {
+    let (home, store) = filled();
+    let catalog = |store: &Store| with_shelf(store, MODEL, |shelf| shelf.catalog().clone());
+    let turn = |slot| Record { kind: Kind::Turn, session: Some("talk".into()), ..record(slot) };
+    let longer = Record { content: "a much longer note".into(), ..record(3) };
+    let changes: [&dyn Fn(&mut Writer<'_>); 5] = [
+        &|writer| writer.put(None, &turn(SLOTS)).unwrap(),
+        &|writer| (SLOTS + 1..SLOTS + 300).for_each(|slot| writer.put(None, &turn(slot)).unwrap()),
+        &|writer| writer.put(Some(&record(3)), &longer).unwrap(),
+        &|writer| writer.erase(&turn(SLOTS + 5)).unwrap(),
+        &|writer| writer.rebuild_shelf(writer.shelves(None).unwrap()[0].id).unwrap(),
+    ];
+    for (number, change) in changes.into_iter().enumerate() {
+        let before = catalog(&store);
+        write(&open(&home), change);
+        assert!(catalog(&store) == catalog(&open(&home)) && catalog(&store) != before, "change {number}");
+    }
 }
 
 #[test]

@@ -189,7 +189,8 @@ impl Writer<'_> {
         }
         vector_blocks.iter().try_for_each(|(shelf, blocks)| self.sketch_blocks(*shelf, blocks))?;
         for ((shelf, block), docs) in docs {
-            let sql = "INSERT INTO doc_blocks VALUES (?1, ?3, ?4, ?5) ON CONFLICT (org, shelf, block) DO UPDATE SET docs = excluded.docs";
+            let sql = "INSERT INTO doc_blocks SELECT org, id, ?4, generation, ?5 FROM shelves WHERE org = ?1 AND id = ?3
+                       ON CONFLICT (org, shelf, block) DO UPDATE SET generation = excluded.generation, docs = excluded.docs";
             self.execute(sql, params![shelf, block, docs.as_slice()])?;
         }
         Vec::from_iter(counts).chunks(TERMS_AT_ONCE).try_for_each(|counts| self.write_postings(counts))

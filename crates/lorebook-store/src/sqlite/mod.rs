@@ -4,6 +4,7 @@ mod driver;
 mod migrate;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -17,15 +18,20 @@ use driver::{Lease, failure};
 /// How long an erasure waits for readers before it is reported as pending.
 const SCRUB_WAIT: Duration = Duration::from_secs(2);
 
+/// A process that reads once is faster reusing a few pages than touching new memory for each. So a connection's cache
+/// is small until it writes, or the process has read this often.
+const READS_WITH_SMALL_CACHE: usize = 32;
+
 pub struct Sqlite {
     path: PathBuf,
     patience: Patience,
     idle: Mutex<Vec<rusqlite::Connection>>,
+    reads: AtomicUsize,
 }
 
 impl Sqlite {
     pub fn open(path: &Path, patience: Patience) -> Result<Self> {
-        let store = Self { path: path.to_owned(), patience, idle: Mutex::default() };
+        let store = Self { path: path.to_owned(), patience, idle: Mutex::default(), reads: AtomicUsize::new(0) };
         let mut connection = store.connect()?;
         migrate::bring_up_to_date(&mut connection, &store, STEPS)?;
         store.release(connection);
@@ -43,13 +49,17 @@ impl Sqlite {
     }
 
     pub fn begin_reading(&self) -> Result<Lease<'_>> {
-        Lease::begin(self, "BEGIN", self.patience.lock)
+        let is_settled = self.reads.fetch_add(1, Ordering::Relaxed) >= READS_WITH_SMALL_CACHE;
+        let begin = if is_settled { "PRAGMA cache_size = -8000; BEGIN" } else { "BEGIN" };
+        Lease::begin(self, begin, self.patience.lock)
     }
 
     pub fn begin_writing(&self, durability: Durability) -> Result<Lease<'_>> {
         let begin = match durability {
-            Durability::Full => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
-            Durability::Relaxed | Durability::Optional => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
+            Durability::Full => "PRAGMA cache_size = -8000; PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
+            Durability::Relaxed | Durability::Optional => {
+                "PRAGMA cache_size = -8000; PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE"
+            }
         };
         Lease::begin(self, begin, self.patience.lock_wait(durability))
     }
