@@ -24,7 +24,7 @@ def main() -> None:
     for line in sys.stdin:
         request = json.loads(line)
         if "query" in request:
-            answer = memory.search(request["query"], filters={"user_id": USER}, top_k=10)
+            answer = memory.search(request["query"], filters={"user_id": USER}, top_k=10, threshold=0.0)
         else:
             answer = memory.add(request["content"], user_id=USER, infer=False)
         print(json.dumps(answer), flush=True)

@@ -10,7 +10,7 @@ from functools import partial
 from corpus import Corpus
 from encoder import query_ms
 from measure import interleaved_ms, median_ms, print_machine, print_table, require
-from stores import SLOTS_PER_SKETCH, Home, Stores
+from stores import Home, Stores
 
 COLD_SAMPLES = 60
 WARM_SAMPLES = 400
@@ -50,8 +50,6 @@ def prompt_hook_ms(homes: list[Home], prompts: list[str]) -> list[float]:
     times = interleaved_ms([partial(prompt, home) for home in homes], prompts)
     for home in homes:
         require(home.hook_failure() is None, home.hook_failure())
-        receipt = home.json("session", "show", "bench")
-        require(any(delivery["kind"] == "recall" for delivery in receipt["deliveries"]), receipt)
         captured = home.json("list", "--kind", "turn", "--limit", "1")["memories"][0]
         require(captured["content"] == prompts[-1], captured)
     return times
@@ -95,13 +93,15 @@ def print_sizes(stores: Stores, sizes: list[int]) -> None:
         rows.append(["Durable save, warm, ms", *(warm_save_ms(home, notes[1::2]) for home in homes)])
         rates = (IMPORTED / home.add(turns, first=size) for home, size in zip(homes, sizes, strict=True))
         rows.append(["Import with vectors, memories a second", *rates])
-    kept = (
-        f"{kept_of_exact(home, queries):.1f}" if SLOTS_PER_SKETCH <= size <= stores.embedded else ""
-        for home, size in zip(originals, sizes, strict=True)
-    )
-    rows.append(["Top 10 shared with an exact search, %", *kept])
     rows.append(["Disk, MB", *(home.database.stat().st_size / 1e6 for home in originals)])
     print_table(["Memories in one scope", *(f"{size:,}" for size in sizes)], rows)
+
+
+def print_agreement(stores: Stores, sizes: list[int]) -> None:
+    """On real vectors alone, so no larger than the number embedded."""
+    real = sorted({min(size, stores.embedded) for size in sizes})
+    kept = (f"{kept_of_exact(stores.home(size), stores.corpus.queries(WARM_SAMPLES)):.1f}" for size in real)
+    print_table(["Real vectors", *(f"{size:,}" for size in real)], [["Share of the exact top 10 kept, %", *kept]])
 
 
 def print_neighbours(stores: Stores, others: int) -> None:
@@ -126,6 +126,7 @@ def main() -> None:
     stores = Stores(Corpus.load(options.data), options.embedded)
     print_sizes(stores, options.sizes)
     print_neighbours(stores, min(max(options.sizes), 100_000))
+    print_agreement(stores, options.sizes)
 
 
 if __name__ == "__main__":

@@ -102,7 +102,7 @@ class Home:
             started = time.perf_counter()
             answer = self.json("import", file.name, *flags)
             seconds = time.perf_counter() - started
-        require(answer["imported"] == len(texts) and not answer["warnings"], answer)
+        require(answer["imported"] == len(texts) and not (texts and answer["warnings"]), answer)
         return seconds
 
     @contextmanager
@@ -149,15 +149,18 @@ class Stores:
     def home(self, size: int) -> Home:
         real = min(size, self.embedded)
         home = Home(WORK / f"lorebook-{_schema_digest()}-{self.corpus.name}-{real}-{size}")
-        if not (home.path / "filled").exists():
+        if not home.path.exists():
             texts = self.corpus.texts(real)
             vectors = packed_vectors(real_vectors(self.corpus.name, texts))
             note(f"Importing {size:,} turns.")
-            shutil.rmtree(home.path, ignore_errors=True)
-            home.path.mkdir(parents=True)
-            home.add(list(islice(cycle(texts), size)), "--no-wait")
-            put_vectors(home, vectors)
-            (home.path / "filled").touch()
+            with tempfile.TemporaryDirectory(dir=WORK) as scratch:
+                unfinished = Home(Path(scratch) / "home")
+                unfinished.path.mkdir()
+                unfinished.add(list(islice(cycle(texts), size)), "--no-wait")
+                put_vectors(unfinished, vectors)
+                # Another run may have made the same store meanwhile.
+                if not home.path.exists():
+                    unfinished.path.rename(home.path)
         return home
 
 
