@@ -72,6 +72,9 @@ impl Writer<'_> {
     pub fn delete_project(&mut self, id: &str) -> Result<usize> {
         self.require(Part::Everything)?;
         self.drop_shelves(id)?;
+        let changes = "DELETE FROM changes WHERE +org = ?1 AND seq IN (SELECT change FROM revisions WHERE org = ?1 AND scope = ?3)
+                       AND NOT EXISTS (SELECT 1 FROM revisions WHERE org = ?1 AND change = changes.seq AND +scope <> ?3)";
+        self.execute(changes, params![id])?;
         self.drop_bookmarks()?;
         let sessions = "(owner, session) IN (SELECT owner, id FROM sessions WHERE org = ?1 AND scope = ?3)";
         let removals = [
@@ -97,8 +100,6 @@ impl Writer<'_> {
         }
         let erased = self.execute("DELETE FROM memories WHERE org = ?1 AND scope = ?3", params![id])?;
         if erased > 0 {
-            let unused = "NOT EXISTS (SELECT 1 FROM revisions WHERE org = ?1 AND change = changes.seq)";
-            self.execute(&format!("DELETE FROM changes WHERE org = ?1 AND {unused}"), params![])?;
             self.await_scrub(id)?;
         }
         Ok(erased)

@@ -1,6 +1,6 @@
 //! PostgreSQL behind the [`Connection`] trait.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
@@ -21,6 +21,12 @@ const LONGEST_OUTAGE: Duration = Duration::from_secs(10);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 /// Statements in flight at once, which bounds the rows that are held in memory.
 const PIPELINE: usize = 512;
+/// A transaction with this many round trips is bulk work.
+const BULK: usize = 500;
+/// Has the tables analysed that this transaction has more than doubled. With no statistics the planner cannot tell one
+/// index from another, and a first import would slow quadratically until autovacuum came by.
+const ANALYSE_GROWN: &str = "SELECT 'ANALYZE (SKIP_LOCKED) ' || relid::regclass || ';' FROM pg_stat_xact_user_tables
+    JOIN pg_class ON oid = relid WHERE schemaname = current_schema() AND n_tup_ins > greatest(reltuples, 50)";
 
 type Unconvertible = Box<dyn std::error::Error + Send + Sync>;
 
@@ -31,6 +37,7 @@ pub struct Lease<'a> {
     link: Option<Link>,
     /// One failure ends a transaction, and the server would then answer `COMMIT` by silently rolling back.
     failure: OnceCell<Error>,
+    round_trips: Cell<usize>,
     is_committed: bool,
     _place: Place<'a>,
 }
@@ -39,8 +46,14 @@ impl<'a> Lease<'a> {
     /// Runs the script `begin` on a connection that works, and gives its answers.
     pub fn begin(store: &'a Postgres, begin: &str, wait: Duration) -> Result<(Self, Vec<String>)> {
         let (pool, started) = (&store.pool, Instant::now());
-        let mut lease =
-            Self { store, link: None, failure: OnceCell::new(), is_committed: false, _place: pool.place(wait)? };
+        let mut lease = Self {
+            store,
+            link: None,
+            failure: OnceCell::new(),
+            round_trips: Cell::new(0),
+            is_committed: false,
+            _place: pool.place(wait)?,
+        };
         // The first failure is often only an idle connection that has been closed, and is not worth a pause.
         let mut pause = Duration::ZERO;
         loop {
@@ -60,6 +73,7 @@ impl<'a> Lease<'a> {
     }
 
     fn run<T>(&self, work: impl FnOnce(&Link) -> Result<T, Failure>) -> Result<T> {
+        self.round_trips.update(|count| count + 1);
         match self.failure.get() {
             Some(earlier) => Err(earlier.clone()),
             None => work(self.link()).map_err(|failure| self.fail(&failure)),
@@ -127,12 +141,17 @@ impl Connection for Lease<'_> {
     }
 
     fn commit(&mut self) -> Result<()> {
+        let is_bulk = self.round_trips.get() >= BULK;
+        let analyse = if is_bulk { self.run(|link| link.script(ANALYSE_GROWN))? } else { Vec::new() };
         let outcome = self.run(|link| match link.script("COMMIT") {
             Err(failure) if !failure.is_outage() => Err(failure),
             sent => Ok(sent),
         })?;
         retry::note(Attempt::Committed);
         self.is_committed = outcome.is_ok();
+        if self.is_committed && !analyse.is_empty() {
+            let _ = self.link().script(&analyse.concat());
+        }
         outcome.map(drop).map_err(|_| {
             let message = format!("The connection to {} was lost during a commit.", self.store.pool.address);
             Error::new(Code::StoreUnavailable, message, "The change may have been saved. Look before you repeat it.")

@@ -65,9 +65,10 @@ impl Reader<'_> {
         }
 
         self.each("SELECT set_config('hnsw.ef_search', ?3::text, true)", params![breadth], |_| Ok(()))?;
-        // The inner query has the text parsed once, whatever the plan.
-        let sql = format!("SELECT slot FROM graph_{} ORDER BY point <=> (SELECT ?3::halfvec) LIMIT ?4", shelf.id);
-        let mut slots: Vec<Slot> = self.all(&sql, params![literal(&query), breadth], |row| row.take())?;
+        // The index gives `breadth` rows. The inner query has the text parsed once, and not for each of them.
+        let (order, most) = ("point <=> (SELECT ?3::halfvec)", BREADTH.end());
+        let sql = format!("SELECT slot FROM graph_{} ORDER BY {order} LIMIT {most}", shelf.id);
+        let mut slots: Vec<Slot> = self.all(&sql, params![literal(&query)], |row| row.take())?;
         let mut seen = HashSet::new();
         slots.retain(|&slot| blocks.contains(&(slot / VECTORS_PER_BLOCK)) && admit(slot) && seen.insert(slot));
         // They come in nearly their true order, so a few spare are enough to rescore.

@@ -56,10 +56,12 @@ impl Address {
 }
 
 impl Link {
-    /// Every query has an index made for it. A plan that was cached while its table was small must use it too.
+    /// Every query has an index made for it. Its plan must use that even if it was made while the table was small, and
+    /// whether or not the statistics have heard of this organisation or scope.
     pub fn configure(&self, schema: &str) -> Result<(), Failure> {
         self.script(&format!(
             "SET standard_conforming_strings = on; SET enable_seqscan = off; SET jit = off;
+             SET plan_cache_mode = force_generic_plan;
              SELECT set_config('search_path', concat_ws(', ', '\"{schema}\"',
                  (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector')), false)"
         ))

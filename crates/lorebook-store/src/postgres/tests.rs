@@ -102,6 +102,15 @@ fn a_migration_is_all_or_nothing_and_stops_older_replicas_writing() {
     assert_eq!(older.write(&identity, Durability::Full).err().unwrap().code, Code::StoreTooNew);
 }
 
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+fn after_the_first_bulk_write_a_memory_is_found_by_its_own_index() {
+    let (database, store) = open(4);
+    write(&store, |writer| (0..300).for_each(|slot| writer.put(None, &record(slot)).unwrap()));
+    let plan = database.run("EXPLAIN SELECT content FROM memories WHERE org = 1 AND id = 'm.7'").unwrap().concat();
+    assert!(plan.contains("memories_org_id_key"), "{plan}");
+}
+
 fn complete_graph(store: &Store, first_blocks: usize) -> Vec<usize> {
     let step = || Some(store.extend_graph(&Identity::local(), first_blocks).unwrap()).filter(|&added| added > 0);
     std::iter::from_fn(step).collect()
@@ -111,31 +120,31 @@ fn complete_graph(store: &Store, first_blocks: usize) -> Vec<usize> {
 #[ignore = "needs PostgreSQL: run scripts/test"]
 fn a_graph_agrees_with_exact_search_and_no_filter_starves_it() {
     let (home, store) = filled();
-    assert_eq!(complete_graph(&store, 3), [3, 1]);
-    // With the sketches blank, only the graph can find anything in their blocks.
-    let run = |script| home.1.as_ref().unwrap().run(script).unwrap();
-    run("CREATE TABLE aside AS TABLE sketches; UPDATE sketches SET sketch = ''");
     let stored: Vec<Vec<u8>> = (0..SLOTS).map(|slot| pack_vectors(&[vector(slot)])).collect();
-    let agreement = |store: &Store, admit: &dyn Fn(Slot, f32) -> bool| -> usize {
+    // One filter admits little. The other admits half of the shelf, and none of that is near.
+    let hard_to_satisfy = |store: &Store| {
+        let probe = Probe::new(&vector(SLOTS));
+        let filters: [&dyn Fn(Slot) -> bool; 2] =
+            [&|slot| slot % 50 == 0, &|slot| probe.cosine(&stored[slot as usize]).unwrap() < 0.0];
+        filters.map(|admit| with_shelf(store, MODEL, |shelf| shelf.nearest(&probe, admit, 40).unwrap()))
+    };
+    let without_graph = hard_to_satisfy(&crate::index::tests::open(&home));
+    assert_eq!(complete_graph(&store, 3), [3, 1]);
+    assert!(without_graph.iter().all(|found| found.len() == 40));
+    assert_eq!(hard_to_satisfy(&crate::index::tests::open(&home)), without_graph);
+
+    // With the sketches blank, only the graph can find anything in their blocks.
+    home.1.as_ref().unwrap().run("UPDATE sketches SET sketch = ''").unwrap();
+    for step in [1, 3] {
         let agreeing = |seed| {
-            let probe = Probe::new(&vector(seed));
-            let cosine = |slot: Slot| probe.cosine(&stored[slot as usize]).unwrap();
-            let admit = |slot: Slot| admit(slot, cosine(slot));
-            let exact = best((0..SLOTS).filter(|&slot| admit(slot)).map(|slot| (slot, cosine(slot))).collect(), 10);
-            let found = with_shelf(store, MODEL, |shelf| shelf.nearest(&probe, &admit, 40).unwrap());
-            assert_eq!(found.len(), 40);
+            let (probe, admit) = (Probe::new(&vector(seed)), |slot: Slot| slot.is_multiple_of(step));
+            let scored = |slot: Slot| (slot, probe.cosine(&stored[slot as usize]).unwrap());
+            let exact = best((0..SLOTS).filter(|&slot| admit(slot)).map(scored).collect(), 10);
+            let found = with_shelf(&store, MODEL, |shelf| shelf.nearest(&probe, &admit, 40).unwrap());
             exact.iter().filter(|hit| found.contains(hit)).count()
         };
-        (SLOTS..SLOTS + 10).map(agreeing).sum()
-    };
-    assert!(agreement(&store, &|_, _| true) >= 97);
-    assert!(agreement(&store, &|slot, _| slot % 3 == 0) >= 97);
-
-    run("DELETE FROM sketches; INSERT INTO sketches TABLE aside");
-    let store = crate::index::tests::open(&home);
-    assert!(agreement(&store, &|slot, _| slot % 50 == 0) >= 97);
-    // Half of the shelf is admitted, and none of it is near.
-    assert!(agreement(&store, &|_, cosine| cosine < 0.0) >= 30);
+        assert!((SLOTS..SLOTS + 10).map(agreeing).sum::<usize>() >= 97);
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::sandbox::{Sandbox, each};
 const SETTINGS: &str = "user/.claude/settings.json";
 
 fn with_claude_code(settings: &str) -> Sandbox {
-    let sandbox = Sandbox::new().direct();
+    let sandbox = Sandbox::on(None).direct();
     sandbox.inside("user/.claude").write("settings.json", settings);
     sandbox
 }

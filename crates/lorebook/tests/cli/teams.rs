@@ -22,7 +22,7 @@ impl Team {
     fn laptop(&self, user: &str, flags: &str) -> Sandbox {
         self.operator.json(&["user", "add", user]);
         let token = token(&self.operator, "laptop", &format!("--user {user} {flags}"));
-        let laptop = Sandbox::new().direct();
+        let laptop = Sandbox::on(None).direct();
         laptop.write(".git/config", "[remote \"origin\"]\n\turl = https://git.example/store.git\n");
         assert_eq!(laptop.stdin(format!("{token}\r\n")).json(&["login", &self.server.url])["user"], user);
         laptop
@@ -193,7 +193,7 @@ fn capture_is_each_users_own_to_turn_off() {
 #[test]
 fn a_wrong_token_is_not_saved_and_a_saved_one_goes_to_no_other_server() {
     let team = Team::new();
-    let stranger = Sandbox::new().direct();
+    let stranger = Sandbox::on(None).direct();
     stranger.stdin("lbk_1_00").refuses(&["login", &team.server.url], "unauthorized");
     assert_eq!(stranger.json(&["whoami"])["user"], "local");
     let (ana, replica) = (team.member("ana", ""), Server::start(&team.operator));

@@ -39,7 +39,7 @@ fn an_error_has_its_code_and_hint_on_standard_error() {
 
 #[test]
 fn a_setting_shows_its_source_and_a_change_keeps_the_rest_of_the_file() {
-    let shop = Sandbox::new();
+    let shop = Sandbox::on(None);
     let get = |shop: &Sandbox| {
         let setting = shop.json(&["config", "get", "context.budget"]);
         format!("{} {}", setting["value"], setting["source"])
@@ -59,7 +59,7 @@ fn a_setting_shows_its_source_and_a_change_keeps_the_rest_of_the_file() {
 
 #[test]
 fn a_bad_setting_is_refused_by_name_wherever_it_is_written() {
-    let shop = Sandbox::new().direct();
+    let shop = Sandbox::on(None).direct();
     let bad = [
         ("context.budget", "0"),
         ("context.budget", "-1"),
