@@ -39,7 +39,9 @@ def url(server):
         def relay(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             connection = http.client.HTTPConnection(server.url.removeprefix("http://"))
-            connection.request(self.command, self.path, body, {**self.headers, "Authorization": f"Bearer {server.token}"})
+            connection.request(
+                self.command, self.path, body, {**self.headers, "Authorization": f"Bearer {server.token}"}
+            )
             reply = connection.getresponse()
             self.send_response_only(reply.status)
             for name, value in reply.getheaders():
@@ -59,7 +61,7 @@ def url(server):
 @pytest.mark.parametrize(("scenario", "version"), SCENARIOS)
 def test_conformance(url, scenario, version, tmp_path):
     command = ["conformance", "server", "--url", url, "--scenario", scenario, "--spec-version", version]
-    subprocess.run([*command, "--output-dir", tmp_path], stdout=subprocess.DEVNULL)
+    subprocess.run([*command, "--output-dir", tmp_path], check=False, stdout=subprocess.DEVNULL)
     [report] = tmp_path.rglob("checks.json")
     checks = [check for check in json.loads(report.read_text()) if check["id"] not in NEED_THE_SAMPLE_SERVER]
     assert [check for check in checks if check["status"] in ("FAILURE", "WARNING")] == []

@@ -43,6 +43,8 @@ impl App {
         }
         if let Some(url) = &flags.database {
             options = options.with_database(url);
+            // A flag beats the environment.
+            options = options.with_variable(remote::SERVER, flags.server.as_deref().unwrap_or_default());
         }
         Ok(Self { options, clock: clock()?, output: Output { json: flags.json }, flags, opened: OnceCell::new() })
     }

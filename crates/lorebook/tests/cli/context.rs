@@ -157,7 +157,7 @@ fn notes_stack_for_matching_models_with_warnings_about_their_size() {
 
 #[test]
 fn a_store_that_cannot_be_read_is_an_error_and_never_an_empty_context() {
-    let shop = Sandbox::on(None);
+    let shop = Sandbox::on(None).direct();
     shop.remember("something", "");
     let database = shop.home().join("lorebook.db");
     let bytes = std::fs::read(&database).unwrap();

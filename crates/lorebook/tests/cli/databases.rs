@@ -62,8 +62,9 @@ fn a_malformed_database_url_is_explained_and_its_password_is_never_shown() {
 fn a_database_that_does_not_answer_is_named_without_its_password() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let server = silent.local_addr().unwrap().to_string();
-    let shop =
-        Sandbox::on(None).with("LOREBOOK_DATABASE", &format!("postgres://ann:made-up@{server}/x?connect_timeout=1"));
+    let shop = Sandbox::on(None)
+        .direct()
+        .with("LOREBOOK_DATABASE", &format!("postgres://ann:made-up@{server}/x?connect_timeout=1"));
     let said = shop.refuses(&["list"], "store_unavailable");
     assert!(said.contains(&server) && said.contains("is running") && !said.contains("made-up"), "{said}");
 }

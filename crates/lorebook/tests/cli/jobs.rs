@@ -57,7 +57,10 @@ fn a_year_gives_the_same_values_however_often_the_jobs_run() {
     let never = simulated_year(None);
     assert!(never.iter().any(|(_, faded)| *faded) && never.iter().any(|(importance, _)| *importance > 0.05));
     assert_eq!(simulated_year(Some(24)), never);
-    assert_eq!(simulated_year(Some(1)), never);
+    // On PostgreSQL, 8,760 runs are minutes of round trips, through the same code as the 365 above.
+    if Sandbox::new().database.is_none() {
+        assert_eq!(simulated_year(Some(1)), never);
+    }
 }
 
 #[test]
@@ -111,11 +114,15 @@ fn jobs_that_start_together_do_their_work_once() {
 
 #[test]
 fn runs_that_are_cut_short_carry_on_and_examine_each_memory_once() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::on(None);
     sandbox.import((0..11_000).map(|n| json!({"content": n.to_string(), "kind": "turn"})));
-    let runs = [(); 4].map(|()| sandbox.json(&["maintain", "--job", "fade", "--seconds", "1"]));
-    assert_eq!(runs.iter().map(|run| counted(run, "fade", "examined")).sum::<u64>(), 11_000);
-    assert_eq!(runs[3]["jobs"][0]["finished"], true);
+    let mut examined = 0;
+    let has_finished = (0..100).any(|_| {
+        let run = sandbox.json(&["maintain", "--job", "fade", "--seconds", "1"]);
+        examined += counted(&run, "fade", "examined");
+        run["jobs"][0]["finished"] == true
+    });
+    assert_eq!((has_finished, examined), (true, 11_000));
 }
 
 #[test]

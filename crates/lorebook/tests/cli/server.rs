@@ -17,6 +17,8 @@ pub struct Server {
     pub login_url: Option<String>,
     pub child: Child,
     log: NamedTempFile,
+    /// Its store lasts as long as this does.
+    _sandbox: Sandbox,
 }
 
 pub struct Reply {
@@ -38,7 +40,7 @@ impl Server {
         let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let started: Value = serde_json::from_str(&line).unwrap();
         let [url, login_url] = ["url", "login_url"].map(|key| started[key].as_str().map(str::to_owned));
-        Self { url: url.unwrap_or_else(|| panic!("{line}")), login_url, child, log }
+        Self { url: url.unwrap_or_else(|| panic!("{line}")), login_url, child, log, _sandbox: sandbox.direct() }
     }
 
     /// The sandbox, with its commands pointed at this server.
