@@ -156,7 +156,8 @@ def test_a_reader_is_told_why_not_and_sees_no_other_project(site: Site) -> None:
 
     for path in ["/context", "/sessions", "/insights", "/review", "/activity", "/audit", "/memories"]:
         reply = page.goto(site.address(path))
-        assert reply and reply.status == 200, path
+        # The jobs' totals cover every project.
+        assert reply and reply.status == (403 if path == "/activity" else 200), path
     press(page, "Forget")
     expect(page.get_by_role("alert")).to_contain_text("forbidden")
     press(page, "New memory")

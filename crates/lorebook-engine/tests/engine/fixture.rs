@@ -26,5 +26,7 @@ pub fn note(content: &str) -> Remember {
 
 /// The same cases on every run, so that a failure can be replayed.
 pub fn seeded(cases: u32) -> Config {
+    // Each case makes a store, which takes PostgreSQL ten times as long.
+    let cases = if TestDatabase::from_environment().is_some() { cases.div_ceil(4) } else { cases };
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
