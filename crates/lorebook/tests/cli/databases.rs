@@ -48,7 +48,7 @@ fn a_malformed_database_url_is_explained_and_its_password_is_never_shown() {
         ("postgres://ann:made-up@localhost/x?sslmode=yes", "verify-full"),
         ("postgres://ann:made-up@localhost/x?schema=a;b", "schema"),
     ];
-    let shop = Sandbox::on(None);
+    let shop = Sandbox::on(None).direct();
     for (url, fix) in cases {
         let said = shop.refuses(&["--database", url, "status"], "invalid_setting");
         assert!(said.contains(fix) && !said.contains("made-up"), "{url}: {said}");
