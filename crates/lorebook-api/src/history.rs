@@ -41,6 +41,7 @@ responses! {
         /// What `undo` takes.
         pub id: String,
         /// When it was made.
+        #[schemars(with = "crate::Rfc3339")]
         pub at: Timestamp,
         /// What it did.
         pub action: Action,

@@ -128,8 +128,10 @@ responses! {
         /// What people thought of it, oldest first.
         pub feedback: Vec<Feedback>,
         /// When it was first found.
+        #[schemars(with = "crate::Rfc3339")]
         pub created_at: Timestamp,
         /// When its evidence, scores or status last changed.
+        #[schemars(with = "crate::Rfc3339")]
         pub updated_at: Timestamp,
     }
 

@@ -73,6 +73,7 @@ responses! {
         /// Whether it is due now.
         pub due: bool,
         /// When it next will be, if it is not.
+        #[schemars(with = "Option<crate::Rfc3339>")]
         pub next_at: Option<Timestamp>,
         /// Its last run.
         pub last: Option<JobRun>,

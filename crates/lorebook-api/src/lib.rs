@@ -54,6 +54,8 @@ pub mod http;
 #[doc(hidden)]
 pub mod json;
 
+use lorebook_core::time::Rfc3339;
+
 pub use capture::*;
 pub use client::Client;
 pub use context::*;

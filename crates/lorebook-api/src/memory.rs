@@ -65,13 +65,16 @@ responses! {
         /// The speaker's name.
         pub author: Option<String>,
         /// When it happened.
+        #[schemars(with = "crate::Rfc3339")]
         pub at: Timestamp,
         /// The source's own id for it.
         #[serde(rename = "ref")]
         pub source_ref: Option<String>,
         /// When it was stored.
+        #[schemars(with = "crate::Rfc3339")]
         pub created_at: Timestamp,
         /// When it was last edited.
+        #[schemars(with = "crate::Rfc3339")]
         pub updated_at: Timestamp,
     }
 }

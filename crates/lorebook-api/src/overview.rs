@@ -43,14 +43,17 @@ responses! {
         /// Its half-life, if it fades.
         pub half_life_hours: Option<f64>,
         /// When it counts, or came to count, as faded.
+        #[schemars(with = "Option<crate::Rfc3339>")]
         pub fades_at: Option<Timestamp>,
         /// When it expires, or did. Only unpinned `always` and `index` memories do.
+        #[schemars(with = "Option<crate::Rfc3339>")]
         pub expires_at: Option<Timestamp>,
     }
 
     /// A point of a fading curve.
     pub struct ImportanceAt {
         /// When.
+        #[schemars(with = "crate::Rfc3339")]
         pub at: Timestamp,
         /// From 0 to 1.
         pub importance: f64,

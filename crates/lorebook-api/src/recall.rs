@@ -22,10 +22,13 @@ requests! {
         /// Only memories with all of these tags.
         pub tags: Vec<String>,
         /// Only what happened at or after this.
+        #[schemars(with = "Option<crate::Rfc3339>")]
         pub since: Option<Timestamp>,
         /// Only what happened at or before this.
+        #[schemars(with = "Option<crate::Rfc3339>")]
         pub until: Option<Timestamp>,
         /// Answer from what was current at this time.
+        #[schemars(with = "Option<crate::Rfc3339>")]
         pub as_of: Option<Timestamp>,
         /// The most characters of content in all. A result that does not fit whole is given as its best passage.
         pub budget: Option<usize>,

@@ -87,8 +87,10 @@ responses! {
         /// The model that it last used.
         pub model: Option<String>,
         /// When it first asked for context.
+        #[schemars(with = "crate::Rfc3339")]
         pub started_at: Timestamp,
         /// When it last did.
+        #[schemars(with = "crate::Rfc3339")]
         pub active_at: Timestamp,
         /// How often it has been compacted.
         pub compactions: u32,
@@ -117,6 +119,7 @@ responses! {
         #[serde(flatten)]
         pub memory: Mention,
         /// When it first did.
+        #[schemars(with = "crate::Rfc3339")]
         pub at: Timestamp,
         /// Whether it asked by name, rather than through recall.
         pub by_name: bool,
@@ -147,6 +150,7 @@ responses! {
         /// The block's id.
         pub delivery: String,
         /// When it was sent.
+        #[schemars(with = "crate::Rfc3339")]
         pub at: Timestamp,
         /// The digest of the content that was sent.
         pub digest: String,

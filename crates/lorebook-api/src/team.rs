@@ -14,6 +14,7 @@ requests! {
         /// The most requests in a minute, on each server.
         pub rate_limit: Option<u32>,
         /// When it stops working; never by default.
+        #[schemars(with = "Option<crate::Rfc3339>")]
         pub expires_at: Option<Timestamp>,
     }
 
@@ -92,6 +93,7 @@ responses! {
         /// What to open, after the server's address.
         pub path: String,
         /// When it stops working.
+        #[schemars(with = "crate::Rfc3339")]
         pub expires_at: Timestamp,
     }
 

@@ -43,6 +43,7 @@ requests! {
         /// The speaker's name.
         pub author: Option<String>,
         /// When it happened; now by default.
+        #[schemars(with = "Option<crate::Rfc3339>")]
         pub at: Option<Timestamp>,
         /// The source's own id for it.
         #[serde(rename = "ref")]

@@ -55,8 +55,10 @@ pub struct Token {
     /// The most requests in a minute, on each server.
     pub rate_limit: Option<u32>,
     /// When it was made.
+    #[schemars(with = "crate::time::Rfc3339")]
     pub created_at: Timestamp,
     /// When it stops working.
+    #[schemars(with = "Option<crate::time::Rfc3339>")]
     pub expires_at: Option<Timestamp>,
 }
 

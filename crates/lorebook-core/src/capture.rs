@@ -33,6 +33,7 @@ pub struct SessionEvent {
     pub id: Option<String>,
     /// When it happened. Absent means now.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<crate::time::Rfc3339>")]
     pub at: Option<Timestamp>,
     /// What it was.
     #[serde(flatten)]

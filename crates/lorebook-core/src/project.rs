@@ -17,6 +17,7 @@ pub struct Project {
     /// An application's own byte-exact id for it, such as its end user's.
     pub key: Option<String>,
     /// When it was created.
+    #[schemars(with = "crate::time::Rfc3339")]
     pub created_at: Timestamp,
     /// The caller's folders that belong to it.
     pub folders: Vec<Folder>,

@@ -24,6 +24,11 @@ const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"];
 const CLOCKS: &[&str] = &["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%I:%M%p"];
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 
+/// Stands for [`Timestamp`] in JSON Schema, as schemars does not know jiff 1.
+#[derive(schemars::JsonSchema)]
+#[schemars(inline, description = "", extend("format" = "date-time"))]
+pub struct Rfc3339(pub String);
+
 /// The instant that a written time names, or the whole day if it names no hour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Period {
@@ -78,7 +83,7 @@ pub fn parse_relative(written: &str, now: Timestamp) -> Result<Period> {
         "yesterday" => day(days_before(now, 1)),
         other => parse(written).or_else(|error| {
             let span = other.parse::<Span>().map_err(|_| error.clone())?;
-            let then = now.to_zoned(TimeZone::UTC).checked_sub(span.abs()).map_err(|_| error)?;
+            let then = now.to_zoned_datetime(TimeZone::UTC).checked_sub(span.abs()).map_err(|_| error)?;
             Ok(then.timestamp().into())
         }),
     }
@@ -88,7 +93,7 @@ pub fn parse_relative(written: &str, now: Timestamp) -> Result<Period> {
 pub fn parse_future(written: &str, now: Timestamp) -> Result<Timestamp> {
     parse(written).map(|period| period.start).or_else(|error| {
         let span = written.trim().to_lowercase().parse::<Span>().map_err(|_| error.clone())?;
-        Ok(now.to_zoned(TimeZone::UTC).checked_add(span).map_err(|_| error)?.timestamp())
+        Ok(now.to_zoned_datetime(TimeZone::UTC).checked_add(span).map_err(|_| error)?.timestamp())
     })
 }
 

@@ -19,7 +19,7 @@ pub fn is_present(file: &ModelFile, path: &Path) -> bool {
 }
 
 fn matches(file: &ModelFile, digest: Sha256) -> bool {
-    format!("{:x}", digest.finalize()) == file.sha256
+    lorebook_core::digest::hex(&digest.finalize()) == file.sha256
 }
 
 /// Writes `file` to `path`, reporting the bytes received. After an error the caller discards `path`.

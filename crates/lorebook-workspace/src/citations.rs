@@ -36,7 +36,5 @@ fn digest_of(path: &Path) -> io::Result<String> {
     if !metadata.is_file() || metadata.len() > LARGEST_FILE {
         return Err(io::Error::other("it is not a file of at most 16 MiB"));
     }
-    let mut hasher = Sha256::new();
-    io::copy(&mut std::fs::File::open(path)?, &mut hasher)?;
-    Ok(lorebook_core::digest::hex(&hasher.finalize()))
+    Ok(lorebook_core::digest::hex(&Sha256::digest(std::fs::read(path)?)))
 }

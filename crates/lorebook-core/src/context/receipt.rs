@@ -128,6 +128,7 @@ pub struct Delivery {
     /// What it was.
     pub kind: DeliveryKind,
     /// When it was made.
+    #[schemars(with = "crate::time::Rfc3339")]
     pub at: Timestamp,
     /// The model that it was made for.
     pub model: Option<String>,

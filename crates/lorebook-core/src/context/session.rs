@@ -20,10 +20,13 @@ pub struct Session {
     pub budget: Option<usize>,
     /// How often it has been compacted. Only deliveries made since then are still in the conversation.
     pub epoch: u32,
+    #[schemars(with = "Option<crate::time::Rfc3339>")]
     pub compacted_at: Option<Timestamp>,
     /// Turns since the last compaction.
     pub turns: u32,
+    #[schemars(with = "crate::time::Rfc3339")]
     pub started_at: Timestamp,
+    #[schemars(with = "crate::time::Rfc3339")]
     pub active_at: Timestamp,
 }
 

@@ -70,6 +70,7 @@ pub struct Feedback {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub comment: Option<String>,
     /// When it was given.
+    #[schemars(with = "crate::time::Rfc3339")]
     pub at: Timestamp,
 }
 

@@ -55,6 +55,7 @@ pub struct JobRun {
     /// The job.
     pub job: Job,
     /// When it started.
+    #[schemars(with = "crate::time::Rfc3339")]
     pub at: Timestamp,
     /// How long it took.
     pub milliseconds: u64,
