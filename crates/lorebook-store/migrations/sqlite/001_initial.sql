@@ -148,6 +148,17 @@ CREATE TABLE erased (
     PRIMARY KEY (org, scope, key, audience)
 ) STRICT, WITHOUT ROWID;
 
+-- What must not come back with a backup: the id of each memory, project and user that was erased, and of each token
+-- that was revoked. No row is ever removed. PostgreSQL has no backups of ours, and so no rows.
+CREATE TABLE erasures (
+    org INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    -- An id can return, with an import. A copy of the store that has a lower count has missed an erasure.
+    times INTEGER NOT NULL,
+    PRIMARY KEY (org, kind, subject)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE changes (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     org INTEGER NOT NULL,
