@@ -269,6 +269,8 @@ CREATE TABLE shelves (
     slots INTEGER NOT NULL,
     -- Goes up with every write, so that a process can tell whether what it cached still holds.
     generation INTEGER NOT NULL,
+    -- Changes when the shelf is restored or repaired. Generations of different epochs cannot be compared.
+    epoch INTEGER NOT NULL,
     analyser INTEGER NOT NULL,
     vector_label TEXT NOT NULL,
     UNIQUE (org, scope, audience)

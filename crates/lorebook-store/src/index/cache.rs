@@ -29,6 +29,7 @@ pub(crate) struct ShelfCache {
 #[derive(Clone, Default)]
 pub struct CachedShelf {
     generation: i64,
+    epoch: i64,
     pub catalog: Catalog,
     pub blocks: Vec<Arc<CachedBlock>>,
     /// Shared by all its generations.
@@ -59,7 +60,8 @@ impl ShelfCache {
     }
 
     pub fn get(&self, info: &ShelfInfo) -> Option<Arc<CachedShelf>> {
-        self.lock().get(&info.id).filter(|shelf| shelf.generation == info.generation).cloned()
+        let is_current = |shelf: &&Arc<CachedShelf>| (shelf.epoch, shelf.generation) == (info.epoch, info.generation);
+        self.lock().get(&info.id).filter(is_current).cloned()
     }
 
     /// `read` is given an earlier generation and its catalog, and gives today's catalog and each block's stamp.
@@ -71,7 +73,7 @@ impl ShelfCache {
         if let Some(shelf) = self.get(info) {
             return Ok(shelf);
         }
-        let earlier = self.lock().remove(&info.id);
+        let earlier = self.lock().remove(&info.id).filter(|shelf| shelf.epoch == info.epoch);
         let earlier = earlier.map(Arc::unwrap_or_clone).unwrap_or_default();
         // Another thread may have cached a later snapshot than this one's.
         let is_older = earlier.generation <= info.generation;
@@ -83,7 +85,8 @@ impl ShelfCache {
         };
         let blocks = stamps.into_iter().enumerate().map(block).collect();
         let was_searched = earlier.was_searched;
-        let shelf = Arc::new(CachedShelf { generation: info.generation, catalog, blocks, was_searched });
+        let ShelfInfo { generation, epoch, .. } = *info;
+        let shelf = Arc::new(CachedShelf { generation, epoch, catalog, blocks, was_searched });
 
         let mut shelves = self.lock();
         let slots: usize = shelves.values().map(|shelf| shelf.catalog.docs().len()).sum();

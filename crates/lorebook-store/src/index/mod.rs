@@ -13,6 +13,7 @@ mod write;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 
 use lorebook_core::Result;
@@ -30,10 +31,15 @@ use crate::sql::{Conditions, Row, params};
 const DOCS_PER_BLOCK: Slot = 256;
 /// Memories in one row of `sketches`.
 pub(crate) const VECTORS_PER_BLOCK: Slot = 1_024;
-const SHELF_COLUMNS: &str = "id, scope, slots, generation, analyser, vector_label";
+const SHELF_COLUMNS: &str = "id, scope, slots, generation, epoch, analyser, vector_label";
 
 pub(crate) fn slots_of_block(block: Slot) -> Range<Slot> {
     block * VECTORS_PER_BLOCK..(block + 1) * VECTORS_PER_BLOCK
+}
+
+/// An epoch that no shelf has had, in this store or in a copy of it.
+pub(crate) fn new_epoch() -> i64 {
+    RandomState::new().hash_one(()).cast_signed()
 }
 
 /// Where a memory is in the index.
@@ -55,6 +61,8 @@ pub struct ShelfInfo {
     pub scope: String,
     pub slots: Slot,
     pub generation: i64,
+    /// Nothing that was cached in another epoch holds, whatever its generation.
+    pub epoch: i64,
     /// The version of the text analysis that made its postings.
     pub analyser: u32,
     /// The model that made its vectors.
@@ -68,6 +76,7 @@ impl ShelfInfo {
             scope: row.take()?,
             slots: row.take()?,
             generation: row.take()?,
+            epoch: row.take()?,
             analyser: row.take()?,
             vector_label: row.take()?,
         })

@@ -6,7 +6,7 @@ use lorebook_core::search::{ANALYSER, Doc, Entry, Slot, passages};
 use lorebook_core::{Kind, Record, Result, State, Visibility};
 
 use super::postings::{self, SEGMENT_SLOTS};
-use super::{DOCS_PER_BLOCK, Place, SHELF_COLUMNS, ShelfInfo};
+use super::{DOCS_PER_BLOCK, Place, SHELF_COLUMNS, ShelfInfo, new_epoch};
 use crate::Writer;
 use crate::rows::{self, COLUMNS};
 use crate::sql::{Value, damaged, params};
@@ -80,11 +80,11 @@ impl Writer<'_> {
         let key = (record.scope.clone(), audience.to_owned());
         if !self.index.shelves.contains_key(&key) {
             let sql = format!(
-                "INSERT INTO shelves (org, scope, audience, slots, generation, analyser, vector_label)
-                 VALUES (?1, ?3, ?4, 0, 1, ?5, '') ON CONFLICT (org, scope, audience)
+                "INSERT INTO shelves (org, scope, audience, slots, generation, epoch, analyser, vector_label)
+                 VALUES (?1, ?3, ?4, 0, 1, ?6, ?5, '') ON CONFLICT (org, scope, audience)
                  DO UPDATE SET generation = shelves.generation + 1 RETURNING {SHELF_COLUMNS}"
             );
-            let info = self.one(&sql, params![&record.scope, audience, ANALYSER], ShelfInfo::read)?;
+            let info = self.one(&sql, params![&record.scope, audience, ANALYSER, new_epoch()], ShelfInfo::read)?;
             let info = info.ok_or_else(|| damaged("a shelf could not be made"))?;
             if info.analyser != ANALYSER {
                 self.rebuild_shelf(info.id)?;
