@@ -133,6 +133,7 @@ def python_header(about: str) -> Lines:
 def python_types(schemas: dict[str, Schema]) -> Lines:
     yield from python_header("The requests and responses, which are plain dictionaries.")
     yield from ["", "from datetime import datetime", "from typing import Any, Literal, Required, TypedDict"]
+    yield from ["", f"__all__ = {json.dumps(list(schemas))}"]
     for name, schema in schemas.items():
         yield from ["", ""]
         if "enum" in schema:

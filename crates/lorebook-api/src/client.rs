@@ -66,6 +66,7 @@ impl Client {
     }
 
     /// Attributes changes to `surface`.
+    #[doc(hidden)]
     #[must_use]
     pub fn through(self, surface: Surface) -> Self {
         Self { surface, ..self }
@@ -91,7 +92,14 @@ impl Client {
     fn call<T: DeserializeOwned>(&self, operation: &str, request: &impl Request) -> Result<T> {
         let answer = self.send(operation, &without_defaults(request)?)?;
         // The cause could quote a memory, so it is left out.
-        serde_json::from_slice(&answer).map_err(|_| self.stranger("gave an answer that cannot be read"))
+        serde_json::from_slice(&answer).map_err(|_| {
+            let error = self.stranger("gave an answer that cannot be read");
+            Error::new(
+                error.code,
+                error.message,
+                format!("{} If it is a newer Lorebook, upgrade this one.", error.hint),
+            )
+        })
     }
 
     fn send(&self, operation: &str, body: &str) -> Result<Vec<u8>> {
@@ -179,7 +187,7 @@ fn random_key() -> Option<String> {
 }
 
 macro_rules! forward {
-    ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident, for $role:ident;)+) => {
+    ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident, for $role:ident $(, $repeat:ident)?;)+) => {
         impl Api for Client {
             $(fn $name(&self, request: crate::$request) -> Result<crate::$response> {
                 self.call(stringify!($name), &request)

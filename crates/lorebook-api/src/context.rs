@@ -54,9 +54,13 @@ requests! {
 
     /// What a deferred context would have recorded. Pass it on unchanged.
     pub struct Pending {
+        /// Its contents may change in any release.
         #[doc(hidden)]
+        #[schemars(with = "crate::Metadata")]
         pub session: Session,
+        /// Its contents may change in any release.
         #[doc(hidden)]
+        #[schemars(with = "Option<crate::Metadata>")]
         pub delivery: Option<Delivery>,
     }
 }

@@ -14,23 +14,48 @@ pub const DEEPEST: usize = 64;
 
 const SEE_REFERENCE: &str = "The API reference gives each field's name and type.";
 
+/// What becomes of a request whose idempotency key has been used before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Repeat {
+    /// It runs again, which is harmless. This is usual for what a reader may call.
+    Rerun,
+    /// It gets the first run's answer. This is usual for the rest.
+    Replayed,
+    /// It is told that it has been applied. The first answer held a secret, and so was not kept.
+    Refused,
+}
+
 /// One row of the table of operations.
 pub struct Operation {
     pub name: &'static str,
     pub about: &'static str,
     /// The least role that may call it.
     pub role: Role,
+    pub repeat: Repeat,
     pub request: fn(&mut SchemaGenerator) -> Schema,
     pub response: fn(&mut SchemaGenerator) -> Schema,
     call: fn(&dyn Api, &[u8]) -> Result<String>,
 }
 
+macro_rules! repeat {
+    (Reader) => {
+        Repeat::Rerun
+    };
+    ($role:ident) => {
+        Repeat::Replayed
+    };
+    ($role:ident $repeat:ident) => {
+        Repeat::$repeat
+    };
+}
+
 macro_rules! tabulate {
-    ($($(#[doc = $doc:literal])* $name:ident($request:ident) -> $response:ident, for $role:ident;)+) => {
+    ($($(#[doc = $doc:literal])* $name:ident($request:ident) -> $response:ident, for $role:ident $(, $repeat:ident)?;)+) => {
         pub const OPERATIONS: &[Operation] = &[$(Operation {
             name: stringify!($name),
             about: concat!($($doc),*).trim_ascii(),
             role: Role::$role,
+            repeat: repeat!($role $($repeat)?),
             request: SchemaGenerator::subschema_for::<crate::$request>,
             response: SchemaGenerator::subschema_for::<crate::$response>,
             call: |api, request| write(&api.$name(read(request)?)?),

@@ -14,6 +14,8 @@
 //!
 //! A request's `scope` is `global`, or a project's name or id. Without one, the project of its `session` is used.
 //! Failing that, a read sees `global` and a write is refused.
+//!
+//! What this reference shows keeps working in every later release. What it hides is for Lorebook's own crates.
 #![warn(missing_docs)]
 
 /// Declares requests. An unknown key is refused, since it is most likely a misspelt one.

@@ -2,7 +2,8 @@
 
 /// Hands the table of operations to the macro `$then`, which makes the trait or an implementation from it.
 ///
-/// Each row ends with the least role that may call the operation.
+/// Each row ends with the least role that may call the operation, and then its [`crate::json::Repeat`] if that is not
+/// the role's usual one.
 #[macro_export]
 #[doc(hidden)]
 macro_rules! with_operations {
@@ -42,7 +43,7 @@ macro_rules! with_operations {
             undo(Undo) -> Undone, for Writer;
 
             /// Gives the text that is due to a model.
-            context(GetContext) -> Context, for Reader;
+            context(GetContext) -> Context, for Reader, Replayed;
             /// Records a deferred context, once it has been delivered.
             acknowledge(Pending) -> Acknowledged, for Reader;
             /// Stores what happened in an agent's session as turns, errors with their fixes, and corrections.
@@ -63,9 +64,9 @@ macro_rules! with_operations {
             /// Lists projects by name.
             list_projects(ListProjects) -> Projects, for Reader;
             /// Renames a project.
-            rename_project(RenameProject) -> Renamed, for Writer;
+            rename_project(RenameProject) -> ProjectRenamed, for Writer;
             /// Ties a folder to a project.
-            link_project(LinkProject) -> Linked, for Reader;
+            link_project(LinkProject) -> ProjectLinked, for Reader;
             /// Deletes a project.
             delete_project(DeleteProject) -> ProjectDeleted, for Writer;
             /// Finds the project that a folder belongs to.
@@ -113,7 +114,7 @@ macro_rules! with_operations {
             /// Makes a link that logs a browser in, once, with the caller's rights.
             create_login(CreateLogin) -> Login, for Reader;
             /// Creates a token.
-            create_token(CreateToken) -> TokenCreated, for Admin;
+            create_token(CreateToken) -> TokenCreated, for Admin, Refused;
             /// Lists tokens, without their secrets.
             list_tokens(ListTokens) -> Tokens, for Admin;
             /// Ends a token at once, on every server.
@@ -129,12 +130,23 @@ macro_rules! with_operations {
 }
 
 macro_rules! declare {
-    ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident, for $role:ident;)+) => {
+    ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident, for $role:ident $(, $repeat:ident)?;)+) => {
         /// Everything that Lorebook can do, for one caller.
+        ///
+        /// A release may add operations, so each has a default that fails with `not_supported`. A stand-in for tests
+        /// implements only those that it needs.
         pub trait Api: Send + Sync {
-            $($(#[$doc])* fn $name(&self, request: crate::$request) -> crate::Result<crate::$response>;)+
+            $($(#[$doc])* fn $name(&self, request: crate::$request) -> crate::Result<crate::$response> {
+                let _ = request;
+                Err(not_implemented(stringify!($name)))
+            })+
         }
     };
 }
 
 with_operations!(declare);
+
+fn not_implemented(operation: &str) -> crate::Error {
+    let message = format!("This implementation of `Api` has no `{operation}`.");
+    crate::Error::new(crate::Code::NotSupported, message, "Implement it, or pass the call on to an engine or a client.")
+}

@@ -68,13 +68,13 @@ responses! {
     }
 
     /// The result of renaming a project.
-    pub struct Renamed {
+    pub struct ProjectRenamed {
         /// The project.
         pub project: Project,
     }
 
     /// The result of linking a folder.
-    pub struct Linked {
+    pub struct ProjectLinked {
         /// The project that it now belongs to.
         pub project: Project,
         /// How many memories came along.

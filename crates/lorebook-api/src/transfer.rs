@@ -132,21 +132,8 @@ pub struct Refusal {
 
 impl Refusal {
     /// The refusal of the record at `line`.
+    #[doc(hidden)]
     pub fn new(line: u64, error: Error) -> Self {
         Self { file: None, line, error }
-    }
-}
-
-impl Imported {
-    /// Adds a later batch's result to this one.
-    pub fn absorb(&mut self, batch: Self) {
-        self.imported += batch.imported;
-        self.updated += batch.updated;
-        self.unchanged += batch.unchanged;
-        self.redacted += batch.redacted;
-        self.demoted += batch.demoted;
-        self.refused.extend(batch.refused);
-        self.warnings.extend(batch.warnings);
-        self.change = batch.change.or(self.change.take());
     }
 }

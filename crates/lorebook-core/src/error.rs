@@ -167,17 +167,20 @@ impl Error {
     }
 
     /// A bad argument that has no code of its own.
+    #[doc(hidden)]
     pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::new(Code::InvalidInput, message, hint)
     }
 
     /// The same error, saying where in the input it is.
+    #[doc(hidden)]
     #[must_use]
     pub fn within(self, place: &str) -> Self {
         Self { message: format!("In {place}: {}", self.message), ..self }
     }
 
     /// A failure to `verb` the file at `path`.
+    #[doc(hidden)]
     pub fn file(verb: &str, path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
         let message = format!("Cannot {verb} {}: {cause}.", path.display());
         Self::new(Code::FileError, message, "Check the path, its permissions and the free disk space.")

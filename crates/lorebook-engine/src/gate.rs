@@ -35,7 +35,7 @@ impl Local {
         let (call, digest) = (holder.call(), access::digest_of(code, Purpose::Link));
         let writer = call.write(Durability::Full)?;
         let token = writer.token_with_digest(&digest, call.now)?.ok_or_else(unauthorized)?;
-        writer.forget_secret(&digest, call.now)?;
+        writer.forget_secret(&digest)?;
         let cookie = call.issue(&writer, Purpose::Cookie, &token, Some(time::days_after(call.now, COOKIE_DAYS)))?;
         writer.commit().map(|()| cookie)
     }
@@ -44,7 +44,7 @@ impl Local {
         let holder = self.admit(cookie, Purpose::Cookie)?;
         let call = holder.call();
         let writer = call.write(Durability::Full)?;
-        writer.forget_secret(&access::digest_of(cookie, Purpose::Cookie), call.now)?;
+        writer.forget_secret(&access::digest_of(cookie, Purpose::Cookie))?;
         writer.commit()
     }
 

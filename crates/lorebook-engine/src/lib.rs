@@ -110,19 +110,14 @@ impl Engine {
         &self.0.settings
     }
 
-    /// Loads the embedding model now, if one is configured, rather than on first use.
-    pub fn load_model(&self) -> Result<()> {
-        self.0.embedding.label().map_or(Ok(()), |_| self.0.embedding.embedder().map(drop))
-    }
-
-    /// Embeds a word, to see that the embedding model loads and answers.
-    pub fn try_model(&self) -> Result<()> {
-        self.0.embedding.of_query("ready").map(drop)
-    }
-
     /// Downloads the embedding model now, if it is missing or damaged, rather than on first use.
     pub fn fetch_model(&self) -> Result<()> {
         self.0.embedding.fetch()
+    }
+
+    /// Loads the embedding model now, if one is configured, and embeds a word to see that it answers.
+    pub fn load_model(&self) -> Result<()> {
+        self.0.embedding.label().map_or(Ok(()), |_| self.0.embedding.of_query("ready").map(drop))
     }
 }
 
@@ -138,6 +133,7 @@ pub struct Local {
 
 impl Local {
     /// Attributes changes to `surface`.
+    #[doc(hidden)]
     #[must_use]
     pub fn through(self, surface: Surface) -> Self {
         Self { surface, ..self }
@@ -172,7 +168,7 @@ impl Local {
 }
 
 macro_rules! delegate {
-    ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident, for $role:ident;)+) => {
+    ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident, for $role:ident $(, $repeat:ident)?;)+) => {
         impl Api for Local {
             $(fn $name(&self, request: lorebook_api::$request) -> Result<lorebook_api::$response> {
                 let call = self.call();

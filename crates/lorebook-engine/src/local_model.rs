@@ -35,11 +35,11 @@ impl<M> LocalModel<M> {
         Self {
             spec,
             open,
-            cache: ModelCache::new(options.models()),
+            cache: ModelCache::new(options.models_dir()),
             hub: options.variable("HF_ENDPOINT").map(str::to_owned),
             may_download: settings.download && options.pace == Pace::Patient,
             on_download: Arc::clone(&options.on_download),
-            failure_mark: options.models().join("download-failed"),
+            failure_mark: options.models_dir().join("download-failed"),
             loaded: Mutex::default(),
         }
     }

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use lorebook_api::json::Operation;
-use lorebook_api::{Code, Error, Result, Role, Timestamp};
+use lorebook_api::json::{Operation, Repeat};
+use lorebook_api::{Code, Error, Result, Timestamp};
 use lorebook_core::{digest, time};
 use lorebook_store::{Attempt, Durability, Part, Writer};
 
@@ -12,8 +12,6 @@ use crate::call::{Call, new_id};
 
 /// How long a repeat waits for the first run's answer.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// Its answer holds a secret, of which only a digest may be stored.
-const NEVER_KEPT: &str = "create_token";
 
 #[doc(hidden)]
 pub struct Answer {
@@ -25,8 +23,7 @@ pub struct Answer {
 impl Local {
     /// Runs `operation`, unless this token has already done so with this key: then it gives that run's answer.
     pub fn once(&self, key: &str, operation: &Operation, request: &[u8]) -> Result<Answer> {
-        // Asking again is harmless, except for context: what has been delivered once is not due a second time.
-        if operation.role == Role::Reader && operation.name != "context" {
+        if operation.repeat == Repeat::Rerun {
             return operation.call(self, request).map(|json| Answer { json, is_replayed: false });
         }
         let attempt = Attempt {
@@ -43,7 +40,7 @@ impl Local {
             return call.earlier_answer(&attempt)?.ok_or_else(already_applied);
         }
         // The request's own result stands even if this fails. A repeat is then told that it was applied.
-        let kept = outcome.as_deref().ok().map(|json| if operation.name == NEVER_KEPT { "" } else { json });
+        let kept = outcome.as_deref().ok().map(|json| if operation.repeat == Repeat::Refused { "" } else { json });
         if !outcome.as_ref().is_err_and(|error| error.code == Code::StoreUnavailable) {
             let _ = call.settle(&attempt, kept);
         }
@@ -55,7 +52,7 @@ impl Local {
         let call = self.call();
         let writer = call.write_part(Durability::Relaxed, Part::Nothing)?;
         writer.prune_replies(call.keys_since())?;
-        writer.forget_secret("", call.now)?;
+        writer.prune_logins(call.now)?;
         writer.commit()
     }
 }

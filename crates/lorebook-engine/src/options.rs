@@ -16,6 +16,7 @@ pub(crate) type OnDownload = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
 /// How much an operation may hold up its caller.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum Pace {
     /// Wait for locks, fetch a missing model, upgrade an old store and catch up on the index.
     #[default]
@@ -84,6 +85,7 @@ impl Options {
     }
 
     /// Sets how much an operation may hold up its caller.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_pace(self, pace: Pace) -> Self {
         Self { pace, ..self }
@@ -101,7 +103,7 @@ impl Options {
     }
 
     /// The folder of the models. It is outside the home, so that a throwaway home downloads nothing.
-    pub fn models(&self) -> PathBuf {
+    pub fn models_dir(&self) -> PathBuf {
         let cache = || Some(dirs::cache_dir()?.join("lorebook").join("models"));
         self.variable("LOREBOOK_MODELS").map(PathBuf::from).or_else(cache).unwrap_or_else(|| self.home.join("models"))
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use lorebook_api::{Api, Bookmark, Code, Error, Import, ImportRecord, NoteFile, Refusal, Result, build};
+use lorebook_api::{Api, Bookmark, Code, Error, Import, ImportRecord, Imported, NoteFile, Refusal, Result, build};
 use lorebook_core::native::{Header, repeat_key};
 use serde_json::Value;
 
@@ -158,7 +158,7 @@ impl<'a> Loader<'a> {
             self.refuse_in(file, line, refusal.error);
         }
         self.routes.reached.extend(self.batch.scope.clone().filter(|_| outcome.imported + outcome.updated > 0));
-        self.report.outcome.absorb(outcome);
+        add_batch(&mut self.report.outcome, outcome);
         self.batch_bytes = 0;
         std::thread::sleep(PAUSE);
         Ok(())
@@ -172,4 +172,14 @@ impl<'a> Loader<'a> {
         refusal.file = file.as_deref().map(str::to_owned);
         self.report.outcome.refused.push(refusal);
     }
+}
+
+fn add_batch(total: &mut Imported, batch: Imported) {
+    total.imported += batch.imported;
+    total.updated += batch.updated;
+    total.unchanged += batch.unchanged;
+    total.redacted += batch.redacted;
+    total.demoted += batch.demoted;
+    total.warnings.extend(batch.warnings);
+    total.change = batch.change.or(total.change.take());
 }

@@ -114,9 +114,13 @@ impl Writer<'_> {
         self.execute("DELETE FROM tokens WHERE org = ?1 AND id = ?3", params![id]).map(drop)
     }
 
-    /// Removes one secret, and the links and cookies whose time is over.
-    pub fn forget_secret(&self, digest: &str, now: Timestamp) -> Result<()> {
-        let sql = "DELETE FROM tokens WHERE org = ?1 AND (digest = ?3 OR (purpose <> 'bearer' AND ends_at <= ?4))";
-        self.execute(sql, params![digest, now]).map(drop)
+    pub fn forget_secret(&self, digest: &str) -> Result<()> {
+        self.execute("DELETE FROM tokens WHERE org = ?1 AND digest = ?3", params![digest]).map(drop)
+    }
+
+    /// Removes the links and cookies whose time is over.
+    pub fn prune_logins(&self, now: Timestamp) -> Result<()> {
+        let sql = "DELETE FROM tokens WHERE org = ?1 AND purpose <> 'bearer' AND ends_at <= ?3";
+        self.execute(sql, params![now]).map(drop)
     }
 }

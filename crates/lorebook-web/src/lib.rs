@@ -1,4 +1,4 @@
-//! Lorebook's web page, as a function from a request to a response.
+//! Lorebook's web page, as a function from a request to a response. Internal: use `lorebook-api`.
 //!
 //! It knows nothing of sockets or logins: the server checks who is asking, and calls [`respond`] with that caller's
 //! [`Api`](lorebook_api::Api). A `GET` changes nothing. No page holds an inline script or style, or names another

@@ -24,7 +24,7 @@ pub fn places() -> Result<Places> {
 
 pub fn launch(options: &Options) -> Result<Launch> {
     let program = program()?;
-    let (home, models) = (spelled_out(options.home())?, spelled_out(&options.models())?);
+    let (home, models) = (spelled_out(options.home())?, spelled_out(&options.models_dir())?);
     Ok(Launch {
         program: spelled_out(&on_path(&program).unwrap_or(program))?,
         options: vec!["--home".into(), home, "--models-dir".into(), models],

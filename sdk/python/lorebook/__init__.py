@@ -8,22 +8,31 @@
 
 from ._native import VERSION as __version__
 
-__all__ = ["AsyncLorebook", "AsyncSession", "Lorebook", "LorebookError", "Session", "__version__"]
+__all__ = [
+    "AsyncLorebook",
+    "AsyncSession",
+    "Format",
+    "Lorebook",
+    "LorebookError",
+    "Session",
+    "SessionOptions",
+    "__version__",
+]
 
 # The `lorebook` command starts through this package on every hook, so it imports nothing unasked, not even `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .client import AsyncLorebook, Lorebook
-    from .errors import LorebookError
-    from .session import AsyncSession, Session
+    from ._client import AsyncLorebook, Lorebook
+    from ._errors import LorebookError
+    from ._session import AsyncSession, Format, Session, SessionOptions
 else:
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'lorebook' has no attribute {name!r}")
-        from . import client, errors, session
+        from . import _client, _errors, _session
 
-        return (vars(client) | vars(errors) | vars(session))[name]
+        return (vars(_client) | vars(_errors) | vars(_session))[name]
 
     def __dir__() -> list[str]:
         return __all__

@@ -5,8 +5,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from .client import Lorebook
-from .session import require_scope
+from ._client import Lorebook
+from ._session import require_scope
 from .types import Memory
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import unquote
 
+from ._client import Lorebook
 from ._entries import name_for, tagged
-from .client import Lorebook
-from .errors import LorebookError
-from .session import require_scope
+from ._errors import LorebookError
+from ._session import require_scope
 from .types import Code, Deletion, Edit, Load, Memory
 
 ROOT = "/memories"

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from datetime import datetime
 
-from .errors import LorebookError
+from ._errors import LorebookError
 
 
 def encode(value: object) -> str:

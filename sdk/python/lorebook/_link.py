@@ -11,8 +11,8 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ._errors import LorebookError
 from ._native import Connection
-from .errors import LorebookError
 
 
 class Link:

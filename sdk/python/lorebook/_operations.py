@@ -118,13 +118,13 @@ class Operations:
         """Lists projects by name."""
         return cast("types.Projects", self._call("list_projects", request))
 
-    def rename_project(self, **request: Unpack[types.RenameProject]) -> types.Renamed:
+    def rename_project(self, **request: Unpack[types.RenameProject]) -> types.ProjectRenamed:
         """Renames a project."""
-        return cast("types.Renamed", self._call("rename_project", request))
+        return cast("types.ProjectRenamed", self._call("rename_project", request))
 
-    def link_project(self, **request: Unpack[types.LinkProject]) -> types.Linked:
+    def link_project(self, **request: Unpack[types.LinkProject]) -> types.ProjectLinked:
         """Ties a folder to a project."""
-        return cast("types.Linked", self._call("link_project", request))
+        return cast("types.ProjectLinked", self._call("link_project", request))
 
     def delete_project(self, **request: Unpack[types.DeleteProject]) -> types.ProjectDeleted:
         """Deletes a project."""
@@ -339,13 +339,13 @@ class AsyncOperations:
         """Lists projects by name."""
         return cast("types.Projects", await self._call("list_projects", request))
 
-    async def rename_project(self, **request: Unpack[types.RenameProject]) -> types.Renamed:
+    async def rename_project(self, **request: Unpack[types.RenameProject]) -> types.ProjectRenamed:
         """Renames a project."""
-        return cast("types.Renamed", await self._call("rename_project", request))
+        return cast("types.ProjectRenamed", await self._call("rename_project", request))
 
-    async def link_project(self, **request: Unpack[types.LinkProject]) -> types.Linked:
+    async def link_project(self, **request: Unpack[types.LinkProject]) -> types.ProjectLinked:
         """Ties a folder to a project."""
-        return cast("types.Linked", await self._call("link_project", request))
+        return cast("types.ProjectLinked", await self._call("link_project", request))
 
     async def delete_project(self, **request: Unpack[types.DeleteProject]) -> types.ProjectDeleted:
         """Deletes a project."""

@@ -7,10 +7,12 @@ from anthropic.tools import ToolError
 from anthropic.tools.memory import BetaAbstractMemoryTool, BetaAsyncAbstractMemoryTool
 from anthropic.types.beta import BetaCacheControlEphemeralParam, BetaMemoryTool20250818Command
 
+from ._client import AsyncLorebook, Lorebook
+from ._errors import LorebookError
 from ._files import Files
-from .client import AsyncLorebook, Lorebook
-from .errors import LorebookError
 from .types import Load
+
+__all__ = ["AsyncMemoryTool", "MemoryTool"]
 
 
 class MemoryTool(BetaAbstractMemoryTool):

@@ -22,12 +22,14 @@ from langgraph.store.base import (
     get_text_at_path,
 )
 
+from ._client import Lorebook
 from ._entries import digest, is_own, name_for, tagged
+from ._errors import LorebookError
 from ._json import encode
-from .client import Lorebook
-from .errors import LorebookError
-from .session import require_scope
+from ._session import require_scope
 from .types import Memory
+
+__all__ = ["LorebookStore"]
 
 _TAG = "langgraph"
 _INDEXED_TAG = "langgraph-indexed"
@@ -36,7 +38,7 @@ _MOST_RESULTS = 1_000
 _PUT_ATTEMPTS = 8
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 
-Namespace = tuple[str, ...]
+_Namespace = tuple[str, ...]
 
 
 class LorebookStore(BaseStore):
@@ -70,7 +72,7 @@ class LorebookStore(BaseStore):
                 return None
         raise TypeError(f"{type(op).__name__} is not an operation of a store")
 
-    def _find(self, namespace: Namespace, key: str) -> Memory | None:
+    def _find(self, namespace: _Namespace, key: str) -> Memory | None:
         try:
             memory = self._book.show([_name(namespace, key)], peek=True)["memories"][0]
         except LorebookError as error:
@@ -111,17 +113,17 @@ class LorebookStore(BaseStore):
         found = self._book.recall(op.query, tags=[tag, _INDEXED_TAG], k=count)["results"]
         return (SearchItem(**_fields(match), score=match["score"]) for match in found if is_own(self._book, match))
 
-    def _namespaces(self, op: ListNamespacesOp) -> list[Namespace]:
+    def _namespaces(self, op: ListNamespacesOp) -> list[_Namespace]:
         every = {tuple(memory["metadata"]["namespace"]) for memory in tagged(self._book, _TAG)}
         wanted = (each for each in every if all(_meets(each, rule) for rule in op.match_conditions or ()))
         return sorted({namespace[: op.max_depth] for namespace in wanted})[op.offset : op.offset + op.limit]
 
 
-def _name(namespace: Namespace, key: str) -> str:
+def _name(namespace: _Namespace, key: str) -> str:
     return name_for(str(key), [namespace, key])
 
 
-def _tag(prefix: Namespace) -> str:
+def _tag(prefix: _Namespace) -> str:
     # Tags ignore letter case, and namespaces do not.
     return f"{_TAG}-{digest(prefix)}" if prefix else _TAG
 
@@ -148,7 +150,7 @@ def _text(value: dict[str, Any], index: list[str] | bool | None) -> str:
     return "\n".join(f"{key}: {part}" for key, part in written.items())
 
 
-def _meets(namespace: Namespace, rule: MatchCondition) -> bool:
+def _meets(namespace: _Namespace, rule: MatchCondition) -> bool:
     step = 1 if rule.match_type == "prefix" else -1
     pairs = zip(rule.path[::step], namespace[::step], strict=False)
     return len(rule.path) <= len(namespace) and all(wanted in ("*", label) for wanted, label in pairs)

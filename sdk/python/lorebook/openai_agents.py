@@ -7,8 +7,10 @@ from typing import Any, Unpack
 from agents import FunctionTool, RunConfig, SQLiteSession, Tool, TResponseInputItem
 from agents.memory import Session
 
-from .client import AsyncLorebook
-from .session import SessionOptions
+from ._client import AsyncLorebook
+from ._session import SessionOptions
+
+__all__ = ["LorebookSession"]
 
 
 class LorebookSession:

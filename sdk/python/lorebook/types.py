@@ -8,6 +8,8 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any, Literal, Required, TypedDict
 
+__all__ = ["Acknowledged", "Action", "Activity", "AddUser", "AnnounceInsights", "Announcement", "BeforeAndAfter", "Bookmark", "Bookmarks", "Budget", "Caller", "Capture", "CaptureState", "Captured", "Change", "Changed", "Changes", "Citation", "Citations", "Cited", "Code", "Concern", "Confirm", "Consolidate", "Consolidated", "Context", "CountMemories", "CreateLogin", "CreateProject", "CreateToken", "DeleteProject", "Deletion", "Delivery", "DeliveryKind", "Difference", "DueJobs", "Edit", "Embed", "Embedded", "ErrorBody", "Event", "Explanation", "Export", "Exported", "Fading", "Failure", "Feedback", "Folder", "Forget", "Forgotten", "GetActivity", "GetBookmarks", "GetContext", "GetDueJobs", "GetFading", "GetStatus", "History", "Import", "ImportRecord", "ImportanceAt", "Imported", "Included", "Insight", "InsightCounts", "InsightRemembered", "InsightStatus", "InsightType", "Insights", "Job", "JobActivity", "JobChange", "JobRun", "Kind", "LinkProject", "List", "ListInsights", "ListProjects", "ListSessions", "ListTokens", "ListUsers", "Listed", "Load", "Locate", "Located", "Login", "Maintain", "Maintained", "MarkInsight", "Match", "Memory", "MemoryCounts", "Mention", "NoteFile", "Omitted", "Outcome", "Pending", "Project", "ProjectCreated", "ProjectDeleted", "ProjectLinked", "ProjectRenamed", "Projects", "RateInsight", "Rating", "Read", "Reason", "Recall", "Recalled", "Receipt", "Refusal", "Remember", "RememberBatch", "RememberInsight", "Remembered", "RememberedBatch", "RemoveUser", "RenameProject", "Resolve", "Resolved", "Restore", "Review", "ReviewItem", "ReviewQueue", "RevokeToken", "Role", "RunInsights", "Section", "SessionEventPrompt", "SessionEventReply", "SessionEventTurnFailed", "SessionEventCommandFailed", "SessionEventCommandSucceeded", "SessionEventEdited", "SessionEvent", "SessionSettings", "SessionSummary", "Sessions", "Show", "ShowInsight", "ShowSession", "Shown", "Sighting", "Source", "Standing", "State", "Status", "SuggestInsights", "Surface", "SwitchCapture", "Tier", "Token", "TokenCreated", "TokenRevoked", "Tokens", "Undo", "Undone", "Unit", "User", "UserAdded", "UserRemoved", "Users", "Verdict", "Visibility", "Whoami", "Why"]
+
 
 class Acknowledged(TypedDict):
     """A deferred context has been recorded."""
@@ -390,27 +392,27 @@ class Deletion(TypedDict, total=False):
     """Refuse everything unless it is still at this version."""
 
 
-class Delivery(TypedDict, total=False):
+class Delivery(TypedDict):
     """One block that a session was given."""
-    id: Required[str]
+    id: str
     """The id that the block carries."""
-    kind: Required[DeliveryKind]
+    kind: DeliveryKind
     """What it was."""
-    at: Required[str]
+    at: str
     """When it was made."""
     model: str | None
     """The model that it was made for."""
-    chars: Required[int]
+    chars: int
     """The size of the whole block."""
-    digest: Required[str]
+    digest: str
     """A digest of the whole block, by which it is recognised in a message list."""
-    index_chars: Required[int]
+    index_chars: int
     """The size of the index in the view that it brought the model to."""
-    included: Required[list[Included]]
+    included: list[Included]
     """What it carried."""
-    removed: Required[list[str]]
+    removed: list[str]
     """The ids of the memories that it withdrew."""
-    omitted: Required[list[Omitted]]
+    omitted: list[Omitted]
     """What the view left out."""
 
 
@@ -752,23 +754,23 @@ class Imported(TypedDict):
     """The id of the change, if anything changed."""
 
 
-class Included(TypedDict, total=False):
+class Included(TypedDict):
     """A memory that a block carries."""
-    id: Required[str]
+    id: str
     """The memory's id."""
     name: str | None
     """Its name, if it has one."""
-    scope: Required[str]
+    scope: str
     """The name of its project, or `global`."""
-    section: Required[Section]
+    section: Section
     """Where in the block it is."""
-    chars: Required[int]
+    chars: int
     """The size of its content, overlay included."""
-    digest: Required[str]
+    digest: str
     """The first 12 hex digits of the SHA-256 of its content, overlay included."""
-    line_digest: Required[str]
+    line_digest: str
     """A digest of the line that the model saw, marks included."""
-    stale: Required[bool]
+    stale: bool
     """Whether it was marked as possibly stale."""
 
 
@@ -953,18 +955,6 @@ class LinkProject(TypedDict, total=False):
     """The project's name or id."""
     folder: Folder
     """The folder. If it was the only folder of another project, that project's memories come along."""
-
-
-class Linked(TypedDict):
-    """The result of linking a folder."""
-    project: Project
-    """The project that it now belongs to."""
-    moved: int
-    """How many memories came along."""
-    warnings: list[str]
-    """What had to be renamed or moved to `search` to fit."""
-    change: str | None
-    """The id of the change, if any memory moved."""
 
 
 class List(TypedDict, total=False):
@@ -1306,7 +1296,7 @@ class Omitted(TypedDict, total=False):
     """A memory that a block leaves out."""
     id: Required[str]
     """The memory's id."""
-    name: str | None
+    name: Required[str | None]
     """Its name, if it has one."""
     scope: Required[str]
     """The name of its project, or `global`."""
@@ -1324,8 +1314,10 @@ Outcome = Literal[
 
 class Pending(TypedDict, total=False):
     """What a deferred context would have recorded. Pass it on unchanged."""
-    session: Session
-    delivery: Delivery | None
+    session: dict[str, Any]
+    """Its contents may change in any release."""
+    delivery: dict[str, Any] | None
+    """Its contents may change in any release."""
 
 
 class Project(TypedDict):
@@ -1358,6 +1350,24 @@ class ProjectDeleted(TypedDict):
     """How many memories were erased with it."""
     pending: bool
     """Whether their bytes are still in the store's files, because a reader is using them."""
+
+
+class ProjectLinked(TypedDict):
+    """The result of linking a folder."""
+    project: Project
+    """The project that it now belongs to."""
+    moved: int
+    """How many memories came along."""
+    warnings: list[str]
+    """What had to be renamed or moved to `search` to fit."""
+    change: str | None
+    """The id of the change, if any memory moved."""
+
+
+class ProjectRenamed(TypedDict):
+    """The result of renaming a project."""
+    project: Project
+    """The project."""
 
 
 class Projects(TypedDict):
@@ -1610,12 +1620,6 @@ class RenameProject(TypedDict, total=False):
     """Its new name."""
 
 
-class Renamed(TypedDict):
-    """The result of renaming a project."""
-    project: Project
-    """The project."""
-
-
 class Resolve(TypedDict, total=False):
     """A decision about a pair in the review queue."""
     scope: str | None
@@ -1716,26 +1720,6 @@ Section = Literal[
     "index",
     "recall",
 ]
-
-
-class Session(TypedDict, total=False):
-    """A conversation that has asked for context."""
-    id: Required[str]
-    """The caller's own id for it."""
-    scope: Required[str]
-    """A project's id, or `global`."""
-    model: str | None
-    """The model that it last named."""
-    mute: list[str] | None
-    preload: list[str] | None
-    budget: int | None
-    epoch: Required[int]
-    """How often it has been compacted. Only deliveries made since then are still in the conversation."""
-    compacted_at: str | None
-    turns: Required[int]
-    """Turns since the last compaction."""
-    started_at: Required[str]
-    active_at: Required[str]
 
 
 class SessionEventPrompt(TypedDict, total=False):

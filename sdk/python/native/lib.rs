@@ -17,7 +17,7 @@ use lorebook_engine::{Engine, Options};
 use lorebook_server::mcp::Confined;
 use pyo3::prelude::*;
 
-pyo3::import_exception!(lorebook.errors, LorebookError);
+pyo3::import_exception!(lorebook._errors, LorebookError);
 
 #[pymodule]
 mod _native {

@@ -135,13 +135,13 @@ export abstract class Operations {
   }
 
   /** Renames a project. */
-  renameProject(request: types.RenameProject = {}, options?: CallOptions): Promise<types.Renamed> {
-    return this.call("rename_project", request, options) as Promise<types.Renamed>;
+  renameProject(request: types.RenameProject = {}, options?: CallOptions): Promise<types.ProjectRenamed> {
+    return this.call("rename_project", request, options) as Promise<types.ProjectRenamed>;
   }
 
   /** Ties a folder to a project. */
-  linkProject(request: types.LinkProject = {}, options?: CallOptions): Promise<types.Linked> {
-    return this.call("link_project", request, options) as Promise<types.Linked>;
+  linkProject(request: types.LinkProject = {}, options?: CallOptions): Promise<types.ProjectLinked> {
+    return this.call("link_project", request, options) as Promise<types.ProjectLinked>;
   }
 
   /** Deletes a project. */

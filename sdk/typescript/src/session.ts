@@ -111,19 +111,21 @@ export class Session {
     const target = call.type === "function" ? get(call, "function") : call;
     const tool = (await this.#listed(options)).find(({ name }) => PREFIX + name === get(target, "name"));
     if (!tool) return undefined;
-    const { text, isError } = await this.#run(tool.name, get(target, "input") ?? get(target, "arguments"), options);
+    const { text, isError } = await this.callTool(tool.name, get(target, "input") ?? get(target, "arguments"), options);
     if (call.type === "function") return { role: "tool", tool_call_id: get(call, "id"), content: text };
     if (call.type === "function_call") return { type: "function_call_output", call_id: get(call, "call_id"), output: text };
     return { type: "tool_result", tool_use_id: get(call, "id"), content: text, is_error: isError };
   }
 
-  async #run(name: string, given: unknown, options: Cancellable): Promise<{ text: string; isError: boolean }> {
+  /** Runs a tool on an object or on JSON. Gives the text for the model, and whether that is a refusal. */
+  async callTool(name: string, given: unknown, options: Cancellable = {}): Promise<{ text: string; isError: boolean }> {
     const parsed = parseArguments(given);
     if (!parsed) {
       const [message, hint] = ["The arguments are not a JSON object.", "Call the tool again as its schema describes."];
       return { text: JSON.stringify({ code: "invalid_input", message, hint }), isError: true };
     }
-    const result = await this.#mcp("tools/call", { name, arguments: parsed }, options);
+    const tool = name.startsWith(PREFIX) ? name.slice(PREFIX.length) : name;
+    const result = await this.#mcp("tools/call", { name: tool, arguments: parsed }, options);
     const { content, isError = false } = result as { content: { text: string }[]; isError?: boolean };
     return { text: content.map(({ text }) => text).join(""), isError };
   }

@@ -382,7 +382,7 @@ export interface Delivery {
   /** When it was made. */
   at: string;
   /** The model that it was made for. */
-  model?: string | null;
+  model: string | null;
   /** The size of the whole block. */
   chars: number;
   /** A digest of the whole block, by which it is recognised in a message list. */
@@ -733,7 +733,7 @@ export interface Included {
   /** The memory's id. */
   id: string;
   /** Its name, if it has one. */
-  name?: string | null;
+  name: string | null;
   /** The name of its project, or `global`. */
   scope: string;
   /** Where in the block it is. */
@@ -921,18 +921,6 @@ export interface LinkProject {
   project?: string;
   /** The folder. If it was the only folder of another project, that project's memories come along. */
   folder?: Folder;
-}
-
-/** The result of linking a folder. */
-export interface Linked {
-  /** The project that it now belongs to. */
-  project: Project;
-  /** How many memories came along. */
-  moved: number;
-  /** What had to be renamed or moved to `search` to fit. */
-  warnings: Array<string>;
-  /** The id of the change, if any memory moved. */
-  change: string | null;
 }
 
 /** Which memories to list. */
@@ -1273,7 +1261,7 @@ export interface Omitted {
   /** The memory's id. */
   id: string;
   /** Its name, if it has one. */
-  name?: string | null;
+  name: string | null;
   /** The name of its project, or `global`. */
   scope: string;
   /** Why it is left out. */
@@ -1288,8 +1276,10 @@ export type Outcome =
 
 /** What a deferred context would have recorded. Pass it on unchanged. */
 export interface Pending {
-  session?: Session;
-  delivery?: Delivery | null;
+  /** Its contents may change in any release. */
+  session?: Record<string, unknown>;
+  /** Its contents may change in any release. */
+  delivery?: Record<string, unknown> | null;
 }
 
 /** A scope of its own for memories. */
@@ -1322,6 +1312,24 @@ export interface ProjectDeleted {
   erased: number;
   /** Whether their bytes are still in the store's files, because a reader is using them. */
   pending: boolean;
+}
+
+/** The result of linking a folder. */
+export interface ProjectLinked {
+  /** The project that it now belongs to. */
+  project: Project;
+  /** How many memories came along. */
+  moved: number;
+  /** What had to be renamed or moved to `search` to fit. */
+  warnings: Array<string>;
+  /** The id of the change, if any memory moved. */
+  change: string | null;
+}
+
+/** The result of renaming a project. */
+export interface ProjectRenamed {
+  /** The project. */
+  project: Project;
 }
 
 /** A page of projects. */
@@ -1577,12 +1585,6 @@ export interface RenameProject {
   name?: string;
 }
 
-/** The result of renaming a project. */
-export interface Renamed {
-  /** The project. */
-  project: Project;
-}
-
 /** A decision about a pair in the review queue. */
 export interface Resolve {
   /** The pair's scope. */
@@ -1680,26 +1682,6 @@ export type Section =
   | "always"
   | "index"
   | "recall";
-
-/** A conversation that has asked for context. */
-export interface Session {
-  /** The caller's own id for it. */
-  id: string;
-  /** A project's id, or `global`. */
-  scope: string;
-  /** The model that it last named. */
-  model?: string | null;
-  mute?: Array<string> | null;
-  preload?: Array<string> | null;
-  budget?: number | null;
-  /** How often it has been compacted. Only deliveries made since then are still in the conversation. */
-  epoch: number;
-  compacted_at?: string | null;
-  /** Turns since the last compaction. */
-  turns: number;
-  started_at: string;
-  active_at: string;
-}
 
 /** The person spoke. */
 export interface SessionEventPrompt {

@@ -41,12 +41,13 @@ impl Budget {
     /// `chars` characters or the host's cap, whichever is lower.
     ///
     /// No unit counts a text as shorter than its characters, so counting in the host's unit keeps both limits.
+    #[doc(hidden)]
     pub fn within(chars: usize, cap: Option<Self>) -> Self {
         cap.map_or(Self::new(chars, Unit::Chars), |cap| Self::new(cap.limit.min(chars), cap.unit))
     }
 
     /// The size of `text` in this budget's unit.
-    pub fn size_of(&self, text: &str) -> usize {
+    pub(crate) fn size_of(&self, text: &str) -> usize {
         match self.unit {
             Unit::Chars => text::chars(text),
             Unit::Utf16 => text.encode_utf16().count(),

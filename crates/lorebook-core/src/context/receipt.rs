@@ -47,6 +47,7 @@ word_enum! {
 
 impl Reason {
     /// Whether the memory applies, and only lacked room.
+    #[doc(hidden)]
     pub const fn is_lack_of_room(self) -> bool {
         matches!(self, Self::TooMany | Self::TooLong | Self::BudgetExhausted)
     }

@@ -7,7 +7,7 @@ use crate::settings::{ModelSettings, Settings, Source};
 use crate::{Timestamp, digest, model};
 
 /// A conversation that has asked for context.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Session {
     /// The caller's own id for it.
     pub id: String,
@@ -20,13 +20,10 @@ pub struct Session {
     pub budget: Option<usize>,
     /// How often it has been compacted. Only deliveries made since then are still in the conversation.
     pub epoch: u32,
-    #[schemars(with = "Option<crate::time::Rfc3339>")]
     pub compacted_at: Option<Timestamp>,
     /// Turns since the last compaction.
     pub turns: u32,
-    #[schemars(with = "crate::time::Rfc3339")]
     pub started_at: Timestamp,
-    #[schemars(with = "crate::time::Rfc3339")]
     pub active_at: Timestamp,
 }
 

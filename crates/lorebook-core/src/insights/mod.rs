@@ -114,6 +114,7 @@ pub struct Pattern {
 
 impl InsightType {
     /// The heading that its suggestions go under.
+    #[doc(hidden)]
     pub const fn section(self) -> &'static str {
         match self {
             Self::RecurringError => "Debugging & Errors",
@@ -124,6 +125,7 @@ impl InsightType {
     }
 
     /// One of them, in a sentence.
+    #[doc(hidden)]
     pub const fn noun(self) -> &'static str {
         match self {
             Self::RecurringError => "a recurring error",
@@ -134,6 +136,7 @@ impl InsightType {
     }
 
     /// Whether the memory is the sort of event that this type is made of.
+    #[doc(hidden)]
     pub fn is_made_of(self, record: &Record) -> bool {
         // An error has always failed, and has a type of its own.
         let failed = record.outcome == Some(Outcome::Failed) && !matches!(record.kind, Kind::Error | Kind::Scratch);

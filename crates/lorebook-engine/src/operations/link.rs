@@ -1,6 +1,6 @@
 //! Tying a folder to a project, and bringing along what it had.
 
-use lorebook_api::{Action, LinkProject, Linked, Load, Project, Result, Role};
+use lorebook_api::{Action, LinkProject, Load, Project, ProjectLinked, Result, Role};
 use lorebook_core::{Record, names};
 
 use super::projects::{check_folder, free_name};
@@ -11,7 +11,7 @@ use crate::scope::find_project;
 const BATCH: usize = 500;
 
 impl Call<'_> {
-    pub fn link_project(&self, request: LinkProject) -> Result<Linked> {
+    pub fn link_project(&self, request: LinkProject) -> Result<ProjectLinked> {
         check_folder(&request.folder)?;
         let mut journal = self.journal(Action::Link, None)?;
         let target = find_project(&journal, &request.project)?;
@@ -20,7 +20,7 @@ impl Call<'_> {
             |earlier: &Project| earlier.id != target.id && earlier.folders.len() == 1 && earlier.key.is_none();
         let earlier = journal.project_at(&request.folder.path)?.filter(is_the_folders_own);
         let may_move = self.identity.role() >= Role::Writer && self.identity.projects().is_none();
-        let mut linked = Linked::default();
+        let mut linked = ProjectLinked::default();
 
         if let Some(earlier) = earlier.filter(|_| may_move)
             && !journal.is_used_by_others(&earlier.id)?
@@ -66,7 +66,7 @@ impl Call<'_> {
 }
 
 /// Moves one memory. Nothing is refused, since the folder has nowhere else to keep it.
-fn bring(journal: &mut Journal<'_>, record: &Record, target: &Project, linked: &mut Linked) -> Result<()> {
+fn bring(journal: &mut Journal<'_>, record: &Record, target: &Project, linked: &mut ProjectLinked) -> Result<()> {
     let mut moved = Record { scope: target.id.clone(), ..record.clone() };
     for name in record.name.iter().filter(|_| record.is_live()).flat_map(|name| names::variants(name)) {
         if !journal.named(&target.id, &name)?.iter().any(Record::is_live) {

@@ -1,6 +1,6 @@
 use lorebook_api::{
     Code, CreateProject, DeleteProject, Error, Folder, ListProjects, Locate, Located, Project, ProjectCreated,
-    ProjectDeleted, Projects, RenameProject, Renamed, Result, Role, build,
+    ProjectDeleted, ProjectRenamed, Projects, RenameProject, Result, Role, build,
 };
 use lorebook_core::{digest, names, text};
 use lorebook_store::{Durability, Part, Reader, Writer};
@@ -39,13 +39,13 @@ impl Call<'_> {
         Ok(build!(Projects { projects, next }))
     }
 
-    pub fn rename_project(&self, request: RenameProject) -> Result<Renamed> {
+    pub fn rename_project(&self, request: RenameProject) -> Result<ProjectRenamed> {
         self.require_every_project("Renaming a project")?;
         let writer = self.write(Durability::Full)?;
         let mut project = find_project(&writer, &request.project)?;
         project.name = untaken(&writer, &request.name, Some(&project.id))?;
         writer.put_project(&project)?;
-        writer.commit().map(|()| build!(Renamed { project }))
+        writer.commit().map(|()| build!(ProjectRenamed { project }))
     }
 
     pub fn delete_project(&self, request: DeleteProject) -> Result<ProjectDeleted> {

@@ -116,7 +116,6 @@ impl Call<'_> {
 
     fn reverse(&self, journal: &mut Journal<'_>, revision: &Revision) -> Result<()> {
         let Some((current, reversed)) = reversal(journal, revision)? else { return Ok(()) };
-        self.check_change(Some(&current), Some(&reversed))?;
         if reversed.is_live() {
             validation::check_length(&reversed, &self.settings.limits)?;
         }

@@ -1,4 +1,5 @@
 //! Each tool's arguments. An unknown one is refused, so that a model's slip never passes as a success.
+//! An alias is the other name that a model is likely to guess.
 
 use lorebook_api::{Deletion, Error, Kind, Load, Result};
 use serde::Deserialize;
@@ -31,7 +32,8 @@ pub(super) struct Common {
 #[serde(deny_unknown_fields)]
 pub(super) struct Recall {
     pub query: String,
-    pub limit: Option<usize>,
+    #[serde(alias = "limit")]
+    pub k: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -67,8 +69,10 @@ pub(super) struct Update {
     pub content: Option<String>,
     pub description: Option<String>,
     pub load: Option<Load>,
-    pub pin: Option<bool>,
-    pub version: Option<u32>,
+    #[serde(alias = "pin")]
+    pub pinned: Option<bool>,
+    #[serde(alias = "version")]
+    pub if_version: Option<u32>,
 }
 
 #[derive(Deserialize)]

@@ -61,10 +61,10 @@ impl<'a> Caller<'a> {
         }
     }
 
-    fn recall(self, arguments::Recall { query, limit }: arguments::Recall) -> Result<String> {
+    fn recall(self, arguments::Recall { query, k }: arguments::Recall) -> Result<String> {
         let outdated = self.outdated()?;
         let Self { api, scope, session, .. } = self;
-        let k = limit.map(|limit| limit.clamp(1, MOST_RESULTS));
+        let k = k.map(|k| k.clamp(1, MOST_RESULTS));
         let request = build!(api::Recall { scope, session, outdated, query, k, budget: Some(RECALL_BUDGET) });
         Ok(render::recalled(&api.recall(request)?))
     }
@@ -77,8 +77,7 @@ impl<'a> Caller<'a> {
     }
 
     fn update(self, update: arguments::Update) -> Result<String> {
-        let arguments::Update { name: reference, content, description, load, pin: pinned, version: if_version } =
-            update;
+        let arguments::Update { name: reference, content, description, load, pinned, if_version } = update;
         let (scope, session) = (Some(self.scope_to_write()?.to_owned()), self.session.clone());
         let is_confirmation = content.is_none() && description.is_none() && load.is_none() && pinned.is_none();
         if is_confirmation {

@@ -82,9 +82,9 @@ impl Tool {
             json!({"type": "string", "enum": ["fact", "preference", "procedure", "decision", "error", "scratch"]});
         match self {
             Self::Recall => (
-                "Search memories and past conversations by keyword and meaning. The query may name dates.",
+                "Search memories and past conversations by keyword and meaning. The query may name dates. k: how many.",
                 &["query"],
-                json!({"query": text, "limit": number}),
+                json!({"query": text, "k": number}),
             ),
             Self::Read => {
                 ("Read memories in full, by name or id.", &["names"], json!({"names": texts, "offset": number}))
@@ -99,9 +99,9 @@ impl Tool {
             ),
             Self::Update => (
                 "Change a memory, by name or id. With no change, confirms that a stale or expired one still holds. \
-                 Refused if it is no longer at version.",
+                 Refused if it is no longer at if_version.",
                 &["name"],
-                json!({"name": text, "content": text, "description": text, "load": load, "pin": switch, "version": number}),
+                json!({"name": text, "content": text, "description": text, "load": load, "pinned": switch, "if_version": number}),
             ),
             Self::Forget => (
                 "Move a memory to the trash, by name or id. The user can restore it.",
@@ -112,7 +112,7 @@ impl Tool {
                 "Replace several memories with fewer, all or nothing. Read them first. Each save takes the save tool's fields.",
                 &["delete", "save"],
                 json!({
-                    "delete": {"type": "array", "items": {"type": "object", "properties": {"name": text, "version": number}}},
+                    "delete": {"type": "array", "items": {"type": "object", "properties": {"name": text, "if_version": number}}},
                     "save": {"type": "array", "items": {"type": "object", "properties": {"content": text, "name": text, "description": text}}},
                 }),
             ),

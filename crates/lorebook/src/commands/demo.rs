@@ -101,7 +101,7 @@ fn run_step(app: &App, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("LOREBOOK_")) {
         command.env_remove(name);
     }
-    let models = std::path::absolute(app.options.models()).map_err(failed)?;
+    let models = std::path::absolute(app.options.models_dir()).map_err(failed)?;
     command.env("LOREBOOK_HOME", folder.join("home")).env("LOREBOOK_MODELS", models).env("LOREBOOK_NOW", TODAY);
     command.current_dir(folder.join("shop")).args(arguments).args(app.output.json.then_some("--json"));
     let stdout = if app.output.json { Stdio::piped() } else { Stdio::inherit() };

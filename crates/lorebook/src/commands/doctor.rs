@@ -144,7 +144,7 @@ fn model_check(status: &Status, app: &App) -> Check {
         return Check::ok("model", "None is configured, so recall works on keywords.");
     };
     let offline = app.options.clone().with_variable("LOREBOOK_EMBEDDING_DOWNLOAD", "false");
-    match Engine::open(offline).and_then(|engine| engine.try_model()) {
+    match Engine::open(offline).and_then(|engine| engine.load_model()) {
         Ok(()) => Check::ok("model", model),
         Err(error) => {
             let fix = if status.embedding_ready { error.hint } else { "Run `lorebook setup` to fetch it.".to_owned() };

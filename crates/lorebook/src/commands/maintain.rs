@@ -32,14 +32,14 @@ pub struct Args {
     jobs: Vec<Job>,
     /// Run as a hook's child does: only what is due, and nothing if another process is at it
     #[arg(long)]
-    due: bool,
+    due_only: bool,
     /// Stop after about this long; the next run carries on
     #[arg(long, value_name = "N")]
     seconds: Option<u32>,
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    let Args { dry_run, jobs, due: due_only, seconds } = args;
+    let Args { dry_run, jobs, due_only, seconds } = args;
     if let Some(seconds) = seconds.filter(|_| due_only) {
         // Nobody is watching this process, and being cut short loses nothing that was committed.
         std::thread::spawn(move || {

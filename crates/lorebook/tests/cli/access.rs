@@ -129,7 +129,7 @@ fn tools(world: &World) -> Vec<(&'static str, Value, Outcomes)> {
         ("read", json!({"names": [world.memory]}), READS_HERS),
         ("context", json!({"session": "hers"}), READS),
         ("save", json!({"content": "My locker has a code"}), WRITES),
-        ("update", json!({"name": world.memory, "pin": true}), WRITES_HERS),
+        ("update", json!({"name": world.memory, "pinned": true}), WRITES_HERS),
         ("forget", json!({"name": world.memory}), WRITES_HERS),
         ("consolidate", json!({"delete": [{"name": "bike"}], "save": []}), WRITES_HERS),
     ]

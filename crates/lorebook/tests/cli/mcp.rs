@@ -122,7 +122,7 @@ fn a_refusal_is_a_tool_error_and_the_server_carries_on() {
         ("save", json!({"content": "x", "name": "a b"}), "memory_name_invalid"),
         ("save", json!({"content": "x", "load": "index"}), "memory_description_invalid"),
         ("save", json!({"content": "x", "project": "blog"}), "invalid_input"),
-        ("update", json!({"name": "indent", "content": "x", "version": 7}), "memory_version_conflict"),
+        ("update", json!({"name": "indent", "content": "x", "if_version": 7}), "memory_version_conflict"),
         ("forget", json!({"name": "brief"}), "memory_not_found"),
         ("consolidate", json!({"delete": [{"name": "indent"}], "save": [{"content": " "}]}), "memory_empty"),
     ] {

@@ -268,7 +268,7 @@ pub fn lines<'a>(records: impl IntoIterator<Item = &'a Value>) -> String {
 /// The real cache, so that a model is fetched once for all runs.
 pub fn models() -> &'static Path {
     static MODELS: OnceLock<PathBuf> = OnceLock::new();
-    MODELS.get_or_init(|| std::path::absolute(Options::from_environment(None).unwrap().models()).unwrap())
+    MODELS.get_or_init(|| std::path::absolute(Options::from_environment(None).unwrap().models_dir()).unwrap())
 }
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {

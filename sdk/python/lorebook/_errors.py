@@ -6,6 +6,9 @@ from .types import Code
 class LorebookError(Exception):
     """A refusal or a failure. `code` is stable, `message` says what happened, and `hint` what to do next."""
 
+    # The name that a traceback shows and a pickle stores.
+    __module__ = "lorebook"
+
     def __init__(self, code: Code, message: str, hint: str) -> None:
         super().__init__(code, message, hint)
         self.code = code

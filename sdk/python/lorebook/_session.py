@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
 from . import _native
+from ._errors import LorebookError
 from ._json import encode
-from .errors import LorebookError
 
 if TYPE_CHECKING:
-    from .client import Lorebook
+    from ._client import Lorebook
     from .types import Context
 
 Message = TypeVar("Message")

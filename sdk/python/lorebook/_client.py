@@ -8,12 +8,12 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Self, Unpack
 
+from ._errors import LorebookError
 from ._json import encode
 from ._link import Link
 from ._native import Connection
 from ._operations import SCOPED, AsyncOperations, Operations
-from .errors import LorebookError
-from .session import AsyncSession, Session, SessionOptions
+from ._session import AsyncSession, Session, SessionOptions
 
 _LONGEST_TIMEOUT = 86_400
 _MOST_RETRIES = 100
@@ -132,6 +132,11 @@ class AsyncLorebook(AsyncOperations):
             home, environment=environment, url=url, token=token, timeout=timeout, retries=retries, scope=scope
         )
         """The same connection and scope, without `await`."""
+
+    @property
+    def scope(self) -> str | None:
+        """The scope of every request that names none."""
+        return self.blocking.scope
 
     async def project(self, name: str | None = None, *, key: str | None = None) -> Self:
         """As `Lorebook.project`."""
