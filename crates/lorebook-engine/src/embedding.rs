@@ -97,6 +97,14 @@ impl Embedding {
         Ok(())
     }
 
+    pub fn check_files(&self, may_fetch: bool) -> Result<()> {
+        let embedder = match &self.source {
+            Source::Local(local) => local.check_file(may_fetch),
+            _ => Ok(()),
+        };
+        embedder.and(if self.reranker.has_file() { self.reranker.check_file(may_fetch) } else { Ok(()) })
+    }
+
     pub fn embedder(&self) -> Result<Arc<dyn Embedder>> {
         match &self.source {
             Source::Off => {

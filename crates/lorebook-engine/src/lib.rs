@@ -27,6 +27,8 @@ mod once;
 mod operations;
 mod options;
 mod paging;
+#[doc(hidden)]
+pub mod recovery;
 mod rights;
 mod scope;
 mod search;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use lorebook_api::Result;
 use lorebook_core::settings::EmbeddingSettings;
-use lorebook_models::{ModelCache, ModelSpec};
+use lorebook_models::{Mapped, ModelCache, ModelSpec};
 
 use crate::options::OnDownload;
 use crate::{Options, Pace};
@@ -30,7 +30,7 @@ pub struct LocalModel<M> {
 
 type Open<M> = fn(&ModelCache, &'static ModelSpec) -> Result<M>;
 
-impl<M> LocalModel<M> {
+impl<M: Mapped> LocalModel<M> {
     pub fn new(spec: &'static ModelSpec, open: Open<M>, settings: &EmbeddingSettings, options: &Options) -> Self {
         Self {
             spec,
@@ -48,6 +48,15 @@ impl<M> LocalModel<M> {
         self.cache.has(self.spec)
     }
 
+    /// Whether there is a file for it, in whatever state.
+    pub fn has_file(&self) -> bool {
+        self.cache.path(self.spec).exists()
+    }
+
+    pub fn check_file(&self, may_fetch: bool) -> Result<()> {
+        if may_fetch { self.fetch_again() } else { self.cache.check(self.spec) }
+    }
+
     /// Downloads it now if it is missing, whatever has failed before.
     pub fn fetch_again(&self) -> Result<()> {
         self.fetch()?;
@@ -57,8 +66,9 @@ impl<M> LocalModel<M> {
 
     pub fn get(&self) -> Result<Arc<M>> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        loaded.take_if(|(since, outcome)| {
-            outcome.is_err() && (since.elapsed() > RETRY_AFTER || self.cache.has(self.spec))
+        loaded.take_if(|(since, outcome)| match outcome {
+            Ok(model) => !model.is_usable(),
+            Err(_) => since.elapsed() > RETRY_AFTER || self.cache.has(self.spec),
         });
         let (_, outcome) = loaded.get_or_insert_with(|| (Instant::now(), self.load()));
         outcome.clone()

@@ -42,12 +42,17 @@ impl ModelCache {
         Reranker::new(self.open(&RERANKER)?)
     }
 
+    /// Reads the whole file, and removes it if it is damaged. Never downloads.
+    pub fn check(&self, spec: &'static ModelSpec) -> Result<()> {
+        self.open(spec)?.fully_checked().map(drop)
+    }
+
     /// Makes sure that the model is here and undamaged, downloading it if need be from `endpoint` or Hugging Face.
     ///
     /// `progress` gets the bytes done and the total, and only if something is downloaded. Published files that are
     /// already in the model's subfolder are used instead.
     pub fn fetch(&self, spec: &'static ModelSpec, endpoint: Option<&str>, progress: &dyn Fn(u64, u64)) -> Result<()> {
-        let is_sound = || self.open(spec).and_then(Model::fully_checked).is_ok();
+        let is_sound = || self.check(spec).is_ok();
         if is_sound() {
             return Ok(());
         }

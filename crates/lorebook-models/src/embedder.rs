@@ -4,7 +4,7 @@ use lorebook_core::Result;
 
 use crate::encoder::WIDTH;
 use crate::kernels::Available;
-use crate::model::{Model, Parts};
+use crate::model::{Mapped, Model, Parts};
 use crate::text::examined_part;
 use crate::{Thresholds, parallel};
 
@@ -27,6 +27,12 @@ pub trait Embedder: Send + Sync {
 pub struct LocalEmbedder {
     model: Model,
     kernel: Available,
+}
+
+impl Mapped for LocalEmbedder {
+    fn is_usable(&self) -> bool {
+        self.model.is_usable()
+    }
 }
 
 impl LocalEmbedder {

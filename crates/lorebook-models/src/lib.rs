@@ -21,6 +21,7 @@ pub use catalogue::{DEFAULT_MODEL, EMBEDDING_MODELS, ModelFile, ModelSpec, RERAN
 pub use embedder::{Embedder, LocalEmbedder};
 pub use endpoint::EndpointEmbedder;
 pub use kernels::instruction_set;
+pub use model::Mapped;
 pub use reranker::Reranker;
 
 use lorebook_core::{Code, Error};

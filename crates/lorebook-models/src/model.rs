@@ -6,6 +6,8 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 
 use lorebook_core::{Error, Result};
 use memmap2::Mmap;
@@ -27,6 +29,30 @@ pub struct Model {
     pub spec: &'static ModelSpec,
     path: PathBuf,
     map: Mmap,
+    file: File,
+    /// The file's, when it was checked.
+    stamp: Option<Stamp>,
+    is_discarded: AtomicBool,
+}
+
+/// A file's size, and when it was last written.
+type Stamp = (u64, SystemTime);
+
+fn stamp(metadata: io::Result<fs::Metadata>) -> Option<Stamp> {
+    metadata.and_then(|metadata| Ok((metadata.len(), metadata.modified()?))).ok()
+}
+
+/// A model that reads its weights straight from a file.
+pub trait Mapped {
+    /// False once the file has been found damaged, or has been written over. It must then be loaded again: reading
+    /// past the end of a shortened file would end the process.
+    fn is_usable(&self) -> bool;
+}
+
+impl Mapped for Model {
+    fn is_usable(&self) -> bool {
+        !self.is_discarded.load(Ordering::Relaxed) && stamp(self.file.metadata()) == self.stamp
+    }
 }
 
 /// The pieces of a model, borrowed from its file.
@@ -38,11 +64,14 @@ pub struct Parts<'a> {
 }
 
 /// Maps a file of the model cache.
-#[allow(unsafe_code, reason = "mapping is what makes loading a model nearly free")]
 pub fn map(path: &Path) -> io::Result<Mmap> {
-    let file = File::open(path)?;
+    map_file(&File::open(path)?)
+}
+
+#[allow(unsafe_code, reason = "mapping is what makes loading a model nearly free")]
+fn map_file(file: &File) -> io::Result<Mmap> {
     // SAFETY: Lorebook replaces these files by renaming and never changes one in place.
-    unsafe { Mmap::map(&file) }
+    unsafe { Mmap::map(file) }
 }
 
 /// The bytes of the prepared file, or `None` if the published files are not of the expected shape.
@@ -87,14 +116,15 @@ pub fn is_complete(path: &Path) -> bool {
 
 impl Model {
     pub fn open(spec: &'static ModelSpec, path: PathBuf) -> Result<Self> {
-        let map = map(&path).map_err(|error| match error.kind() {
+        let mapped = File::open(&path).and_then(|file| Ok((stamp(file.metadata()), map_file(&file)?, file)));
+        let (stamp, map, file) = mapped.map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => unavailable(
                 format!("The model {} has not been downloaded.", spec.name),
                 "Lorebook downloads it the next time that a command needs it and the network is there.",
             ),
             _ => unavailable(format!("Cannot read {}: {error}.", path.display()), "Check the file's permissions."),
         })?;
-        let model = Self { spec, path, map };
+        let model = Self { spec, path, map, file, stamp, is_discarded: AtomicBool::new(false) };
         match model.sections() {
             Some((&[_, expected], body, _)) if checksum(spec, body) == expected => Ok(model),
             _ => Err(model.discard()),
@@ -119,7 +149,10 @@ impl Model {
 
     /// Reports damage and deletes the file, so that the next command fetches the model again unasked.
     pub fn discard(&self) -> Error {
-        let hint = match fs::remove_file(&self.path) {
+        self.is_discarded.store(true, Ordering::Relaxed);
+        // Another process may have put a sound file in its place.
+        let is_ours = stamp(self.path.metadata()) == stamp(self.file.metadata());
+        let hint = match if is_ours { fs::remove_file(&self.path) } else { Ok(()) } {
             Err(error) if error.kind() != io::ErrorKind::NotFound => "Delete it, and Lorebook will download it again.",
             _ => "It has been removed, and Lorebook will download it again.",
         };

@@ -3,12 +3,18 @@
 use lorebook_core::Result;
 
 use crate::kernels::Available;
-use crate::model::Model;
+use crate::model::{Mapped, Model};
 use crate::parallel;
 
 /// The cross-encoder. It costs as much per passage as embedding the query and the passage would.
 pub struct Reranker {
     model: Model,
+}
+
+impl Mapped for Reranker {
+    fn is_usable(&self) -> bool {
+        self.model.is_usable()
+    }
 }
 
 impl Reranker {

@@ -3,6 +3,7 @@
 use lorebook_core::context::{Delivery, Session};
 use lorebook_core::{Record, Result, Visibility};
 
+use crate::erasures::Erased;
 use crate::sql::{containing, json, params};
 use crate::{Part, Reader, Writer};
 
@@ -59,6 +60,7 @@ impl Writer<'_> {
         self.execute("DELETE FROM trails WHERE org = ?1 AND session = ?3", params![record.session.as_deref()])?;
         self.execute("DELETE FROM bookmarks WHERE org = ?1 AND session = ?3", params![record.session.as_deref()])?;
         self.erase_from_deliveries(id)?;
+        self.note_erasure(Erased::Memory, id)?;
         self.await_scrub(id)
     }
 
@@ -98,8 +100,11 @@ impl Writer<'_> {
         for (table, condition) in removals {
             self.execute(&format!("DELETE FROM {table} WHERE org = ?1 AND {condition}"), params![id])?;
         }
+        // In a backup, they may still be in the project that they were moved from.
+        self.note_erasures(Erased::Memory, "SELECT id FROM memories WHERE org = ?1 AND scope = ?3", id)?;
         let erased = self.execute("DELETE FROM memories WHERE org = ?1 AND scope = ?3", params![id])?;
         if erased > 0 {
+            self.note_erasure(Erased::Project, id)?;
             self.await_scrub(id)?;
         }
         Ok(erased)

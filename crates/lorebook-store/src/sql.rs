@@ -115,7 +115,9 @@ pub fn containing(literal: &str) -> String {
 
 pub fn damaged(cause: impl std::fmt::Display) -> Error {
     let message = format!("The store is damaged: {}.", cause.to_string().trim_end_matches('.'));
-    Error::new(Code::StoreUnavailable, message, "Keep a copy of it, then restore a backup or import an export.")
+    let hint =
+        "Run `lorebook doctor --repair`. If that cannot mend it, restore a backup with `lorebook backup --restore`.";
+    Error::new(Code::StoreUnavailable, message, hint)
 }
 
 pub trait FromValue<'a>: Sized {

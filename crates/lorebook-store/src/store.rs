@@ -49,6 +49,11 @@ impl Store {
         Ok(Self { database: Database::Sqlite(Sqlite::open(path, patience)?), cache: ShelfCache::default() })
     }
 
+    /// As [`Self::open`], as a later version would whose schema has one more step. For testing upgrades.
+    pub fn open_as_next_version(path: &Path, patience: Patience, step: &str) -> Result<()> {
+        Sqlite::open_with_steps(path, patience, &[STEPS, &[step]].concat()).map(drop)
+    }
+
     /// Opens the PostgreSQL store at `url`, creating its tables if there are none.
     pub fn connect(url: &str, settings: &PostgresSettings, patience: Patience) -> Result<Self> {
         let postgres = Box::new(Postgres::open(url, settings, patience)?);
@@ -119,6 +124,14 @@ impl Store {
         match &self.database {
             Database::Sqlite(sqlite) => sqlite.scrub(identity),
             Database::Postgres(_) => Ok(true),
+        }
+    }
+
+    /// Reads every page of SQLite's file, and says what is wrong with them. PostgreSQL looks after its own.
+    pub fn damage(&self) -> Result<Option<String>> {
+        match &self.database {
+            Database::Sqlite(sqlite) => sqlite.damage(),
+            Database::Postgres(_) => Ok(None),
         }
     }
 

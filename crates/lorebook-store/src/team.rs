@@ -3,6 +3,7 @@
 use lorebook_core::access::{OPERATOR, Purpose, Role, Token};
 use lorebook_core::{Record, Result, Timestamp};
 
+use crate::erasures::Erased;
 use crate::sql::{Conditions, Value, json, params};
 use crate::{Reader, Writer};
 
@@ -90,6 +91,7 @@ impl Writer<'_> {
 
     /// Removes a user and their tokens. Their memories stay.
     pub fn remove_user(&self, name: &str) -> Result<()> {
+        self.note_erasures(Erased::Token, "SELECT id FROM tokens WHERE org = ?1 AND owner = ?3", name)?;
         self.execute("DELETE FROM tokens WHERE org = ?1 AND owner = ?3", params![name])?;
         self.execute("DELETE FROM users WHERE org = ?1 AND id = ?3", params![name]).map(drop)
     }
@@ -100,6 +102,7 @@ impl Writer<'_> {
             self.execute(&format!("DELETE FROM {table} WHERE org = ?1 AND owner = ?2"), params![])?;
         }
         self.execute("DELETE FROM insights WHERE org = ?1 AND owner = ?2 AND visibility = 'private'", params![])?;
+        self.note_erasure(Erased::User, &self.identity.user)?;
         self.await_scrub("user")
     }
 
@@ -111,6 +114,7 @@ impl Writer<'_> {
     }
 
     pub fn revoke_token(&self, id: &str) -> Result<()> {
+        self.note_erasure(Erased::Token, id)?;
         self.execute("DELETE FROM tokens WHERE org = ?1 AND id = ?3", params![id]).map(drop)
     }
 

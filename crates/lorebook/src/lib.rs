@@ -41,7 +41,7 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
         Err(problem) if problem.use_stderr() && (output.json || is_hook()) => (output, Err(misuse(&problem))),
         Err(problem) => problem.exit(),
     };
-    outcome.unwrap_or_else(|error| {
+    let status = outcome.unwrap_or_else(|error| {
         if !is_hook() {
             return output.fail(&error);
         }
@@ -49,7 +49,8 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
         Output { json: false }.fail(&error);
         commands::hook::report_misuse(arguments, error);
         ExitCode::SUCCESS
-    })
+    });
+    output::loss().map_or(status, |error| Output { json: false }.fail(&error))
 }
 
 fn misuse(problem: &clap::Error) -> Error {

@@ -6,7 +6,7 @@ use crate::call::Call;
 
 impl Call<'_> {
     pub fn status(&self, request: GetStatus) -> Result<Status> {
-        let is_scrub_pending = self.is_scrub_pending();
+        let scrubbed = self.store.scrub(self.identity);
         let reader = self.read()?;
         let scope = self.reading(&reader, request.scope.as_deref(), None)?.scope;
         let retention = &self.settings.retention;
@@ -22,13 +22,16 @@ impl Call<'_> {
             tiers.push(build!(Tier { load, count, limit: self.settings.limits.count(load) }));
             warnings.extend(self.crowding(&scope, &view, load));
         }
-        if is_scrub_pending {
-            warnings
-                .push("Erased text is still in the store's files, because another process is reading them.".to_owned());
-        }
         let (label, block, budget) =
             (self.embedding.label(), view.plan.opening(&viewer.frame()), viewer.settings.budget.value);
         let is_theirs = self.identity.runs_the_store() && self.identity.role() == Role::Admin;
+        let unscrubbed = "Erased text is still in the store's files";
+        warnings.extend(match scrubbed {
+            Ok(true) => None,
+            Ok(false) => Some(format!("{unscrubbed}, because another process is reading them.")),
+            Err(error) if is_theirs => Some(format!("{unscrubbed}. {error} {}", error.hint)),
+            Err(_) => Some(format!("{unscrubbed}, because they could not be rewritten.")),
+        });
         Ok(build!(Status {
             store: if is_theirs { self.store.location() } else { "on the server".to_owned() },
             store_bytes: if is_theirs { self.store.size_on_disk(&reader)? } else { 0 },

@@ -3,10 +3,12 @@
 //! A shelf holds a scope's shared memories, or one user's private ones there. A search reads only the shelves that it
 //! may see, so neither its cost nor its term statistics depend on anything else in the store.
 
+mod audit;
 mod cache;
 mod nearest;
 mod postings;
 mod read;
+mod repair;
 mod vectors;
 mod write;
 
@@ -21,6 +23,7 @@ use lorebook_core::search::Slot;
 
 pub(crate) use cache::ShelfCache;
 pub use read::StoredShelf;
+pub use repair::Agreement;
 pub use vectors::Vectors;
 pub(crate) use write::IndexChanges;
 
@@ -31,10 +34,17 @@ use crate::sql::{Conditions, Row, params};
 const DOCS_PER_BLOCK: Slot = 256;
 /// Memories in one row of `sketches`.
 pub(crate) const VECTORS_PER_BLOCK: Slot = 1_024;
+/// The tables whose rows each belong to a shelf.
+const SHELF_TABLES: [&str; 6] = ["postings", "doc_blocks", "shelf_authors", "vectors", "sketches", "unembedded"];
 const SHELF_COLUMNS: &str = "id, scope, slots, generation, epoch, analyser, vector_label";
 
 pub(crate) fn slots_of_block(block: Slot) -> Range<Slot> {
     block * VECTORS_PER_BLOCK..(block + 1) * VECTORS_PER_BLOCK
+}
+
+/// Whether a table can be made again from the memories.
+pub(crate) fn is_derived(table: &str) -> bool {
+    SHELF_TABLES.contains(&table) || ["shelves", "gists"].contains(&table)
 }
 
 /// An epoch that no shelf has had, in this store or in a copy of it.

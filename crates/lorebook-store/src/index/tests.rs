@@ -5,6 +5,7 @@ use lorebook_core::settings::PostgresSettings;
 use lorebook_core::{Kind, Record};
 
 use super::Vectors;
+use crate::sql::params;
 use crate::{Durability, Identity, Patience, Store, TestDatabase, Writer};
 
 /// Four full blocks and part of a fifth.
@@ -136,4 +137,24 @@ fn erasing_leaves_nothing_of_a_vector_in_its_sketch() {
         sketches(&store)
     };
     assert!(sketches_after_erasing(SLOTS) == sketches_after_erasing(SLOTS + 1));
+}
+
+#[test]
+fn a_repair_makes_a_sketch_and_a_vector_again_and_a_cache_notices() {
+    let (home, store) = filled();
+    let sound = sketches(&store);
+    assert!(store.audit().unwrap().faulty.is_empty());
+    let mut flipped = pack_vectors(&[vector(SLOTS - 1)]);
+    flipped[20] ^= 0x40;
+    write(&store, |writer| {
+        writer.execute("UPDATE sketches SET sketch = ?3 WHERE block = 0", params![sound[1].as_slice()]).unwrap();
+        writer
+            .execute("UPDATE vectors SET packed = ?3 WHERE slot = ?4", params![flipped.as_slice(), SLOTS - 1])
+            .unwrap();
+    });
+    (0..3).for_each(|_| _ = holder(&store, MODEL, 5));
+    assert_eq!(Vec::from_iter(open(&home).repair().unwrap().faulty), ["sketches", "vectors"]);
+    assert!(store.audit().unwrap().faulty.is_empty() && sketches(&store) == sound);
+    assert_eq!(holder(&store, MODEL, 5), Some(5));
+    assert_eq!(store.read(&Identity::local()).unwrap().count_unembedded(MODEL), Ok(1));
 }

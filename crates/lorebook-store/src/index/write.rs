@@ -6,7 +6,7 @@ use lorebook_core::search::{ANALYSER, Doc, Entry, Slot, passages};
 use lorebook_core::{Kind, Record, Result, State, Visibility};
 
 use super::postings::{self, SEGMENT_SLOTS};
-use super::{DOCS_PER_BLOCK, Place, SHELF_COLUMNS, ShelfInfo, new_epoch};
+use super::{DOCS_PER_BLOCK, Place, SHELF_COLUMNS, SHELF_TABLES, ShelfInfo, new_epoch};
 use crate::Writer;
 use crate::rows::{self, COLUMNS};
 use crate::sql::{Value, damaged, params};
@@ -66,6 +66,12 @@ impl Writer<'_> {
     pub(crate) fn unindex_memory(&mut self, record: &Record) -> Result<()> {
         let place = self.place_in_index(record)?;
         self.remove_text(record, place)?;
+        let authors = "DELETE FROM shelf_authors WHERE org = ?1 AND shelf = ?3 AND name = ?4 AND NOT EXISTS
+                       (SELECT 1 FROM memories WHERE org = ?1 AND shelf = ?3 AND author = ?4 AND slot <> ?5)";
+        record
+            .author
+            .iter()
+            .try_for_each(|author| self.execute(authors, params![place.shelf, author, place.slot]).map(drop))?;
         self.drop_vector(place)
     }
 
@@ -172,7 +178,7 @@ impl Writer<'_> {
 
     pub(crate) fn drop_shelves(&mut self, scope: &str) -> Result<()> {
         self.flush_index()?;
-        for table in DERIVED_FROM_TEXT.into_iter().chain(["vectors", "sketches", "unembedded"]) {
+        for table in SHELF_TABLES {
             let sql = format!(
                 "DELETE FROM {table} WHERE org = ?1 AND shelf IN (SELECT id FROM shelves WHERE org = ?1 AND scope = ?3)"
             );

@@ -76,6 +76,23 @@ impl Reader<'_> {
         Ok(if slots.len() < count { Neighbours::default() } else { Neighbours { blocks, slots } })
     }
 
+    /// Whether a shelf's graph, if it has one, holds just the shelf's vectors in every block that it answers for.
+    pub(crate) fn is_graph_sound(&self, shelf: i64) -> Result<bool> {
+        if self.graph_width(shelf)?.is_none() {
+            return Ok(true);
+        }
+        if self.count(&format!("SELECT count(to_regclass('graph_{shelf}'))"), &[])? == 0 {
+            return Ok(false);
+        }
+        let vectors = "SELECT slot FROM vectors WHERE org = ?1 AND shelf = ?3";
+        let current = "SELECT block FROM graph_blocks JOIN sketches USING (org, shelf, block, generation)
+                       WHERE org = ?1 AND shelf = ?3";
+        let missing =
+            format!("{vectors} AND slot / {VECTORS_PER_BLOCK} IN ({current}) EXCEPT SELECT slot FROM graph_{shelf}");
+        let extra = format!("SELECT slot FROM graph_{shelf} EXCEPT {vectors}");
+        Ok(self.count(&format!("SELECT count(*) FROM (({missing}) UNION ({extra})) AS wrong"), params![shelf])? == 0)
+    }
+
     /// Whether [`Store::extend_graph`] has anything to do.
     pub fn is_graph_behind(&self) -> Result<bool> {
         Ok(!self.pending_blocks(1)?.is_empty())
@@ -183,7 +200,7 @@ impl Writer<'_> {
     pub(crate) fn drop_graph(&self, shelf: i64) -> Result<()> {
         if self.graph_width(shelf)?.is_some() {
             self.execute("DELETE FROM graph_blocks WHERE org = ?1 AND shelf = ?3", params![shelf])?;
-            self.execute(&format!("DROP TABLE graph_{shelf}"), &[])?;
+            self.execute(&format!("DROP TABLE IF EXISTS graph_{shelf}"), &[])?;
         }
         Ok(())
     }

@@ -163,6 +163,12 @@ fn a_graph_follows_edits_erasures_and_a_change_of_model() {
         );
         assert_eq!(complete_graph(&store, 8), steps);
     }
+    for damage in ["DELETE FROM graph_1 WHERE slot = 9", "DROP TABLE graph_1"] {
+        assert!(store.audit().unwrap().faulty.is_empty());
+        run(damage);
+        assert_eq!(Vec::from_iter(store.repair().unwrap().faulty), ["graphs"]);
+        assert_eq!(complete_graph(&store, 8), [4]);
+    }
 
     let graphs =
         || run("SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'graph_1'");

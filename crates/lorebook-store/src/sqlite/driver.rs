@@ -1,14 +1,14 @@
 //! SQLite behind the [`Connection`] trait.
 
 use std::cell::Cell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use lorebook_core::{Code, Error, Result};
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{CachedStatement, ErrorCode, OpenFlags};
 
-use super::Sqlite;
+use super::{Link, Sqlite};
 use crate::sql::{Columns, Connection, Row, Value, damaged};
 
 thread_local! {
@@ -17,9 +17,8 @@ thread_local! {
 }
 
 pub fn connect(path: &Path, lock_wait: Duration) -> rusqlite::Result<rusqlite::Connection> {
-    create_for_owner_alone(path);
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = rusqlite::Connection::open_with_flags(path, flags)?;
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = rusqlite::Connection::open_with_flags(plain(path), flags)?;
     WAIT.set((lock_wait, None));
     connection.busy_handler(Some(wait_for_lock))?;
     connection.set_prepared_statement_cache_capacity(96);
@@ -27,12 +26,9 @@ pub fn connect(path: &Path, lock_wait: Duration) -> rusqlite::Result<rusqlite::C
     Ok(connection)
 }
 
-/// SQLite gives its other files the database's permissions. If this fails, opening it says why.
-fn create_for_owner_alone(path: &Path) {
-    let mut file = std::fs::OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-    let _ = file.write(true).create_new(true).open(path);
+/// SQLite would read a relative name that starts with `file:` as a URI.
+pub fn plain(path: &Path) -> PathBuf {
+    Path::new(".").join(path)
 }
 
 /// SQLite's own handler backs off to 100 ms, and so can miss every gap between a bulk writer's batches.
@@ -48,37 +44,51 @@ fn wait_for_lock(attempts: i32) -> bool {
 }
 
 pub fn failure(path: &Path, cause: &rusqlite::Error) -> Error {
-    let path = path.display();
-    let unavailable = |hint| Error::new(Code::StoreUnavailable, format!("Cannot use the store {path}: {cause}."), hint);
     match cause.sqlite_error_code() {
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Error::new(
-            Code::StoreBusy,
-            format!("Another process is holding the store {path}."),
-            "Try again in a moment.",
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => busy(path),
+        _ if is_corruption(cause) => damaged(format_args!("{}: {cause}", path.display())),
+        Some(ErrorCode::DiskFull) => Error::new(
+            Code::StoreUnavailable,
+            format!("Cannot use the store {}: {cause}.", path.display()),
+            "Free some disk space and try again. Nothing was changed.",
         ),
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => damaged(format_args!("{path}: {cause}")),
-        Some(ErrorCode::DiskFull) => unavailable("Free some disk space and try again. Nothing was changed."),
-        _ => unavailable("Check that the folder is writable and its disk has room, or choose another with --home."),
+        _ => unwritable(path, cause),
     }
+}
+
+pub fn is_corruption(cause: &rusqlite::Error) -> bool {
+    // A header with an unknown schema format gets no code of its own.
+    matches!(cause.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+        || cause.to_string().contains("unsupported file format")
+}
+
+pub fn busy(path: &Path) -> Error {
+    let message = format!("Another process is holding the store {}.", path.display());
+    Error::new(Code::StoreBusy, message, "Try again in a moment.")
+}
+
+pub fn unwritable(path: &Path, cause: &dyn std::fmt::Display) -> Error {
+    let hint = "Check that the folder is writable and its disk has room, or choose another with --home.";
+    Error::new(Code::StoreUnavailable, format!("Cannot use the store {}: {cause}.", path.display()), hint)
 }
 
 /// A connection in a transaction. It is rolled back, unless committed, and returned to the store when dropped.
 pub struct Lease<'a> {
     store: &'a Sqlite,
     /// Always present until dropped.
-    connection: Option<rusqlite::Connection>,
+    link: Option<Link>,
 }
 
 impl<'a> Lease<'a> {
     pub fn begin(store: &'a Sqlite, begin: &str, lock_wait: Duration) -> Result<Self> {
-        let lease = Self { store, connection: Some(store.acquire()?) };
+        let lease = Self { store, link: Some(store.acquire()?) };
         WAIT.set((lock_wait, None));
         lease.checked(lease.connection().execute_batch(begin))?;
         Ok(lease)
     }
 
     fn connection(&self) -> &rusqlite::Connection {
-        self.connection.as_ref().expect("a lease keeps its connection until it is dropped")
+        &self.link.as_ref().expect("a lease keeps its connection until it is dropped").connection
     }
 
     fn checked<T>(&self, outcome: rusqlite::Result<T>) -> Result<T> {
@@ -122,11 +132,10 @@ impl Connection for Lease<'_> {
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        let is_reusable = |connection: &rusqlite::Connection| {
-            connection.is_autocommit() || connection.execute_batch("ROLLBACK").is_ok()
-        };
-        if let Some(connection) = self.connection.take().filter(is_reusable) {
-            self.store.release(connection);
+        let is_reusable =
+            |Link { connection, .. }: &Link| connection.is_autocommit() || connection.execute_batch("ROLLBACK").is_ok();
+        if let Some(link) = self.link.take().filter(is_reusable) {
+            self.store.release(link);
         }
     }
 }

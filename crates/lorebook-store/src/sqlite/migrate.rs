@@ -2,55 +2,94 @@
 
 use std::time::{Duration, Instant};
 
-use lorebook_core::{Code, Error, Result};
+use lorebook_core::{Code, Error, Result, Timestamp};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 use super::Sqlite;
+use super::backups::{Backups, Reason, unused_name};
 use super::driver::failure;
+use crate::store::STEPS;
 
 /// "Lore", in the file's header.
 const APPLICATION_ID: u32 = 0x4c6f_7265;
 
+/// What a database file holds.
+pub enum Format {
+    /// Another program's data.
+    Foreign,
+    /// A store that has had this many steps. An empty file has had none.
+    Version(usize),
+}
+
 pub fn bring_up_to_date(connection: &mut Connection, store: &Sqlite, steps: &[&str]) -> Result<()> {
-    let failed = |cause: rusqlite::Error| failure(&store.path, &cause);
-    if version(connection, store, steps)? == steps.len() {
+    let from = version(connection, store, steps)?;
+    if from == steps.len() {
         return Ok(());
     }
-    use_write_ahead_log(connection, store.patience.lock).map_err(failed)?;
+    if from > 0 && !store.patience.migrate {
+        return Err(needs_upgrade());
+    }
+    use_write_ahead_log(connection, store.patience.lock).map_err(|cause| failure(&store.path, &cause))?;
+    apply(connection, store, steps, || {
+        if !store.patience.migrate {
+            return Err(needs_upgrade());
+        }
+        let backups = Backups::of(&store.path, store.patience);
+        let _lock = backups.lock(store.patience.lock)?;
+        backups.copy_store(&unused_name(&backups.folder, Reason::Upgrade, Timestamp::now())).map(drop)
+    })
+}
+
+/// For a file that is itself a backup or a draft, and so needs none.
+pub fn upgrade_copy(copy: &Sqlite) -> Result<()> {
+    apply(&mut copy.connect()?, copy, STEPS, || Ok(()))
+}
+
+fn apply(
+    connection: &mut Connection,
+    store: &Sqlite,
+    steps: &[&str],
+    before_upgrade: impl Fn() -> Result<()>,
+) -> Result<()> {
+    let failed = |cause: rusqlite::Error| failure(&store.path, &cause);
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(failed)?;
-    // Read again under the lock: another process may just have done the work.
+    // Read under the lock: another process may just have done the work.
     let from = version(&transaction, store, steps)?;
     if (1..steps.len()).contains(&from) {
-        if !store.patience.migrate {
-            let message = "The store is in an older format.";
-            return Err(Error::new(Code::StoreUnavailable, message, "Run `lorebook status` once to upgrade it."));
-        }
-        back_up(store, from)?;
+        before_upgrade()?;
     }
     steps[from..].iter().try_for_each(|step| transaction.execute_batch(step)).map_err(failed)?;
     let stamp = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {}", steps.len());
     transaction.execute_batch(&stamp).and_then(|()| transaction.commit()).map_err(failed)
 }
 
-fn version(connection: &Connection, store: &Sqlite, steps: &[&str]) -> Result<usize> {
-    let sql = "SELECT user_version, application_id, schema_version > 0
+fn needs_upgrade() -> Error {
+    Error::new(Code::StoreUnavailable, "The store is in an older format.", "Run `lorebook status` once to upgrade it.")
+}
+
+pub fn format(connection: &Connection) -> rusqlite::Result<Format> {
+    let sql = "SELECT user_version, application_id, schema_version <> 0
                FROM pragma_user_version, pragma_application_id, pragma_schema_version";
-    let header = connection.query_row(sql, [], |row| <(u32, i64, bool)>::try_from(row));
-    let (version, application, has_tables) = header.map_err(|cause| failure(&store.path, &cause))?;
+    let (version, application, has_tables) = connection.query_row(sql, [], |row| <(i32, i64, bool)>::try_from(row))?;
+    let is_foreign = has_tables && application != i64::from(APPLICATION_ID);
+    Ok(if is_foreign { Format::Foreign } else { Format::Version(version.cast_unsigned() as usize) })
+}
+
+fn version(connection: &Connection, store: &Sqlite, steps: &[&str]) -> Result<usize> {
     let (path, known) = (store.path.display(), steps.len());
-    if has_tables && application != i64::from(APPLICATION_ID) {
+    let Format::Version(version) = format(connection).map_err(|cause| failure(&store.path, &cause))? else {
         let message = format!("{path} is another program's database.");
         return Err(Error::new(Code::StoreUnavailable, message, "Choose another folder with --home."));
-    }
-    if version as usize > known {
+    };
+    if version > known {
         let message = format!("The store {path} is in format {version}, and this Lorebook knows up to {known}.");
         return Err(Error::new(Code::StoreTooNew, message, "Upgrade Lorebook. The store has not been touched."));
     }
-    Ok(version as usize)
+    Ok(version)
 }
 
 /// Changing the journal mode does not call the busy handler, so processes that start together retry here.
-fn use_write_ahead_log(connection: &Connection, wait: Duration) -> rusqlite::Result<()> {
+pub fn use_write_ahead_log(connection: &Connection, wait: Duration) -> rusqlite::Result<()> {
     let started = Instant::now();
     loop {
         match connection.execute_batch("PRAGMA journal_mode = WAL") {
@@ -62,20 +101,9 @@ fn use_write_ahead_log(connection: &Connection, wait: Duration) -> rusqlite::Res
     }
 }
 
-fn back_up(store: &Sqlite, version: usize) -> Result<()> {
-    let folder = store.backup_folder();
-    std::fs::create_dir_all(&folder).map_err(|cause| Error::file("create", &folder, cause))?;
-    let backup = folder.join(format!("format-{version}.db"));
-    // One left by an interrupted attempt may be incomplete.
-    let _ = std::fs::remove_file(&backup);
-    let copied = store.connect()?.execute("VACUUM INTO ?1", [backup.to_string_lossy()]);
-    copied.map(drop).map_err(|cause| failure(&backup, &cause))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::STEPS;
     use crate::{Patience, Store};
 
     const PATIENT: Patience = Patience { lock: Duration::from_secs(5), migrate: true };
@@ -92,7 +120,9 @@ mod tests {
     fn a_migration_backs_up_first_and_its_result_is_refused_by_older_versions() {
         let (home, outcome) = migrate(PATIENT, "CREATE TABLE later (x)");
         outcome.unwrap();
-        assert!(Sqlite::open(&home.path().join(format!("backups/format-{}.db", STEPS.len())), PATIENT).is_ok());
+        let backups = Backups::of(&home.path().join("store.db"), PATIENT).list().unwrap();
+        assert_eq!(backups[0].reason, Reason::Upgrade);
+        assert!(Sqlite::open(backups[0].path.as_ref(), PATIENT).is_ok());
         assert_eq!(Sqlite::open(&home.path().join("store.db"), PATIENT).err().unwrap().code, Code::StoreTooNew);
     }
 

@@ -1,22 +1,25 @@
 //! The store as one SQLite file.
 
+mod backups;
 mod driver;
+mod file;
 mod migrate;
+mod restore;
+mod salvage;
+mod scrub;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
-use lorebook_core::{Code, Error, Result};
+use lorebook_core::Result;
 
-use crate::erase::SCRUB_PENDING;
 use crate::store::STEPS;
 use crate::{Durability, Identity, Part, Patience, Reader, Writer};
+pub use backups::{Backup, Backups, Reason};
 use driver::{Lease, failure};
-
-/// How long an erasure waits for readers before it is reported as pending.
-const SCRUB_WAIT: Duration = Duration::from_secs(2);
+use file::FileId;
+pub use restore::Restored;
 
 /// A process that reads once is faster reusing a few pages than touching new memory for each. So a connection's cache
 /// is small until it writes, or the process has read this often.
@@ -25,17 +28,30 @@ const READS_WITH_SMALL_CACHE: usize = 32;
 pub struct Sqlite {
     path: PathBuf,
     patience: Patience,
-    idle: Mutex<Vec<rusqlite::Connection>>,
+    idle: Mutex<Vec<Link>>,
     reads: AtomicUsize,
+}
+
+/// A connection, and the file that was at the store's path when it was made.
+struct Link {
+    connection: rusqlite::Connection,
+    file: Option<FileId>,
 }
 
 impl Sqlite {
     pub fn open(path: &Path, patience: Patience) -> Result<Self> {
-        let store = Self { path: path.to_owned(), patience, idle: Mutex::default(), reads: AtomicUsize::new(0) };
-        let mut connection = store.connect()?;
-        migrate::bring_up_to_date(&mut connection, &store, STEPS)?;
-        store.release(connection);
+        Self::open_with_steps(path, patience, STEPS)
+    }
+
+    pub fn open_with_steps(path: &Path, patience: Patience, steps: &[&str]) -> Result<Self> {
+        let store = Self::at(path, patience);
+        store.release(store.link(steps)?);
         Ok(store)
+    }
+
+    /// Touches nothing until it is used.
+    fn at(path: &Path, patience: Patience) -> Self {
+        Self { path: path.to_owned(), patience, idle: Mutex::default(), reads: AtomicUsize::new(0) }
     }
 
     pub fn path(&self) -> &Path {
@@ -43,9 +59,7 @@ impl Sqlite {
     }
 
     pub fn size_on_disk(&self) -> u64 {
-        let mut log = self.path.clone().into_os_string();
-        log.push("-wal");
-        [self.path.as_path(), log.as_ref()].iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
+        file::size(&self.path) + file::size(&file::beside(&self.path, "-wal"))
     }
 
     pub fn begin_reading(&self) -> Result<Lease<'_>> {
@@ -64,79 +78,39 @@ impl Sqlite {
         Lease::begin(self, begin, self.patience.lock_wait(durability))
     }
 
+    fn read<'a>(&'a self, identity: &'a Identity) -> Result<Reader<'a>> {
+        Ok(Reader::new(Box::new(self.begin_reading()?), identity, None))
+    }
+
     fn write<'a>(&'a self, identity: &'a Identity) -> Result<Writer<'a>> {
         Ok(Writer::new(Box::new(self.begin_writing(Durability::Full)?), identity, Part::Everything))
     }
 
-    /// Finishes any erasure, by rewriting the files so that deleted bytes are in none of them.
-    ///
-    /// Returns false while a reader still holds the old pages. The work is then left for a later call.
-    pub fn scrub(&self, identity: &Identity) -> Result<bool> {
-        let pending = Reader::new(Box::new(self.begin_reading()?), identity, None).flag(SCRUB_PENDING)?;
-        let Some(pending) = pending else { return Ok(true) };
-        for backup in self.backups() {
-            self.erase_from_backup(&backup, identity, &pending)?;
-        }
-        if !self.rewrite()? {
-            return Ok(false);
-        }
-        let writer = self.write(identity)?;
-        // Another process may have erased more in the meantime, and that erasure still needs its own rewrite.
-        if writer.flag(SCRUB_PENDING)?.as_ref() == Some(&pending) {
-            writer.set_flag(SCRUB_PENDING, None)?;
-        }
-        writer.commit().map(|()| true)
-    }
-
-    /// `secure_delete` is not enough: balancing a tree leaves stray copies of cells in the unused parts of its pages.
-    fn rewrite(&self) -> Result<bool> {
-        let connection = self.connect()?;
-        let rewritten = connection.execute_batch("PRAGMA synchronous = FULL; VACUUM").and_then(|()| {
-            connection.busy_timeout(SCRUB_WAIT.min(self.patience.lock))?;
-            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))
-        });
-        match rewritten.map_err(|cause| failure(&self.path, &cause)) {
-            Err(error) if error.code == Code::StoreBusy => Ok(false),
-            outcome => outcome.map(|was_blocked| !was_blocked),
-        }
-    }
-
-    /// A backup in an older format cannot be edited by today's queries, so it is deleted instead.
-    fn erase_from_backup(&self, backup: &Path, identity: &Identity, ids: &str) -> Result<()> {
-        let Ok(store) = Self::open(backup, Patience { migrate: false, ..self.patience }) else {
-            return std::fs::remove_file(backup).map_err(|cause| Error::file("remove", backup, cause));
-        };
-        let mut writer = store.write(identity)?;
-        for id in ids.split_whitespace() {
-            match (writer.memory(id)?, writer.project(id)?) {
-                (Some(record), _) => writer.erase(&record)?,
-                (_, Some(project)) => drop(writer.delete_project(&project.id)?),
-                (None, None) => {}
-            }
-        }
-        writer.commit()?;
-        store.rewrite().map(drop)
-    }
-
-    fn backup_folder(&self) -> PathBuf {
-        self.path.with_file_name("backups")
-    }
-
-    fn backups(&self) -> Vec<PathBuf> {
-        let files = std::fs::read_dir(self.backup_folder()).into_iter().flatten().flatten().map(|entry| entry.path());
-        files.filter(|file| file.extension().is_some_and(|extension| extension == "db")).collect()
-    }
-
+    /// A connection to the file as it is, whatever it holds.
     fn connect(&self) -> Result<rusqlite::Connection> {
         driver::connect(&self.path, self.patience.lock).map_err(|cause| failure(&self.path, &cause))
     }
 
-    fn acquire(&self) -> Result<rusqlite::Connection> {
-        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        idle.map_or_else(|| self.connect(), Ok)
+    /// A connection to a store that has had `steps`, which is created or upgraded if need be.
+    fn link(&self, steps: &[&str]) -> Result<Link> {
+        let file = file::find_or_create(&self.path)?;
+        let mut connection = self.connect()?;
+        migrate::bring_up_to_date(&mut connection, self, steps)?;
+        file::finish_creating(&self.path);
+        Ok(Link { connection, file })
     }
 
-    fn release(&self, connection: rusqlite::Connection) {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(connection);
+    /// A connection to a file that has been replaced would go on reading it, and write where nobody looks.
+    fn acquire(&self) -> Result<Link> {
+        let file = FileId::of(&self.path);
+        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        idle.retain(|link| link.file == file);
+        let link = idle.pop();
+        drop(idle);
+        link.map_or_else(|| self.link(STEPS), Ok)
+    }
+
+    fn release(&self, link: Link) {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(link);
     }
 }

@@ -24,6 +24,7 @@ macro_rules! commands {
 }
 
 mod activity;
+mod backup;
 mod capture;
 mod completions;
 mod config;
@@ -85,6 +86,7 @@ commands! {
     Project(project),
     Import(import),
     Export(export),
+    Backup(backup),
     Status(status),
     Doctor(doctor),
     Capture(capture),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use lorebook_api::{Error, Result, Timestamp};
 use lorebook_core::{secrets, text, time};
@@ -12,6 +13,11 @@ use serde::{Deserialize, Serialize};
 
 /// How many sessions' models, and how many kinds of event, are remembered.
 const MOST_ENTRIES: usize = 32;
+
+/// How the name of a file starts until it is complete.
+const DRAFT: &str = ".draft";
+/// No hook takes this long over a file.
+const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
 /// It holds no prompt, reply or memory.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -109,12 +115,22 @@ fn path(options: &Options, host: Host) -> PathBuf {
     options.home().join("hooks").join(format!("{host}.json"))
 }
 
+/// Removes what killed hooks left of [`write_json`]. In the spool it holds text, which no erasure would find.
+pub fn remove_abandoned_drafts(folder: &Path) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name().to_string_lossy().starts_with(DRAFT) && age().is_some_and(|age| age > ABANDONED_AFTER) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
 /// Writes a whole file or none, without waiting for the disk.
 pub fn write_json(path: &Path, value: &(impl Serialize + ?Sized)) -> Result<()> {
     let write = || -> std::io::Result<()> {
         let folder = path.parent().unwrap_or(path);
         std::fs::create_dir_all(folder)?;
-        let draft = tempfile::NamedTempFile::new_in(folder)?;
+        let draft = tempfile::NamedTempFile::with_prefix_in(DRAFT, folder)?;
         std::io::Write::write_all(&mut draft.as_file(), &serde_json::to_vec(value)?)?;
         Ok(draft.persist(path).map(drop)?)
     };

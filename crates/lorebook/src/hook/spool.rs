@@ -110,6 +110,7 @@ impl<'a> Spool<'a> {
 
     /// Does the waiting jobs, for a process that is in no hurry.
     pub fn catch_up(&self, clock: Clock) {
+        super::log::remove_abandoned_drafts(&self.folder);
         if !self.files().is_empty()
             && let Ok(api) = connect(self.options, Surface::Hook, clock)
         {
@@ -148,5 +149,5 @@ fn can_be_retried(error: &Error) -> bool {
         error.code,
         ServerUnreachable | Overloaded | RateLimited | RequestTimeout | Unauthorized | ForeignOrigin | NotSupported
     );
-    is_about_the_server || matches!(error.code, StoreBusy | StoreUnavailable)
+    is_about_the_server || matches!(error.code, StoreBusy | StoreUnavailable | StoreTooNew)
 }

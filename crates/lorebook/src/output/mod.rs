@@ -8,9 +8,10 @@ mod table;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
-use lorebook_api::{Error, Result};
+use lorebook_api::{Code, Error, Result};
 use lorebook_core::text::visible;
 pub use table::Table;
 
@@ -50,8 +51,7 @@ impl Text {
     }
 
     pub fn print(&self) {
-        // A reader that has closed the pipe, as `head` does, has all that it wants.
-        let _ = anstream::stdout().lock().write_all(self.0.as_bytes());
+        print_to(anstream::stdout().lock(), &self.0);
     }
 
     pub fn print_aside(&self) {
@@ -103,5 +103,22 @@ impl Output {
 
 pub fn print_json(value: &impl serde::Serialize, pretty: bool) {
     let json = if pretty { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) };
-    let _ = std::io::stdout().lock().write_all((json.unwrap_or_default() + "\n").as_bytes());
+    print_to(std::io::stdout().lock(), &(json.unwrap_or_default() + "\n"));
+}
+
+/// Why some of the command's output was lost, such as a full disk.
+static LOSS: OnceLock<String> = OnceLock::new();
+
+fn print_to(mut stdout: impl Write, text: &str) {
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        // A reader that has closed the pipe, as `head` does, has all that it wants.
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => _ = LOSS.set(cause.to_string()),
+        _ => {}
+    }
+}
+
+/// The error to end with, if the output is incomplete.
+pub fn loss() -> Option<Error> {
+    let hint = "Check the free disk space. The command itself has run.";
+    LOSS.get().map(|cause| Error::new(Code::FileError, format!("Cannot write the output: {cause}."), hint))
 }

@@ -70,9 +70,7 @@ fn erased_text_is_in_no_file_and_cannot_be_imported_again() {
     shop.json(&["edit", &id, "--content", "zebra-552 opens the door"]);
     shop.context("--session s1 --preload zebra-552-door");
     if shop.database.is_none() {
-        std::fs::create_dir(shop.home().join("backups")).unwrap();
-        let store = rusqlite::Connection::open(shop.home().join("lorebook.db")).unwrap();
-        store.execute("VACUUM INTO ?1", [shop.home().join("backups/format-1.db").to_str()]).unwrap();
+        shop.direct().json(&["backup"]);
     }
     assert!(shop.files_holding("zebra").len() >= 2);
 

@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use crate::agent::Agent;
 use crate::sandbox::Sandbox;
 
-struct Client {
+pub struct Client {
     server: Child,
     answers: Lines<BufReader<ChildStdout>>,
     sent: usize,
 }
 
 impl Client {
-    fn of(sandbox: &Sandbox) -> Self {
+    pub fn of(sandbox: &Sandbox) -> Self {
         let mut server = sandbox
             .with("LOREBOOK_JOBS_BACKGROUND", "false")
             .command(&["mcp"])
@@ -40,7 +40,7 @@ impl Client {
     }
 
     /// The tool's text, or the code of its refusal.
-    fn call(&mut self, name: &str, arguments: Value) -> Result<String, String> {
+    pub fn call(&mut self, name: &str, arguments: Value) -> Result<String, String> {
         self.send("tools/call", json!({"name": name, "arguments": arguments}));
         let result = self.receive();
         let text = result["content"][0]["text"].as_str().unwrap().to_owned();

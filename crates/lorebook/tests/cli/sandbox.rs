@@ -24,6 +24,8 @@ pub struct Sandbox {
     folder: PathBuf,
     variables: BTreeMap<String, String>,
     stdin: Vec<u8>,
+    /// The program, with its arguments, that starts every other.
+    launcher: Vec<String>,
     /// Present if commands go through a server.
     servers: Option<Arc<Servers>>,
     /// Where its memories are, when the suite runs on PostgreSQL.
@@ -41,8 +43,8 @@ impl Sandbox {
         let database = database.map(Arc::new);
         let root = Arc::new(tempfile::tempdir().unwrap());
         let servers = std::env::var_os("LOREBOOK_TEST_SERVER").map(|_| Arc::default());
-        let (variables, stdin) = Default::default();
-        let sandbox = Self { folder: root.path().to_owned(), root, variables, stdin, servers, database };
+        let (variables, stdin, launcher) = Default::default();
+        let sandbox = Self { folder: root.path().to_owned(), root, variables, stdin, launcher, servers, database };
         sandbox
             .with("LOREBOOK_EMBEDDING_MODEL", "none")
             .with("LOREBOOK_EMBEDDING_DOWNLOAD", "false")
@@ -105,6 +107,11 @@ impl Sandbox {
         Self { stdin: input.as_ref().to_vec(), ..self.clone() }
     }
 
+    /// Starts every program through this one, such as one that sets a limit.
+    pub fn under(&self, launcher: &[&str]) -> Self {
+        Self { launcher: launcher.iter().map(|&word| word.to_owned()).collect(), ..self.clone() }
+    }
+
     pub fn path(&self, relative: &str) -> PathBuf {
         self.root.path().join(relative)
     }
@@ -129,7 +136,9 @@ impl Sandbox {
 
     /// Any program, in the sandbox's folder and environment.
     pub fn program(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
+        let words: Vec<&str> = self.launcher.iter().map(String::as_str).chain([program]).collect();
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]);
         command.env_clear().env("HOME", self.path("user")).env("LOREBOOK_HOME", self.home());
         command.envs(self.database.iter().map(|database| ("LOREBOOK_DATABASE", &database.url)));
         command.envs(&self.variables).current_dir(&self.folder);

@@ -1,10 +1,12 @@
+mod data;
+
 use std::process::ExitCode;
 
 use indicatif::HumanBytes;
-use lorebook_api::{Error, GetStatus, Result, Status, Timestamp};
+use lorebook_api::{Code, Error, GetStatus, Result, Status, Timestamp};
 use lorebook_core::text::count_of;
 use lorebook_core::time;
-use lorebook_engine::{Engine, config};
+use lorebook_engine::{Engine, config, recovery};
 use lorebook_hosts::Host;
 use lorebook_hosts::install::{Entry, Launch, Part, Places, Wiring, notes};
 use serde::Serialize;
@@ -26,8 +28,13 @@ The report holds no memory text, so it can go in a bug report. The exit status i
 
 Examples:
   lorebook doctor
+  lorebook doctor --repair
   lorebook doctor --json")]
-pub struct Args {}
+pub struct Args {
+    /// First rebuild whatever is derived from the memories and disagrees with them, and fetch a damaged model again
+    #[arg(long)]
+    repair: bool,
+}
 
 lorebook_core::word_enum! {
     pub enum Verdict as "verdict" {
@@ -67,8 +74,12 @@ impl Check {
     }
 }
 
-pub fn run(_: Args, app: &App) -> Result<ExitCode> {
-    let mut checks = store_checks(app);
+pub fn run(args: Args, app: &App) -> Result<ExitCode> {
+    if args.repair && remote::is_in_use(&app.options) {
+        let hint = "Run this where the server runs, with its --database or --home.";
+        return Err(Error::new(Code::NotSupported, "A server's store cannot be repaired from here.", hint));
+    }
+    let mut checks = store_checks(args.repair, app);
     let (places, launch) = (places()?, launch(&app.options)?);
     let of_hosts: Vec<_> = Host::ALL.iter().flat_map(|&host| host_checks(host, &places, &launch, app)).collect();
     if of_hosts.is_empty() {
@@ -102,21 +113,23 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
     Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn store_checks(app: &App) -> Vec<Check> {
+fn store_checks(repair: bool, app: &App) -> Vec<Check> {
     let settings = match config::load(&app.options) {
         Ok(settings) => settings,
         Err(error) => return vec![Check::failed("settings", error)],
     };
+    let mut checks = Vec::from_iter(repair.then(|| data::repair(app)));
     let status = app.api().and_then(|api| api.status(GetStatus::default()));
-    let mut checks = match (status, remote::address(&app.options)) {
+    checks.extend(match (status, remote::address(&app.options)) {
         (Ok(status), Some(server)) => vec![Check::ok("server", server), index_check(&status)],
         (Err(error), Some(_)) => vec![Check::failed("server", error)],
         (Ok(status), None) => {
             let store = Check::ok("store", format!("{} ({})", status.store, HumanBytes(status.store_bytes)));
-            vec![store, model_check(&status, app), index_check(&status)]
+            let data = data::check(app).unwrap_or_else(|error| Check::failed(data::NAME, error));
+            vec![store, data, model_check(&status, repair && settings.embedding.download, app), index_check(&status)]
         }
         (Err(error), None) => vec![Check::failed("store", error)],
-    };
+    });
     // Opening the store has stored all that could be.
     let waiting = Spool::of(&app.options).files().len();
     if waiting > 0 {
@@ -139,16 +152,21 @@ fn store_checks(app: &App) -> Vec<Check> {
     checks
 }
 
-fn model_check(status: &Status, app: &App) -> Check {
+fn model_check(status: &Status, may_fetch: bool, app: &App) -> Check {
     let Some(model) = &status.embedding_model else {
         return Check::ok("model", "None is configured, so recall works on keywords.");
     };
     let offline = app.options.clone().with_variable("LOREBOOK_EMBEDDING_DOWNLOAD", "false");
-    match Engine::open(offline).and_then(|engine| engine.load_model()) {
+    let engine = match Engine::open(offline) {
+        Ok(engine) => engine,
+        Err(error) => return Check::failed("model", error),
+    };
+    match recovery::check_models(&engine, may_fetch).and_then(|()| engine.load_model()) {
         Ok(()) => Check::ok("model", model),
         Err(error) => {
-            let fix = if status.embedding_ready { error.hint } else { "Run `lorebook setup` to fetch it.".to_owned() };
-            Check::with_fix(Verdict::Warning, "model", format!("Recall works on keywords only. {}", error.message), fix)
+            let fetch = "Run `lorebook doctor --repair` to fetch it, with the setting embedding.download on.";
+            let fix = if may_fetch || recovery::has_model(&engine) { error.hint } else { fetch.to_owned() };
+            Check::with_fix(Verdict::Warning, "model", format!("Recall works without it. {}", error.message), fix)
         }
     }
 }

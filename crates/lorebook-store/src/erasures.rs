@@ -1,0 +1,86 @@
+//! The list of what has been erased or revoked, and doing the same to a copy of the store that has missed some of it.
+
+use lorebook_core::Result;
+
+use crate::rows::{self, COLUMNS};
+use crate::sql::params;
+use crate::{Identity, Reader, Writer};
+
+lorebook_core::word_enum! {
+    pub enum Erased as "kind of erasure" {
+        Memory = "memory",
+        Project = "project",
+        /// What is kept about a user beside their memories.
+        User = "user",
+        Token = "token",
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Erasure {
+    org: i64,
+    kind: Erased,
+    subject: String,
+    times: i64,
+}
+
+impl Erasure {
+    /// Who must [repeat](Writer::repeat_erasure) it.
+    pub fn identity(&self) -> Identity {
+        let local = Identity { org: self.org, ..Identity::local() };
+        if self.kind == Erased::User { Identity { user: self.subject.clone(), ..local } } else { local }
+    }
+}
+
+impl Reader<'_> {
+    /// Those of every organisation. A project comes before memories, as it takes its own along at far less cost.
+    pub(crate) fn erasures(&self) -> Result<Vec<Erasure>> {
+        self.all("SELECT org, kind, subject, times FROM erasures ORDER BY org, kind DESC", &[], |row| {
+            Ok(Erasure { org: row.take()?, kind: row.word()?, subject: row.take()?, times: row.take()? })
+        })
+    }
+}
+
+impl Writer<'_> {
+    /// `subjects` is a query that gives ids in a column `id`, with `value` as `?3`.
+    pub(crate) fn note_erasures(&self, kind: Erased, subjects: &str, value: &str) -> Result<()> {
+        if self.is_postgres() {
+            return Ok(());
+        }
+        let sql = format!(
+            "INSERT INTO erasures SELECT DISTINCT ?1, ?4, id, 1 FROM ({subjects}) WHERE true
+             ON CONFLICT DO UPDATE SET times = times + 1"
+        );
+        self.execute(&sql, params![value, kind.as_str()]).map(drop)
+    }
+
+    pub(crate) fn note_erasure(&self, kind: Erased, id: &str) -> Result<()> {
+        self.note_erasures(kind, "SELECT ?3 AS id", id)
+    }
+
+    /// Does what another copy of the store has done, unless this one has too. Returns how many memories went.
+    pub(crate) fn repeat_erasure(&mut self, erasure: &Erasure) -> Result<usize> {
+        let Erasure { kind, subject, times, .. } = erasure;
+        let key = params![kind.as_str(), subject, *times];
+        if self
+            .count("SELECT count(*) FROM erasures WHERE org = ?1 AND kind = ?3 AND subject = ?4 AND times >= ?5", key)?
+            > 0
+        {
+            return Ok(0);
+        }
+        let erased = match kind {
+            Erased::Memory => {
+                let sql = format!("SELECT {COLUMNS} FROM memories WHERE org = ?1 AND id = ?3");
+                match self.one(&sql, params![subject], rows::read)? {
+                    Some(record) => self.erase(&record).map(|()| 1)?,
+                    None => 0,
+                }
+            }
+            Erased::Project => self.delete_project(subject)?,
+            Erased::User => self.erase_own_traces().map(|()| 0)?,
+            Erased::Token => self.revoke_token(subject).map(|()| 0)?,
+        };
+        self.execute("INSERT INTO erasures VALUES (?1, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET times = ?5", key)?;
+        Ok(erased)
+    }
+}
