@@ -23,7 +23,7 @@ pub fn start_child_if_due(api: &dyn Api, options: &Options) {
     }
     let Ok(launch) = options.create_home().and_then(|()| launch(options)) else { return };
     let mut child = Command::new(launch.program);
-    child.args(["maintain", "--due", "--seconds", &RUN_SECONDS.to_string()]).args(launch.options);
+    child.args(["maintain", "--due-only", "--seconds", &RUN_SECONDS.to_string()]).args(launch.options);
     child.envs(options.database_url().map(|url| ("LOREBOOK_DATABASE", url)));
     // A host waits for a hook's pipes to close, and may end its whole process group.
     child.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).current_dir(options.home());

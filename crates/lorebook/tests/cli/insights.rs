@@ -84,7 +84,7 @@ fn what_hooks_capture_becomes_instructions_that_reach_the_model() {
     }
 
     let later = sandbox.after_days(3);
-    later.direct().json(&["maintain", "--due"]);
+    later.direct().json(&["maintain", "--due-only"]);
     let suggested = later.json(&["insights", "suggest"])["insights"].clone();
     assert_eq!(sorted(each(&suggested, "type")), ["correction_pattern", "high_value_memory", "recurring_error"]);
     for id in each(&suggested, "id") {

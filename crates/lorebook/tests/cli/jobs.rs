@@ -66,7 +66,7 @@ fn a_year_gives_the_same_values_however_often_the_jobs_run() {
 #[test]
 fn a_background_run_does_what_is_due() {
     let sandbox = Sandbox::new().direct();
-    let due = |sandbox: Sandbox| each(&sandbox.json(&["maintain", "--due"])["jobs"], "job");
+    let due = |sandbox: Sandbox| each(&sandbox.json(&["maintain", "--due-only"])["jobs"], "job");
     assert!(due(sandbox.with("LOREBOOK_JOBS_BACKGROUND", "off")).is_empty());
     assert_eq!(due(sandbox.clone()).len(), 4);
     assert!(due(sandbox.at("2026-03-01T09:59:00Z")).is_empty());
@@ -93,12 +93,12 @@ fn a_killed_job_leaves_a_consistent_store_and_a_lease_that_lapses() {
         let contents = each(&sandbox.json(&["list", "--limit", "10000"])["memories"], "content");
         (contents.len(), contents.iter().map(|content| content.matches("note").count()).sum::<usize>())
     };
-    assert_eq!(later.json(&["maintain", "--due"])["jobs"], json!([]), "the lease should still hold");
+    assert_eq!(later.json(&["maintain", "--due-only"])["jobs"], json!([]), "the lease should still hold");
     let (memories, kept) = notes(&later);
     assert!((301..3_000).contains(&memories) && kept == 3_000, "{memories} memories hold {kept} notes");
 
     let next_day = sandbox.after_days(11);
-    assert!(counted(&next_day.json(&["maintain", "--due"]), "consolidate", "consolidated") > 0);
+    assert!(counted(&next_day.json(&["maintain", "--due-only"]), "consolidate", "consolidated") > 0);
     assert_eq!(notes(&next_day), (300, 3_000));
 }
 

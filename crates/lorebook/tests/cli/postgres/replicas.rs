@@ -122,7 +122,7 @@ fn caps_names_versions_keys_uses_and_the_jobs_hold_under_a_race() {
     assert!(sent.iter().all(|reply| reply.ok()["text"].as_str().unwrap().contains(prompt)));
     assert_eq!(shop.json(&["show", "lockfile"])["memories"][0]["uses"], 12);
 
-    let due = || shop.with("LOREBOOK_JOBS_BACKGROUND", "true").json(&["maintain", "--due"]);
+    let due = || shop.with("LOREBOOK_JOBS_BACKGROUND", "true").json(&["maintain", "--due-only"]);
     thread::scope(|threads| (0..4).for_each(|_| drop(threads.spawn(due))));
     let jobs = shop.json(&["activity"])["jobs"].take();
     assert_eq!(Vec::from_iter(jobs.as_array().unwrap().iter().map(|job| job["run_count"].clone())), [0, 1, 1, 1, 1]);
