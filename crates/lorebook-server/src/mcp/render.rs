@@ -65,6 +65,7 @@ pub(super) fn refusal(mut error: Error) -> String {
         Code::MemoryVersionConflict => "Read it again, then retry with its new version.",
         Code::MemoryScopeFull => "Merge memories with consolidate, or save this one with load search.",
         Code::MemoryTooLong => "Shorten it, or use load index (with a description) or search.",
+        Code::StoreUnavailable => "Go on without memory, and tell the user that `lorebook doctor` names the fix.",
         _ => &error.hint,
     };
     error.hint = hint.to_owned();

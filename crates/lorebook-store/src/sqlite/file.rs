@@ -21,11 +21,18 @@ pub struct FileId(u64, u64);
 
 impl FileId {
     pub fn of(path: &Path) -> Option<Self> {
-        let metadata = path.metadata().ok()?;
+        Self::from(&path.metadata().ok()?)
+    }
+
+    pub fn unless_empty(path: &Path) -> Option<Self> {
+        Self::from(&path.metadata().ok().filter(|file| file.len() >= SMALLEST_PAGE)?)
+    }
+
+    fn from(metadata: &fs::Metadata) -> Option<Self> {
         #[cfg(unix)]
         return Some(Self(
-            std::os::unix::fs::MetadataExt::dev(&metadata),
-            std::os::unix::fs::MetadataExt::ino(&metadata),
+            std::os::unix::fs::MetadataExt::dev(metadata),
+            std::os::unix::fs::MetadataExt::ino(metadata),
         ));
         // Elsewhere an open database cannot be replaced.
         #[cfg(not(unix))]

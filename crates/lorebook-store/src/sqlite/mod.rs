@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use lorebook_core::Result;
+use rusqlite::config::DbConfig;
 
 use crate::store::STEPS;
 use crate::{Durability, Identity, Part, Patience, Reader, Writer};
@@ -46,6 +47,13 @@ impl Sqlite {
     pub fn open_with_steps(path: &Path, patience: Patience, steps: &[&str]) -> Result<Self> {
         let store = Self::at(path, patience);
         store.release(store.link(steps)?);
+        Ok(store)
+    }
+
+    /// Opens a file as it is, for one query.
+    fn in_any_format(path: &Path, patience: Patience) -> Result<Self> {
+        let store = Self::at(path, patience);
+        store.release(Link { connection: store.connect()?, file: FileId::of(path) });
         Ok(store)
     }
 
@@ -100,11 +108,14 @@ impl Sqlite {
         Ok(Link { connection, file })
     }
 
-    /// A connection to a file that has been replaced would go on reading it, and write where nobody looks.
+    /// A connection to a file that has been replaced or emptied would go on writing where nobody looks.
     fn acquire(&self) -> Result<Link> {
-        let file = FileId::of(&self.path);
+        let file = FileId::unless_empty(&self.path);
         let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        idle.retain(|link| link.file == file);
+        for stale in idle.extract_if(.., |link| link.file != file) {
+            // Closing must not move the log into what is left of the file.
+            let _ = stale.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+        }
         let link = idle.pop();
         drop(idle);
         link.map_or_else(|| self.link(STEPS), Ok)

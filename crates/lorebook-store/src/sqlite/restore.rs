@@ -13,10 +13,10 @@ use super::backups::{self, Backup, Backups, Reason, unused_name};
 use super::driver::{self, busy, failure, is_corruption};
 use super::file::{self, Draft, FileId};
 use super::migrate::{self, Format};
+use crate::Identity;
 use crate::erase::SCRUB_PENDING;
 use crate::index::new_epoch;
 use crate::store::STEPS;
-use crate::{Identity, Patience};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Restored {
@@ -94,9 +94,10 @@ impl Backups {
 
     /// Each backup in the folder has been told of every erasure, so they can answer for a store that cannot.
     fn catch_up_on_erasures(&self, copy: &Sqlite, restored: &mut Restored) -> Result<()> {
+        // Every format has the list. Opening a damaged file could change it, and so could opening an empty one.
         let erasures_in = |path: &Path| {
-            let is_there = file::size(path) > 0;
-            is_there.then(|| Sqlite::at(path, Patience { migrate: false, ..self.store.patience }).erasures().ok())?
+            let is_fit = !file::is_emptied(path) && Backup::at(path).reason != Reason::Damaged;
+            is_fit.then(|| Sqlite::in_any_format(path, self.store.patience).ok()?.erasures().ok())?
         };
         let in_store = erasures_in(&self.store.path);
         let is_readable = in_store.is_some();

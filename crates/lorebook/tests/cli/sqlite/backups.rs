@@ -195,6 +195,17 @@ fn erasing_reaches_the_homes_backups_and_a_restore_revives_no_text_and_no_token(
 }
 
 #[test]
+fn going_back_from_a_newer_format_repeats_its_erasures() {
+    let shop = local();
+    let id = shop.remember("zebra", "");
+    back_up(&shop, &["outside.db"]);
+    shop.json(&["forget", &id, "--erase"]);
+    rusqlite::Connection::open(store_of(&shop)).unwrap().execute_batch("PRAGMA user_version = 999").unwrap();
+    let restored = shop.json(&["backup", "--restore", "outside.db"]);
+    assert_eq!((&restored["left_out"], &restored["warnings"]), (&json!(1), &json!([])));
+}
+
+#[test]
 fn an_erasure_waits_for_a_backup_in_the_making_and_deletes_only_what_it_cannot_edit() {
     let shop = local();
     let id = shop.remember("zebra", "");

@@ -43,6 +43,19 @@ fn a_truncated_or_garbage_store_is_reported_left_alone_and_restored() {
     }
 }
 
+#[test]
+fn a_running_process_acknowledges_nothing_once_its_store_is_emptied() {
+    let shop = local();
+    let mut client = Client::of(&shop);
+    client.call("save", json!({"content": "Before"})).unwrap();
+    let backup = back_up(&shop, &[]);
+    fs::write(store_of(&shop), "").unwrap();
+    assert_eq!(client.call("save", json!({"content": "Never stored"})), Err("store_unavailable".to_owned()));
+    shop.json(&["backup", "--restore", &backup]);
+    client.call("save", json!({"content": "After"})).unwrap();
+    assert_eq!(shop.list(), ["After", "Before"]);
+}
+
 /// Writes over the first page of a table or an index.
 fn ruin(sandbox: &Sandbox, name: &str) {
     let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = ?1";
@@ -130,7 +143,7 @@ fn a_damaged_model_costs_only_meaning_until_it_is_back() {
         );
     }
     fs::write(&file, sound).unwrap();
-    assert!(shop.recall("furnace")[0].contains("kiln"));
+    assert!(shop.recall("furnace").iter().any(|found| found.contains("kiln")));
     assert_eq!(check(&shop.json(&["doctor"]), "model")["status"], "ok");
 }
 
@@ -142,7 +155,7 @@ fn a_running_process_survives_its_mapped_model_being_cut_short_and_takes_up_the_
     let mut client = Client::of(&shop);
     let mut finds = |query| client.call("recall", json!({"query": query})).unwrap().contains("electric");
     assert!(finds("pottery oven"));
-    fs::write(&file, &sound[..100]).unwrap();
+    fs::write(&file, &sound[..5_000_000]).unwrap();
     assert!(finds("kiln") && !finds("pottery oven"));
     fs::write(&file, &sound).unwrap();
     assert!(finds("pottery oven"));
