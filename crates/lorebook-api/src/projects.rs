@@ -47,6 +47,8 @@ requests! {
         pub paths: Vec<String>,
         /// The repository around the working folder, to be registered if no path is known.
         pub repository: Option<Folder>,
+        /// The session that is asking. Once it has a project it keeps that one, whatever the folder.
+        pub session: Option<String>,
     }
 }
 
@@ -103,7 +105,10 @@ responses! {
         pub path: Option<String>,
         /// Whether it was registered just now.
         pub created: bool,
-        /// The name of an older project with the same remote, which the user may want to link to instead.
+        /// Whether it is the repository's alone and has no `always` or `index` memory yet, and so may be a mistake.
+        pub unused: bool,
+        /// The name of an older project with the same remote, which the user may want to link to instead. It is given
+        /// until the folder has a project that is in use.
         pub same_remote: Option<String>,
     }
 }

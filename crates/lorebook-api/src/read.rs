@@ -5,7 +5,7 @@ requests! {
     pub struct Show {
         /// The scope to read from.
         pub scope: Option<String>,
-        /// Look in every scope.
+        /// Look in every scope. A name then gives each scope's live memory of that name.
         pub all: bool,
         /// Their names or ids.
         pub refs: Vec<String>,

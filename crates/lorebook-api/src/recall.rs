@@ -1,5 +1,8 @@
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
 use crate::{Citation, Kind, Load, Memory, Timestamp};
 
 requests! {
@@ -12,8 +15,10 @@ requests! {
         /// Any text.
         pub query: String,
         /// How many results; 10 by default.
+        #[serde(alias = "limit")]
         pub k: Option<usize>,
         /// Only memories of one of these kinds.
+        #[serde(alias = "kind", deserialize_with = "one_or_more")]
         pub kinds: Vec<Kind>,
         /// Only memories in this tier.
         pub load: Option<Load>,
@@ -21,13 +26,16 @@ requests! {
         pub block: Option<String>,
         /// Only memories with all of these tags.
         pub tags: Vec<String>,
-        /// Only what happened at or after this.
+        /// Only what happened at or after this. A date such as 2026-03-01 means its start, in UTC.
+        #[serde(deserialize_with = "lorebook_core::time::read_start")]
         #[schemars(with = "Option<crate::Rfc3339>")]
         pub since: Option<Timestamp>,
-        /// Only what happened at or before this.
+        /// Only what happened at or before this. A date means its end.
+        #[serde(deserialize_with = "lorebook_core::time::read_end")]
         #[schemars(with = "Option<crate::Rfc3339>")]
         pub until: Option<Timestamp>,
-        /// Answer from what was current at this time.
+        /// Answer from what was current at this time. A date means its end.
+        #[serde(deserialize_with = "lorebook_core::time::read_end")]
         #[schemars(with = "Option<crate::Rfc3339>")]
         pub as_of: Option<Timestamp>,
         /// The most characters of content in all. A result that does not fit whole is given as its best passage.
@@ -74,4 +82,10 @@ responses! {
         #[serde(skip_serializing_if = "Option::is_none")]
         pub signals: Option<BTreeMap<String, f64>>,
     }
+}
+
+/// `list` and `remember` take one `kind`, so a caller may well send that here.
+fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Kind>, D::Error> {
+    let given = Value::deserialize(deserializer)?;
+    Vec::deserialize(if given.is_array() { given } else { Value::Array(vec![given]) }).map_err(serde::de::Error::custom)
 }

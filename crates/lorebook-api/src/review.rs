@@ -6,7 +6,7 @@ word_enum! {
     /// Why something is up for review.
     #[derive(Default)]
     pub enum Concern as "review type" {
-        /// Two memories are close, and differ in a negation, number or name.
+        /// Two memories are close, and differ in a negation, a number, a name or just one word.
         #[default]
         Conflict = "conflict",
         /// Two memories may say the same.

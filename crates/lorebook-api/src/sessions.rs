@@ -1,6 +1,6 @@
 use lorebook_core::word_enum;
 
-use crate::{Citation, Delivery, Included, Memory, Mention, Reason, SessionSettings, Timestamp};
+use crate::{Budget, Citation, Delivery, Included, Memory, Mention, Reason, SessionSettings, Timestamp};
 
 requests! {
     /// Which sessions to list.
@@ -42,6 +42,8 @@ requests! {
         pub scope: Option<String>,
         /// The language model to list notes for. By default the configured one, else the one last seen.
         pub model: Option<String>,
+        /// Citations whose files have changed or gone.
+        pub outdated: Vec<Citation>,
     }
 }
 
@@ -105,6 +107,8 @@ responses! {
         pub session: SessionSummary,
         /// Its settings, each with its source.
         pub settings: SessionSettings,
+        /// The most that its host accepts at once. It wins over a higher budget.
+        pub cap: Option<Budget>,
         /// Every block, oldest first.
         pub deliveries: Vec<Delivery>,
         /// The size of the index as of the last block.
@@ -137,7 +141,7 @@ responses! {
         pub reason: Option<Reason>,
         /// The same, in a sentence or two.
         pub explanation: String,
-        /// The command that would get it to the model.
+        /// The command that would get it to the model, or else the `why` to ask next.
         pub fix: Option<String>,
         /// The latest blocks that carried it, newest first.
         pub deliveries: Vec<Sighting>,
@@ -182,14 +186,18 @@ responses! {
         pub notes: Vec<Included>,
         /// The size of the opening block.
         pub block_chars: usize,
-        /// The most that it may be.
+        /// The most that it may be: the budget, or `cap` if that is lower.
         pub budget: usize,
+        /// The cap of the host of the caller's latest session here, if it is no higher than the budget.
+        pub cap: Option<Budget>,
         /// The size of the whole index.
         pub index_chars: usize,
         /// The part of the budget that is guaranteed to the index.
         pub index_budget: usize,
         /// How many memories do not fit the block.
         pub unplaced: usize,
+        /// How many items wait for review, counted up to 100.
+        pub to_review: usize,
         /// What the user should know.
         pub warnings: Vec<String>,
     }

@@ -13,7 +13,8 @@ requests! {
         pub projects: Option<Vec<String>>,
         /// The most requests in a minute, on each server.
         pub rate_limit: Option<u32>,
-        /// When it stops working; never by default.
+        /// When it stops working; never by default. A date means its start, in UTC.
+        #[serde(deserialize_with = "lorebook_core::time::read_start")]
         #[schemars(with = "Option<crate::Rfc3339>")]
         pub expires_at: Option<Timestamp>,
     }

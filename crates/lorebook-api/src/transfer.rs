@@ -1,4 +1,4 @@
-use crate::Error;
+use crate::{Error, Load};
 
 requests! {
     /// One batch of an import.
@@ -9,6 +9,10 @@ requests! {
         pub records: Vec<ImportRecord>,
         /// Whether they come from an export of a whole store, to be restored as they were.
         pub restore: bool,
+        /// Make the new memories private, whatever they say. Not for a restore.
+        pub private: bool,
+        /// Move a memory that is here already to the `load` given beside its record.
+        pub move_existing: bool,
         /// The `change` of an earlier batch, so that the whole import is undone as one.
         pub change: Option<String>,
         /// Report what would happen, and store nothing.
@@ -51,6 +55,8 @@ requests! {
         pub occurrence: u32,
         /// The record, in the native format.
         pub record: serde_json::Value,
+        /// The tier for a new memory, whatever the record says.
+        pub load: Option<Load>,
         /// Its file, if an edit there should update the memory.
         pub note: Option<NoteFile>,
     }

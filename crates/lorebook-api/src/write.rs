@@ -42,7 +42,8 @@ requests! {
         pub role: Option<String>,
         /// The speaker's name.
         pub author: Option<String>,
-        /// When it happened; now by default.
+        /// When it happened; now by default. A date such as 2026-03-01 means its start, in UTC.
+        #[serde(deserialize_with = "lorebook_core::time::read_start")]
         #[schemars(with = "Option<crate::Rfc3339>")]
         pub at: Option<Timestamp>,
         /// The source's own id for it.

@@ -1,5 +1,8 @@
 //! The one error that every surface reports: a stable code, what happened, and what to do next.
 
+use std::any::Any;
+use std::io::{self, ErrorKind};
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -181,8 +184,15 @@ impl Error {
 
     /// A failure to `verb` the file at `path`.
     #[doc(hidden)]
-    pub fn file(verb: &str, path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
+    pub fn file(verb: &str, path: &std::path::Path, cause: impl std::fmt::Display + 'static) -> Self {
         let message = format!("Cannot {verb} {}: {cause}.", path.display());
-        Self::new(Code::FileError, message, "Check the path, its permissions and the free disk space.")
+        let hint = match (&cause as &dyn Any).downcast_ref::<io::Error>().map(io::Error::kind) {
+            Some(ErrorKind::NotFound | ErrorKind::NotADirectory) => "Check the path, and the folder that you are in.",
+            Some(ErrorKind::IsADirectory) => "Name a file, not a folder.",
+            Some(ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => "Check its owner and permissions.",
+            Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => "Free some disk space.",
+            _ => "Check the path, its permissions and the free disk space.",
+        };
+        Self::new(Code::FileError, message, hint)
     }
 }

@@ -54,7 +54,7 @@ pub fn overlay_key(model: &str) -> Result<String> {
         let message = format!("An overlay is for one model, and {:?} is not a model's id.", text::clip(model, 60));
         return Err(Error::invalid(
             message,
-            "Give the id that `lorebook status` shows, or save a note with --model PATTERN.",
+            "Give the id that `lorebook status` shows, or save a note with `--model PATTERN`.",
         ));
     }
     Ok(key)
@@ -74,6 +74,12 @@ pub fn matches(pattern: &str, model: &str) -> bool {
     }
     let names = [bare_id(model), key(model), model.trim().to_owned()];
     glob(pattern).map(|glob| glob.compile_matcher()).is_some_and(|glob| names.iter().any(|name| glob.is_match(name)))
+}
+
+/// `*opus*` for `opus`: what was probably meant by a bare word, since a pattern must match a whole id.
+pub fn widened(pattern: &str) -> Option<String> {
+    let word = pattern.trim();
+    (word.chars().all(char::is_alphabetic) && !word.eq_ignore_ascii_case(SMALL)).then(|| format!("*{word}*"))
 }
 
 /// Whether a memory with these patterns loads for `model`. One with patterns never loads for an unknown model.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{Record, digest};
+use crate::{Load, Record, Visibility, digest};
 
 /// The metadata key of [`Synced`]. Kept in the memory, it is undone, exported and erased with it.
 const SYNCED: &str = "synced";
@@ -20,6 +20,9 @@ pub struct Synced {
     pub written: String,
     /// The memory's, which differs if a secret was masked or the tier was full.
     pub stored: String,
+    /// The tier and visibility that the file gave. An import's options may have given the memory others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub given: Option<(Load, Visibility)>,
 }
 
 /// Which side has been edited since the two last agreed.
@@ -43,13 +46,27 @@ impl Synced {
 
     /// Compares this file with the memory that it stands for.
     pub fn against(&self, memory: &Record) -> Edited {
-        let last = Self::of(memory).filter(|last| (&last.file, &last.base) == (&self.file, &self.base));
-        let agreed = last.map(|last| (last.written, last.stored)).or(self.base.clone().zip(self.base.clone()));
+        let agreed =
+            self.last_in(memory).map(|last| (last.written, last.stored)).or(self.base.clone().zip(self.base.clone()));
         match agreed {
             Some((written, _)) if written == self.written => Edited::NotTheFile,
             Some((_, stored)) if stored == fingerprint(memory) && memory.is_live() => Edited::OnlyTheFile,
             _ => Edited::Both,
         }
+    }
+
+    /// As [`with_edits`], but the tier and the visibility change only if the file's own have.
+    pub fn apply(&self, memory: &Record, file: &Record) -> Record {
+        let mut edited = with_edits(memory, file);
+        if let Some((load, visibility)) = self.last_in(memory).and_then(|last| last.given) {
+            edited.load = if file.load == load { memory.load } else { file.load };
+            edited.visibility = if file.visibility == visibility { memory.visibility } else { file.visibility };
+        }
+        edited
+    }
+
+    fn last_in(&self, memory: &Record) -> Option<Self> {
+        Self::of(memory).filter(|last| (&last.file, &last.base) == (&self.file, &self.base))
     }
 }
 
@@ -65,7 +82,7 @@ pub fn fingerprint(record: &Record) -> String {
 }
 
 /// `memory` with what `file` says. Where it came from, its use and its place in history stay.
-pub fn with_edits(memory: &Record, file: &Record) -> Record {
+fn with_edits(memory: &Record, file: &Record) -> Record {
     let Record { name, description, content, load, kind, block, visibility, tags, pinned, .. } = file.clone();
     Record {
         name,

@@ -3,6 +3,7 @@
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Span};
+use serde::{Deserialize, Deserializer};
 
 use crate::{Error, Result, Timestamp, text};
 
@@ -95,6 +96,21 @@ pub fn parse_future(written: &str, now: Timestamp) -> Result<Timestamp> {
         let span = written.trim().to_lowercase().parse::<Span>().map_err(|_| error.clone())?;
         Ok(now.to_zoned_datetime(TimeZone::UTC).checked_add(span).map_err(|_| error)?.timestamp())
     })
+}
+
+/// Deserializes a time as [`parse`] reads it. A day gives its first instant.
+pub fn read_start<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
+    Ok(read_period(deserializer)?.map(|period| period.start))
+}
+
+/// As [`read_start`], but a day gives its last instant.
+pub fn read_end<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
+    Ok(read_period(deserializer)?.map(|period| period.end))
+}
+
+fn read_period<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Period>, D::Error> {
+    let period = Option::<String>::deserialize(deserializer)?.as_deref().map(parse).transpose();
+    period.map_err(|error| serde::de::Error::custom(format_args!("{error} {}", error.hint)))
 }
 
 /// Seconds since 1970, or milliseconds if the number is too large to be seconds.

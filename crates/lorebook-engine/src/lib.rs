@@ -20,6 +20,7 @@ mod call;
 pub mod config;
 mod embedding;
 mod gate;
+mod hints;
 mod jobs;
 mod journal;
 mod local_model;
@@ -112,6 +113,12 @@ impl Engine {
         &self.0.settings
     }
 
+    /// Where its store is, without any password.
+    #[doc(hidden)]
+    pub fn location(&self) -> String {
+        self.0.store.location()
+    }
+
     /// Downloads the embedding model now, if it is missing or damaged, rather than on first use.
     pub fn fetch_model(&self) -> Result<()> {
         self.0.embedding.fetch()
@@ -175,7 +182,7 @@ macro_rules! delegate {
             $(fn $name(&self, request: lorebook_api::$request) -> Result<lorebook_api::$response> {
                 let call = self.call();
                 call.require(Role::$role, concat!("The operation `", stringify!($name), "`"))?;
-                call.store.retrying(request, |request| call.$name(request))
+                call.store.retrying(request, |request| call.$name(request)).map_err(|error| hints::worded_for(call.surface, error))
             })+
         }
     };

@@ -1,6 +1,8 @@
 //! From what a caller typed to a scope, a session or a memory. Every rule about reaching across scopes is here.
 
-use lorebook_api::{Code, Error, Project, Result, Visibility};
+use std::collections::HashSet;
+
+use lorebook_api::{Code, Error, Project, Result, State, Visibility};
 use lorebook_core::context::Session;
 use lorebook_core::overrides::Overrides;
 use lorebook_core::record::{GENERAL, GLOBAL};
@@ -86,7 +88,7 @@ pub enum Reach {
     Own,
     /// Those, then the global ones.
     Inherited,
-    /// Any scope, by id.
+    /// Those, then any scope's.
     Anywhere,
 }
 
@@ -156,10 +158,14 @@ impl Call<'_> {
         // A teammate may share a name that this user has kept private. An edit meant for that must not be published.
         let is_farther = |record: &Record| (record.scope != scope.id, record.visibility == Visibility::Shared);
         let named = scopes.iter().map(|scope| reader.named(scope, &reference)).collect::<Result<Vec<_>>>()?;
-        Ok(named
+        let nearest = named
             .into_iter()
             .flatten()
-            .min_by_key(|record| (!record.is_live(), self.is_expired(record), is_farther(record))))
+            .min_by_key(|record| (!record.is_live(), self.is_expired(record), is_farther(record)));
+        match nearest {
+            None if reach == Reach::Anywhere => Ok(reader.named_anywhere(&reference)?.into_iter().next()),
+            nearest => Ok(nearest),
+        }
     }
 
     /// As [`Self::look_up`], with a helpful error if there is none.
@@ -169,7 +175,7 @@ impl Call<'_> {
         }
         let known = reader.names(&scope.id)?;
         let hint = if self.look_up(reader, scope, reference, Reach::Inherited)?.is_some() {
-            "It is a global memory, which a project can only read. Pass --global to change it.".to_owned()
+            "It is a global memory, which a project can only read. Pass `--global` to change it.".to_owned()
         } else if let Some(nearest) = names::nearest(reference, known.iter().map(String::as_str)) {
             format!("Did you mean {nearest:?}?")
         } else {
@@ -188,11 +194,28 @@ impl Call<'_> {
     ) -> Result<Record> {
         let record = self.find(reader, scope, reference, Reach::Own)?;
         if !record.is_live() {
-            let hint = format!("Bring it back with `lorebook restore {}`.", record.id);
+            let hint = match successor_of(reader, &record)? {
+                Some(successor) => format!("Change its successor, {}, instead.", successor.label()),
+                None => format!("Bring it back with `lorebook restore {}`.", record.id),
+            };
             return Err(not_found(format!("The memory {} is {}.", record.label(), record.state), hint));
         }
         check_version(&record, version).map(|()| record)
     }
+}
+
+/// The live memory that stands in a superseded one's place, after however many steps.
+pub fn successor_of(reader: &Reader<'_>, record: &Record) -> Result<Option<Record>> {
+    let next = |record: &Record| record.superseded_by.clone().filter(|_| record.state == State::Superseded);
+    // An import can bring a circle.
+    let (mut id, mut seen) = (next(record), HashSet::new());
+    while let Some(unseen) = id.filter(|id| seen.insert(id.clone())) {
+        match reader.memory(&unseen)?.filter(|successor| successor.scope == record.scope) {
+            Some(successor) if successor.is_live() => return Ok(Some(successor)),
+            successor => id = successor.as_ref().and_then(next),
+        }
+    }
+    Ok(None)
 }
 
 pub fn check_version(record: &Record, expected: Option<u32>) -> Result<()> {

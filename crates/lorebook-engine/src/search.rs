@@ -93,6 +93,8 @@ impl Call<'_> {
         let (embedding, text) = (self.embedding, text_to_embed(text, &authors));
         match while_opening(reader, &shelves, || embedding.of_query(&text)) {
             Ok(meaning) => prepared.meaning = Some(meaning),
+            // The user has chosen to have no model, and needs no advice about that.
+            Err(_) if embedding.label().is_none() => prepared.warnings.push("Searched by keywords only.".to_owned()),
             Err(error) => prepared.warnings.push(format!("Searched by keywords only. {error} {}", error.hint)),
         }
         if self.pace == Pace::Hurried {

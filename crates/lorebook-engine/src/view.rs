@@ -28,12 +28,28 @@ impl Viewer<'_> {
     pub fn frame(&self) -> Frame<'_> {
         Frame { scope: &self.scope.name, handle: self.handle.as_deref() }
     }
+
+    /// The host's cap, if that and not the budget is what limits the block.
+    pub fn binding_cap(&self) -> Option<Budget> {
+        self.cap.filter(|cap| cap.limit <= self.settings.budget.value)
+    }
 }
 
 pub struct View {
     pub plan: Plan,
     /// What the plan chose from.
     pub records: Vec<Record>,
+    /// See [`Viewer::binding_cap`].
+    pub cap: Option<Budget>,
+}
+
+impl View {
+    /// What to say if the host's cap leaves anything out.
+    pub fn cap_notice(&self) -> Option<String> {
+        let is_crowded_out = |omitted: &Omitted| matches!(omitted.reason, Reason::BudgetExhausted | Reason::TooLong);
+        let cap = self.cap.filter(|_| self.plan.omitted.iter().any(is_crowded_out))?;
+        Some(format!("Your agent accepts at most {cap} at once, whatever the budget, and not everything fits."))
+    }
 }
 
 /// What a change did to the opening block, for its author.
@@ -47,7 +63,24 @@ impl Call<'_> {
     pub fn viewer<'v>(&self, scope: &'v Scope, session: &Session, outdated: &'v [Citation]) -> Viewer<'v> {
         let model = session.model_in(self.settings).map(str::to_owned);
         let handle = (!session.id.is_empty()).then(|| lorebook_core::context::handle_of(&session.id));
-        Viewer { scope, model, settings: session.settings_in(self.settings), handle, cap: None, outdated }
+        Viewer { scope, model, settings: session.settings_in(self.settings), handle, cap: session.cap, outdated }
+    }
+
+    /// The user's latest session that reads `scope`. Every session reads `global`.
+    pub fn latest_session(&self, reader: &Reader<'_>, scope: &Scope) -> Result<Option<Session>> {
+        let since = self.settings.retention.receipts_since(self.now);
+        if scope.is_global() {
+            Ok(reader.sessions(None, since, 0, 1)?.pop())
+        } else {
+            reader.latest_session(&scope.id, since)
+        }
+    }
+
+    /// A new session in `scope`, with the cap of the host that the user last worked in there.
+    pub fn next_session(&self, reader: &Reader<'_>, scope: &Scope) -> Result<Session> {
+        let capped = self.latest_session(reader, scope)?.filter(|latest| latest.cap.is_some());
+        // With an id, the block's frame takes the room that it takes in a hook.
+        Ok(capped.map(|Session { id, cap, .. }| Session { id, cap, ..Session::default() }).unwrap_or_default())
     }
 
     pub fn view(&self, reader: &Reader<'_>, viewer: &Viewer<'_>) -> Result<View> {
@@ -68,12 +101,12 @@ impl Call<'_> {
         let budget = Budget::within(viewer.settings.budget.value, viewer.cap);
         let plan =
             Plan::new(&records, &overrides, &viewer.audience(), &viewer.frame(), budget, self.settings, self.now);
-        Ok(View { plan, records })
+        Ok(View { plan, records, cap: viewer.binding_cap() })
     }
 
     /// The view that a new session would get.
     pub fn default_view(&self, reader: &Reader<'_>, scope: &Scope) -> Result<View> {
-        self.view(reader, &self.viewer(scope, &Session::default(), &[]))
+        self.view(reader, &self.viewer(scope, &self.next_session(reader, scope)?, &[]))
     }
 
     /// The view to compare with once `written` is stored, unless that cannot affect the opening block.
@@ -110,6 +143,11 @@ impl Call<'_> {
         let tiers = Load::ALL.iter().copied().filter(|&load| written.iter().any(|record| record.load == load));
         warnings.extend(tiers.flat_map(|load| self.crowding(scope, &after, load)));
         for note in written.iter().filter(|record| !record.models.is_empty()) {
+            for (word, wider) in note.models.iter().filter_map(|word| Some((word, model::widened(word)?))) {
+                warnings.push(format!(
+                    "The pattern {word} matches only a model with just that id. {wider} matches any id with that word."
+                ));
+            }
             let overlaps =
                 |a: &String| note.models.iter().any(|b| a == b || model::matches(a, b) || model::matches(b, a));
             let stack =
@@ -121,6 +159,7 @@ impl Call<'_> {
         let is_written = |omitted: &&Omitted| written.iter().any(|record| record.id == omitted.id);
         let still_out = after.plan.omitted.iter().filter(|omitted| omitted.reason.is_lack_of_room()).filter(is_written);
         displaced.extend(still_out.filter(|omitted| !displaced.contains(omitted)).cloned().collect::<Vec<_>>());
+        warnings.extend(after.cap_notice().filter(|_| !displaced.is_empty()));
         Ok(Advice { displaced, warnings })
     }
 
@@ -134,7 +173,7 @@ impl Call<'_> {
         if let Some(first) = expiring.iter().filter_map(|record| retention.expiry(record)).min() {
             let labels = expiring.iter().take(5).map(|record| record.label()).collect::<Vec<_>>().join(", ");
             let (count, date) = (count_of(expiring.len(), "memory", "memories"), time::date(first));
-            notices.push(format!("{count} will expire from {date} ({labels}). `lorebook confirm REF` keeps one."));
+            notices.push(format!("{count} will expire from {date} ({labels}). `lorebook confirm REF...` keeps them."));
         }
         // With no block, there is no footer to count them.
         let expired = view.plan.omitted.iter().filter(|omitted| omitted.reason == Reason::Expired).count();

@@ -60,6 +60,10 @@ pub struct Options {
     pub format: Option<Format>,
     /// The tier for every note, whatever its file says.
     pub load: Option<Load>,
+    /// Whether notes that were imported before move to `load` too.
+    pub move_existing: bool,
+    /// Whether new memories are private, whatever their files say.
+    pub private: bool,
     pub dates: Option<DayOrder>,
     pub dry_run: bool,
 }

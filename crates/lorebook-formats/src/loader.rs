@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use lorebook_api::{Api, Bookmark, Code, Error, Import, ImportRecord, Imported, NoteFile, Refusal, Result, build};
+use lorebook_api::{
+    Api, Bookmark, Code, Error, Import, ImportRecord, Imported, Load, NoteFile, Refusal, Result, build,
+};
 use lorebook_core::native::{Header, repeat_key};
 use serde_json::Value;
 
@@ -45,7 +47,12 @@ impl<'a> Loader<'a> {
             options,
             routes: Routes::default(),
             report: Report::default(),
-            batch: build!(Import { dry_run: options.dry_run, new_scope: options.chosen.is_none() }),
+            batch: build!(Import {
+                dry_run: options.dry_run,
+                new_scope: options.chosen.is_none(),
+                private: options.private,
+                move_existing: options.move_existing
+            }),
             batch_bytes: 0,
             places: Vec::new(),
             file: None,
@@ -77,6 +84,11 @@ impl<'a> Loader<'a> {
 
     /// Takes a record of the native format for `scope`. Without one, it goes to the scope that it names.
     pub fn add(&mut self, scope: Option<&str>, line: u64, record: Value) -> Result<()> {
+        self.add_in_tier(scope, line, record, None)
+    }
+
+    /// As [`Self::add`], with the tier that the user asked for.
+    pub fn add_in_tier(&mut self, scope: Option<&str>, line: u64, record: Value, load: Option<Load>) -> Result<()> {
         if let Some(header) = Header::of(&record)? {
             self.send()?;
             self.batch.restore = header.all;
@@ -86,12 +98,12 @@ impl<'a> Loader<'a> {
         }
         let key = repeat_key(&record).and_then(|key| u128::from_str_radix(&key, 16).ok());
         let occurrence = key.map_or(0, |key| *self.repeats.entry(key).and_modify(|count| *count += 1).or_default());
-        self.queue(scope, line, build!(ImportRecord { occurrence, record }))
+        self.queue(scope, line, build!(ImportRecord { occurrence, record, load }))
     }
 
     /// Takes the one record of a file that may be edited and imported again.
-    pub fn add_note(&mut self, scope: Option<&str>, record: Value, note: NoteFile) -> Result<()> {
-        self.queue(scope, 1, build!(ImportRecord { record, note: Some(note) }))
+    pub fn add_note(&mut self, scope: Option<&str>, record: Value, note: NoteFile, load: Option<Load>) -> Result<()> {
+        self.queue(scope, 1, build!(ImportRecord { record, load, note: Some(note) }))
     }
 
     /// Stored in the same transaction as the last record so far, or a later one, and so never ahead of it.

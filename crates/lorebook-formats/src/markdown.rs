@@ -7,6 +7,7 @@ pub(crate) mod instructions;
 mod note;
 
 use std::io::Read;
+use std::path::Path;
 
 use lorebook_api::{NoteFile, Result, build};
 use lorebook_core::{digest, text};
@@ -16,7 +17,7 @@ pub use export::{Written, write};
 
 use crate::Format;
 use crate::loader::Loader;
-use crate::records::{add_written, tidy};
+use crate::records::{add_written, tidy, tier_for};
 use crate::source::Source;
 use crate::text::{LARGEST_RECORD, io_failure, read_as_western, too_large, typed_text};
 use note::Note;
@@ -39,12 +40,12 @@ pub(crate) fn read(loader: &mut Loader<'_>, source: &Source, file: impl Read, fo
         loader.warn(read_as_western(loader.file_name()));
     }
     let mut note = Note::parse(&text);
-    let file = digest::key(&["file", &source.path.to_string_lossy()]);
+    let file = key_of(&source.path);
     // An exported memory may well be named `agents` or `memory`.
     if let Some(base) = note.base() {
         let has_own_scope = note.fields.contains_key("scope") && loader.options.chosen.is_none();
         let scope = loader.default_scope().filter(|_| !has_own_scope);
-        return loader.add_note(scope, note.into_exported(), build!(NoteFile { file, base: Some(base) }));
+        return loader.add_note(scope, note.into_exported(), build!(NoteFile { file, base: Some(base) }), None);
     }
 
     let mut scope = loader.default_scope().map(str::to_owned);
@@ -61,15 +62,21 @@ pub(crate) fn read(loader: &mut Loader<'_>, source: &Source, file: impl Read, fo
     if is_list {
         return read_list(loader, scope.as_deref(), source, &note);
     }
-    let mut record = note.into_record(source);
+    let mut record = note.into_record(source.name.as_ref().map(|_| source.path.as_path()));
     if source.name.is_none() {
         return add_written(loader, scope.as_deref(), 1, record, None);
     }
-    match tidy(loader, &mut record, None) {
-        Ok(()) => return loader.add_note(scope.as_deref(), record, build!(NoteFile { file })),
+    let load = tier_for(loader, &record);
+    match tidy(&mut record, loader.options.dates) {
+        Ok(()) => return loader.add_note(scope.as_deref(), record, build!(NoteFile { file }), load),
         Err(error) => loader.refuse(1, error),
     }
     Ok(())
+}
+
+/// What a memory knows its file by.
+fn key_of(real_path: &Path) -> String {
+    digest::key(&["file", &real_path.to_string_lossy()])
 }
 
 /// The host already sends these files, so their rules are only there to be found.

@@ -1,6 +1,6 @@
 //! Telling what a JSON record is by its shape, and loading it.
 
-use lorebook_api::{Code, Error, Result};
+use lorebook_api::{Code, Error, Load, Result};
 use lorebook_core::native::{Line, plain_key};
 use lorebook_core::text::clip;
 use serde_json::Value;
@@ -115,20 +115,30 @@ pub fn add_written(
     mut record: Value,
     shown: Option<DayOrder>,
 ) -> Result<()> {
-    match tidy(loader, &mut record, shown) {
-        Ok(()) => return loader.add(scope, line, record),
+    let load = tier_for(loader, &record);
+    if let Some(fields) = record.as_object_mut().filter(|_| load.is_some()) {
+        // Another program may mean something else by this key.
+        fields.retain(|key, _| plain_key(key) != "load");
+    }
+    match tidy(&mut record, loader.options.dates.or(shown)) {
+        Ok(()) => return loader.add_in_tier(scope, line, record, load),
         Err(error) => loader.refuse(line, error),
     }
     Ok(())
 }
 
-/// Gives accents and dates one spelling, and applies the tier that the user asked for.
-pub fn tidy(loader: &Loader<'_>, record: &mut Value, shown: Option<DayOrder>) -> Result<()> {
+/// The tier that the user asked for. Turns stay in `search`.
+pub fn tier_for(loader: &Loader<'_>, record: &Value) -> Option<Load> {
+    loader.options.load.filter(|_| record["kind"] != "turn")
+}
+
+/// Gives accents and dates one spelling.
+pub fn tidy(record: &mut Value, order: Option<DayOrder>) -> Result<()> {
     let Some(fields) = record.as_object_mut() else { return Ok(()) };
     for (key, value) in fields.iter_mut() {
         match (plain_key(key).as_str(), value) {
             ("at" | "created_at" | "updated_at", Value::String(date)) => {
-                dates::settle(date, loader.options.dates.or(shown))?;
+                dates::settle(date, order)?;
             }
             ("content" | "description" | "author" | "tags", Value::String(words)) => text::compose(words),
             ("tags", Value::Array(tags)) => {
@@ -140,10 +150,6 @@ pub fn tidy(loader: &Loader<'_>, record: &mut Value, shown: Option<DayOrder>) ->
             }
             _ => {}
         }
-    }
-    if let Some(load) = loader.options.load.filter(|_| fields.get("kind").is_none_or(|kind| kind != "turn")) {
-        fields.retain(|key, _| plain_key(key) != "load");
-        fields.insert("load".to_owned(), load.as_str().into());
     }
     Ok(())
 }

@@ -14,7 +14,6 @@ const FOLDERS_SHOWN: usize = 3;
 /// What becomes of a folder that belongs to no project.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Otherwise {
-    Nowhere,
     /// One that has gone, perhaps with another machine, gets a project of its own.
     Register,
     /// The project that the user is in stands for it. Outside a project, as [`Self::Register`].
@@ -64,7 +63,7 @@ impl Loader<'_> {
             return Ok(Some(chosen.clone()));
         }
         let here = self.options.here.clone().filter(|_| otherwise == Otherwise::Here);
-        let registers_gone = otherwise != Otherwise::Nowhere && here.is_none() && !folder.is_empty();
+        let registers_gone = here.is_none() && !folder.is_empty();
         match self.routes.by_folder.get(folder) {
             Some((scope, was_tried)) if scope.is_some() || *was_tried || !registers_gone => {
                 return Ok(scope.clone().or(here));

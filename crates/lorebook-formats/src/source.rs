@@ -71,7 +71,12 @@ impl Sources {
     /// The files at `paths` and under them, with transcripts newest first. `-` is standard input.
     pub fn at(paths: &[PathBuf]) -> Result<Self> {
         let mut sources = Self { files: Vec::new(), is_single: false, unlisted: Vec::new(), skipped: 0 };
-        paths.iter().try_for_each(|path| sources.add(path))?;
+        for path in paths {
+            match sources.add(path) {
+                Err(error) if paths.len() > 1 => sources.unlisted.push((path.clone(), error)),
+                added => added?,
+            }
+        }
         sources.is_single = matches!(paths, [path] if !path.is_dir());
         Ok(sources)
     }

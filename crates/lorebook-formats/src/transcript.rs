@@ -40,6 +40,7 @@ struct Turn {
     memories: usize,
     position: Position,
     trail: Trail,
+    started_in: Option<String>,
 }
 
 impl Place {
@@ -91,8 +92,8 @@ struct Transcript<'l, 'a> {
     trail: Trail,
     memories: usize,
     last_prompt: Option<Turn>,
-    /// The scope of the last folder that had one. An agent may step out of its project for a command.
-    scope: Option<String>,
+    /// The first folder that had a project. The session keeps that project wherever its agent goes, as in a hook.
+    started_in: Option<String>,
     /// By scope and session, whether capture is on.
     switches: HashMap<(String, String), bool>,
     /// Whether anything was left out that a later run might take.
@@ -101,10 +102,10 @@ struct Transcript<'l, 'a> {
 
 impl<'l, 'a> Transcript<'l, 'a> {
     fn new(loader: &'l mut Loader<'a>, source: &'l Source, format: Format, last_prompt: Option<Turn>) -> Self {
-        let Turn { memories, position, trail, .. } = last_prompt.clone().unwrap_or_default();
+        let Turn { memories, position, trail, started_in, .. } = last_prompt.clone().unwrap_or_default();
         let reader = Reader::new(if format == Format::Codex { Host::Codex } else { Host::ClaudeCode }, position);
-        let (scope, switches) = (None, HashMap::new());
-        Self { loader, source, format, reader, trail, memories, last_prompt, scope, switches, has_gaps: false }
+        let switches = HashMap::new();
+        Self { loader, source, format, reader, trail, memories, last_prompt, started_in, switches, has_gaps: false }
     }
 
     fn read(mut self, lines: Lines<impl BufRead>) -> Result<()> {
@@ -140,7 +141,8 @@ impl<'l, 'a> Transcript<'l, 'a> {
         events.into_iter().try_for_each(|heard| self.take_event(line, heard))?;
         if is_prompt {
             let (position, trail) = (self.reader.position().clone(), self.trail.clone());
-            self.last_prompt = Some(Turn { line, digest: digest_of(bytes), memories: self.memories, position, trail });
+            let (memories, started_in) = (self.memories, self.started_in.clone());
+            self.last_prompt = Some(Turn { line, digest: digest_of(bytes), memories, position, trail, started_in });
         }
         Ok(())
     }
@@ -168,16 +170,12 @@ impl<'l, 'a> Transcript<'l, 'a> {
 
     /// The scope for an event, unless it has none or the user turned capture off there.
     fn destination(&mut self, session: &str, folder: &str) -> Result<Option<String>> {
-        let otherwise = match self.scope {
-            Some(_) => Otherwise::Nowhere,
-            None if self.source.is_named() => Otherwise::Here,
-            None => Otherwise::Register,
-        };
-        self.scope = self.loader.scope_of_folder(folder, otherwise)?.or(self.scope.take());
-        let Some(scope) = self.scope.clone() else {
+        let otherwise = if self.source.is_named() { Otherwise::Here } else { Otherwise::Register };
+        let Some(scope) = self.loader.scope_of_folder(self.started_in.as_deref().unwrap_or(folder), otherwise)? else {
             self.loader.routes.leave_out(folder);
             return Ok(None);
         };
+        self.started_in.get_or_insert_with(|| folder.to_owned());
         let subject = (scope.clone(), session.to_owned());
         if !self.switches.contains_key(&subject) {
             let request = build!(SwitchCapture { scope: Some(scope.clone()), session: Some(session.to_owned()) });

@@ -119,7 +119,7 @@ impl EndpointEmbedder {
             return match status {
                 200 => self.vectors(&reply, texts.len()).map_err(Failure::Final),
                 400 | 413 | 422 => Err(Failure::Refused(error("Check the model's name."))),
-                401 | 403 => Err(Failure::Final(error("Check the API key."))),
+                401 | 403 => Err(Failure::Final(error("Check the API key in LOREBOOK_EMBEDDING_API_KEY."))),
                 408 | 429 | 500.. if attempts < MAX_ATTEMPTS && wait < remaining() => {
                     std::thread::sleep(wait);
                     continue;

@@ -58,6 +58,11 @@ impl Reader<'_> {
         self.memories_where(condition, params![scope, name])
     }
 
+    /// The live memories of this name, in any scope.
+    pub fn named_anywhere(&self, name: &str) -> Result<Vec<Record>> {
+        self.memories_where("name = ?3 AND state = 'live' ORDER BY seq LIMIT 100", params![name])
+    }
+
     /// The names of a scope's live memories.
     pub fn names(&self, scope: &str) -> Result<Vec<String>> {
         let sql = format!(

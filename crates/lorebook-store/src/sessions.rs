@@ -39,6 +39,16 @@ impl Reader<'_> {
         )
     }
 
+    /// The latest session in `scope`. A save asks this, so only the user's last 500 sessions are looked at.
+    pub fn latest_session(&self, scope: &str, since: Timestamp) -> Result<Option<Session>> {
+        let recent = format!(
+            "SELECT scope, body, active_at FROM sessions WHERE {OWN} AND active_at >= ?3 ORDER BY active_at DESC LIMIT 500"
+        );
+        let sql =
+            format!("SELECT scope, body FROM ({recent}) AS recent WHERE scope = ?4 ORDER BY active_at DESC LIMIT 1");
+        self.one(&sql, params![since, scope], read_session)
+    }
+
     /// A session's deliveries from compaction number `epoch` on, oldest first.
     pub fn deliveries(&self, session: &str, epoch: u32) -> Result<Vec<Delivery>> {
         let sql = format!("SELECT body FROM deliveries WHERE {OWN} AND session = ?3 AND epoch >= ?4 ORDER BY seq");

@@ -18,7 +18,13 @@ pub fn of_file(path: &Path, root: Option<&Path>) -> Result<Citation> {
             .map_or_else(|| crate::text_of(&path), |path| crate::text_of(path).replace(std::path::MAIN_SEPARATOR, "/"));
         Ok(build!(Citation { path: cited, digest: digest_of(&path)? }))
     };
-    cite().map_err(|cause: io::Error| Error::file("cite", path, cause))
+    cite().map_err(|cause: io::Error| {
+        let mut error = Error::file("cite", path, cause);
+        if !path.is_file() {
+            error.hint = "Cite a whole file by its path from the working folder: no folder, and no line number.".into();
+        }
+        error
+    })
 }
 
 /// `citation` as its file is now, or `None` if that has gone. Where there is no folder to look in, it stands.

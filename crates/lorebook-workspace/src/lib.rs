@@ -3,6 +3,7 @@
 
 mod citations;
 mod git;
+mod offers;
 
 use std::path::{Path, PathBuf};
 

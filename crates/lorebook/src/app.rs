@@ -1,9 +1,9 @@
 //! What every command starts from: the engine, the clock, the working folder and the scope.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
-use lorebook_api::{Api, Citation, Code, Error, ListProjects, Result, Surface, build};
+use lorebook_api::{Api, Citation, Code, Error, ListProjects, Located, Project, Result, Surface, build};
 use lorebook_core::record::GLOBAL;
 use lorebook_core::time::{self, Period};
 use lorebook_engine::{Clock, Engine, Options};
@@ -20,6 +20,7 @@ pub struct App {
     pub clock: Clock,
     pub output: Output,
     opened: OnceCell<Arc<dyn Api>>,
+    has_offered_link: Cell<bool>,
 }
 
 impl App {
@@ -46,7 +47,8 @@ impl App {
             // A flag beats the environment.
             options = options.with_variable(remote::SERVER, flags.server.as_deref().unwrap_or_default());
         }
-        Ok(Self { options, clock: clock()?, output: Output { json: flags.json }, flags, opened: OnceCell::new() })
+        let (output, opened, has_offered_link) = (Output { json: flags.json }, OnceCell::new(), Cell::new(false));
+        Ok(Self { options, clock: clock()?, output, flags, opened, has_offered_link })
     }
 
     /// Opened on first use, so that a command which needs no store makes none.
@@ -71,11 +73,33 @@ impl App {
         if self.flags.project.is_some() || self.flags.all {
             return Ok(self.flags.project.clone());
         }
+        Ok(self.project_here()?.map(|project| project.id))
+    }
+
+    /// The project around the working folder, which is registered if need be.
+    pub fn project_here(&self) -> Result<Option<Project>> {
         let located = self.workspace()?.locate(self.api()?)?;
-        if let Some(older) = &located.same_remote {
-            self.output.note(&link_offer(older));
+        if located.created || located.project.is_none() {
+            self.offer_link(&located)?;
         }
-        Ok(located.project.map(|project| project.id))
+        Ok(located.project)
+    }
+
+    /// For the commands that a user runs on finding their memories gone.
+    pub fn repeat_link_offer(&self) -> Result<()> {
+        if self.flags.global || self.flags.all || self.flags.project.is_some() {
+            return Ok(());
+        }
+        self.offer_link(&self.workspace()?.locate(self.api()?)?)
+    }
+
+    fn offer_link(&self, located: &Located) -> Result<()> {
+        if !self.has_offered_link.replace(true)
+            && let Some(offer) = Workspace::link_offer(self.api()?, located)
+        {
+            self.output.note(&offer);
+        }
+        Ok(())
     }
 
     /// As [`Self::scope`], for a command that cannot work on every scope at once.
@@ -122,12 +146,6 @@ pub fn connect(options: &Options, surface: Surface, clock: Clock) -> Result<Arc<
     let local = Engine::open(options.clone())?.local().through(surface).with_clock(clock);
     let local = org.map(|name| local.in_organisation(name)).transpose()?.unwrap_or(local);
     Ok(Arc::new(user.map(|name| local.as_member(name)).transpose()?.unwrap_or(local)))
-}
-
-pub fn link_offer(older: &str) -> String {
-    format!(
-        "This repository has the same remote as the project {older}. To share its memory, run `lorebook project link {older}`."
-    )
 }
 
 fn clock() -> Result<Clock> {

@@ -1,5 +1,6 @@
 //! The command line's shape.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anstyle::AnsiColor;
@@ -62,6 +63,20 @@ pub struct Global {
     /// Use this PostgreSQL database instead of the home's own [env: LOREBOOK_DATABASE]
     #[arg(long, global = true, value_name = "URL", value_parser = NonEmptyStringValueParser::new())]
     pub database: Option<String>,
+    /// The command line up to any `--`.
+    #[arg(skip)]
+    pub typed: Vec<OsString>,
+}
+
+impl Global {
+    /// The start of a command that reaches the same store, in `org`. A database's URL may hold a password.
+    pub fn command_in(&self, org: Option<&str>) -> String {
+        let home = self.home.as_ref().map(|home| format!("--home '{}'", home.display()));
+        let server = self.server.as_ref().map(|url| format!("--server '{url}'"));
+        let database = self.database.as_ref().map(|_| "--database URL".to_owned());
+        let words = [Some("lorebook".to_owned()), home, server, database, org.map(|org| format!("--org '{org}'"))];
+        words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
 }
 
 #[derive(Args)]

@@ -32,11 +32,23 @@ pub fn read(path: &Path, code: Code) -> Result<String> {
 }
 
 /// A memory's text: the argument itself, or standard input for `-`.
-pub fn text(argument: String) -> Result<String> {
+pub fn text(argument: String, app: &App) -> Result<String> {
+    if looks_like_a_flag(&argument) && app.flags.typed.iter().any(|typed| *typed == *argument) {
+        let name = lorebook_core::text::clip(argument.split('=').next().unwrap_or_default(), 60);
+        let hint =
+            "A lone - reads standard input. If this is the text, put it after -- or, for `edit`, after --content=.";
+        return Err(Error::invalid(format!("{name} looks like a flag, and so is not taken as a memory's text."), hint));
+    }
     if argument != "-" {
         return Ok(argument);
     }
     Ok(read(Path::new("-"), Code::MemoryTooLong)?.replace("\r\n", "\n").trim_end_matches('\n').to_owned())
+}
+
+/// A memory may start with a dash, as a list or "--force is forbidden" does, but is not one such word alone.
+fn looks_like_a_flag(argument: &str) -> bool {
+    let name = argument.strip_prefix("--").or(argument.strip_prefix('-'));
+    name.is_some_and(|name| name.starts_with(|c: char| c.is_ascii_alphabetic()) && !name.contains(char::is_whitespace))
 }
 
 /// Whether there is a person to see a question and answer it.

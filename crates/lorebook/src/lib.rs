@@ -10,6 +10,7 @@ mod hook;
 mod input;
 mod output;
 mod remote;
+mod several;
 mod wiring;
 
 use std::ffi::OsString;
@@ -36,7 +37,10 @@ pub fn run(arguments: &[OsString]) -> ExitCode {
     let is_hook = || commands::hook::is_meant(arguments);
     let output = Output { json: arguments.iter().any(|argument| argument == "--json") };
     let (output, outcome) = match Cli::try_parse_from(arguments) {
-        Ok(cli) => (Output { json: cli.global.json }, App::new(cli.global).and_then(|app| cli.command.run(&app))),
+        Ok(mut cli) => {
+            cli.global.typed = arguments.iter().take_while(|argument| *argument != "--").cloned().collect();
+            (Output { json: cli.global.json }, App::new(cli.global).and_then(|app| cli.command.run(&app)))
+        }
         // With `--json`, a bad flag is an error like any other.
         Err(problem) if problem.use_stderr() && (output.json || is_hook()) => (output, Err(misuse(&problem))),
         Err(problem) => problem.exit(),

@@ -373,7 +373,7 @@ class CreateToken(TypedDict, total=False):
     rate_limit: int | None
     """The most requests in a minute, on each server."""
     expires_at: datetime | str | None
-    """When it stops working; never by default."""
+    """When it stops working; never by default. A date means its start, in UTC."""
 
 
 class DeleteProject(TypedDict, total=False):
@@ -525,7 +525,7 @@ class Explanation(TypedDict):
     explanation: str
     """The same, in a sentence or two."""
     fix: str | None
-    """The command that would get it to the model."""
+    """The command that would get it to the model, or else the `why` to ask next."""
     deliveries: list[Sighting]
     """The latest blocks that carried it, newest first."""
 
@@ -680,6 +680,8 @@ class GetStatus(TypedDict, total=False):
     """The scope."""
     model: str | None
     """The language model to list notes for. By default the configured one, else the one last seen."""
+    outdated: list[Citation]
+    """Citations whose files have changed or gone."""
 
 
 class History(TypedDict, total=False):
@@ -704,6 +706,10 @@ class Import(TypedDict, total=False):
     """The records."""
     restore: bool
     """Whether they come from an export of a whole store, to be restored as they were."""
+    private: bool
+    """Make the new memories private, whatever they say. Not for a restore."""
+    move_existing: bool
+    """Move a memory that is here already to the `load` given beside its record."""
     change: str | None
     """The `change` of an earlier batch, so that the whole import is undone as one."""
     dry_run: bool
@@ -722,6 +728,8 @@ class ImportRecord(TypedDict, total=False):
     """How many records just like it came before it in the source."""
     record: Any
     """The record, in the native format."""
+    load: Load | None
+    """The tier for a new memory, whatever the record says."""
     note: NoteFile | None
     """Its file, if an edit there should update the memory."""
 
@@ -1060,6 +1068,8 @@ class Locate(TypedDict, total=False):
     """The working folder and those above it, nearest first, up to its repository."""
     repository: Folder | None
     """The repository around the working folder, to be registered if no path is known."""
+    session: str | None
+    """The session that is asking. Once it has a project it keeps that one, whatever the folder."""
 
 
 class Located(TypedDict):
@@ -1070,8 +1080,11 @@ class Located(TypedDict):
     """The path by which it was found."""
     created: bool
     """Whether it was registered just now."""
+    unused: bool
+    """Whether it is the repository's alone and has no `always` or `index` memory yet, and so may be a mistake."""
     same_remote: str | None
-    """The name of an older project with the same remote, which the user may want to link to instead."""
+    """The name of an older project with the same remote, which the user may want to link to instead. It is given until
+    the folder has a project that is in use."""
 
 
 class Login(TypedDict):
@@ -1440,11 +1453,11 @@ class Recall(TypedDict, total=False):
     tags: list[str]
     """Only memories with all of these tags."""
     since: datetime | str | None
-    """Only what happened at or after this."""
+    """Only what happened at or after this. A date such as 2026-03-01 means its start, in UTC."""
     until: datetime | str | None
-    """Only what happened at or before this."""
+    """Only what happened at or before this. A date means its end."""
     as_of: datetime | str | None
-    """Answer from what was current at this time."""
+    """Answer from what was current at this time. A date means its end."""
     budget: int | None
     """The most characters of content in all. A result that does not fit whole is given as its best passage."""
     confident: bool
@@ -1491,6 +1504,8 @@ class Receipt(TypedDict):
     """How many blocks it has been given."""
     settings: SessionSettings
     """Its settings, each with its source."""
+    cap: Budget | None
+    """The most that its host accepts at once. It wins over a higher budget."""
     deliveries: list[Delivery]
     """Every block, oldest first."""
     index_chars: int
@@ -1554,7 +1569,7 @@ class Remember(TypedDict, total=False):
     author: str | None
     """The speaker's name."""
     at: datetime | str | None
-    """When it happened; now by default."""
+    """When it happened; now by default. A date such as 2026-03-01 means its start, in UTC."""
     ref: str | None
     """The source's own id for it."""
     allow_secret: bool
@@ -1836,7 +1851,7 @@ class Show(TypedDict, total=False):
     scope: str | None
     """The scope to read from."""
     all: bool
-    """Look in every scope."""
+    """Look in every scope. A name then gives each scope's live memory of that name."""
     refs: list[str]
     """Their names or ids."""
     session: str | None
@@ -1933,13 +1948,17 @@ class Status(TypedDict):
     block_chars: int
     """The size of the opening block."""
     budget: int
-    """The most that it may be."""
+    """The most that it may be: the budget, or `cap` if that is lower."""
+    cap: Budget | None
+    """The cap of the host of the caller's latest session here, if it is no higher than the budget."""
     index_chars: int
     """The size of the whole index."""
     index_budget: int
     """The part of the budget that is guaranteed to the index."""
     unplaced: int
     """How many memories do not fit the block."""
+    to_review: int
+    """How many items wait for review, counted up to 100."""
     warnings: list[str]
     """What the user should know."""
 

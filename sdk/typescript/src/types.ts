@@ -353,7 +353,7 @@ export interface CreateToken {
   projects?: Array<string> | null;
   /** The most requests in a minute, on each server. */
   rate_limit?: number | null;
-  /** When it stops working; never by default. */
+  /** When it stops working; never by default. A date means its start, in UTC. */
   expires_at?: Date | string | null;
 }
 
@@ -499,7 +499,7 @@ export interface Explanation {
   reason: Reason | null;
   /** The same, in a sentence or two. */
   explanation: string;
-  /** The command that would get it to the model. */
+  /** The command that would get it to the model, or else the `why` to ask next. */
   fix: string | null;
   /** The latest blocks that carried it, newest first. */
   deliveries: Array<Sighting>;
@@ -654,6 +654,8 @@ export interface GetStatus {
   scope?: string | null;
   /** The language model to list notes for. By default the configured one, else the one last seen. */
   model?: string | null;
+  /** Citations whose files have changed or gone. */
+  outdated?: Array<Citation>;
 }
 
 /** Which changes to list. */
@@ -678,6 +680,10 @@ export interface Import {
   records?: Array<ImportRecord>;
   /** Whether they come from an export of a whole store, to be restored as they were. */
   restore?: boolean;
+  /** Make the new memories private, whatever they say. Not for a restore. */
+  private?: boolean;
+  /** Move a memory that is here already to the `load` given beside its record. */
+  move_existing?: boolean;
   /** The `change` of an earlier batch, so that the whole import is undone as one. */
   change?: string | null;
   /** Report what would happen, and store nothing. */
@@ -696,6 +702,8 @@ export interface ImportRecord {
   occurrence?: number;
   /** The record, in the native format. */
   record?: unknown;
+  /** The tier for a new memory, whatever the record says. */
+  load?: Load | null;
   /** Its file, if an edit there should update the memory. */
   note?: NoteFile | null;
 }
@@ -1024,6 +1032,8 @@ export interface Locate {
   paths?: Array<string>;
   /** The repository around the working folder, to be registered if no path is known. */
   repository?: Folder | null;
+  /** The session that is asking. Once it has a project it keeps that one, whatever the folder. */
+  session?: string | null;
 }
 
 /** The project that a folder belongs to. */
@@ -1034,7 +1044,10 @@ export interface Located {
   path: string | null;
   /** Whether it was registered just now. */
   created: boolean;
-  /** The name of an older project with the same remote, which the user may want to link to instead. */
+  /** Whether it is the repository's alone and has no `always` or `index` memory yet, and so may be a mistake. */
+  unused: boolean;
+  /** The name of an older project with the same remote, which the user may want to link to instead. It is given until
+  the folder has a project that is in use. */
   same_remote: string | null;
 }
 
@@ -1397,11 +1410,11 @@ export interface Recall {
   block?: string | null;
   /** Only memories with all of these tags. */
   tags?: Array<string>;
-  /** Only what happened at or after this. */
+  /** Only what happened at or after this. A date such as 2026-03-01 means its start, in UTC. */
   since?: Date | string | null;
-  /** Only what happened at or before this. */
+  /** Only what happened at or before this. A date means its end. */
   until?: Date | string | null;
-  /** Answer from what was current at this time. */
+  /** Answer from what was current at this time. A date means its end. */
   as_of?: Date | string | null;
   /** The most characters of content in all. A result that does not fit whole is given as its best passage. */
   budget?: number | null;
@@ -1449,6 +1462,8 @@ export interface Receipt {
   delivery_count: number;
   /** Its settings, each with its source. */
   settings: SessionSettings;
+  /** The most that its host accepts at once. It wins over a higher budget. */
+  cap: Budget | null;
   /** Every block, oldest first. */
   deliveries: Array<Delivery>;
   /** The size of the index as of the last block. */
@@ -1511,7 +1526,7 @@ export interface Remember {
   role?: string | null;
   /** The speaker's name. */
   author?: string | null;
-  /** When it happened; now by default. */
+  /** When it happened; now by default. A date such as 2026-03-01 means its start, in UTC. */
   at?: Date | string | null;
   /** The source's own id for it. */
   ref?: string | null;
@@ -1796,7 +1811,7 @@ export interface Sessions {
 export interface Show {
   /** The scope to read from. */
   scope?: string | null;
-  /** Look in every scope. */
+  /** Look in every scope. A name then gives each scope's live memory of that name. */
   all?: boolean;
   /** Their names or ids. */
   refs?: Array<string>;
@@ -1887,14 +1902,18 @@ export interface Status {
   notes: Array<Included>;
   /** The size of the opening block. */
   block_chars: number;
-  /** The most that it may be. */
+  /** The most that it may be: the budget, or `cap` if that is lower. */
   budget: number;
+  /** The cap of the host of the caller's latest session here, if it is no higher than the budget. */
+  cap: Budget | null;
   /** The size of the whole index. */
   index_chars: number;
   /** The part of the budget that is guaranteed to the index. */
   index_budget: number;
   /** How many memories do not fit the block. */
   unplaced: number;
+  /** How many items wait for review, counted up to 100. */
+  to_review: number;
   /** What the user should know. */
   warnings: Array<string>;
 }

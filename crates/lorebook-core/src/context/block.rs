@@ -32,6 +32,13 @@ pub struct Budget {
     pub unit: Unit,
 }
 
+impl std::fmt::Display for Budget {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let unit = if self.unit == Unit::Bytes { "bytes" } else { "characters" };
+        write!(formatter, "{} {unit}", text::grouped(self.limit))
+    }
+}
+
 impl Budget {
     /// A budget of `limit` units.
     pub const fn new(limit: usize, unit: Unit) -> Self {

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Budget;
 use crate::settings::{ModelSettings, Settings, Source};
 use crate::{Timestamp, digest, model};
 
@@ -18,6 +19,9 @@ pub struct Session {
     pub mute: Option<Vec<String>>,
     pub preload: Option<Vec<String>>,
     pub budget: Option<usize>,
+    /// The most that its host accepts at once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cap: Option<Budget>,
     /// How often it has been compacted. Only deliveries made since then are still in the conversation.
     pub epoch: u32,
     pub compacted_at: Option<Timestamp>,

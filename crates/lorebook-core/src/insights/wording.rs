@@ -56,9 +56,18 @@ fn about_error(error: &Record) -> String {
     let command = failures::command_of(error).map(|command| format!("`{}`", clip(&line(command), TITLE_CHARS)));
     let (what, message) = (command.as_deref().unwrap_or("something"), quote(error));
     match failures::fix_of(error) {
-        Some(fix) => format!("If {what} fails with \"{message}\", try what fixed it before: {}", line(fix)),
+        Some(fix) => format!("If {what} fails with \"{message}\", try what fixed it before: {}", steps(fix)),
         None => format!("If {what} fails with \"{message}\", fix the cause rather than retry: it keeps coming back."),
     }
+}
+
+/// A captured fix tells what was done, and an instruction what to do.
+fn steps(fix: &str) -> String {
+    let to_do = |step: &str| {
+        let mut verbs = [("ran `", "run `"), ("edited ", "edit ")].into_iter();
+        verbs.find_map(|(done, verb)| Some([verb, step.strip_prefix(done)?].concat())).unwrap_or(step.to_owned())
+    };
+    line(fix).split("; ").map(to_do).collect::<Vec<_>>().join("; ")
 }
 
 fn about_memory(memory: &Record) -> String {

@@ -127,6 +127,15 @@ impl Claim {
         self.affirmed().eq(other.affirmed()) && self.difference(other) == Some(Difference::Negation)
     }
 
+    /// Whether they say the same but for one word, number or name, as "the branch is master" and "... is main" do.
+    pub fn varies_one_word_of(&self, other: &Self) -> bool {
+        let pairs = self.words.iter().zip(&other.words);
+        self.words.len() == other.words.len()
+            && self.words.len() > 1
+            && pairs.filter(|(a, b)| singular(a) != singular(b)).count() == 1
+            && !self.has_words_of(other)
+    }
+
     /// "For installing" may stand for "to install".
     fn has_words_of(&self, other: &Self) -> bool {
         let stemmer = Stemmer::create(Algorithm::English);

@@ -11,8 +11,8 @@ pub struct Bars {
     pub merge: f32,
     /// Sent to review.
     pub review: f32,
-    /// Sent to review if one denies the other: "not" moves a short text a long way.
-    pub denial: f32,
+    /// Sent to review if one denies the other or varies one word of it: one word moves a short text a long way.
+    pub similar: f32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,6 +20,8 @@ pub enum Finding {
     Merge,
     /// A person should look. With no difference, they say the same but may not be merged unasked.
     Review(Option<Difference>),
+    /// They are only similar, but differ in one word: a conflict, unless they are two of a series.
+    Variant,
 }
 
 /// Whether dedup looks at the memory at all. A repeated event is evidence.
@@ -41,9 +43,11 @@ pub fn judge(first: &Record, second: &Record, cosine: f32, bars: Bars) -> Option
     if difference.is_none() && cosine >= bars.merge && may_merge(first, second) {
         return Some(Finding::Merge);
     }
-    let is_close = cosine >= bars.review || (cosine >= bars.denial && (difference.is_none() || one.denies(&other)));
+    let is_close = cosine >= bars.review || (cosine >= bars.similar && (difference.is_none() || one.denies(&other)));
+    let is_variant = cosine >= bars.similar && one.varies_one_word_of(&other);
+    let finding = if is_close { Some(Finding::Review(difference)) } else { is_variant.then_some(Finding::Variant) };
     // Scratch will be gone before anyone has looked.
-    (is_close && first.kind != Kind::Scratch && second.kind != Kind::Scratch).then_some(Finding::Review(difference))
+    finding.filter(|_| first.kind != Kind::Scratch && second.kind != Kind::Scratch)
 }
 
 fn share_readers(first: &Record, second: &Record) -> bool {
@@ -94,7 +98,7 @@ mod tests {
     use super::*;
     use crate::{Load, Visibility};
 
-    const BARS: Bars = Bars { merge: 0.93, review: 0.88, denial: 0.75 };
+    const BARS: Bars = Bars { merge: 0.93, review: 0.88, similar: 0.75 };
 
     fn note(content: &str) -> Record {
         Record { id: content.into(), content: content.into(), ..Record::default() }

@@ -14,6 +14,8 @@ use crate::journal::Journal;
 
 /// Few, because the index keeps what it reads only from its second opening on.
 const SEARCHED_AT_ONCE: usize = 8;
+/// So many variants of one sentence are a list, and not a conflict.
+const LIST: usize = 4;
 
 /// Two memories' ids, the newly changed one first, and their cosine.
 type Close = ([String; 2], f32);
@@ -23,10 +25,10 @@ impl Run<'_> {
         let Some(embedder) = self.embedder("nothing can be compared") else { return Ok(()) };
         let (call, label, thresholds) = (self.call, embedder.label(), embedder.thresholds());
         let merge = call.settings.jobs.duplicate_cosine.map_or(thresholds.duplicate, |cosine| cosine as f32);
-        let bars = Bars { merge, review: thresholds.conflict, denial: thresholds.similar };
+        let bars = Bars { merge, review: thresholds.conflict, similar: thresholds.similar };
         self.visit_scopes(&format!("{label} {bars:?}"), |run, visit| {
             let pending = run.pending(visit)?;
-            let search = PartnerSearch::new(call, &visit.scope, label, bars.denial.min(merge), &pending)?;
+            let search = PartnerSearch::new(call, &visit.scope, label, bars.similar.min(merge), &pending)?;
             run.in_slices(visit, &pending, |run, slice| {
                 slice.records.retain(duplicates::is_candidate);
                 let mut close = Vec::new();
@@ -47,6 +49,7 @@ impl Run<'_> {
     /// Merges first, so that nothing is queued against a memory that is about to go.
     fn settle(&mut self, close: Vec<Close>, bars: Bars) -> Step {
         let (mut merges, mut queue, mut has_review) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut variants: Vec<Close> = Vec::new();
         self.read_each(&close, |reader, pair @ ([own, _], cosine)| {
             // One question a memory is enough: a series of alike notes would otherwise flood the queue.
             if has_review.contains(own) && *cosine < bars.merge {
@@ -54,11 +57,13 @@ impl Run<'_> {
             }
             match judged(reader, pair.0.each_ref().map(String::as_str), *cosine, bars)? {
                 Some((Finding::Merge, _)) => merges.push(pair.clone()),
+                Some((Finding::Variant, _)) => variants.push(pair.clone()),
                 Some(_) if has_review.insert(own.clone()) => queue.push(pair.clone()),
                 _ => {}
             }
             Ok(())
         })?;
+        queue.extend(outside_lists(&variants).filter(|([own, _], _)| has_review.insert(own.clone())).cloned());
 
         let (call, mut survivors) = (self.call, HashMap::<String, String>::new());
         self.write_each(Action::Merge, &[merges, queue].concat(), |journal, (ids, cosine), done| {
@@ -79,6 +84,24 @@ impl Run<'_> {
             Ok(())
         })
     }
+}
+
+/// The pairs that are not part of a list.
+fn outside_lists(variants: &[Close]) -> impl Iterator<Item = &Close> {
+    let mut neighbours = HashMap::<&String, Vec<&String>>::new();
+    for ([own, other], _) in variants {
+        neighbours.entry(own).or_default().push(other);
+        neighbours.entry(other).or_default().push(own);
+    }
+    variants.iter().filter(move |([own, _], _)| {
+        let (mut group, mut unvisited) = (HashSet::new(), vec![own]);
+        while let Some(id) = unvisited.pop().filter(|_| group.len() < LIST) {
+            if group.insert(id) {
+                unvisited.extend(&neighbours[id]);
+            }
+        }
+        group.len() < LIST
+    })
 }
 
 /// What to do about two memories as they now stand, and the two with the older first.

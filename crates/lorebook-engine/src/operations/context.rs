@@ -23,7 +23,7 @@ impl Call<'_> {
     pub fn context(&self, request: GetContext) -> Result<Context> {
         let conversation = request.messages.as_deref().map(Conversation::read).transpose()?;
         if conversation.is_some() && (request.session.is_none() || request.event.is_some()) {
-            let hint = "Pass --session, and leave out --event: the messages say what the moment is.";
+            let hint = "Pass `--session`, and leave out `--event`: the messages say what the moment is.";
             return Err(Error::invalid("A message list needs a session, and takes no event.", hint));
         }
         let moment = match (&conversation, request.event) {
@@ -151,6 +151,7 @@ impl Call<'_> {
         let mut session = situation.session.clone().unwrap_or_else(new);
         session.scope.clone_from(&situation.scope.id);
         session.active_at = session.active_at.max(self.now);
+        session.cap = request.cap.or(session.cap);
         if let Some(model) = request.model.as_deref().map(str::trim).filter(|model| !model.is_empty()) {
             session.model = Some(text::clip(model, 200).into_owned());
         }

@@ -1,4 +1,4 @@
-use lorebook_api::{BeforeAndAfter, Change, Changes, History, Result, build};
+use lorebook_api::{Action, BeforeAndAfter, Change, Changes, Error, History, Result, build};
 use lorebook_core::{Record, digest};
 use lorebook_store::{ChangeFilter, Entry, Reader};
 
@@ -45,7 +45,16 @@ impl Call<'_> {
     }
 
     pub fn present_change(&self, reader: &Reader<'_>, entry: Entry, filter: &ChangeFilter<'_>) -> Result<Change> {
-        let side = |record: Option<Record>| record.map(|record| self.present(reader, record, &[])).transpose();
+        // Linking removes the project that a folder had, and only this keeps its name.
+        let left = if entry.change.action == Action::Link { reader.tie_before(&entry.change.id)? } else { None };
+        let present = |record: Record| {
+            let mut memory = self.present(reader, record, &[])?;
+            if let Some(left) = left.as_ref().filter(|left| left.id == memory.scope) {
+                memory.scope.clone_from(&left.name);
+            }
+            Ok::<_, Error>(memory)
+        };
+        let side = |record: Option<Record>| record.map(present).transpose();
         let mut memories = Vec::new();
         for (_, revision) in reader.revisions(&entry, filter, i64::MAX, MEMORIES_SHOWN)?.into_iter().rev() {
             memories.push(build!(BeforeAndAfter {

@@ -4,17 +4,19 @@ mod bookmarks;
 mod notes;
 
 use lorebook_api::{
-    Action, Code, Error, Import, ImportRecord, Imported, Kind, Load, Project, Refusal, Result, Role, State, Visibility,
+    Action, Code, Error, Folder, Import, ImportRecord, Imported, Kind, Load, Project, Refusal, Result, Role, State,
+    Visibility,
 };
 use lorebook_core::access::OPERATOR;
 use lorebook_core::corrections::CORRECTS;
 use lorebook_core::native::{Header, Line};
-use lorebook_core::notes::Synced;
+use lorebook_core::notes::{Synced, fingerprint};
 use lorebook_core::{Record, digest, names, secrets, validation};
 use lorebook_store::{ChangeFilter, Part};
 
 use super::remember::settle_name;
 use crate::call::{Call, new_id};
+use crate::hints;
 use crate::journal::{Journal, name_taken};
 use crate::scope::{Scope, name_of, scope_required};
 
@@ -33,6 +35,8 @@ struct Importer<'a> {
     scope: Option<Scope>,
     restore: bool,
     dry_run: bool,
+    private: bool,
+    move_existing: bool,
     report: Imported,
 }
 
@@ -63,12 +67,16 @@ impl Call<'_> {
             journal.change = entry.change;
         }
         let (restore, dry_run) = (request.restore, request.dry_run);
-        let mut importer = Importer { call: self, journal, scope, restore, dry_run, report: Imported::default() };
+        let (private, move_existing, report) =
+            (request.private && !restore, request.move_existing, Imported::default());
+        let mut importer = Importer { call: self, journal, scope, restore, dry_run, private, move_existing, report };
 
         for record in request.records {
             let line = record.line;
             match importer.take(record) {
-                Err(error) if is_fault_of_record(error.code) => importer.report.refused.push(Refusal::new(line, error)),
+                Err(error) if is_fault_of_record(error.code) => {
+                    importer.report.refused.push(Refusal::new(line, hints::worded_for(self.surface, error)))
+                }
                 outcome => outcome?,
             }
         }
@@ -106,8 +114,8 @@ impl Importer<'_> {
         match line {
             Line::Memory(memory) => {
                 let taken = match synced {
-                    Some(synced) => self.take_note(*memory, synced)?,
-                    None => self.take_memory(*memory, None)?,
+                    Some(synced) => self.take_note(*memory, synced, record.load)?,
+                    None => self.take_memory(*memory, None, record.load)?,
                 };
                 let (count, masked) = match taken {
                     Taken::New => (&mut self.report.imported, masked),
@@ -164,9 +172,10 @@ impl Importer<'_> {
     }
 
     /// A project that is here already, by id, key or name, stays as it is.
-    fn take_project(&self, mut project: Project) -> Result<()> {
-        let journal = &self.journal;
+    fn take_project(&mut self, mut project: Project) -> Result<()> {
         project.name = names::project(&project.name)?;
+        let folders_here = if self.restore { self.remove_stand_ins(&project)? } else { Vec::new() };
+        let journal = &self.journal;
         let has_key = project.key.as_deref().map(|key| journal.project_keyed(key)).transpose()?.flatten().is_some();
         if has_key || journal.project(&project.id)?.is_some() || journal.project_named(&project.name)?.is_some() {
             return Ok(());
@@ -180,11 +189,44 @@ impl Importer<'_> {
                 project.folders.push(folder);
             }
         }
+        project.folders.extend(folders_here);
         journal.put_project(&project)
     }
 
+    /// Running any command in a repository registers it. That empty project gives way to the one being restored, and
+    /// leaves it its folders.
+    fn remove_stand_ins(&mut self, project: &Project) -> Result<Vec<Folder>> {
+        let journal = &self.journal;
+        if !digest::is_id('p', &project.id) || project.key.is_some() || journal.project(&project.id)?.is_some() {
+            return Ok(Vec::new());
+        }
+        let is_stand_in = |other: &Project| -> Result<bool> {
+            let is_registered = other.key.is_none() && other.folders.len() == 1;
+            Ok(is_registered && journal.count_in_scope(&other.id)? == 0 && !journal.is_used_by_others(&other.id)?)
+        };
+        let mut stand_ins = Vec::from_iter(journal.project_named(&project.name)?);
+        if !stand_ins.first().map_or(Ok(true), is_stand_in)? {
+            return Ok(Vec::new());
+        }
+        for folder in &project.folders {
+            match journal.project_at(&folder.path)? {
+                Some(other) if !stand_ins.contains(&other) && is_stand_in(&other)? => stand_ins.push(other),
+                _ => {}
+            }
+        }
+        for other in &stand_ins {
+            self.journal.carry_over(&other.id, &project.id)?;
+            self.journal.writer.delete_project(&other.id)?;
+        }
+        Ok(stand_ins.into_iter().flat_map(|other| other.folders).collect())
+    }
+
     /// Stores a memory, unless it is here already or has been erased.
-    fn take_memory(&mut self, mut record: Record, synced: Option<Synced>) -> Result<Taken> {
+    fn take_memory(&mut self, mut record: Record, synced: Option<Synced>, load: Option<Load>) -> Result<Taken> {
+        record.load = load.unwrap_or(record.load);
+        if self.private {
+            record.visibility = Visibility::Private;
+        }
         // What a team's members shared stays theirs. Anything private that came as another's could never be read.
         let is_a_members = record.visibility == Visibility::Shared && !["", OPERATOR].contains(&record.owner.as_str());
         if !(self.restore && is_a_members) {
@@ -198,10 +240,15 @@ impl Importer<'_> {
         if self.journal.was_erased(&record, !self.restore)? {
             return Ok(Taken::Unchanged);
         }
-        self.call.check_change(None, Some(&record))?;
+        self.call.check_change(None, Some(&record)).map_err(|mut error| {
+            if record.is_global() {
+                error.hint = "Pass `--private` to keep it for yourself, or `--project NAME`, or ask an admin.".into();
+            }
+            error
+        })?;
         let undone = match self.earlier_copy(&record)? {
             Some(earlier) if self.is_undone_import(&earlier)? && record.state != State::Trashed => Some(earlier),
-            Some(_) => return Ok(Taken::Unchanged),
+            Some(earlier) => return self.move_to_tier(&earlier, load),
             None => None,
         };
 
@@ -225,6 +272,26 @@ impl Importer<'_> {
             None => self.journal.create(&record)?,
         }
         Ok(Taken::New)
+    }
+
+    /// Moves a memory that is here already, if the caller asked for that and it fits.
+    fn move_to_tier(&mut self, before: &Record, load: Option<Load>) -> Result<Taken> {
+        let Some(load) = load.filter(|&load| self.move_existing && before.is_live() && load != before.load) else {
+            return Ok(Taken::Unchanged);
+        };
+        let usage = self.call.settings.decay.settled(before, self.call.now);
+        let mut after = Record { load, usage, ..before.clone() };
+        self.call.touch(&mut after);
+        if self.demote_if_too_long(&mut after) || self.demote_if_full(&mut after)? {
+            self.report.demoted += usize::from(before.load == Load::Search);
+            return Ok(Taken::Unchanged);
+        }
+        validation::check(&after, &self.call.settings.limits)?;
+        // This is no edit that the file's next one could conflict with.
+        if let Some(synced) = Synced::of(before).filter(|synced| synced.stored == fingerprint(before)) {
+            synced.mark(&mut after);
+        }
+        self.journal.update(before, after).map(|_| Taken::Updated)
     }
 
     fn is_name_held(&self, record: &Record, name: &str) -> Result<bool> {
@@ -287,7 +354,7 @@ impl Importer<'_> {
         }
         if earlier.is_none() && record.is_live() && record.source_ref.is_none() && !record.kind.is_event() {
             // A name that was only made from the description may have been numbered on the way in.
-            let is_name_made = record.name == record.description.as_deref().map(names::from_description);
+            let is_name_made = notes::made_name(record).is_some();
             earlier = self.journal.repeats_of(record)?.into_iter().find(|other| {
                 record.name.is_none()
                     || other.name == record.name

@@ -1,6 +1,6 @@
 use lorebook_api::{
-    Code, CreateProject, DeleteProject, Error, Folder, ListProjects, Locate, Located, Project, ProjectCreated,
-    ProjectDeleted, ProjectRenamed, Projects, RenameProject, Result, Role, build,
+    Code, CreateProject, DeleteProject, Error, Folder, ListProjects, Load, Locate, Located, Project, ProjectCreated,
+    ProjectDeleted, ProjectRenamed, Projects, RenameProject, Result, Role, Timestamp, build,
 };
 use lorebook_core::{digest, names, text};
 use lorebook_store::{Durability, Part, Reader, Writer};
@@ -55,7 +55,7 @@ impl Call<'_> {
             self.require(Role::Admin, "Deleting a project that others use")?;
         }
         if !request.erase && writer.count_in_scope(&project.id)? > 0 {
-            let hint = "Export it first if you may want them, then pass --erase. That cannot be undone.";
+            let hint = "Export it first if you may want them, then pass `--erase`. That cannot be undone.";
             return Err(Error::new(
                 Code::ProjectNotEmpty,
                 format!("The project {} still has memories.", project.name),
@@ -68,7 +68,7 @@ impl Call<'_> {
     }
 
     pub fn locate(&self, request: Locate) -> Result<Located> {
-        let known = known_project(&self.read()?, &request.paths)?;
+        let known = self.project_of(&self.read()?, &request)?;
         let Some(repository) = request.repository.filter(|_| known.project.is_none()) else { return Ok(known) };
         check_folder(&repository)?;
         let same_remote = |reader: &Reader<'_>| {
@@ -92,7 +92,32 @@ impl Call<'_> {
         let path = Some(repository.path.clone());
         let project = Some(self.add_project(&writer, name, None, vec![repository])?);
         writer.commit()?;
-        Ok(build!(Located { project, path, created: true, same_remote }))
+        Ok(build!(Located { project, path, created: true, unused: true, same_remote }))
+    }
+
+    /// The session's project, or else the folder's, if there is one already.
+    fn project_of(&self, reader: &Reader<'_>, request: &Locate) -> Result<Located> {
+        let mut located = known_project(reader, &request.paths)?;
+        let since = self.settings.retention.receipts_since(self.now);
+        let session = request.session.as_deref().map(|id| reader.session(id, since)).transpose()?.flatten();
+        let started_in = session.map(|session| reader.project(&session.scope)).transpose()?.flatten();
+        if started_in.is_some() && started_in != located.project {
+            return Ok(build!(Located { project: started_in }));
+        }
+        let Some((project, repository)) = located.project.as_ref().zip(request.repository.as_ref()) else {
+            return Ok(located);
+        };
+        // Captures do not count: a hook stores them before the user has had time to take up an offer.
+        let count = |load| reader.count_in_tier(&project.id, load, Timestamp::UNIX_EPOCH);
+        located.unused = matches!(&project.folders[..], [only] if only.path == repository.path)
+            && project.key.is_none()
+            && count(Load::Always)? == 0
+            && count(Load::Index)? == 0;
+        if let Some(remote) = repository.remote.as_deref().filter(|_| located.unused) {
+            let older = reader.project_with_remote(remote)?.filter(|older| older.id != project.id);
+            located.same_remote = older.map(|older| older.name);
+        }
+        Ok(located)
     }
 
     fn add_project(
@@ -111,7 +136,10 @@ pub fn check_folder(folder: &Folder) -> Result<()> {
     if folder.path.len().max(folder.remote.as_ref().map_or(0, String::len)) <= PATH_BYTES {
         return Ok(());
     }
-    Err(Error::invalid("The folder's path or remote is over 2,048 bytes.", "Name the project with --project instead."))
+    Err(Error::invalid(
+        "The folder's path or remote is over 2,048 bytes.",
+        "Name the project with `--project NAME` instead.",
+    ))
 }
 
 fn known_project(reader: &Reader<'_>, paths: &[String]) -> Result<Located> {

@@ -1,7 +1,7 @@
 //! Reading memories by name and by page.
 
 use lorebook_api::{Citations, Cited, Error, List, Listed, Result, Show, Shown, State, Surface, build};
-use lorebook_core::Record;
+use lorebook_core::{Record, digest};
 use lorebook_store::Filter;
 
 use super::usage::Contact;
@@ -26,13 +26,20 @@ impl Call<'_> {
         let mut records = Vec::new();
         for reference in &request.refs {
             let record = self.find(&reader, &situation.scope, reference, reach)?;
+            let namesakes = match record.name.as_ref().filter(|_| request.all && !digest::is_id('m', reference.trim()))
+            {
+                Some(name) => reader.named_anywhere(name)?,
+                None => Vec::new(),
+            };
             if audience.mutes(&record) {
                 return Err(not_found(
                     format!("The memory {reference:?} is muted in this session."),
                     "Carry on without it.",
                 ));
             }
-            records.push(Record { content: audience.content_of(&record), ..record });
+            let others: Vec<Record> = namesakes.into_iter().filter(|other| other.id != record.id).collect();
+            let found = std::iter::once(record).chain(others);
+            records.extend(found.map(|record| Record { content: audience.content_of(&record), ..record }));
         }
         let ids: Vec<String> = records.iter().map(|record| record.id.clone()).collect();
         let memories = self.present_all(&reader, records, &request.outdated)?;

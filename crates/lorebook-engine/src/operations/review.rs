@@ -145,9 +145,12 @@ fn open_pair(reader: &Reader<'_>, pair: &Pair) -> Result<Option<[Record; 2]>> {
 }
 
 fn concern_of([first, second]: &[Record; 2]) -> (Concern, Option<Difference>) {
-    let difference = Claim::of(&first.content).difference(&Claim::of(&second.content));
-    (
-        if matches!(difference, None | Some(Difference::Wording)) { Concern::Duplicate } else { Concern::Conflict },
-        difference,
-    )
+    let (one, other) = (Claim::of(&first.content), Claim::of(&second.content));
+    let difference = one.difference(&other);
+    let is_conflict = match difference {
+        None => false,
+        Some(Difference::Wording) => one.varies_one_word_of(&other),
+        Some(_) => true,
+    };
+    (if is_conflict { Concern::Conflict } else { Concern::Duplicate }, difference)
 }

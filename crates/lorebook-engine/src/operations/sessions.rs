@@ -49,6 +49,7 @@ impl Call<'_> {
         Ok(build!(Receipt {
             session: self.summary(&reader, &session)?,
             settings: session.settings_in(self.settings),
+            cap: session.cap,
             index_chars: deliveries.last().map_or(0, |delivery| delivery.index_chars),
             deliveries,
             reads,

@@ -8,7 +8,7 @@ use lorebook_core::{Record, Timestamp, model, text, time};
 use lorebook_store::Reader;
 
 use crate::call::Call;
-use crate::scope::{Reach, Scope, may_mention, name_of};
+use crate::scope::{Reach, Scope, may_mention, name_of, successor_of};
 use crate::view::{View, Viewer};
 
 const SIGHTINGS: usize = 10;
@@ -37,7 +37,7 @@ impl Call<'_> {
             Ok(record) => record,
             Err(not_here) => return self.elsewhere(&reader, &situation.scope, &request.reference)?.ok_or(not_here),
         };
-        let mut session = situation.session.clone().unwrap_or_default();
+        let mut session = situation.session.clone().map_or_else(|| self.next_session(&reader, &situation.scope), Ok)?;
         session.model = request.model.or(session.model);
         let viewer = self.viewer(&situation.scope, &session, &request.outdated);
         let mut verdict = self.judge(&reader, &viewer, &session, &record)?;
@@ -47,7 +47,7 @@ impl Call<'_> {
             let deliveries = reader.deliveries(&session.id, session.epoch)?;
             let seen = Seen::replay(&deliveries);
             let has_it = seen.standing.iter().chain(&seen.recalled).any(|item| item.id == record.id);
-            // A host's cap can leave out what the session's own budget would take, and only the receipt knows.
+            // An update may have had no room for what an opening block would take, and only the receipt knows.
             let recorded =
                 deliveries.iter().rev().flat_map(|delivery| &delivery.omitted).find(|omitted| omitted.id == record.id);
             match recorded.filter(|omitted| omitted.reason.is_lack_of_room()) {
@@ -82,8 +82,8 @@ impl Call<'_> {
     }
 
     /// Says which other project has a memory, and nothing of what it holds.
-    fn elsewhere(&self, reader: &Reader<'_>, scope: &Scope, id: &str) -> Result<Option<Explanation>> {
-        let Some(record) = self.look_up(reader, scope, id, Reach::Anywhere)? else { return Ok(None) };
+    fn elsewhere(&self, reader: &Reader<'_>, scope: &Scope, reference: &str) -> Result<Option<Explanation>> {
+        let Some(record) = self.look_up(reader, scope, reference, Reach::Anywhere)? else { return Ok(None) };
         let (own, here) = (name_of(reader, &record.scope)?, &scope.name);
         Ok(may_mention(reader, scope, &record.scope)?.then(|| {
             build!(Explanation {
@@ -101,8 +101,12 @@ impl Call<'_> {
             return Ok(verdict(Standing::Trashed, "It is in the trash.", restore));
         }
         if !record.is_live() {
-            let successor = record.superseded_by.as_deref().unwrap_or("another memory");
-            return Ok(verdict(Standing::Superseded, format!("It has been superseded by {successor}."), restore));
+            // Restoring it beside its successor would give the model both.
+            let (by, fix) = match successor_of(reader, record)? {
+                Some(successor) => (successor.label().to_owned(), Some(command(reader, &successor, "why", "")?)),
+                None => ("a memory that has since gone".to_owned(), restore),
+            };
+            return Ok(verdict(Standing::Superseded, format!("It has been superseded by {by}."), fix));
         }
         let plan = self.view(reader, viewer)?.plan;
         if let Some(item) = plan.included.iter().find(|item| item.info.id == record.id) {
@@ -165,10 +169,15 @@ impl Call<'_> {
             }
             Reason::OtherModel => {
                 let (patterns, model) = (record.models.join(", "), viewer.model.as_deref().unwrap_or("not known"));
-                (
-                    format!("It loads only for {patterns}, and the model is {model}."),
-                    command(reader, record, "edit", " --model ''")?,
-                )
+                let widen = |pattern: &String| model::widened(pattern).unwrap_or_else(|| pattern.clone());
+                let wider: Vec<String> = record.models.iter().map(widen).collect();
+                let fix = if model::admits(&wider, viewer.model.as_deref()) {
+                    let flags: String = wider.iter().map(|pattern| format!(" --model {}", quoted(pattern))).collect();
+                    command(reader, record, "edit", &flags)?
+                } else {
+                    command(reader, record, "why", " --model MODEL")?
+                };
+                (format!("It loads only for {patterns}, and the model is {model}."), fix)
             }
             Reason::Expired => {
                 let since = time::date(record.usage.touched_at);
@@ -178,7 +187,7 @@ impl Call<'_> {
                 )
             }
             lack_of_room => {
-                let explanation = match lack_of_room {
+                let mut explanation = match lack_of_room {
                     Reason::TooMany => format!(
                         "The block takes {} `always` memories, and others come first.",
                         self.settings.context.items
@@ -186,6 +195,9 @@ impl Call<'_> {
                     Reason::TooLong => "It is too long for the block, even alone.".to_owned(),
                     _ => "The memories that come before it use up the block's room.".to_owned(),
                 };
+                if let Some(cap) = viewer.binding_cap().filter(|_| lack_of_room != Reason::TooMany) {
+                    explanation += &format!(" Your agent accepts at most {cap} at once, whatever the budget.");
+                }
                 (explanation, self.make_room(reader, viewer, session, record)?)
             }
         };
@@ -209,10 +221,6 @@ impl Call<'_> {
         if !record.pinned && is_placed(&self.view_of(reader, viewer, pinned)?) {
             return command(reader, record, "edit", " --pin");
         }
-        if is_placed(&view) {
-            // Only the host's own cap keeps it out, and no setting raises that.
-            return command(reader, record, "edit", " --load index --description 'WHAT IT IS ABOUT'");
-        }
         let wanted = view.plan.included.iter().chain(&view.plan.unplaced);
         let items = wanted.clone().filter(|item| item.info.section == Section::Always).count();
         let chars = wanted.map(|item| text::chars(&item.line)).sum::<usize>() + FRAME_CHARS;
@@ -224,6 +232,10 @@ impl Call<'_> {
         let commands: Vec<String> = raises
             .map(|(name, source, value)| self.change_setting(session, name, source, &value.to_string()))
             .collect();
+        if is_placed(&view) || viewer.cap.is_some_and(|cap| chars > cap.limit) || commands.is_empty() {
+            // No setting raises a host's cap.
+            return command(reader, record, "edit", " --load index --description 'WHAT IT IS ABOUT'");
+        }
         Ok(commands.join(" && "))
     }
 

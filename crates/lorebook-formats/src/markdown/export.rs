@@ -15,7 +15,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::note::{BASE, Note};
-use super::{front_matter, text_of};
+use super::{front_matter, key_of, text_of};
+use crate::records::tidy;
 use crate::text::decoded;
 
 /// The keys of the front matter, in their order.
@@ -46,7 +47,9 @@ const KEYS: [&str; 20] = [
 #[derive(Debug, Default, serde::Serialize)]
 pub struct Written {
     pub exported: u64,
-    /// Files of memories that are no longer live.
+    /// Private memories, captures among them, that were not asked for.
+    pub left_out: u64,
+    /// Files of memories that are no longer live, or were left out.
     pub removed: u64,
     /// Files that were left as they are, since they hold something that the store does not.
     pub kept: Vec<PathBuf>,
@@ -62,10 +65,23 @@ struct Earlier {
 }
 
 /// Brings `folder` up to date. `progress` is told how many memories are behind it.
-pub fn write(api: &dyn Api, mut request: Export, folder: &Path, progress: &dyn Fn(u64)) -> Result<Written> {
+pub fn write(
+    api: &dyn Api,
+    mut request: Export,
+    folder: &Path,
+    with_private: bool,
+    progress: &dyn Fn(u64),
+) -> Result<Written> {
     fs::create_dir_all(folder).map_err(|cause| Error::file("create", folder, cause))?;
-    let mut exporter =
-        Exporter { folder, all: request.all, earlier: HashMap::new(), private: 0, written: Written::default() };
+    let mut exporter = Exporter {
+        folder,
+        all: request.all,
+        with_private,
+        earlier: HashMap::new(),
+        hand_written: HashMap::new(),
+        private: 0,
+        written: Written::default(),
+    };
     exporter.survey(folder, request.all).map_err(|cause| Error::file("read", folder, cause))?;
     'pages: loop {
         let page = api.export(request.clone())?;
@@ -90,8 +106,11 @@ pub fn write(api: &dyn Api, mut request: Export, folder: &Path, progress: &dyn F
 struct Exporter<'a> {
     folder: &'a Path,
     all: bool,
+    with_private: bool,
     /// By the id of their memory.
     earlier: HashMap<String, Vec<Earlier>>,
+    /// The other notes in the folder, by the key that a memory imported from one knows it by.
+    hand_written: HashMap<String, Earlier>,
     private: usize,
     written: Written,
 }
@@ -104,12 +123,14 @@ impl Exporter<'_> {
                 self.survey(&path, false)?;
             } else if path.is_file() && path.extension().is_some_and(|ending| ending == "md") {
                 let note = Note::parse(&text_of(decoded(File::open(&path)?)).unwrap_or_default().0);
-                let Some(base) = note.base() else { continue };
-                let id = note.fields["id"].as_str().unwrap_or_default().to_owned();
-                let now = match Line::read(note.into_exported(), 0, Timestamp::default(), None) {
-                    Ok(Line::Memory(memory)) => Some(fingerprint(&memory)),
-                    _ => None,
+                let Some(base) = note.base() else {
+                    let real = path.canonicalize()?;
+                    let now = fingerprint_as_imported(note, &real);
+                    self.hand_written.insert(key_of(&real), Earlier { path, base: String::new(), now });
+                    continue;
                 };
+                let id = note.fields["id"].as_str().unwrap_or_default().to_owned();
+                let now = fingerprint_of(note.into_exported());
                 self.earlier.entry(id).or_default().push(Earlier { path, base, now });
             }
         }
@@ -119,8 +140,14 @@ impl Exporter<'_> {
     fn take(&mut self, memory: Record) -> Result<()> {
         let known: Vec<String> =
             [fingerprint(&memory)].into_iter().chain(Synced::of(&memory).map(|synced| synced.written)).collect();
-        if !memory.is_live() {
+        let is_left_out = memory.is_live() && memory.visibility == Visibility::Private && !self.with_private;
+        self.written.left_out += u64::from(is_left_out);
+        if is_left_out || !memory.is_live() {
             return self.clear(&memory.id, &known, None).map(drop);
+        }
+        // The note that it was imported from becomes its file, rather than stay beside it.
+        if let Some(note) = Synced::of(&memory).and_then(|synced| self.hand_written.remove(&synced.file)) {
+            self.earlier.entry(memory.id.clone()).or_default().push(note);
         }
         let folder = if self.all { self.folder.join(folder_name(&memory.scope)) } else { self.folder.to_owned() };
         let place = |stem: &str| folder.join(format!("{stem}.md"));
@@ -169,6 +196,21 @@ impl Exporter<'_> {
         }
         self.written
     }
+}
+
+fn fingerprint_of(record: Value) -> Option<String> {
+    match Line::read(record, 0, Timestamp::default(), None) {
+        Ok(Line::Memory(memory)) => Some(fingerprint(&memory)),
+        _ => None,
+    }
+}
+
+fn fingerprint_as_imported(note: Note, path: &Path) -> Option<String> {
+    let mut record = note.into_record(Some(path));
+    // The date is no part of a fingerprint, and may need an option to be read.
+    record.as_object_mut()?.shift_remove("at");
+    tidy(&mut record, None).ok()?;
+    fingerprint_of(record)
 }
 
 fn document(memory: &Record, with_scope: bool) -> String {

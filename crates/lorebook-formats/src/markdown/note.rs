@@ -1,19 +1,21 @@
 //! One file as one memory.
 
+use std::path::Path;
+
 use lorebook_api::{Kind, Visibility};
 use lorebook_core::native::plain_key;
 use lorebook_core::text::{clip, is_blank, one_line};
 use lorebook_core::validation::DESCRIPTION_CHARS;
-use lorebook_core::{digest, names};
+use lorebook_core::{digest, names, secrets};
 use serde_json::{Map, Value};
 
 use super::front_matter;
-use crate::source::Source;
 
 /// The key of the fingerprint that a memory had when it was exported.
 pub const BASE: &str = "base";
 /// What a note's date may be called, the likeliest first.
 const DATES: [&str; 7] = ["at", "date", "modified", "updated", "updated_at", "created", "created_at"];
+const OPENING_CHARS: usize = 100;
 
 pub struct Note {
     pub fields: Map<String, Value>,
@@ -47,7 +49,7 @@ impl Note {
 
     /// The record of anyone else's note. Other tools use `state`, `version` or `kind` in their own ways, so a key that
     /// does not fit is kept as metadata.
-    pub fn into_record(mut self, source: &Source) -> Value {
+    pub fn into_record(mut self, path: Option<&Path>) -> Value {
         let mut record = Map::new();
         let mut take = |key: &str| self.fields.shift_remove(key);
         let line = |value: Value| Some(one_line(&words(&value))).filter(|line| !line.is_empty());
@@ -66,9 +68,13 @@ impl Note {
         let body = self.body.lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
         let content =
             if is_blank(&body) { title.clone().unwrap_or_default() } else { body.trim_matches('\n').to_owned() };
-        // Without a heading, the file's name is the title, and often the only place where the subject is named.
-        let stem = source.path.file_stem().filter(|_| source.name.is_some() && !content.starts_with('#'));
-        let told = description.or(title).or_else(|| line(stem?.to_string_lossy().into()));
+        let mut told = description.or(title).or_else(|| heading(&content));
+        // Without a heading, the file's name is often the only place where the subject is named.
+        if let Some(stem) = path.and_then(Path::file_stem).filter(|_| told.is_none()) {
+            let stem = one_line(&stem.to_string_lossy());
+            record.entry("name").or_insert(names::from_description(&stem).into());
+            told = Some(opening(&content).map_or(stem.clone(), |opening| format!("{stem}: {opening}")));
+        }
         let mut metadata = Map::new();
         if let Some(told) = told {
             record.insert("description".to_owned(), clip(&told, DESCRIPTION_CHARS - 1).into());
@@ -94,6 +100,19 @@ impl Note {
         record.insert("metadata".to_owned(), metadata.into());
         record.into()
     }
+}
+
+/// The text of the heading that a note starts with.
+fn heading(content: &str) -> Option<String> {
+    let text = content.lines().next()?.strip_prefix('#')?.trim_start_matches('#').strip_prefix(' ')?;
+    Some(one_line(text)).filter(|text| !text.is_empty())
+}
+
+/// The start of the first line that says something. It is masked first, as half a secret would not be recognised.
+fn opening(content: &str) -> Option<String> {
+    let masked = secrets::mask(content).0;
+    let line = masked.lines().find(|line| line.contains(char::is_alphanumeric))?;
+    Some(clip(&one_line(line.trim_start_matches(['-', '*', '>', ' '])), OPENING_CHARS).into_owned())
 }
 
 /// Any value as a person would say it.

@@ -115,7 +115,8 @@ fn the_servers_reason_is_shown_without_the_key() {
     for status in [400, 401, 404] {
         let reply = json!({"error": {"message": format!("No access for {KEY}\u{1b}[2J")}}).to_string();
         let server = Server::start(move |_, _| Reply::new(status, reply.clone()));
-        let message = failure(&client(&server, 8)).message;
+        let Error { message, hint, .. } = failure(&client(&server, 8));
+        assert_eq!(hint.contains("LOREBOOK_EMBEDDING_API_KEY"), status == 401);
         assert!(message.contains("No access for [key]") && !message.contains('\u{1b}'), "{message}");
     }
 }

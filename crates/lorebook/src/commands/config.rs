@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::app::App;
 use crate::output::{GOOD, NAME, PLAIN, QUIET, Table};
+use crate::remote;
 
 /// Show and change settings
 #[derive(clap::Args)]
@@ -66,6 +67,10 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     if change.is_some() && entry.source == Source::Environment {
         app.output.note("An environment variable overrides what config.toml now says.");
     }
+    // A hook obeys these itself, wherever its store is.
+    if !(entry.key.starts_with("hook.") || entry.key == "capture.enabled") {
+        say_if_a_server_decides(app);
+    }
     app.output.show(&entry, |text| {
         text.add(NAME, &entry.key)
             .add(PLAIN, format!(" = {}", written(&entry.value)))
@@ -73,7 +78,16 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     })
 }
 
+fn say_if_a_server_decides(app: &App) {
+    if let Some(url) = remote::address(&app.options) {
+        app.output.note(&format!(
+            "You use the server at {url}, and its own settings win, apart from hook.* and capture.enabled. Change the others there."
+        ));
+    }
+}
+
 fn list(app: &App) -> Result<ExitCode> {
+    say_if_a_server_decides(app);
     let (path, entries) = (config::path(&app.options), entries(&config::load(&app.options)?));
     app.output.show(&json!({ "path": path.to_string_lossy(), "settings": entries }), |text| {
         let mut table = Table::with_headings(&["key", "value", "source", "meaning"]);

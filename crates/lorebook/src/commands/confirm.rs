@@ -1,32 +1,41 @@
 use std::process::ExitCode;
 
-use lorebook_api::{Confirm, Result, Show, build};
+use lorebook_api::{Changed, Confirm, Result, Show, build};
 
 use crate::app::App;
-use crate::output::memories::show_changed;
+use crate::output::memories::describe_changed;
+use crate::several;
 
-/// Say that a memory still holds, which clears its expired and stale marks
+/// Say that memories still hold, which clears their expired and stale marks
 #[derive(clap::Args)]
 #[command(after_help = "\
-Its cited files are recorded as they are now. One that has gone is no longer cited.
+Their cited files are recorded as they are now. One that has gone is no longer cited.
 
 Example:
-  lorebook confirm deploy")]
+  lorebook confirm deploy style")]
 pub struct Args {
-    /// Its name or id
-    #[arg(value_name = "REF")]
-    reference: String,
+    /// Their names or ids
+    #[arg(value_name = "REF", required = true)]
+    refs: Vec<String>,
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    confirm(args.reference, app)
+    confirm(args.refs, app)
 }
 
-pub fn confirm(reference: String, app: &App) -> Result<ExitCode> {
-    let (api, scope) = (app.api()?, app.one_scope()?);
+pub fn confirm(refs: Vec<String>, app: &App) -> Result<ExitCode> {
+    let scope = app.one_scope()?;
+    let change = |reference| confirm_one(scope.clone(), reference, app);
+    several::for_each(app, refs, change, |text, changed| describe_changed(text, "Confirmed", changed))
+}
+
+fn confirm_one(scope: Option<String>, reference: String, app: &App) -> Result<Changed> {
+    let api = app.api()?;
     // If it cannot be read, confirming it fails too, and with the better message.
     let shown = api.show(build!(Show { scope: scope.clone(), refs: vec![reference.clone()], peek: true }));
     let memory = shown.ok().and_then(|mut shown| shown.memories.pop());
     let cites = memory.map(|memory| app.workspace()?.cite_again(api, scope.as_deref(), &memory.cites)).transpose()?;
-    show_changed(app.output, "Confirmed", &api.confirm(build!(Confirm { scope, reference, cites }))?)
+    let changed = api.confirm(build!(Confirm { scope, reference, cites }))?;
+    app.output.warn(&changed.warnings);
+    Ok(changed)
 }

@@ -14,7 +14,7 @@ const SHAPE: &str = r#"Write {"delete": [{"ref": "old", "version": 2}], "save": 
 #[command(after_help = r#"A plan's saves take the keys of a memory, such as name, description and load.
 
 Examples:
-  lorebook consolidate --delete lint@2 --delete format --save "Run `just check` before committing"
+  lorebook consolidate --delete lint@2 --delete format --save 'Run `just check` before committing'
   echo '{"delete": [{"ref": "lint", "version": 2}], "save": [{"content": "…"}]}' | lorebook consolidate"#)]
 pub struct Args {
     /// A plan in JSON [default: standard input]

@@ -24,6 +24,9 @@ pub struct Args {
     /// Write to this file, once the export is complete, rather than to standard output. For Markdown, the folder
     #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
+    /// Put private memories in Markdown too, such as preferences and captured prompts. JSON Lines always has yours
+    #[arg(long)]
+    include_private: bool,
 }
 
 lorebook_core::word_enum! {
@@ -39,7 +42,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         app.output.note("Other users' private memories are left out. Export each user's with --as-user NAME.");
     }
     if args.format == Format::Markdown {
-        return write_folder(request, args.output, app);
+        return write_folder(request, args.output, args.include_private, app);
     }
     let Some(path) = args.output else {
         return jsonl::write(api, request, &mut BufWriter::new(std::io::stdout().lock()), &|_| ())
@@ -59,17 +62,21 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     })
 }
 
-fn write_folder(request: Export, folder: Option<PathBuf>, app: &App) -> Result<ExitCode> {
+fn write_folder(request: Export, folder: Option<PathBuf>, with_private: bool, app: &App) -> Result<ExitCode> {
     let folder = folder
         .ok_or_else(|| Error::invalid("Markdown is a file a memory, so it needs a folder.", "Pass --output FOLDER."))?;
     let bar = progress::bar("Exporting".to_owned(), progress::COUNT, 0);
-    let written = markdown::write(app.api()?, request, &folder, &|count| bar.set_position(count))?;
+    let written = markdown::write(app.api()?, request, &folder, with_private, &|count| bar.set_position(count))?;
     bar.finish_and_clear();
     app.output.warn(&written.warnings);
     app.output.show(&written, |text| {
         let count = count_of(written.exported as usize, "memory", "memories");
         text.add(GOOD.bold(), "Exported ").add(PLAIN, format!("{count} to {}", folder.display()));
         text.line(QUIET, format!(" ({} removed)", count_of(written.removed as usize, "file", "files")));
+        if written.left_out > 0 {
+            let count = count_of(written.left_out as usize, "private memory", "private memories");
+            text.line(QUIET, format!("Left out {count}, which --include-private would add."));
+        }
     })?;
     Ok(if written.kept.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use lorebook_api::{BeforeAndAfter, Change, History, Result, build};
+use lorebook_api::{BeforeAndAfter, Change, History, Memory, Result, build};
 use lorebook_core::text::{clip, one_line};
 
 use crate::app::App;
@@ -40,25 +40,44 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     })
 }
 
-pub fn describe(text: &mut Text, change: &Change) {
+fn describe(text: &mut Text, change: &Change) {
     let session = change.session.as_ref().map(|session| format!(", session {}", one_line(session))).unwrap_or_default();
     text.add(NAME, &change.id).add(QUIET, format!("  {}  ", minute(change.at))).add(STRONG, change.action.as_str());
     text.add(QUIET, format!("  by {} through {}{session}", change.actor, change.surface));
     text.line(CAUTION, if change.undone_by.is_some() { "  undone" } else { "" });
-    change.memories.iter().take(MEMORIES_SHOWN).for_each(|sides| difference(text, sides));
+    each_memory(text, change, |text, sides| difference(text, &sides.id, sides.before.as_ref(), sides.after.as_ref()));
+}
+
+/// What undoing `change` did.
+pub fn describe_reversal(text: &mut Text, change: &Change) {
+    text.add(NAME, &change.id).line(QUIET, format!(" ({}, {})", change.action, minute(change.at)));
+    each_memory(text, change, |text, sides| match (&sides.before, &sides.after) {
+        (None, Some(created)) => {
+            text.add(PLAIN, format!("    {} ", created.label())).add(QUIET, "moved to the trash: ");
+            text.line(BAD, brief(&created.content));
+        }
+        (before, after) => difference(text, &sides.id, after.as_ref(), before.as_ref()),
+    });
+}
+
+fn each_memory(text: &mut Text, change: &Change, describe: impl Fn(&mut Text, &BeforeAndAfter)) {
+    change.memories.iter().take(MEMORIES_SHOWN).for_each(|sides| describe(text, sides));
     if change.count > MEMORIES_SHOWN {
         text.line(QUIET, format!("    and {} more", change.count - MEMORIES_SHOWN));
     }
 }
 
-fn difference(text: &mut Text, sides: &BeforeAndAfter) {
-    let brief = |content: &str| one_line(&clip(content, LINE_CHARS));
-    text.add(PLAIN, format!("    {} ", sides.after.as_ref().map_or(sides.id.as_str(), |after| after.label())));
-    let Some(after) = &sides.after else {
+fn brief(content: &str) -> String {
+    one_line(&clip(content, LINE_CHARS))
+}
+
+fn difference(text: &mut Text, id: &str, before: Option<&Memory>, after: Option<&Memory>) {
+    text.add(PLAIN, format!("    {} ", after.map_or(id, Memory::label)));
+    let Some(after) = after else {
         text.line(QUIET, "(erased)");
         return;
     };
-    let Some(before) = &sides.before else {
+    let Some(before) = before else {
         text.line(GOOD, format!("+ {}", brief(&after.content)));
         return;
     };

@@ -29,9 +29,12 @@ pub struct Args {
     /// Their format, if it is not detected
     #[arg(long, ignore_case = true, value_parser = word::<Format>(Format::WORDS))]
     format: Option<Format>,
-    /// Put every note in this tier. Turns stay in `search`, and Lorebook's own exports as they were
+    /// Put every note in this tier, those imported before too. Turns stay in `search`, and Lorebook's own exports as they were
     #[arg(long, ignore_case = true, value_parser = word::<Load>(Load::WORDS))]
     load: Option<Load>,
+    /// Make the new memories private, whatever their files say
+    #[arg(long)]
+    private: bool,
     /// How to read a date such as 03/04/2026
     #[arg(long, ignore_case = true, value_name = "ORDER", value_parser = word::<DayOrder>(DayOrder::WORDS))]
     dates: Option<DayOrder>,
@@ -44,10 +47,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    let Args { paths, format, load, dates, dry_run, no_wait } = args;
-    let (sources, scope) = (Sources::at(&paths)?, app.scope()?);
-    let (chosen, here) = if app.flags.global || app.flags.project.is_some() { (scope, None) } else { (None, scope) };
-    let mut report = read(&sources, &Options { chosen, here, format, load, dates, dry_run }, app)?;
+    let Args { paths, format, load, private, dates, dry_run, no_wait } = args;
+    let sources = Sources::at(&paths)?;
+    let (chosen, here) = if app.flags.global || app.flags.project.is_some() || app.flags.all {
+        (app.scope()?, None)
+    } else {
+        // By name, because restoring a store may put its own project in the place of this one.
+        (None, app.project_here()?.map(|project| project.name))
+    };
+    let options = Options { chosen, here, format, load, move_existing: true, private, dates, dry_run };
+    let mut report = read(&sources, &options, app)?;
     if !dry_run && !no_wait {
         if let Err(error) = embed_all(app.api()?) {
             let warning = format!("The memories are found by keywords only until the model is available. {error}");
@@ -103,7 +112,8 @@ pub fn describe(text: &mut Text, report: &Report, dry_run: bool) {
     text.line(QUIET, format!(" ({unchanged} unchanged, {refused} refused, {masked} masked)"));
     if report.files_read + report.files_unchanged + report.files_skipped > 1 {
         let [read, unchanged, skipped] = [report.files_read, report.files_unchanged, report.files_skipped].map(grouped);
-        text.line(QUIET, format!("Files: {read} read, {unchanged} unchanged, {skipped} passed over as not memories."));
+        let known = if report.files_unchanged > 0 { format!(", {unchanged} not opened again") } else { String::new() };
+        text.line(QUIET, format!("Files: {read} read{known}, {skipped} passed over as not memories."));
     }
     if let Some(first) = report.projects.first() {
         let more = if report.projects.len() > SHOWN { ", …" } else { "" };

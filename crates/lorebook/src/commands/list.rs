@@ -35,6 +35,7 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let Args { state, kind, load, block, tags, page: Page { limit, cursor } } = args;
+    app.repeat_link_offer()?;
     let scope = app.scope()?;
     let outdated = app.outdated(scope.as_deref())?;
     // A person wants a screenful, and a program wants as few pages as it can get.

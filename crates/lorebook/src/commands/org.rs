@@ -45,7 +45,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
             let name = name.trim().to_lowercase();
             app.output.show(&json!({ "organisation": name, "created": created }), |text| {
                 text.add(GOOD.bold(), if created { "Created " } else { "Found " }).line(NAME, &name);
-                text.line(QUIET, format!("Next: lorebook --org '{name}' user add NAME"));
+                text.line(QUIET, format!("Next: {} user add NAME", app.flags.command_in(Some(&name))));
             })
         }
         Action::List => {

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use lorebook_api::{Api, Code, Error, Kind, Match, Recall, Result, build};
+use lorebook_api::{Api, Code, Error, Kind, Load, Match, Recall, Result, build};
 use lorebook_core::search::best_passage;
 use lorebook_core::text::one_line;
 use lorebook_core::time;
@@ -34,6 +34,12 @@ pub struct Args {
     /// Only memories of this kind; repeat to allow several
     #[arg(long = "kind", value_name = "KIND", ignore_case = true, value_parser = word::<Kind>(Kind::WORDS))]
     kinds: Vec<Kind>,
+    /// Only memories in this tier
+    #[arg(long, ignore_case = true, value_parser = word::<Load>(Load::WORDS))]
+    load: Option<Load>,
+    /// Only memories in this block
+    #[arg(long)]
+    block: Option<String>,
     /// Only memories with this tag; repeat to require several
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
@@ -78,6 +84,8 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         query: args.query.unwrap_or_default(),
         k: Some(args.k),
         kinds: args.kinds,
+        load: args.load,
+        block: args.block,
         tags: args.tags,
         since: app.period("--since", args.since.as_deref())?.map(|period| period.start),
         until: app.period("--until", args.until.as_deref())?.map(|period| period.end),

@@ -11,7 +11,7 @@ use crate::output::{CAUTION, NAME, PLAIN, QUIET, Table, memories};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  lorebook remember \"Run the tests with `just test`\"
+  lorebook remember 'Run the tests with `just test`'
   lorebook remember --global --kind preference \"Answer briefly\"
   lorebook remember - --name deploy --description \"How we deploy\" < deploy.md
   lorebook remember \"We install with pnpm\" --supersedes installer
@@ -91,7 +91,7 @@ impl Fields {
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let (api, scope, fields) = (app.api()?, app.one_scope()?, args.fields);
     let saved = api.remember(build!(Remember {
-        content: input::text(args.text)?,
+        content: input::text(args.text, app)?,
         metadata: fields.metadata()?.unwrap_or_default(),
         cites: app.workspace()?.cite(api, scope.as_deref(), &fields.cites.unwrap_or_default())?,
         at: app.period("--at", args.at.as_deref())?.map(|period| period.start),

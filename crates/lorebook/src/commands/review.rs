@@ -51,7 +51,7 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     if let Some(reference) = args.confirm {
-        return super::confirm::confirm(reference, app);
+        return super::confirm::confirm(vec![reference], app);
     }
     let decisions = [(Verdict::Keep, args.keep), (Verdict::Merge, args.merge), (Verdict::Supersede, args.supersede)];
     if let Some((verdict, id)) = decisions.into_iter().find_map(|(verdict, id)| Some((verdict, id?))) {
@@ -120,8 +120,8 @@ fn go_through(app: &App, mut request: Review) -> Result<ExitCode> {
         let outcome = match answer {
             None | Some('q') => return Ok(ExitCode::SUCCESS),
             Some('s') => Ok(ExitCode::SUCCESS),
-            Some('c') => super::confirm::confirm(id, app),
-            Some('f') => super::forget::forget(build!(Forget { scope, reference: id }), app),
+            Some('c') => super::confirm::confirm(vec![id], app),
+            Some('f') => super::forget::forget(vec![id], &build!(Forget { scope }), app),
             Some('k') => resolve(app, build!(Resolve { scope, id, verdict: Verdict::Keep })),
             Some('m') => resolve(app, build!(Resolve { scope, id, verdict: Verdict::Merge })),
             Some(number) => {

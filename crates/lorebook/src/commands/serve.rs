@@ -8,8 +8,8 @@ use lorebook_server::http::{PublicUrl, Server};
 use serde_json::json;
 
 use crate::app::App;
-use crate::background;
 use crate::output::{GOOD, NAME, PLAIN, QUIET, Table, print_json};
+use crate::{background, remote};
 
 /// Serve the HTTP API, MCP and the web page, and run the jobs
 #[derive(clap::Args)]
@@ -37,16 +37,21 @@ pub struct Args {
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let public_urls = args.public_urls.iter().map(|url| url.parse()).collect::<Result<Vec<PublicUrl>>>();
     let public_urls = public_urls.map_err(|error| error.within("--public-url"))?;
-    let server =
-        Server::bind(Engine::open(app.options.clone())?, app.clock, (args.host, args.port).into(), public_urls)?;
+    let engine = Engine::open(app.options.clone())?;
+    let store = engine.location();
+    if let Some(team) = remote::address(&app.options) {
+        app.output.note(&format!("This serves {store}. Your other commands use the server at {team} instead."));
+    }
+    let server = Server::bind(engine, app.clock, (args.host, args.port).into(), public_urls)?;
     let (url, login_url) = (server.url(), server.login_url()?);
     background::start_thread(None, app.options.clone(), app.clock);
 
     server.run(|| {
         if app.output.json {
-            print_json(&json!({ "url": url, "login_url": login_url }), false);
+            print_json(&json!({ "url": url, "login_url": login_url, "store": store }), false);
         } else {
             let mut table = Table::default();
+            table.row([(QUIET, "Store"), (PLAIN, &store)]);
             table.row([(QUIET, "API"), (PLAIN, &format!("{url}/v1, described at {url}/openapi.json"))]);
             table.row([(QUIET, "MCP"), (PLAIN, &format!("{url}/mcp"))]);
             let mut text = crate::output::Text::default();

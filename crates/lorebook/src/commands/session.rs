@@ -78,6 +78,10 @@ fn describe(text: &mut Text, receipt: &Receipt) {
         .field("scope", &session.scope)
         .field("model", session.model.as_deref().unwrap_or("not known"))
         .field("budget", format!("{} ({})", grouped(settings.budget.value), settings.budget.source))
+        .field(
+            "cap",
+            receipt.cap.map(|cap| format!("{cap} (the host's; it wins over a higher budget)")).unwrap_or_default(),
+        )
         .field("mute", names(&settings.mute))
         .field("preload", names(&settings.preload))
         .field("index", format!("{} characters", grouped(receipt.index_chars)))

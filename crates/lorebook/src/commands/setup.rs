@@ -15,7 +15,7 @@ use super::import;
 use crate::app::App;
 use crate::cli::word;
 use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET, STRONG, Text};
-use crate::remote;
+use crate::remote::{self, Login};
 use crate::wiring::{launch, places};
 
 const CAPTURED: &str = "\
@@ -60,6 +60,9 @@ pub struct Args {
 struct Report {
     applied: bool,
     home: PathBuf,
+    /// The server that the agents use instead of the home's store, and the user that they act as.
+    server: Option<String>,
+    user: Option<String>,
     /// Whether the hooks capture sessions.
     capture: bool,
     changes: Vec<Change>,
@@ -110,9 +113,13 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     };
     let notes = hosts.iter().filter(|_| !args.uninstall).flat_map(|&host| notes(host, &places, gets_hooks(host)));
     let notes = notes.collect();
+    let login = if args.uninstall { Login::read(&app.options).unwrap_or_default() } else { Login::read(&app.options)? };
+    let (server, user) = login.map(|login| (login.url, login.member.1)).unzip();
     let mut report = Report {
         applied: false,
         home: app.options.home().to_owned(),
+        server,
+        user,
         capture: has_hooks && !args.no_capture && config::load(&app.options)?.capture.enabled,
         changes,
         history: Vec::new(),
@@ -128,6 +135,9 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     if !app.output.json {
         describe_plan(&report, history.as_ref()).print();
     }
+    // These bear on the answer, so they come before the question.
+    let cautions = if args.uninstall { Vec::new() } else { other_stores(&report, app) };
+    app.output.warn(&cautions);
 
     if !args.dry_run && (args.yes || !has_work || ask("Go ahead?", app)?) {
         let declines_capture = has_work && report.capture && !args.yes && !ask("Capture sessions?", app)?;
@@ -150,8 +160,34 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         }
     }
     app.output.warn(&report.warnings);
+    report.warnings.splice(..0, cautions);
     app.output.show(&report, |text| describe_outcome(&report, has_work, args.uninstall, text))?;
     Ok(if report.changes.iter().any(|change| change.error.is_some()) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+impl Report {
+    /// Where hooks store what they capture.
+    fn destination(&self) -> String {
+        match self.server.as_ref().zip(self.user.as_ref()) {
+            Some((server, user)) => format!("on the server {server}, as the user {user}"),
+            None => format!("in {}", self.home.display()),
+        }
+    }
+}
+
+/// Warnings of a store that this shell uses and the agents will not, since no variable goes into their settings.
+fn other_stores(report: &Report, app: &App) -> Vec<String> {
+    let destination = report.destination();
+    let server = remote::address(&app.options).filter(|url| Some(url) != report.server.as_ref()).map(|url| {
+        format!("Agents use {url} only after `lorebook login {url}`. Until then their memory is {destination}.")
+    });
+    let database = app.options.variable("LOREBOOK_DATABASE").map(|_| {
+        format!(
+            "LOREBOOK_DATABASE is not put in the agents' settings. Unless it is set where they run too, their memory \
+             is {destination}."
+        )
+    });
+    server.into_iter().chain(database).collect()
 }
 
 fn chosen_hosts(args: &Args, places: &Places) -> Result<Vec<Host>> {
@@ -185,9 +221,6 @@ fn plan(entry: Entry, goal: Goal, launch: &Launch) -> Option<Change> {
 fn apply(report: &mut Report, args: &Args, goal: Goal, launch: &Launch, app: &App) -> Result<()> {
     // A hook never upgrades a store, so that is done here, and no host is pointed at a store that does not open.
     let is_local = !remote::is_in_use(&app.options);
-    if !args.uninstall && app.options.variable(remote::SERVER).is_some() {
-        report.warnings.push("Agents use a server only after `lorebook login URL`.".to_owned());
-    }
     let engine = (!args.uninstall && is_local).then(|| Engine::open(app.options.clone())).transpose()?;
     for change in report.changes.iter_mut().filter(|change| change.error.is_none()) {
         if let Err(error) = change.entry.apply(goal, launch) {
@@ -231,7 +264,7 @@ fn describe_plan(report: &Report, history: Option<&Sources>) -> Text {
         }
     }
     if report.capture {
-        text.blank_line().line(PLAIN, CAPTURED).line(PLAIN, format!("It is stored in {}.", report.home.display()));
+        text.blank_line().line(PLAIN, CAPTURED).line(PLAIN, format!("It is stored {}.", report.destination()));
     }
     if let Some(history) = history {
         let (files, size) = (count_of(history.count(), "file", "files"), DecimalBytes(history.bytes()));
@@ -262,7 +295,7 @@ fn describe_outcome(report: &Report, has_work: bool, is_uninstall: bool, text: &
     match (changed, is_uninstall) {
         (false, _) => text.line(PLAIN, "No agent's settings were changed."),
         (true, true) => {
-            text.add(GOOD, "Removed. ").line(PLAIN, format!("Your memories are still in {}.", report.home.display()))
+            text.add(GOOD, "Removed. ").line(PLAIN, format!("Your memories are still {}.", report.destination()))
         }
         (true, false) => {
             text.add(GOOD, "Done. ").line(PLAIN, "Start a new session; `lorebook doctor` checks the wiring.")

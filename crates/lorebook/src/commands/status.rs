@@ -20,7 +20,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    let status = app.api()?.status(build!(GetStatus { scope: app.one_scope()?, model: args.model }))?;
+    app.repeat_link_offer()?;
+    let scope = app.one_scope()?;
+    let outdated = app.outdated(scope.as_deref())?;
+    let status = app.api()?.status(build!(GetStatus { scope, outdated, model: args.model }))?;
     app.output.warn(&status.warnings);
     app.output.show(&status, |text| {
         let notes: Vec<&str> = status.notes.iter().map(|note| note.label()).collect();
@@ -28,8 +31,14 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
             status.model.as_ref().zip(status.model_key.as_ref()).map(|(model, key)| format!("{model} (key {key})"));
         let if_any =
             |count: usize, what: &str| if count == 0 { String::new() } else { format!("; {} {what}", grouped(count)) };
+        let size =
+            if status.store_bytes == 0 { String::new() } else { format!(" ({})", HumanBytes(status.store_bytes)) };
+        let room = match status.cap {
+            Some(cap) => format!("{cap}, your agent's cap"),
+            None => format!("{} characters", grouped(status.budget)),
+        };
         Table::default()
-            .field("store", format!("{} ({})", status.store, HumanBytes(status.store_bytes)))
+            .field("store", format!("{}{size}", status.store))
             .field("scope", &status.scope)
             .field(
                 "memories",
@@ -38,21 +47,22 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
             .field("embedding", embedding(&status) + &if_any(status.unembedded, "waiting for a vector"))
             .field("model", model.as_deref().unwrap_or("not known"))
             .field("notes", if notes.is_empty() { "none".to_owned() } else { notes.join(", ") })
-            .field(
-                "block",
-                format!(
-                    "{} of {} characters{}",
-                    grouped(status.block_chars),
-                    grouped(status.budget),
-                    if_any(status.unplaced, "left out")
-                ),
-            )
+            .field("block", format!("{} of {room}{}", grouped(status.block_chars), if_any(status.unplaced, "left out")))
             .field(
                 "index",
                 format!("{} characters; {} are guaranteed", grouped(status.index_chars), grouped(status.index_budget)),
             )
+            .field("review", to_review(status.to_review))
             .write_to(text);
     })
+}
+
+fn to_review(count: usize) -> String {
+    match count {
+        0 => String::new(),
+        1..100 => format!("{count} to decide: see `lorebook review`"),
+        _ => "100 or more to decide: see `lorebook review`".to_owned(),
+    }
 }
 
 fn tier(tier: &Tier) -> String {

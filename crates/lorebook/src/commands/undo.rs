@@ -20,5 +20,5 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let undone = app.api()?.undo(build!(Undo { scope: app.one_scope()?, change: args.change }))?;
-    app.output.show(&undone, |text| super::history::describe(text.add(GOOD.bold(), "Undid "), &undone.undone))
+    app.output.show(&undone, |text| super::history::describe_reversal(text.add(GOOD.bold(), "Undid "), &undone.undone))
 }

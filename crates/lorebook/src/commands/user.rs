@@ -42,10 +42,11 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let (api, output) = (app.api()?, app.output);
     match args.action {
         Action::Add { name } => {
+            let lorebook = app.flags.command_in(app.flags.org.as_deref());
             let added = api.add_user(build!(AddUser { name }))?;
             output.show(&added, |text| {
                 text.add(GOOD.bold(), if added.created { "Added " } else { "Found " }).line(NAME, &added.user.name);
-                text.line(QUIET, format!("Next: lorebook token create laptop --user '{}'", added.user.name));
+                text.line(QUIET, format!("Next: {lorebook} token create laptop --user '{}'", added.user.name));
             })
         }
         Action::List(Page { limit, cursor }) => {

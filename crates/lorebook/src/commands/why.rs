@@ -26,6 +26,7 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let Args { reference, session, model } = args;
+    app.repeat_link_offer()?;
     let scope = app.one_scope()?;
     let outdated = app.outdated(scope.as_deref())?;
     let why = app.api()?.why(build!(Why { scope, reference, session, model, outdated }))?;
@@ -38,8 +39,12 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         };
         text.add(NAME.bold(), why.memory.label()).line(style, format!(" {verdict}.")).line(PLAIN, &why.explanation);
         if let Some(fix) = &why.fix {
-            text.add(QUIET, if why.standing == Standing::OnRecall { "To send it more surely: " } else { "Fix: " })
-                .line(STRONG, fix);
+            let lead = match why.standing {
+                Standing::OnRecall => "To send it more surely: ",
+                _ if fix.starts_with("lorebook why ") => "Ask next: ",
+                _ => "Fix: ",
+            };
+            text.add(QUIET, lead).line(STRONG, fix);
         }
         let mut table = Table::default();
         for sent in &why.deliveries {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use lorebook_api::{
-    Api, Capture, Code, Error, Event, GetContext, Pending, Result, SessionEvent, Surface, SwitchCapture, Timestamp,
-    build,
+    Api, Capture, Code, Error, Event, GetContext, Located, Pending, Result, SessionEvent, Surface, SwitchCapture,
+    Timestamp, build,
 };
 use lorebook_engine::{Clock, Options};
 use lorebook_workspace::Workspace;
@@ -62,13 +62,20 @@ impl Job {
     fn scope(&self, api: &dyn Api) -> Result<Option<String>> {
         match self {
             Self::Capture { project: Some(project), .. } => Ok(Some(project.clone())),
-            Self::Capture { folder: Some(folder), .. } => match Workspace::at(folder) {
-                Ok(workspace) => Ok(workspace.locate(api)?.project.map(|project| project.id)),
-                Err(_) => Ok(None),
-            },
+            Self::Capture { folder, session, .. } => {
+                let workspace = folder.as_ref().and_then(|folder| Workspace::at(folder).ok());
+                Ok(locate(api, workspace.as_ref(), session)?.project.map(|project| project.id))
+            }
             _ => Ok(None),
         }
     }
+}
+
+/// The project that the session started in, or else that of its working folder.
+pub fn locate(api: &dyn Api, workspace: Option<&Workspace>, session: &str) -> Result<Located> {
+    let mut request = workspace.map(Workspace::whereabouts).unwrap_or_default();
+    request.session = Some(session.to_owned());
+    api.locate(request)
 }
 
 pub struct Spool<'a> {

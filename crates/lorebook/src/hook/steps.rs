@@ -15,8 +15,8 @@ use lorebook_hosts::hook::{Call, Moment};
 use lorebook_workspace::Workspace;
 
 use super::deadline::Task;
-use super::spool::{Job, Spool};
-use crate::app::{connect, link_offer};
+use super::spool::{Job, Spool, locate};
+use crate::app::connect;
 use crate::background;
 
 const LARGEST_INPUT: u64 = 64 << 20;
@@ -107,13 +107,12 @@ impl Steps {
 
     fn context(&self, api: &dyn Api) -> Result<Due> {
         let workspace = self.folder().and_then(|folder| Workspace::at(&folder).ok());
-        let located = match workspace.as_ref().filter(|_| self.project.is_none()).map(|workspace| workspace.locate(api))
-        {
+        let located = match self.project.is_none().then(|| locate(api, workspace.as_ref(), &self.call.session)) {
             // A repository that cannot be registered yet has no memories of its own.
             Some(Err(error)) if error.code == Code::StoreBusy => Located::default(),
             located => located.transpose()?.unwrap_or_default(),
         };
-        let scope = self.project.clone().or(located.project.map(|project| project.id));
+        let scope = self.project.clone().or(located.project.as_ref().map(|project| project.id.clone()));
         let turns = u32::try_from(self.settings.hook.reopen_turns).ok();
         let mut context = api.context(build!(GetContext {
             outdated: workspace.map_or(Ok(Vec::new()), |workspace| workspace.outdated(api, scope.as_deref()))?,
@@ -132,7 +131,9 @@ impl Steps {
             reopen_every: turns.filter(|_| !self.call.signals_compaction()),
             defer: true,
         }))?;
-        context.warnings.extend(located.same_remote.map(|older| link_offer(&older)));
+        if self.call.moment == Moment::Start {
+            context.warnings.extend(Workspace::link_offer(api, &located));
+        }
         let news = self.news(api, scope, &context.warnings);
         Ok(Due { text: context.text, pending: context.pending, news })
     }

@@ -96,11 +96,13 @@ pub fn displaced(text: &mut Text, displaced: &[Omitted]) {
     }
 }
 
-/// The result of `edit`, `confirm` or `restore`.
+/// The result of `edit` or `restore`.
 pub fn show_changed(output: Output, verb: &str, changed: &Changed) -> lorebook_api::Result<std::process::ExitCode> {
     output.warn(&changed.warnings);
-    output.show(changed, |text| {
-        headline(text, if changed.change.is_some() { verb } else { "Nothing to change for" }, &changed.memory);
-        displaced(text, &changed.displaced);
-    })
+    output.show(changed, |text| describe_changed(text, verb, changed))
+}
+
+pub fn describe_changed(text: &mut Text, verb: &str, changed: &Changed) {
+    headline(text, if changed.change.is_some() { verb } else { "Nothing to change for" }, &changed.memory);
+    displaced(text, &changed.displaced);
 }

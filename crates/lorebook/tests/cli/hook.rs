@@ -31,6 +31,17 @@ fn the_block_is_sent_once_then_differences_and_again_when_it_is_lost() {
 }
 
 #[test]
+fn a_session_keeps_the_project_that_it_started_in() {
+    let agent = agent_with_a_rule();
+    agent.start("startup");
+    for folder in ["shop/vendor/lib", "blog"] {
+        assert_eq!(Agent { sandbox: agent.sandbox.repository(folder), ..agent.clone() }.prompt(folder), "");
+    }
+    assert_eq!(agent.stored("turn"), ["shop/vendor/lib", "blog"]);
+    assert_eq!(each(&agent.sandbox.json(&["project", "list"])["projects"], "name"), ["shop"]);
+}
+
+#[test]
 fn a_host_that_does_not_signal_compaction_gets_the_block_again() {
     let claude = agent_with_a_rule();
     let gemini = Agent { host: "gemini", sandbox: claude.sandbox.with("LOREBOOK_HOOK_REOPEN_TURNS", "3"), ..claude };

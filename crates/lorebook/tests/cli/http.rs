@@ -288,3 +288,26 @@ fn a_late_acknowledgement_does_not_bring_back_an_erased_name() {
     served.call("acknowledge", context["pending"].clone()).ok();
     assert!(served.sandbox.files_holding("zebra-552").is_empty());
 }
+
+#[test]
+fn a_date_will_do_for_a_time_and_hints_name_fields_rather_than_flags() {
+    let served = Served::new();
+    served.call("remember", json!({"scope": "app", "content": "Fired the kiln", "at": "2026-02-10 15:00"})).ok();
+    let recall = |until: &str| {
+        let request =
+            json!({"scope": "app", "query": "kiln", "kind": "fact", "limit": 1, "since": "2026-02-10", "until": until});
+        served.call("recall", request)
+    };
+    assert_eq!(
+        ["2026-02-10", "2026-02-10 14:00"].map(|until| each(&recall(until).ok()["results"], "id").len()),
+        [1, 0]
+    );
+    assert!(recall("soon").refused(400, "invalid_input").contains("Write it as 2026-03-15"));
+
+    let refusal = |request, status, code| served.call("remember", request).refused(status, code);
+    assert!(refusal(json!({"content": "x"}), 400, "memory_scope_required").contains("`scope`"));
+    let secret = json!({"scope": "app", "content": "export DB_PASSWORD=made-up-9931"});
+    assert!(refusal(secret, 422, "memory_contains_secret").contains("`allow_secret`"));
+    let long = json!({"scope": "app", "content": "x".repeat(9_000)});
+    assert!(refusal(long, 422, "memory_too_long").contains("`load: search`"));
+}

@@ -228,6 +228,19 @@ fn each_session_goes_to_its_own_project_and_all_are_undone_as_one() {
 }
 
 #[test]
+fn a_session_that_moves_into_another_repository_stays_in_its_first_project() {
+    let shop = Sandbox::new();
+    shop.repository("shop/vendor/lib");
+    let mut claude = Claude::new("s1", shop.path("shop"));
+    claude.user("p1", "Build it").common["cwd"] = json!(shop.path("shop/vendor/lib"));
+    for prompt in ["Patch the library", "Test the library"] {
+        shop.write("tree/s1.jsonl", claude.user(prompt, prompt).text());
+        assert_eq!(shop.json(&["import", "tree"])["projects"], json!(["shop"]));
+    }
+    assert_eq!(shop.list().len(), 3);
+}
+
+#[test]
 fn what_capture_never_keeps_is_not_imported_either() {
     let shop = Sandbox::new();
     shop.remember("Use tabs", "");

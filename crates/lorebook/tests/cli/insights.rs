@@ -91,7 +91,10 @@ fn what_hooks_capture_becomes_instructions_that_reach_the_model() {
         later.json(&["insights", "apply", &id, "--to", "memory"]);
     }
     let opening = Agent::new(&later, "s4").start("startup");
-    assert!(["pip install pyyaml", "pnpm", "just restore"].iter().all(|lesson| opening.contains(lesson)), "{opening}");
+    assert!(
+        ["before: run `pip install pyyaml`", "pnpm", "just restore"].iter().all(|lesson| opening.contains(lesson)),
+        "{opening}"
+    );
 }
 
 #[test]
@@ -204,6 +207,10 @@ fn applying_adds_one_line_to_the_file_that_agents_read() {
     let written = read("CLAUDE.md");
     assert!(written.starts_with("# Shop\r\n\r\nOurs.  \r\n\r\n<!-- lorebook:begin -->\r\n"), "{written}");
     assert_eq!((written.matches("docker compose up").count(), listed(&sandbox)), (1, json!([])));
+
+    assert!(sandbox.text(&["insights", "apply", &id]).starts_with("Already in "));
+    assert_eq!(each(&sandbox.json(&["insights", "--status", "applied"])["insights"], "id"), [id.as_str()]);
+    sandbox.refuses(&["insights", "--status", "applied", "run"], "invalid_input");
 
     fs::remove_file(sandbox.path("shop/CLAUDE.md")).unwrap();
     sandbox.json(&["insights", "apply", &id]);

@@ -5,6 +5,7 @@ mod sandbox;
 mod server;
 
 mod access;
+mod advice;
 mod agent;
 mod background;
 mod capture;

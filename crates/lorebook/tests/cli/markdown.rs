@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::sandbox::Sandbox;
 
-const EXPORT: [&str; 5] = ["export", "--format", "markdown", "--output", "memory"];
+const EXPORT: [&str; 6] = ["export", "--format", "markdown", "--output", "memory", "--include-private"];
 
 fn exported(shop: &Sandbox) -> BTreeMap<String, String> {
     let files = std::fs::read_dir(shop.path("shop/memory")).unwrap().map(Result::unwrap);
@@ -179,4 +179,53 @@ fn an_export_of_every_scope_is_read_back_into_each() {
     std::fs::write(&global, std::fs::read_to_string(&global).unwrap().replace("everyone's", "anyone's")).unwrap();
     assert_eq!(import(&shop, "memory", 0), [0, 1, 1, 0]);
     assert_eq!(shop.inside("nowhere").list(), ["anyone's"]);
+}
+
+#[test]
+fn an_export_leaves_out_captures_and_private_memories_unless_asked() {
+    let shop = Sandbox::new();
+    shop.remember("Use tabs", "--name style");
+    shop.remember("Call me Zebra", "--kind preference");
+    crate::agent::Agent::new(&shop, "s1").prompt("My zebra has escaped");
+    assert_eq!(shop.json(&EXPORT)["exported"], 3);
+    assert_eq!(shop.json(&EXPORT[..5])["left_out"], 2);
+    assert_eq!(exported(&shop).into_keys().collect::<Vec<_>>(), ["style.md"]);
+}
+
+#[test]
+fn a_note_written_into_an_export_becomes_its_memorys_one_file() {
+    let shop = Sandbox::new();
+    shop.write("memory/new.md", "Glaze on Fridays.\nNever on Mondays.");
+    shop.write("memory/x.md", "# Kiln care\n\nCool it slowly.");
+    shop.write("memory/draft.md", "First thoughts");
+    assert_eq!(import(&shop, "memory", 0), [3, 0, 0, 0]);
+    let described = ["draft | draft: First thoughts", "new | new: Glaze on Fridays.", "kiln-care | Kiln care"];
+    assert_eq!(shop.listed("name description"), described);
+
+    shop.write("memory/draft.md", "Second thoughts");
+    assert_eq!(shop.json_with_status(&EXPORT, 1)["kept"], json!(["memory/draft.md"]));
+    assert_eq!(import(&shop, "memory", 0), [0, 1, 2, 0]);
+    shop.json(&EXPORT);
+    assert_eq!(exported(&shop).into_keys().collect::<Vec<_>>(), ["draft.md", "kiln-care.md", "new.md"]);
+    assert_eq!(import(&shop, "memory", 0), [0, 0, 3, 0]);
+}
+
+#[test]
+fn a_tier_changes_when_the_user_or_the_file_asks_and_only_then() {
+    let shop = Sandbox::new();
+    let write = |front: &str, text: &str| shop.write("n/a.md", format!("---\ndescription: Kiln\n{front}---\n{text}"));
+    write("", "Cone 6");
+    shop.write("n/AGENTS.md", "- Use tabs");
+    let tiers_after = |flags: &[&str]| {
+        shop.json(&[&["import", "n"], flags].concat());
+        shop.listed("load")
+    };
+    assert_eq!(tiers_after(&["--load", "search", "--private"]), ["search", "search"]);
+    assert_eq!(tiers_after(&[]), ["search", "search"]);
+    assert_eq!(tiers_after(&["--load", "always"]), ["always", "always"]);
+    write("", "Cone 7");
+    assert_eq!(tiers_after(&[]), ["always", "always"]);
+    write("load: search\n", "Cone 7");
+    assert_eq!(tiers_after(&[]), ["always", "search"]);
+    assert_eq!(shop.listed("visibility content"), ["private | Use tabs", "private | Cone 7"]);
 }

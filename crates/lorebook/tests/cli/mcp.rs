@@ -171,3 +171,14 @@ fn a_memory_whose_file_changed_is_marked_until_it_is_confirmed() {
     assert!(client.call("update", json!({"name": "retries"})).unwrap().starts_with("Confirmed"));
     assert!(!client.call("recall", json!({"query": "retries"})).unwrap().contains("stale"));
 }
+
+#[test]
+fn updating_a_superseded_memory_names_its_successor() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("npm", "--name old");
+    sandbox.remember("pnpm", "--name new --supersedes old");
+    let mut client = Client::of(&sandbox);
+    client.send("tools/call", json!({"name": "update", "arguments": {"name": "old", "content": "yarn"}}));
+    let refusal = client.receive().to_string();
+    assert!(refusal.contains("successor, new") && !refusal.contains("global"), "{refusal}");
+}

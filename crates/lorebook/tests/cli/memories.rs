@@ -200,3 +200,16 @@ fn pages_cover_a_list_once_and_in_order() {
     shop.refuses(&["list", "--cursor", "nonsense"], "invalid_input");
     shop.refuses(&["list", "--limit", "0"], "invalid_input");
 }
+
+#[test]
+fn several_are_confirmed_or_forgotten_at_once_and_a_bad_one_does_not_stop_the_rest() {
+    let shop = Sandbox::new();
+    ["a", "b"].iter().for_each(|name| drop(shop.remember(name, &format!("--name {name}"))));
+    let later = shop.after_days(400);
+    assert_eq!(later.json(&["confirm", "a", "b"])["results"][1]["memory"]["name"], "b");
+    assert_eq!(later.listed("expired"), ["false"; 2]);
+    later.refuses(&["forget", "a", "b", "--if-version", "2"], "invalid_input");
+    let refused = &later.json_with_status(&["forget", "a", "typo", "b"], 1)["refused"];
+    assert_eq!([&refused[0]["ref"], &refused[0]["code"]], ["typo", "memory_not_found"]);
+    assert!(later.list().is_empty());
+}

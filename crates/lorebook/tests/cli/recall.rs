@@ -37,6 +37,15 @@ fn scripts_identifiers_and_signs_are_found_with_and_without_a_model() {
 }
 
 #[test]
+fn it_filters_by_tier_and_by_block() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("Tabs in Go", "--block style");
+    sandbox.remember("Tabs in make", "--load search");
+    let found = |flag, value| each(&sandbox.json(&["recall", "tabs", flag, value])["results"], "content");
+    assert_eq!([found("--block", "style"), found("--load", "search")], [["Tabs in Go"], ["Tabs in make"]]);
+}
+
+#[test]
 fn without_a_model_it_says_so_and_a_typo_still_finds_a_name_or_tag() {
     let sandbox = Sandbox::new();
     sandbox.remember("Sign the tag first.", "--name release-checklist");

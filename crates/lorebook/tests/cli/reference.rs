@@ -29,6 +29,10 @@ fn add_help(page: &mut String, sandbox: &Sandbox, command: &[&str]) {
     writeln!(page, "\n## {}\n\n```text\n{}\n```", [&["lorebook"], command].concat().join(" "), lines.join("\n"))
         .unwrap();
     assert!(command.len() != 1 || help.contains("Example"), "{command:?} has no example in its help");
+    for example in lines.iter().filter(|line| line.starts_with("  lorebook ")) {
+        let mut in_double_quotes = example.split('"').skip(1).step_by(2);
+        assert!(!in_double_quotes.any(|text| text.contains('`')), "a shell would run the backticks: {example}");
+    }
 
     let listed = sections.iter().filter_map(|section| section.strip_prefix("Commands:\n")).flat_map(str::lines);
     for name in

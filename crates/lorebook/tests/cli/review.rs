@@ -71,3 +71,26 @@ fn stale_and_expired_memories_wait_for_a_confirmation() {
     }
     assert!(queue(&later).is_empty());
 }
+
+#[test]
+fn texts_that_differ_in_one_word_are_conflicts_unless_they_are_a_list_and_status_counts_them() {
+    let sandbox = Sandbox::with_model();
+    let pairs = [
+        ("The API listens on port", ["8080", "9090"]),
+        ("The default branch is", ["master", "main"]),
+        ("The database is", ["MySQL", "PostgreSQL"]),
+    ];
+    let texts = pairs.iter().flat_map(|(start, ends)| ends.map(|end| format!("{start} {end}")));
+    sandbox.import(texts.map(|content| json!({"content": content})));
+    sandbox.json(&["maintain"]);
+    assert_eq!(each(&queue(&sandbox).into(), "type"), ["conflict"; 3]);
+    assert!(sandbox.text(&["status"]).contains("3 to decide"));
+
+    let list = sandbox.repository("list");
+    list.import(
+        ["apples", "pears", "plums", "cherries"]
+            .map(|end| json!({"content": format!("The farm shop in the village sells {end}")})),
+    );
+    list.json(&["maintain"]);
+    assert_eq!(list.json(&["status"])["to_review"], 0, "{:?}", queue(&list));
+}

@@ -179,6 +179,15 @@ impl Sandbox {
         String::from_utf8(output.stdout).unwrap()
     }
 
+    /// The notes and warnings of a command that succeeds.
+    #[track_caller]
+    pub fn asides(&self, arguments: &[&str]) -> String {
+        let output = self.run(arguments);
+        let asides = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{arguments:?}: {asides}");
+        asides
+    }
+
     /// What a command that succeeds prints with `--json`.
     #[track_caller]
     pub fn json(&self, arguments: &[&str]) -> Value {

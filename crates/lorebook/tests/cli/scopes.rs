@@ -1,3 +1,4 @@
+use crate::agent::Agent;
 use crate::sandbox::{Sandbox, each};
 
 fn git(sandbox: &Sandbox, arguments: &str) {
@@ -57,6 +58,53 @@ fn a_second_clone_is_offered_a_link_which_brings_along_what_it_had() {
     first.json(&["undo"]);
     assert_eq!(first.list(), ["the first clone's"]);
     assert_eq!(first.json(&["list", "--all"])["memories"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn the_offer_of_a_link_is_repeated_until_the_project_is_used_and_covers_a_renamed_folder() {
+    let shop = Sandbox::new();
+    shop.remember("Use tabs", "");
+    shop.remember("Be brief", "--global --name brief");
+    assert_eq!(shop.repository("blog").asides(&["list"]), "");
+    std::fs::rename(shop.path("shop"), shop.path("store")).unwrap();
+    assert_eq!(shop.repository("far/away").asides(&["list"]), "");
+    let [first, clone] = ["one/wiki", "two/wiki"].map(|folder| shop.repository(folder));
+    for repository in [&first, &clone] {
+        repository.write(".git/config", "[remote \"origin\"]\n\turl = git@example.com:wiki\n");
+    }
+    first.list();
+
+    for (here, older) in [(shop.inside("store"), "shop"), (clone.after_days(1), "wiki")] {
+        let offer = format!("`lorebook project link {older}`");
+        let agent = Agent::new(&here, older);
+        assert!(agent.send("SessionStart", serde_json::json!({})).to_string().contains(&offer));
+        agent.prompt("Where has everything gone?");
+        for command in [&["list"][..], &["status"], &["why", "brief"]] {
+            assert_eq!(here.asides(command).matches(&offer).count(), 1, "{command:?}");
+        }
+        here.remember("A fresh start", "");
+        assert_eq!(here.asides(&["list"]), "");
+    }
+}
+
+#[test]
+fn a_name_is_shown_from_every_scope_on_request() {
+    let shop = Sandbox::new();
+    shop.remember("tabs", "--name style");
+    shop.repository("blog").remember("spaces", "--name style");
+    assert_eq!(each(&shop.json(&["show", "style", "--all"])["memories"], "scope"), ["shop", "blog"]);
+}
+
+#[test]
+fn restoring_a_store_from_inside_one_of_its_repositories_keeps_the_projects_id() {
+    let shop = Sandbox::new();
+    shop.remember("Use tabs", "");
+    shop.json(&["project", "rename", "shop", "store"]);
+    let everything = shop.text(&["export", "--all"]);
+    let restored = shop.with("LOREBOOK_HOME", shop.path("other-home").to_str().unwrap());
+    restored.stdin(everything).json(&["import", "-"]);
+    assert_eq!(restored.json(&["project", "list"]), shop.json(&["project", "list"]));
+    assert_eq!(restored.list(), ["Use tabs"]);
 }
 
 #[test]

@@ -266,3 +266,27 @@ fn a_teams_store_moves_user_by_user() {
     assert_eq!([owners("local"), owners("ana")], [vec!["ana"], vec!["ana", "ana"]]);
     ana.refuses(&["list", "--as-user", "local"], "invalid_input");
 }
+
+#[test]
+fn after_a_login_commands_say_which_store_and_settings_are_in_force() {
+    let team = Team::new();
+    let ana = team.member("ana", "");
+    let consent = ana.text(&["setup", "claude-code", "--dry-run"]);
+    assert!(consent.contains(&format!("stored on the server {}, as the user ana", team.server.url)), "{consent}");
+    assert!(ana.asides(&["config", "set", "context.budget", "900"]).contains("its own settings win"));
+    assert_eq!(ana.asides(&["config", "set", "hook.deadline_ms", "900"]), "");
+    assert!(!ana.text(&["status"]).contains("0 B"));
+    let log = Server::start(&ana).stop();
+    assert!(log.contains("lorebook.db. Your other commands use the server"), "{log}");
+}
+
+#[test]
+fn a_writer_brings_their_global_memories_along_as_private_ones() {
+    let (team, own) = (Team::new(), Sandbox::on(None).direct());
+    own.remember("Answer briefly", "--global");
+    let ana = team.member("ana", "").stdin(own.text(&["export", "--global"]));
+    let report = ana.json_with_status(&["import", "-", "--global"], 1);
+    assert!(report["refused"][0]["hint"].as_str().unwrap().contains("--private"), "{report}");
+    ana.json(&["import", "-", "--global", "--private"]);
+    assert_eq!(ana.listed("scope visibility"), ["global | private"]);
+}

@@ -1,8 +1,8 @@
 //! Importing a file that may have been imported or exported before, and edited since.
 
-use lorebook_api::{Code, Error, NoteFile, Result};
+use lorebook_api::{Code, Error, Load, NoteFile, Result};
 use lorebook_core::native::Line;
-use lorebook_core::notes::{Edited, Synced, fingerprint, with_edits};
+use lorebook_core::notes::{Edited, Synced, fingerprint};
 use lorebook_core::{Record, names, validation};
 use serde_json::Value;
 
@@ -12,12 +12,15 @@ impl Importer<'_> {
     /// The file's side of the comparison, from its text before any secret is masked.
     pub(super) fn synced(&self, NoteFile { file, base, .. }: NoteFile, record: &Value) -> Result<Synced> {
         match Line::read(record.clone(), 0, self.call.now, None)? {
-            Line::Memory(memory) => Ok(Synced { file, base, written: fingerprint(&memory), stored: String::new() }),
+            Line::Memory(memory) => {
+                let given = Some((memory.load, memory.visibility));
+                Ok(Synced { file, base, written: fingerprint(&memory), stored: String::new(), given })
+            }
             _ => Err(Error::new(Code::MemoryEmpty, "The note has no content.", "Give it a \"content\" key.")),
         }
     }
 
-    pub(super) fn take_note(&mut self, mut record: Record, synced: Synced) -> Result<Taken> {
+    pub(super) fn take_note(&mut self, mut record: Record, synced: Synced, load: Option<Load>) -> Result<Taken> {
         let earlier = if synced.base.is_some() {
             self.journal.memory(&self.id_here(&record.id, &record.scope)?)?
         } else {
@@ -26,14 +29,15 @@ impl Importer<'_> {
         };
         let before = match earlier {
             Some(earlier) if !self.is_undone_import(&earlier)? => earlier,
-            _ => return self.take_memory(record, Some(synced)),
+            _ => return self.take_memory(record, Some(synced), load),
         };
         let edited = synced.against(&before);
         if edited == Edited::NotTheFile {
-            return Ok(Taken::Unchanged);
+            return self.move_to_tier(&before, load);
         }
 
-        let mut after = with_edits(&before, &record);
+        let mut after = synced.apply(&before, &record);
+        after.load = load.filter(|_| self.move_existing).unwrap_or(after.load);
         let is_too_long = self.demote_if_too_long(&mut after);
         validation::check(&after, &self.call.settings.limits)?;
         self.free_made_name(&mut after)?;
@@ -57,8 +61,7 @@ impl Importer<'_> {
 
     /// Many notes may have one title, and a name that was only made from it is not worth refusing one for.
     pub(super) fn free_made_name(&self, record: &mut Record) -> Result<()> {
-        let made = record.description.as_deref().map(names::from_description);
-        let Some(made) = made.filter(|made| record.name.as_ref() == Some(made)) else { return Ok(()) };
+        let Some(made) = made_name(record) else { return Ok(()) };
         for name in names::variants(&made) {
             if !self.is_name_held(record, &name)? {
                 record.name = Some(name);
@@ -67,6 +70,13 @@ impl Importer<'_> {
         }
         Ok(())
     }
+}
+
+/// The record's name, if it was made from the description, or from a file's name that stands before a colon there.
+pub(super) fn made_name(record: &Record) -> Option<String> {
+    let description = record.description.as_deref()?;
+    let ends = description.match_indices(": ").map(|(colon, _)| colon).chain([description.len()]);
+    ends.map(|end| names::from_description(&description[..end])).find(|made| record.name.as_ref() == Some(made))
 }
 
 fn conflict(memory: &Record) -> Error {

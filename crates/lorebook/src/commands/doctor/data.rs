@@ -14,15 +14,15 @@ pub fn check(app: &App) -> Result<Check> {
     let _spinner = progress::spinner("Checking the store");
     Ok(match recovery::examine(&app.options)? {
         Health::Damaged(damage) => {
-            let fix = "Run `lorebook doctor --repair`, or restore a backup with `lorebook backup --restore`.";
-            Check::with_fix(Verdict::Failed, NAME, format!("The store's file is damaged: {damage}."), fix)
+            let hint = "Run `lorebook doctor --repair`, or restore a backup with `lorebook backup --restore`.";
+            Check::with_hint(Verdict::Failed, NAME, format!("The store's file is damaged: {damage}."), hint)
         }
         Health::Checked(Agreement { memories, faulty }) if faulty.is_empty() => {
             Check::ok(NAME, format!("The index agrees with the {}.", count_of(memories, "memory", "memories")))
         }
         Health::Checked(agreement) => {
             let message = format!("These disagree with the memories: {}.", names(&agreement));
-            Check::with_fix(Verdict::Failed, NAME, message, "Run `lorebook doctor --repair` to rebuild them.")
+            Check::with_hint(Verdict::Failed, NAME, message, "Run `lorebook doctor --repair` to rebuild them.")
         }
     })
 }

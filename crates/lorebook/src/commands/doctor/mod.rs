@@ -57,20 +57,20 @@ struct Check {
     name: String,
     status: Verdict,
     message: String,
-    fix: Option<String>,
+    hint: Option<String>,
 }
 
 impl Check {
     fn ok(name: &str, message: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), status: Verdict::Ok, message: message.into(), fix: None }
+        Self { name: name.to_owned(), status: Verdict::Ok, message: message.into(), hint: None }
     }
 
-    fn with_fix(status: Verdict, name: &str, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { status, fix: Some(fix.into()), ..Self::ok(name, message) }
+    fn with_hint(status: Verdict, name: &str, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { status, hint: Some(hint.into()), ..Self::ok(name, message) }
     }
 
     fn failed(name: &str, error: Error) -> Self {
-        Self::with_fix(Verdict::Failed, name, error.message, error.hint)
+        Self::with_hint(Verdict::Failed, name, error.message, error.hint)
     }
 }
 
@@ -83,7 +83,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let (places, launch) = (places()?, launch(&app.options)?);
     let of_hosts: Vec<_> = Host::ALL.iter().flat_map(|&host| host_checks(host, &places, &launch, app)).collect();
     if of_hosts.is_empty() {
-        checks.push(Check::with_fix(
+        checks.push(Check::with_hint(
             Verdict::Note,
             "agents",
             "No coding agent was found.",
@@ -97,7 +97,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     app.output.show(&report, |text| {
         text.line(QUIET, format!("lorebook {} on {} {}", report.version, std::env::consts::OS, std::env::consts::ARCH));
         let width = report.checks.iter().map(|check| check.name.len()).max().unwrap_or(0);
-        for Check { name, status, message, fix } in &report.checks {
+        for Check { name, status, message, hint } in &report.checks {
             let style = match status {
                 Verdict::Ok => GOOD,
                 Verdict::Note => NAME,
@@ -105,8 +105,8 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
                 Verdict::Failed => BAD,
             };
             text.add(style, format!("{status:8}")).line(PLAIN, format!("{name:width$}  {message}"));
-            if let Some(fix) = fix {
-                text.line(NAME, format!("{:8}{:width$}  {fix}", "", ""));
+            if let Some(hint) = hint {
+                text.line(NAME, format!("{:8}{:width$}  {hint}", "", ""));
             }
         }
     })?;
@@ -134,7 +134,7 @@ fn store_checks(repair: bool, app: &App) -> Vec<Check> {
     let waiting = Spool::of(&app.options).files().len();
     if waiting > 0 {
         let message = format!("{} waiting to be stored.", count_of(waiting, "hook event is", "hook events are"));
-        checks.push(Check::with_fix(
+        checks.push(Check::with_hint(
             Verdict::Warning,
             "spool",
             message,
@@ -142,7 +142,7 @@ fn store_checks(repair: bool, app: &App) -> Vec<Check> {
         ));
     }
     if !settings.capture.enabled {
-        checks.push(Check::with_fix(
+        checks.push(Check::with_hint(
             Verdict::Note,
             "capture",
             "It is off everywhere.",
@@ -165,8 +165,8 @@ fn model_check(status: &Status, may_fetch: bool, app: &App) -> Check {
         Ok(()) => Check::ok("model", model),
         Err(error) => {
             let fetch = "Run `lorebook doctor --repair` to fetch it, with the setting embedding.download on.";
-            let fix = if may_fetch || recovery::has_model(&engine) { error.hint } else { fetch.to_owned() };
-            Check::with_fix(Verdict::Warning, "model", format!("Recall works without it. {}", error.message), fix)
+            let hint = if may_fetch || recovery::has_model(&engine) { error.hint } else { fetch.to_owned() };
+            Check::with_hint(Verdict::Warning, "model", format!("Recall works without it. {}", error.message), hint)
         }
     }
 }
@@ -177,7 +177,7 @@ fn index_check(status: &Status) -> Check {
     }
     let message =
         format!("{} found by keywords only, for now.", count_of(status.unembedded, "memory is", "memories are"));
-    Check::with_fix(Verdict::Note, "index", message, "Run `lorebook maintain` to embed them now.")
+    Check::with_hint(Verdict::Note, "index", message, "Run `lorebook maintain` to embed them now.")
 }
 
 fn host_checks(host: Host, places: &Places, launch: &Launch, app: &App) -> Vec<Check> {
@@ -188,30 +188,30 @@ fn host_checks(host: Host, places: &Places, launch: &Launch, app: &App) -> Vec<C
     let setup = format!("Run `lorebook setup {host}`.");
     let mut checks = Vec::new();
     if !is_wired && places.has(host) {
-        checks.push(Check::with_fix(Verdict::Warning, host.as_str(), "It is installed, but not connected.", &setup));
+        checks.push(Check::with_hint(Verdict::Warning, host.as_str(), "It is installed, but not connected.", &setup));
     }
     for (entry, wiring) in entries.iter().zip(wirings).filter(|_| is_wired) {
         let (name, path) = (format!("{host} {}", entry.part), entry.path.display());
         let never_ran = wiring == Ok(Wiring::Current) && entry.part == Part::Hooks && history.ran.is_empty();
         checks.push(match wiring {
             Ok(_) if never_ran => {
-                let fix = format!("Start a new session in {}.", host.title());
-                Check::with_fix(Verdict::Note, &name, format!("{path}; they have not run yet."), fix)
+                let hint = format!("Start a new session in {}.", host.title());
+                Check::with_hint(Verdict::Note, &name, format!("{path}; they have not run yet."), hint)
             }
             Ok(Wiring::Current) => Check::ok(&name, path.to_string()),
             Ok(Wiring::Absent) => {
-                Check::with_fix(Verdict::Warning, &name, format!("Not registered in {path}."), &setup)
+                Check::with_hint(Verdict::Warning, &name, format!("Not registered in {path}."), &setup)
             }
             Ok(Wiring::Outdated) => {
                 let message = format!("{path} names another program, home or set of events.");
-                Check::with_fix(Verdict::Warning, &name, message, &setup)
+                Check::with_hint(Verdict::Warning, &name, message, &setup)
             }
             Err(error) => Check::failed(&name, error),
         });
     }
     for note in notes(host, places, false).into_iter().filter(|_| is_wired) {
         let verdict = if note.blocks_hooks { Verdict::Warning } else { Verdict::Note };
-        checks.push(Check::with_fix(verdict, host.as_str(), note.message, note.hint));
+        checks.push(Check::with_hint(verdict, host.as_str(), note.message, note.hint));
     }
     checks.extend(history_checks(host, history, app.clock.now()));
     checks
@@ -225,6 +225,6 @@ fn history_checks(host: Host, history: History, now: Timestamp) -> impl Iterator
     ran.chain(history.failure.map(|failure| {
         let verdict = if now < time::days_after(failure.at, RECENT_DAYS) { Verdict::Warning } else { Verdict::Note };
         let message = format!("At {:.0}, {}: {}", failure.at, failure.error.code, failure.error.message);
-        Check::with_fix(verdict, &format!("{host} last failure"), message, failure.error.hint)
+        Check::with_hint(verdict, &format!("{host} last failure"), message, failure.error.hint)
     }))
 }

@@ -62,14 +62,19 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let (before, to) = (read_file(&path)?, path.display().to_string());
     let edit = section::with_instruction(&before, &insight.section, &id, &insight.instruction);
     let edit = edit.map_err(|error| error.within(&to))?;
-    let mut proposal = Applied { insight, diff: diff(&to, &edit), to, written: false };
-    if !is_agreed(app, &args, &proposal) {
+    let is_there = edit.removed == edit.added;
+    let diff = if is_there { String::new() } else { diff(&to, &edit) };
+    let mut proposal = Applied { insight, diff, to, written: false };
+    if (args.dry_run || !is_there) && !is_agreed(app, &args, &proposal) {
         return not_written(app, &proposal);
     }
-    replace_unchanged(&path, &before, &edit.text)?;
+    if !is_there {
+        replace_unchanged(&path, &before, &edit.text)?;
+    }
     proposal.insight = api.mark_insight(build!(MarkInsight { scope, id, status: InsightStatus::Applied }))?;
-    proposal.written = true;
-    app.output.show(&proposal, |text| _ = text.add(GOOD.bold(), "Wrote ").line(NAME, &proposal.to))
+    proposal.written = !is_there;
+    let verb = if is_there { "Already in " } else { "Wrote " };
+    app.output.show(&proposal, |text| _ = text.add(GOOD.bold(), verb).line(NAME, &proposal.to))
 }
 
 /// Shows the diff. The command itself is the request, so it asks again only where someone can answer.

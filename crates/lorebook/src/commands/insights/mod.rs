@@ -3,8 +3,8 @@ mod apply;
 use std::process::ExitCode;
 
 use lorebook_api::{
-    Insight, InsightStatus, InsightType, Insights, ListInsights, MarkInsight, RateInsight, Rating, Result, RunInsights,
-    ShowInsight, SuggestInsights, build,
+    Error, Insight, InsightStatus, InsightType, Insights, ListInsights, MarkInsight, RateInsight, Rating, Result,
+    RunInsights, ShowInsight, SuggestInsights, build,
 };
 use lorebook_core::text::count_of;
 
@@ -23,6 +23,8 @@ Examples:
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
+    #[command(flatten)]
+    filter: Filter,
 }
 
 #[derive(clap::Subcommand)]
@@ -68,20 +70,29 @@ struct Filter {
     /// Only those at this confidence or above
     #[arg(long, value_name = "0..1", allow_negative_numbers = true)]
     min_confidence: Option<f64>,
-    /// Only those in this status
-    #[arg(long, default_value = "active", ignore_case = true, value_parser = word::<InsightStatus>(InsightStatus::WORDS))]
-    status: InsightStatus,
+    /// Only those in this status [default: active]
+    #[arg(long, ignore_case = true, value_parser = word::<InsightStatus>(InsightStatus::WORDS))]
+    status: Option<InsightStatus>,
     #[command(flatten)]
     page: Page,
 }
 
+impl Filter {
+    fn request(self) -> ListInsights {
+        let Self { insight_type, min_confidence, status, page: Page { limit, cursor } } = self;
+        build!(ListInsights { insight_type, min_confidence, status: status.unwrap_or_default(), limit, cursor })
+    }
+}
+
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let (api, all) = (app.api()?, app.flags.all);
+    let bare = args.filter.request();
+    if args.action.is_some() && bare != ListInsights::default() {
+        return Err(Error::invalid("A filter stands before a subcommand.", "Put it after `list`, or leave it out."));
+    }
     match args.action {
-        None => list(app, ListInsights::default()),
-        Some(Action::List(Filter { insight_type, min_confidence, status, page: Page { limit, cursor } })) => {
-            list(app, build!(ListInsights { insight_type, min_confidence, status, limit, cursor }))
-        }
+        None => list(app, bare),
+        Some(Action::List(filter)) => list(app, filter.request()),
         Some(Action::Run) => {
             let scope = app.scope()?;
             // Outside any project there is little to find in `global` alone.

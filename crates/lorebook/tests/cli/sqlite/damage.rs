@@ -84,7 +84,7 @@ fn damaged_pages_are_repaired_if_they_hold_derived_data_and_otherwise_need_a_bac
     let bytes = fs::read(store_of(&shop)).unwrap();
     shop.refuses(&["backup"], "store_unavailable");
     let report = shop.json_with_status(&["doctor", "--repair"], 1);
-    assert!(check(&report, "repair")["fix"].as_str().unwrap().contains("Restore a backup"), "{report}");
+    assert!(check(&report, "repair")["hint"].as_str().unwrap().contains("Restore a backup"), "{report}");
     assert!(fs::read(store_of(&shop)).unwrap() == bytes);
     assert_eq!(shop.json(&["backup", "--restore", &backup])["replaced"]["reason"], "damaged");
     assert_eq!(shop.text(&["export", "--all"]), export);
@@ -138,7 +138,7 @@ fn a_damaged_model_costs_only_meaning_until_it_is_back() {
         let model = check(&report, "model");
         assert!(
             model["message"].as_str().unwrap().contains("damaged")
-                && model["fix"].as_str().unwrap().contains("--repair"),
+                && model["hint"].as_str().unwrap().contains("--repair"),
             "{model}"
         );
     }
@@ -177,7 +177,7 @@ fn a_repair_fetches_a_damaged_model_and_a_download_that_breaks_off_leaves_nothin
     let model = check(&report, "model");
     assert!(
         model["message"].as_str().unwrap().contains("Cannot download")
-            && model["fix"].as_str().unwrap().contains("network"),
+            && model["hint"].as_str().unwrap().contains("network"),
         "{model}"
     );
     assert_eq!(fs::read_dir(file.parent().unwrap()).unwrap().count(), 1, "only the lock");
