@@ -2,6 +2,7 @@
 
 use std::mem::discriminant;
 
+use lorebook_core::outline::check_values;
 use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -118,6 +119,7 @@ fn misread_field<'a>(given: &Value, understood: &'a Value) -> Option<&'a String>
 /// A request as a JSON object. Nothing at all counts as an empty one.
 fn object(json: &[u8]) -> Result<Value> {
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json).trim_ascii();
+    check_values(json, Code::RequestTooLarge, "The request")?;
     let too_deep = || Error::invalid(format!("The request nests more than {DEEPEST} levels deep."), "Flatten it.");
     let not_an_object = |problem: &dyn std::fmt::Display| {
         Error::invalid(

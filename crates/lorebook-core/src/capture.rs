@@ -104,11 +104,20 @@ impl SessionEvent {
 }
 
 fn clean(text: &mut String, limit: usize) -> usize {
-    let public = without_exclusions(text);
-    // Masked before it is cut, since half a secret is no longer recognised.
-    let (masked, count) = secrets::mask(public.trim());
-    *text = keep_ends(&masked, limit);
-    count
+    let (mut count, mut room) = (0, limit);
+    loop {
+        let public = without_exclusions(text);
+        // Masked before it is cut, since half a secret is no longer recognised.
+        let (masked, found) = secrets::mask(public.trim());
+        count += found;
+        if masked.chars().nth(limit).is_none() {
+            *text = masked.into_owned();
+            return count;
+        }
+        // A cut can leave what looks like a secret, and its mask may be longer than it was.
+        *text = keep_ends(&masked, room);
+        room -= room / 16;
+    }
 }
 
 /// At most `limit` characters of `text`. The middle goes, since a failure is told at the start or at the end.

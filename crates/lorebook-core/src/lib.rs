@@ -21,6 +21,7 @@ pub mod model;
 pub mod names;
 pub mod native;
 pub mod notes;
+pub mod outline;
 pub mod overrides;
 pub mod project;
 pub mod record;

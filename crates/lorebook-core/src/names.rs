@@ -47,6 +47,13 @@ pub fn variants(base: &str) -> impl Iterator<Item = String> {
     std::iter::once(base.to_owned()).chain(numbered)
 }
 
+/// As [`variants`], for a name that thousands may want. Past the first few, `owner` picks one, and none counts up to it.
+pub fn variants_for(base: &str, owner: &str) -> impl Iterator<Item = String> {
+    let mark = digest::short(owner);
+    let own: String = base.chars().take(LONGEST - mark.len() - 1).chain(['-']).chain(mark.chars()).collect();
+    variants(base).take(20).chain(variants(&own).take(20).collect::<Vec<_>>())
+}
+
 /// A project's name as it is stored. Its letter case is kept, and ignored when comparing.
 pub fn project(typed: &str) -> Result<String> {
     let name = typed.trim();
@@ -87,7 +94,7 @@ mod tests {
 
         #[test]
         fn a_made_name_is_valid_and_never_an_id(description in "\\PC{0,200}") {
-            for name in variants(&from_description(&description)).take(3) {
+            for name in variants_for(&from_description(&description), &description) {
                 prop_assert_eq!(memory(&name), Ok(name.clone()));
                 prop_assert!(!digest::is_id('m', &name));
             }

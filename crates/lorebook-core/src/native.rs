@@ -243,7 +243,12 @@ fn stored_form(key: &str, value: &Value) -> Result<Option<Value>> {
         ("tags" | "models", Value::String(list)) => list.split([',', ';']).collect(),
         ("pinned" | "pin", _) => {
             let switch = text::parse_switch(value.to_string().trim_matches('"'));
-            switch.ok_or_else(|| Error::invalid(format!("{value} is not true or false."), "Use true or false."))?.into()
+            switch
+                .ok_or_else(|| {
+                    let message = format!("{} is not true or false.", text::clip(&value.to_string(), 40));
+                    Error::invalid(message, "Use true or false.")
+                })?
+                .into()
         }
         ("version", _) => (number(value)? as u32).into(),
         ("tags", Value::Array(tags)) => {

@@ -66,7 +66,9 @@ fn next_secret(text: &str, from: usize) -> Option<Secret> {
             }
             _ => (at + 1, None),
         };
-        if secret.is_some() {
+        // A rule that sees only the start of a mask would have it masked again, without end.
+        let is_masked = |span: &Range<usize>| span.len() <= MASK.len() && text[span.start..].starts_with(MASK);
+        if secret.as_ref().is_some_and(|secret| !is_masked(&secret.span)) {
             return secret;
         }
         at = end;

@@ -1,5 +1,10 @@
 //! What a memory must be like before it is stored.
 
+use std::collections::HashSet;
+
+use serde_json::{Map, Value};
+
+use crate::outline::Outline;
 use crate::record::GENERAL;
 use crate::settings::Limits;
 use crate::text::{self, grouped};
@@ -11,6 +16,8 @@ const LABEL_CHARS: usize = 1_024;
 /// For the tags, model patterns, overlays and cited files of one memory.
 const LIST_ITEMS: usize = 256;
 const METADATA_BYTES: usize = 64 * 1024;
+/// History, exports and requests wrap metadata in more levels, and all of them must still parse.
+pub const METADATA_LEVELS: usize = 32;
 
 /// The tier of a memory whose author chose none.
 pub fn default_load(record: &Record) -> Load {
@@ -45,7 +52,7 @@ pub fn normalise(record: &mut Record) -> Result<()> {
         "" => GENERAL.to_owned(),
         block => names::memory(block).map_err(|error| Error::invalid(format!("The block {error}"), error.hint))?,
     };
-    record.tags = distinct(record.tags.iter().map(|tag| text::one_line(tag).to_lowercase()));
+    record.tags = distinct(record.tags.iter().map(|tag| stored_tag(tag)));
     record.models = distinct(record.models.iter().map(|pattern| pattern.trim().to_lowercase()));
     record.cites.sort();
     record.cites.dedup();
@@ -93,7 +100,7 @@ pub fn check_length(record: &Record, limits: &Limits) -> Result<()> {
 
 /// Refuses a memory that holds a secret in any field, other than text that `before` already had.
 pub fn check_secrets(record: &Record, before: Option<&Record>) -> Result<()> {
-    let accepted = before.map(texts_of).unwrap_or_default();
+    let accepted: HashSet<String> = before.map(texts_of).into_iter().flatten().collect();
     let found =
         texts_of(record).into_iter().filter(|text| !accepted.contains(text)).find_map(|text| secrets::find(&text));
     found.map_or(Ok(()), |secret| {
@@ -102,11 +109,20 @@ pub fn check_secrets(record: &Record, before: Option<&Record>) -> Result<()> {
     })
 }
 
-/// Masks the secrets in every field of `record`, and counts them.
+/// Masks all that [`check_secrets`] would refuse, and counts it.
 pub fn mask_secrets(record: &mut Record) -> usize {
     let texts = [&mut record.content].into_iter().chain(&mut record.description).chain(&mut record.tags);
-    let in_texts: usize = texts.chain(record.overlays.values_mut()).map(mask_text).sum();
-    in_texts + record.metadata.iter_mut().map(|(key, value)| mask_json(key, value)).sum::<usize>()
+    let mut count: usize = texts.chain(record.overlays.values_mut()).map(mask_text).sum();
+    for tag in &mut record.tags {
+        // Its stored form may join what an invisible character kept apart.
+        *tag = stored_tag(tag);
+        count += mask_text(tag);
+    }
+    count + mask_fields(&mut record.metadata)
+}
+
+fn stored_tag(tag: &str) -> String {
+    text::one_line(tag).to_lowercase()
 }
 
 fn mask_text(text: &mut String) -> usize {
@@ -117,31 +133,55 @@ fn mask_text(text: &mut String) -> usize {
     count
 }
 
-fn mask_json(key: &str, value: &mut serde_json::Value) -> usize {
+fn mask_fields(fields: &mut Map<String, Value>) -> usize {
+    let mut count = 0;
+    for (mut key, mut value) in std::mem::take(fields) {
+        count += mask_text(&mut key) + mask_value(&key, &mut value);
+        fields.insert(key, value);
+    }
+    count
+}
+
+fn mask_value(key: &str, value: &mut Value) -> usize {
     match value {
-        serde_json::Value::String(text) => {
-            // A value is often a secret only because of its key, as with "password".
-            let prefix = format!("{key}: ");
-            let mut pair = format!("{prefix}{text}");
-            let count = mask_text(&mut pair);
-            if count > 0 {
-                *text = pair.strip_prefix(&prefix).unwrap_or(&pair).to_owned();
+        Value::String(text) => {
+            let count = mask_text(text);
+            if secrets::find(&assignment(key, text)).is_none() {
+                return count;
             }
-            count
+            secrets::MASK.clone_into(text);
+            count + 1
         }
-        serde_json::Value::Array(items) => items.iter_mut().map(|item| mask_json(key, item)).sum(),
-        serde_json::Value::Object(fields) => fields.iter_mut().map(|(key, value)| mask_json(key, value)).sum(),
+        Value::Array(items) => items.iter_mut().map(|item| mask_value(key, item)).sum(),
+        Value::Object(fields) => mask_fields(fields),
         _ => 0,
     }
 }
 
-fn texts_of(record: &Record) -> Vec<String> {
-    let texts = [&record.content].into_iter().chain(&record.description).chain(&record.tags);
-    texts.chain(record.overlays.values()).cloned().chain([metadata_json(record)]).collect()
+/// A value is often a secret only because of its key, as with "password". The key's last word decides.
+fn assignment(key: &str, text: &str) -> String {
+    let end = &key[key.ceil_char_boundary(key.len().saturating_sub(32))..];
+    let word = end.rsplit(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c)).next().unwrap_or_default();
+    format!("{word}: {}", Value::from(text))
 }
 
-fn metadata_json(record: &Record) -> String {
-    serde_json::to_string(&record.metadata).unwrap_or_default()
+fn texts_of(record: &Record) -> Vec<String> {
+    let texts = [&record.content].into_iter().chain(&record.description).chain(&record.tags);
+    let mut texts: Vec<String> = texts.chain(record.overlays.values()).cloned().collect();
+    let mut pending: Vec<(&String, &Value)> = record.metadata.iter().collect();
+    texts.extend(record.metadata.keys().cloned());
+    while let Some((key, value)) = pending.pop() {
+        match value {
+            Value::String(text) => texts.extend([text.clone(), assignment(key, text)]),
+            Value::Array(items) => pending.extend(items.iter().map(|item| (key, item))),
+            Value::Object(fields) => {
+                texts.extend(fields.keys().cloned());
+                pending.extend(fields);
+            }
+            _ => {}
+        }
+    }
+    texts
 }
 
 fn check_description(record: &Record) -> Result<()> {
@@ -178,13 +218,17 @@ fn check_details(record: &Record) -> Result<()> {
     if let Some((what, _)) = labels.find(|(_, value)| text::chars(value) > LABEL_CHARS) {
         return too_large(what, LABEL_CHARS, "characters");
     }
-    if metadata_json(record).len() > METADATA_BYTES {
+    let metadata = serde_json::to_vec(&record.metadata).unwrap_or_default();
+    if metadata.len() > METADATA_BYTES {
         return too_large("metadata", METADATA_BYTES, "bytes");
+    }
+    if Outline::of(&metadata).deepest > METADATA_LEVELS {
+        return too_large("metadata", METADATA_LEVELS, "levels deep");
     }
     Ok(())
 }
 
 fn distinct(items: impl Iterator<Item = String>) -> Vec<String> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     items.filter(|item| !item.is_empty() && seen.insert(item.clone())).collect()
 }

@@ -7,6 +7,7 @@ use std::io::BufRead;
 
 use lorebook_api::{Error, Kind, Result};
 use lorebook_core::native::plain_key;
+use lorebook_core::outline::parse_inner;
 use lorebook_core::text::clip;
 use serde_json::{Map, Value};
 
@@ -145,8 +146,7 @@ impl Header {
         }
         let mut record = Map::new();
         for (place, (key, cell)) in self.keys.iter().zip(cells).enumerate().filter(|(_, (_, cell))| !cell.is_empty()) {
-            let structure =
-                || serde_json::from_str::<Value>(&cell).ok().filter(|json| json.is_array() || json.is_object());
+            let structure = || parse_inner::<Value>(&cell).filter(|json| json.is_array() || json.is_object());
             let (key, value) = match key.as_str() {
                 "" => (format!("column {}", place + 1), None),
                 "type" if !self.keys.iter().any(|key| key == "kind") && cell.parse::<Kind>().is_ok() => {

@@ -6,6 +6,7 @@
 use std::io::{self, BufRead};
 
 use lorebook_api::{Code, Error, Result};
+use lorebook_core::outline::check_values;
 use lorebook_core::text::without_lone_surrogates;
 use serde_json::Value;
 
@@ -15,8 +16,6 @@ use crate::text::{LARGEST_RECORD, io_failure, not_utf8, too_large};
 const LISTS: [&str; 8] = ["results", "memories", "conversations", "entities", "relations", "data", "items", "records"];
 /// Keys that make an object a record itself, whatever lists it has.
 const TEXTS: [&str; 3] = ["content", "memory", "text"];
-/// A parsed value takes some 100 bytes, however short it was.
-const MOST_VALUES: usize = 1_000_000;
 /// serde's own limit.
 const DEEPEST: usize = 128;
 
@@ -29,9 +28,7 @@ pub struct Parsed {
 
 /// One record's bytes as a value.
 pub fn parse(bytes: &[u8]) -> Result<Value> {
-    if bytes.len() > 2 * MOST_VALUES && count_values(bytes) > MOST_VALUES {
-        return Err(Error::new(Code::MemoryTooLong, "The record has over a million values.", "Split it into several."));
-    }
+    check_values(bytes, Code::MemoryTooLong, "The record")?;
     let text = std::str::from_utf8(bytes).map_err(|_| not_utf8())?;
     serde_json::from_str(text).or_else(|cause| {
         let mended = text.contains("\\u").then(|| serde_json::from_str(&without_lone_surrogates(text)).ok());
@@ -53,16 +50,6 @@ pub fn parse_loosely(bytes: &[u8]) -> Option<Value> {
     let mut scanner = Scanner::new(bytes);
     scanner.record(false, &mut keep).ok()?;
     only.filter(|_| scanner.skip_gap(true) == Ok(None))
-}
-
-fn count_values(bytes: &[u8]) -> usize {
-    let (mut count, mut is_text, mut is_escaped) = (0, false, false);
-    for &byte in bytes {
-        is_text ^= byte == b'"' && !is_escaped;
-        is_escaped = byte == b'\\' && !is_escaped;
-        count += usize::from(!is_text && matches!(byte, b',' | b'[' | b'{'));
-    }
-    count
 }
 
 /// Visits the items of an array, those of a list inside an object, or objects that simply follow one another.

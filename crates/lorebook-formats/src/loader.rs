@@ -8,6 +8,7 @@ use lorebook_api::{
     Api, Bookmark, Code, Error, Import, ImportRecord, Imported, Load, NoteFile, Refusal, Result, build,
 };
 use lorebook_core::native::{Header, repeat_key};
+use lorebook_core::outline::Outline;
 use serde_json::Value;
 
 use crate::routing::Routes;
@@ -18,6 +19,8 @@ const BATCH_RECORDS: usize = 500;
 const BATCH_BYTES: usize = 512 << 10;
 /// With a batch's worth of others before it, this still fits a server's largest request.
 const LARGEST_SENT: usize = 15 << 20;
+const MOST_VALUES_SENT: usize = 250_000;
+const DEEPEST_SENT: usize = 48;
 /// Lets a process that is waiting for the lock take it between batches.
 const PAUSE: Duration = Duration::from_millis(2);
 /// A file of nothing but bad records must not fill the memory with complaints.
@@ -34,6 +37,7 @@ pub struct Loader<'a> {
     pub report: Report,
     batch: Import,
     batch_bytes: usize,
+    has_sent: bool,
     /// Where each record of the batch came from. A batch may span files, so its `line` is a position in this list.
     places: Vec<(FileName, u64)>,
     file: FileName,
@@ -54,6 +58,7 @@ impl<'a> Loader<'a> {
                 move_existing: options.move_existing
             }),
             batch_bytes: 0,
+            has_sent: false,
             places: Vec::new(),
             file: None,
             repeats: HashMap::new(),
@@ -137,11 +142,13 @@ impl<'a> Loader<'a> {
     }
 
     fn queue(&mut self, scope: Option<&str>, line: u64, mut record: ImportRecord) -> Result<()> {
-        let size = record.record.to_string().len();
-        if size > LARGEST_SENT {
-            self.refuse(line, Error::new(Code::MemoryTooLong, "The record is over 15 MiB.", "Split it into several."));
-            return Ok(());
-        }
+        let size = match size_to_send(&record.record) {
+            Ok(size) => size,
+            Err(error) => {
+                self.refuse(line, error);
+                return Ok(());
+            }
+        };
         if self.batch.scope.as_deref() != scope {
             self.send()?;
             self.batch.scope = scope.map(str::to_owned);
@@ -163,6 +170,9 @@ impl<'a> Loader<'a> {
         let (records, bookmarks) = (std::mem::take(&mut self.batch.records), std::mem::take(&mut self.batch.bookmarks));
         let mut request = self.batch.clone();
         (request.records, request.bookmarks, request.change) = (records, bookmarks, self.report.outcome.change.clone());
+        if std::mem::replace(&mut self.has_sent, true) {
+            std::thread::sleep(PAUSE);
+        }
         let mut outcome = self.api.import(request)?;
         let places = std::mem::take(&mut self.places);
         for refusal in std::mem::take(&mut outcome.refused) {
@@ -172,7 +182,6 @@ impl<'a> Loader<'a> {
         self.routes.reached.extend(self.batch.scope.clone().filter(|_| outcome.imported + outcome.updated > 0));
         add_batch(&mut self.report.outcome, outcome);
         self.batch_bytes = 0;
-        std::thread::sleep(PAUSE);
         Ok(())
     }
 
@@ -194,4 +203,19 @@ fn add_batch(total: &mut Imported, batch: Imported) {
     total.demoted += batch.demoted;
     total.warnings.extend(batch.warnings);
     total.change = batch.change.or(total.change.take());
+}
+
+/// A record's size in bytes. One that would make a server refuse its whole batch is refused alone.
+fn size_to_send(record: &Value) -> Result<usize> {
+    let json = record.to_string();
+    let outline = Outline::of(json.as_bytes());
+    if json.len() > LARGEST_SENT {
+        Err(Error::new(Code::MemoryTooLong, "The record is over 15 MiB.", "Split it into several."))
+    } else if outline.values > MOST_VALUES_SENT {
+        Err(Error::new(Code::MemoryTooLong, "The record has over 250,000 values.", "Split it into several."))
+    } else if outline.deepest > DEEPEST_SENT {
+        Err(Error::invalid("The record is nested over 48 levels deep.", "Flatten it."))
+    } else {
+        Ok(json.len())
+    }
 }

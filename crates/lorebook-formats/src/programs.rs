@@ -10,6 +10,8 @@ use lorebook_api::Error;
 use lorebook_core::{capture, text};
 use serde_json::{Value, json};
 
+const LONGEST_LABEL: usize = 1_000;
+
 /// A conversation on a chat site.
 struct Chat<'a> {
     id: &'a Value,
@@ -23,9 +25,18 @@ impl Chat<'_> {
         let content = capture::without_exclusions(said);
         let at = if at.is_null() { self.started } else { at };
         (!text::is_blank(&content)).then(|| {
-            json!({"content": content.trim(), "kind": "turn", "role": role, "session": self.id, "ref": id, "at": at,
-                   "conversation": self.title})
+            json!({"content": content.trim(), "kind": "turn", "role": role, "session": label(self.id), "ref": id,
+                   "at": label(at), "conversation": label(self.title)})
         })
+    }
+}
+
+/// A value that many records get a copy of, and so must not be of any size.
+fn label(value: &Value) -> Value {
+    match value {
+        Value::String(words) => text::clip(words, LONGEST_LABEL).into(),
+        Value::Array(_) | Value::Object(_) => Value::Null,
+        scalar => scalar.clone(),
     }
 }
 

@@ -12,6 +12,8 @@ use serde_json::Value;
 
 use crate::Host;
 
+const LONGEST_LABEL: usize = 4_096;
+
 /// An event, with the session and the working folder that it belongs to. It has not been cleaned.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Heard {
@@ -128,8 +130,13 @@ fn blocks(content: &Value) -> impl Iterator<Item = &Value> {
     content.as_array().into_iter().flatten()
 }
 
+/// An id or a path. Every later event gets a copy, so it must not be of any length.
+fn label(value: &Value) -> Option<String> {
+    value.as_str().map(|text| lorebook_core::text::clip(text, LONGEST_LABEL).into_owned())
+}
+
 fn set(field: &mut String, value: &Value) {
-    if let Some(text) = value.as_str().filter(|text| !text.is_empty()) {
-        text.clone_into(field);
+    if let Some(text) = label(value).filter(|text| !text.is_empty()) {
+        *field = text;
     }
 }

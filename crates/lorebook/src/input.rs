@@ -73,6 +73,7 @@ pub fn json<T: serde::de::DeserializeOwned>(path: &Path, code: Code, hint: &str)
 }
 
 pub fn parse_json<T: serde::de::DeserializeOwned>(json: &str, code: Code, hint: &str) -> Result<T> {
+    lorebook_core::outline::check_values(json.as_bytes(), code, "The JSON")?;
     serde_json::from_str(json).map_err(|cause| {
         let cause = lorebook_core::text::clip(&cause.to_string(), 300).into_owned();
         Error::new(code, format!("The JSON cannot be used: {}.", lorebook_core::secrets::mask(&cause).0), hint)

@@ -106,9 +106,10 @@ pub fn add_fix(error: &mut Record, fix: &str) {
 
 /// `output` without a terminal's colour and cursor codes.
 pub(crate) fn without_colours(output: &str) -> String {
-    let mut pieces = output.split("\u{1b}[");
+    let mut pieces = output.split('\u{1b}');
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |plain, piece| {
+        let Some(piece) = piece.strip_prefix('[') else { return plain + piece };
         let after_parameters = piece.trim_start_matches(|c| matches!(c, ' '..='?'));
         plain + after_parameters.strip_prefix(|c| matches!(c, '@'..='~')).unwrap_or(after_parameters)
     })

@@ -5,7 +5,21 @@ const TAGS: [(&str, &str, &str); 3] = [("private", "<", ">"), ("lorebook", "<", 
 
 /// `text` without its `<private>` and `<lorebook>` elements.
 pub fn without_exclusions(text: &str) -> String {
-    TAGS.iter().fold(text.to_owned(), |text, &(name, left, right)| remove_element(text, name, left, right))
+    let mut kept =
+        TAGS.iter().fold(text.to_owned(), |text, &(name, left, right)| remove_element(text, name, left, right));
+    // What stood around an element may join into another opening tag, which counts as never closed.
+    if kept.len() < text.len() {
+        let folded = kept.to_ascii_lowercase();
+        let first_opening = |&(name, left, right): &(&str, &str, &str)| {
+            let opening = format!("{left}{name}");
+            folded
+                .match_indices(&opening)
+                .map(|(at, _)| at)
+                .find(|at| opens(name, &folded[at + opening.len()..], right))
+        };
+        kept.truncate(TAGS.iter().filter_map(first_opening).min().unwrap_or(kept.len()));
+    }
+    kept
 }
 
 fn remove_element(text: String, name: &str, left: &str, right: &str) -> String {

@@ -64,6 +64,7 @@ fn is_base64url(byte: u8) -> bool {
 pub(super) fn private_key(text: &str, at: usize) -> Option<Secret> {
     const BEGIN: &str = "-----BEGIN ";
     const DASHES: &str = "-----";
+    const SHORTEST: usize = 8;
     const ARMOUR_HEADERS: [&str; 4] = ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"];
     let (label, _) = ahead(text, at).strip_prefix(BEGIN)?.split_once(DASHES)?;
     if !label.contains("PRIVATE KEY") || label.contains('\n') {
@@ -89,11 +90,11 @@ pub(super) fn private_key(text: &str, at: usize) -> Option<Secret> {
         } else {
             break;
         }
-        if encoded == 0 && end - body_start > super::LOOKAHEAD {
+        if encoded < SHORTEST && end - body_start > super::LOOKAHEAD {
             break;
         }
     }
-    (encoded >= 8).then_some(Secret { kind: "a private key", span: at..end })
+    (encoded >= SHORTEST).then_some(Secret { kind: "a private key", span: at..end })
 }
 
 /// The length of the line breaks, real or escaped, and of the quoting and line numbers that may follow them.
@@ -126,10 +127,12 @@ pub(super) fn url_password(text: &str, at: usize) -> Option<Secret> {
 
 /// The password in `curl -u user:password`, with `at` on the flag. Elsewhere `-u a:b` is a user and a group.
 pub(super) fn curl_user(text: &str, at: usize) -> Option<Secret> {
+    const ENDS: [char; 6] = [' ', '\n', '\r', '"', '\'', '`'];
     let flag = ahead(text, at);
     let rest = flag.strip_prefix("-u ").or_else(|| flag.strip_prefix("--user "))?.trim_start_matches([' ', '"', '\'']);
-    let (user, password) = rest.split([' ', '\n', '\r', '"', '\'', '`']).next()?.split_once(':')?;
+    let (user, password) = rest.split(ENDS).next()?.split_once(':')?;
     let start = at + flag.len() - rest.len() + user.len() + 1;
+    let end = || text[start..].find(ENDS).map_or(text.len(), |length| start + length);
     (behind(text, at).contains("curl ") && !values::is_placeholder(password))
-        .then_some(Secret { kind: "a password", span: start..start + password.len() })
+        .then(|| Secret { kind: "a password", span: start..end() })
 }

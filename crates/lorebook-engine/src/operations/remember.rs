@@ -174,7 +174,8 @@ fn not_taken_over(replaced: &Record, successor: &Record) -> Option<String> {
 pub fn settle_name(reader: &Reader<'_>, record: &mut Record) -> Result<()> {
     let made = record.description.as_deref().map(names::from_description);
     let Some(made) = made.filter(|made| record.name.as_ref() == Some(made)) else { return Ok(()) };
-    for name in names::variants(&made) {
+    let description = record.description.clone().unwrap_or_default();
+    for name in names::variants_for(&made, &description) {
         let holder = reader.named(&record.scope, &name)?.into_iter().find(Record::is_live);
         if holder.is_none_or(|holder| holder.description == record.description) {
             record.name = Some(name);

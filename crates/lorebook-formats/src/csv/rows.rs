@@ -19,13 +19,15 @@ pub type Numbered<T> = (u64, Result<T>);
 pub struct Rows<R> {
     lines: Lines<R>,
     ahead: VecDeque<Numbered<String>>,
+    /// A quote that is open at any line before this one is known not to close.
+    unclosed_before: u64,
     /// Whether any line had to be read as Windows-1252.
     pub is_western: bool,
 }
 
 impl<R: BufRead> Rows<R> {
     pub fn new(source: R) -> Self {
-        Self { lines: Lines::new(source, LONGEST_ROW), ahead: VecDeque::new(), is_western: false }
+        Self { lines: Lines::new(source, LONGEST_ROW), ahead: VecDeque::new(), unclosed_before: 0, is_western: false }
     }
 
     /// The line this far ahead, without taking it.
@@ -55,11 +57,13 @@ impl<R: BufRead> Rows<R> {
             Err(error) => return Ok(Some((number, Err(error)))),
         };
         let (mut taken, mut bytes) = (0, 0);
-        while state == State::InQuotes && bytes < LONGEST_ROW {
+        while state == State::InQuotes && bytes < LONGEST_ROW && number >= self.unclosed_before {
             let Some(Ok(line)) = self.peek(taken)? else { break };
             (state, bytes, taken) = (row.feed(line), bytes + line.len() + 64, taken + 1);
         }
         if state != State::Whole {
+            // Or each of those lines that opens a quote would read all the others again.
+            self.unclosed_before = self.unclosed_before.max(number + taken as u64);
             let hint = "Close it, and write a quote inside a cell as two.";
             return Ok(Some((number, Err(Error::invalid("The row has a quote that is never closed.", hint)))));
         }

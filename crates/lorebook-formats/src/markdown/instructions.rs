@@ -1,7 +1,10 @@
 //! Cutting a file of instructions into rules that each stand alone.
 
 use lorebook_core::insights::section::{BEGIN, END};
-use lorebook_core::text::is_blank;
+use lorebook_core::text::{clip, is_blank};
+
+/// Every rule under a heading gets a copy of it.
+const LONGEST_HEADING: usize = 200;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
@@ -58,10 +61,11 @@ impl Splitter {
         if let Some((_, _, title)) = self.open.take_if(|(_, shape, text)| {
             is_underline && !self.is_after_gap && *shape == Shape::Paragraph && !text.contains('\n')
         }) {
-            self.heading = Some(title);
+            self.heading = Some(clip(&title, LONGEST_HEADING).into_owned());
         } else if let Some(title) = heading(line) {
             self.close();
-            self.heading = Some(title.to_owned()).filter(|title| !title.to_lowercase().ends_with(".md"));
+            self.heading =
+                Some(clip(title, LONGEST_HEADING).into_owned()).filter(|title| !title.to_lowercase().ends_with(".md"));
         } else if is_made_of(&['-', '*', '_', ' ', '=']) || line.starts_with('@') && !line.contains(' ') {
             // A rule across the page, or the name of a file to include.
             self.close();

@@ -1,5 +1,7 @@
 //! A conversation of a ChatGPT export.
 
+use std::collections::HashSet;
+
 use lorebook_api::Result;
 use serde_json::Value;
 
@@ -15,8 +17,10 @@ pub fn turns(conversation: &Value) -> Result<Vec<Value>> {
     };
     let find = |id: &Value| nodes.get_key_value(id.as_str()?);
     let last = find(&conversation["current_node"]).or_else(newest_leaf);
-    // The count ends a walk whose parents form a loop.
-    let branch: Vec<_> = std::iter::successors(last, |(_, node)| find(&node["parent"])).take(nodes.len()).collect();
+    // Parents may form a loop.
+    let mut met = HashSet::new();
+    let ancestors = std::iter::successors(last, |(_, node)| find(&node["parent"]));
+    let branch: Vec<_> = ancestors.take_while(|(id, _)| met.insert(*id)).collect();
 
     let root = branch.last().map_or(Value::Null, |(id, _)| id.as_str().into());
     let id = [&conversation["conversation_id"], &conversation["id"]].into_iter().find(|id| id.is_string());

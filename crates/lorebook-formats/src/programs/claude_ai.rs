@@ -1,10 +1,13 @@
 //! A conversation, or the remembered summary, of a claude.ai export.
 
-use lorebook_api::Result;
+use lorebook_api::{Code, Error, Result};
+use lorebook_core::text::clip;
 use serde_json::{Value, json};
 
-use super::{Chat, items, lacks};
+use super::{Chat, LONGEST_LABEL, items, label, lacks};
 use crate::markdown::instructions::split;
+
+const LARGEST_SUMMARY: usize = 1 << 20;
 
 pub fn records(record: &Value) -> Result<Vec<Value>> {
     match &record["chat_messages"] {
@@ -13,6 +16,10 @@ pub fn records(record: &Value) -> Result<Vec<Value>> {
             Ok(messages.iter().enumerate().flat_map(|(place, message)| turns(&chat, place, message)).collect())
         }
         _ if record.get("chat_messages").is_some() => Err(lacks("conversation", "messages")),
+        // All of its rules are held at once.
+        _ if record.to_string().len() > LARGEST_SUMMARY => {
+            Err(Error::new(Code::MemoryTooLong, "The summary is over 1 MiB.", "Import it as a Markdown file."))
+        }
         _ => Ok(memories(record)),
     }
 }
@@ -20,7 +27,7 @@ pub fn records(record: &Value) -> Result<Vec<Value>> {
 /// What was said, and then each long paste or file, which the site keeps apart from it.
 fn turns(chat: &Chat<'_>, place: usize, message: &Value) -> Vec<Value> {
     let role = if message["sender"] == "human" { "user" } else { "assistant" };
-    let id = message["uuid"].as_str().map_or_else(|| place.to_string(), str::to_owned);
+    let id = label(&message["uuid"]).as_str().map_or_else(|| place.to_string(), str::to_owned);
     // `text` also holds the model's thinking and placeholders for its tools.
     let blocks = items(&message["content"]).filter(|block| block["type"] == "text");
     let said = match items(&message["content"]).next() {
@@ -34,7 +41,8 @@ fn turns(chat: &Chat<'_>, place: usize, message: &Value) -> Vec<Value> {
 }
 
 fn memories(record: &Value) -> Vec<Value> {
-    let of_projects = record["project_memories"].as_object().into_iter().flatten().map(|(id, text)| (Some(id), text));
+    let of_projects = record["project_memories"].as_object().into_iter().flatten();
+    let of_projects = of_projects.map(|(id, text)| (Some(clip(id, LONGEST_LABEL)), text));
     let summaries = [(None, &record["conversations_memory"])].into_iter().chain(of_projects);
     let memories = summaries.flat_map(|(project, summary)| {
         split(summary.as_str().unwrap_or_default()).into_iter().map(move |(_, content)| {

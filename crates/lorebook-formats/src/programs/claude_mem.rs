@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use lorebook_api::{Code, Error, Result};
-use lorebook_core::{capture, names};
+use lorebook_core::{capture, names, outline};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 use serde_json::{Value, json};
@@ -34,7 +34,7 @@ impl Row {
     }
 
     fn list(&self, column: &str) -> Vec<String> {
-        self.get(column).and_then(|list| serde_json::from_str(list).ok()).unwrap_or_default()
+        self.get(column).and_then(outline::parse_inner).unwrap_or_default()
     }
 }
 
@@ -121,7 +121,7 @@ fn each_row(database: &Connection, table: &str, visit: &mut dyn FnMut(u64, Row) 
         return Ok(());
     }
     let mut statement = database.prepare(&format!("SELECT * FROM {table}")).map_err(unreadable)?;
-    let columns: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+    let columns = columns_of(database, table).map_err(unreadable)?;
     let (mut rows, mut number) = (statement.query([]).map_err(unreadable)?, 0);
     while let Some(row) = rows.next().map_err(unreadable)? {
         let cells = columns.iter().enumerate().filter_map(|(place, column)| {
@@ -136,6 +136,12 @@ fn each_row(database: &Connection, table: &str, visit: &mut dyn FnMut(u64, Row) 
         visit(number, Row(cells.collect()))?;
     }
     Ok(())
+}
+
+/// `Statement::column_names` panics at a name that is not UTF-8, as in a damaged file.
+fn columns_of(database: &Connection, table: &str) -> rusqlite::Result<Vec<String>> {
+    let mut statement = database.prepare("SELECT name FROM pragma_table_xinfo(?1) WHERE hidden <> 1 ORDER BY cid")?;
+    statement.query_map([table], |row| Ok(String::from_utf8_lossy(row.get_ref(0)?.as_bytes()?).into_owned()))?.collect()
 }
 
 fn unreadable(cause: rusqlite::Error) -> Error {

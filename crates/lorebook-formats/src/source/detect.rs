@@ -53,7 +53,8 @@ pub fn of(source: &Source, start: &[u8], asked: Option<Format>) -> Result<(Forma
 fn found(source: &Source, text: &str, lines: &[&str]) -> Option<Format> {
     let extension = source.extension();
     let first = lines.first().map(|line| line.trim_start());
-    let is_binary = text.bytes().filter(|&byte| byte == 0).count() * 8 > text.len() + 32;
+    // An exported note may hold whatever its memory does.
+    let is_binary = !text.starts_with("---\n") && text.bytes().filter(|&byte| byte == 0).count() * 8 > text.len() + 32;
     Some(match extension.as_str() {
         _ if is_binary => return None,
         "md" | "markdown" | "mdc" => markdown::format_of(source),

@@ -5,6 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::time::{Duration, Instant};
 
 use lorebook_core::capture::{Happening, SessionEvent};
+use lorebook_core::outline::parse_inner;
 use serde_json::Value;
 
 use super::{Moment, Payload, Subscription, claude_code};
@@ -67,7 +68,7 @@ fn tail(file: &mut File, bytes: u64) -> std::io::Result<String> {
 }
 
 fn exit_status(line: &str, call: &str) -> Option<i64> {
-    let record: Value = line.contains(call).then(|| serde_json::from_str(line).ok())??;
+    let record: Value = line.contains(call).then(|| parse_inner(line))??;
     let (paginated, legacy) = (&record["payload"]["item"], &record["payload"]);
     if paginated["id"] == call {
         paginated["exit_code"].as_i64()

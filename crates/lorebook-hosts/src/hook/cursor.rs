@@ -1,6 +1,7 @@
 //! Cursor's hooks.
 
 use lorebook_core::capture::{Happening, SessionEvent};
+use lorebook_core::outline::parse_inner;
 use serde_json::Value;
 
 use super::{Moment, Payload, Subscription};
@@ -34,8 +35,7 @@ pub(super) fn read(payload: &Payload) -> (Moment, Option<SessionEvent>) {
 
 /// `tool_output` is JSON in a string, or in older versions the bare output.
 fn command(payload: &Payload) -> Option<Happening> {
-    let result: Value =
-        payload.text("/tool_output").and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let result: Value = payload.text("/tool_output").and_then(parse_inner).unwrap_or_default();
     let output: Vec<_> = ["output", "stdout", "stderr"].iter().filter_map(|key| result[key].as_str()).collect();
     payload.command_exited(result["exitCode"].as_i64().unwrap_or(0), &output.join("\n"))
 }

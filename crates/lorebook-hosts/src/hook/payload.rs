@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use lorebook_core::capture::{Happening, SessionEvent};
+use lorebook_core::outline::check_values;
 use lorebook_core::text::without_lone_surrogates;
-use lorebook_core::{Error, Result};
+use lorebook_core::{Code, Error, Result};
 use serde_json::Value;
 
 /// What a shell exits with after Ctrl-C.
@@ -20,6 +21,7 @@ impl From<Value> for Payload {
 
 impl Payload {
     pub fn parse(input: &[u8]) -> Result<Self> {
+        check_values(input, Code::InvalidInput, "The hook's input")?;
         let text = String::from_utf8_lossy(input);
         let text = text.trim_start_matches('\u{feff}');
         // Only the place is reported: the input may hold secrets, and this goes to a log.

@@ -3,7 +3,7 @@
 use lorebook_core::capture::Happening;
 use serde_json::{Value, json};
 
-use super::{Reader, blocks, joined, set, texts};
+use super::{Reader, blocks, joined, label, set, texts};
 use crate::hook::claude_code;
 
 const BOOKKEEPING: &[&str] = &[
@@ -94,7 +94,7 @@ impl Reader {
         self.end_turn();
         let prompt = typed(record, content);
         if prompt.is_some() || record["promptId"].is_string() {
-            self.position.turn = record["promptId"].as_str().map(str::to_owned);
+            self.position.turn = label(&record["promptId"]);
         }
         prompt.into_iter().for_each(|text| self.prompt(text));
     }

@@ -3,9 +3,10 @@
 //! Prompts and replies come from its events. The messages among its response items repeat them, and add its own text.
 
 use lorebook_core::capture::SessionEvent;
+use lorebook_core::outline::parse_inner;
 use serde_json::{Value, json};
 
-use super::{Reader, blocks, joined, set};
+use super::{Reader, blocks, joined, label, set};
 use crate::hook::{Payload, codex};
 
 const BOOKKEEPING: &[&str] = &["compacted", "world_state", "session_state", "ghost_snapshot"];
@@ -39,7 +40,7 @@ impl Reader {
     }
 
     fn note_turn(&mut self, payload: &Value) {
-        self.position.turn = payload["turn_id"].as_str().map(str::to_owned).or(self.position.turn.take());
+        self.position.turn = label(&payload["turn_id"]).or(self.position.turn.take());
     }
 
     fn read_event(&mut self, event: &Value) {
@@ -102,7 +103,7 @@ impl Reader {
     }
 
     fn call_of(&mut self, id: &str, item: &Value) -> Option<Value> {
-        let parsed = item["arguments"].as_str().and_then(|arguments| serde_json::from_str::<Value>(arguments).ok());
+        let parsed = item["arguments"].as_str().and_then(parse_inner::<Value>);
         let arguments = parsed.as_ref().unwrap_or(&item["action"]);
         match item["name"].as_str().unwrap_or("shell") {
             "exec_command" => Some(self.call(id, "Bash", arguments["cmd"].as_str()?)),
@@ -153,8 +154,7 @@ enum Outcome {
 /// What a tool's output says of its process. Older versions wrote JSON, and newer ones a few lines of heading.
 fn outcome(output: &Value) -> Outcome {
     let text = joined(output.get("content").unwrap_or(output));
-    let wrapped =
-        text.starts_with('{').then(|| serde_json::from_str::<Value>(&text).ok()).flatten().unwrap_or_default();
+    let wrapped = text.starts_with('{').then(|| parse_inner::<Value>(&text)).flatten().unwrap_or_default();
     if let Some(status) = wrapped["metadata"]["exit_code"].as_i64() {
         return Outcome::Exited(status, joined(&wrapped["output"]));
     }

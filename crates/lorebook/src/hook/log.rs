@@ -69,7 +69,7 @@ impl Log {
             Some(_) if call.subagent.is_some() => {}
             Some(model) => {
                 own.or((models.len() >= MOST_ENTRIES).then_some(0)).map(|place| models.remove(place));
-                models.push((call.session.clone(), model.clone()));
+                models.push((text::clip(&call.session, 1_024).into_owned(), text::clip(model, 200).into_owned()));
             }
             None => {
                 let last =

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use lorebook_api::{
     AnnounceInsights, Api, Code, Error, Event, Failure, GetContext, Happening, Located, Pending, Result, Surface, build,
 };
+use lorebook_core::outline::Outline;
 use lorebook_core::settings::Settings;
 use lorebook_engine::{Clock, Options};
 use lorebook_hosts::Host;
@@ -19,25 +20,28 @@ use super::spool::{Job, Spool, locate};
 use crate::app::connect;
 use crate::background;
 
-const LARGEST_INPUT: u64 = 64 << 20;
+const LARGEST_INPUT: usize = 64 << 20;
 /// How long a hook works on what earlier ones spooled.
 const DRAINING: Duration = Duration::from_millis(150);
 
 /// Reads the event, and cleans it at once so that nothing later can write down a secret.
 pub fn read_call(host: Host, patience: Duration) -> Result<Call> {
-    let mut stdin = std::io::stdin().lock().take(LARGEST_INPUT);
-    let (mut input, mut chunk) = (Vec::new(), vec![0; 64 << 10]);
+    let mut stdin = std::io::stdin().lock();
+    let (mut input, mut chunk, mut outline) = (Vec::new(), vec![0; 64 << 10], Outline::default());
     // A host may leave stdin open, so the end of the JSON counts as the end of the input.
-    let mut call = loop {
+    while !outline.is_closed() {
         let count = stdin.read(&mut chunk).map_err(|cause| Error::file("read", "standard input".as_ref(), cause))?;
-        input.extend_from_slice(&chunk[..count]);
-        if count == 0 || input.trim_ascii_end().ends_with(b"}") {
-            match Call::read(host, &input, patience) {
-                Err(_) if count > 0 => {}
-                call => break call?,
-            }
+        if count == 0 {
+            break;
         }
-    };
+        input.extend_from_slice(&chunk[..count]);
+        outline.feed(&chunk[..count]);
+        if input.len() > LARGEST_INPUT {
+            let hint = "Only this event was left out. Give the agent a long text as a file.";
+            return Err(Error::new(Code::RequestTooLarge, "The hook's input is over 64 MiB.", hint));
+        }
+    }
+    let mut call = Call::read(host, &input, patience)?;
     if let Some(event) = &mut call.event {
         event.clean();
     }

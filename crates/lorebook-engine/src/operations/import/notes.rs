@@ -62,7 +62,8 @@ impl Importer<'_> {
     /// Many notes may have one title, and a name that was only made from it is not worth refusing one for.
     pub(super) fn free_made_name(&self, record: &mut Record) -> Result<()> {
         let Some(made) = made_name(record) else { return Ok(()) };
-        for name in names::variants(&made) {
+        let id = record.id.clone();
+        for name in names::variants_for(&made, &id) {
             if !self.is_name_held(record, &name)? {
                 record.name = Some(name);
                 break;
