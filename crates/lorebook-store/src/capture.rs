@@ -18,6 +18,11 @@ impl Reader<'_> {
         Ok(self.count(sql, params![subject])? > 0)
     }
 
+    /// For how many projects and sessions the user has turned capture off.
+    pub fn count_capture_off(&self) -> Result<usize> {
+        self.count("SELECT count(*) FROM capture_off WHERE org = ?1 AND owner = ?2", params![])
+    }
+
     /// The newest live errors that have a fix and whose metadata mentions `program`.
     pub fn fixed_errors(&self, scope: &str, program: &str, limit: usize) -> Result<Vec<Record>> {
         // Worded as the partial index is, so that it serves.

@@ -1,5 +1,7 @@
 //! Sessions and their receipts. They are private to their user.
 
+use std::time::Duration;
+
 use lorebook_core::context::{Delivery, Session, handle_of};
 use lorebook_core::native::Use;
 use lorebook_core::{Result, Timestamp};
@@ -8,6 +10,8 @@ use crate::sql::{Conditions, Row, containing, json, params};
 use crate::{Reader, Writer};
 
 const OWN: &str = "org = ?1 AND owner = ?2";
+/// The finest difference between two stored times.
+const TICK: Duration = Duration::from_micros(1);
 
 /// The column's scope is the current one: linking a folder moves its sessions.
 pub(crate) fn read_session(row: &mut Row<'_>) -> Result<Session> {
@@ -124,6 +128,21 @@ impl Writer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Drops up to `limit` of the sessions that are not among the `kept` most recently active.
+    pub fn trim_sessions(&self, kept: usize, limit: usize) -> Result<()> {
+        let sql = format!("SELECT id, active_at FROM sessions WHERE {OWN} ORDER BY active_at DESC LIMIT ?3 OFFSET ?4");
+        let idle: Vec<(String, Timestamp)> =
+            self.all(&sql, params![limit, kept], |row| Ok((row.take()?, row.take()?)))?;
+        idle.iter().try_for_each(|(id, at)| self.delete_session(id, at.checked_add(TICK).unwrap_or(*at)))
+    }
+
+    /// Drops all but a session's `kept` newest receipts. A model whose opening block is forgotten so gets a new one.
+    pub fn trim_deliveries(&self, session: &str, kept: usize) -> Result<()> {
+        let own = format!("FROM deliveries WHERE {OWN} AND session = ?3");
+        let sql = format!("DELETE {own} AND seq <= (SELECT seq {own} ORDER BY seq DESC LIMIT 1 OFFSET ?4)");
+        self.execute(&sql, params![session, kept]).map(drop)
     }
 
     /// Drops up to `limit` sessions that have not been active since `since`, starting with `first` if it is one.

@@ -177,11 +177,13 @@ pub struct Retention {
     pub days: usize,
     pub warn_days: usize,
     pub receipt_days: usize,
+    pub sessions: usize,
+    pub receipts: usize,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { days: 365, warn_days: 30, receipt_days: 90 }
+        Self { days: 365, warn_days: 30, receipt_days: 90, sessions: 100_000, receipts: 2_000 }
     }
 }
 

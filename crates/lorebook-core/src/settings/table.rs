@@ -68,6 +68,8 @@ pub const TABLE: &[Setting] = settings! {
     retention.days: Positive, "Days without an edit, confirmation or read before a memory expires";
     retention.warn_days: Positive, "Days of notice before a memory expires";
     retention.receipt_days: Positive, "Days that receipts are kept";
+    retention.sessions: Positive, "Sessions kept for one user; the one idle longest makes way";
+    retention.receipts: Positive, "Receipts kept for one session; the oldest makes way";
 
     embedding.model: Text, "The embedding model, or `none` for keywords only; unset is all-MiniLM-L6-v2";
     embedding.download: Switch, "Whether a missing model is fetched on first use";

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use lorebook_api::{
-    Action, Capture, CaptureState, Captured, Kind, Load, Result, Role, SessionEvent, SwitchCapture, Visibility, build,
+    Action, Capture, CaptureState, Captured, Error, Kind, Load, Result, Role, SessionEvent, SwitchCapture, Visibility,
+    build,
 };
 use lorebook_core::capture::{Draft, Effect, Trail, add_fix};
 use lorebook_core::context::{Conversation, handle_of};
@@ -71,6 +72,15 @@ impl Call<'_> {
             let subject = session_subject(&situation).or_else(project).ok_or_else(scope_required)?;
             let writer = self.write_part(Durability::Full, Part::Nothing)?;
             writer.set_capture_off(&subject, !enabled)?;
+            // None can make way as a session does, since that would turn capture back on.
+            let most = self.settings.retention.sessions;
+            if !enabled && situation.session_id.is_some() && writer.count_capture_off()? > most {
+                let message = format!("Capture is already off in {} sessions and projects.", text::grouped(most));
+                return Err(Error::invalid(
+                    message,
+                    "Turn it off for the whole project, or raise `retention.sessions`.",
+                ));
+            }
             writer.commit()?;
         }
         self.capture_state(&self.read()?, &situation)

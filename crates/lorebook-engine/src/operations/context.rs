@@ -16,6 +16,9 @@ use crate::view::{View, Viewer};
 
 const LARGEST_BUDGET: i64 = 10_000_000;
 const MOST_NAMES: usize = 1_000;
+/// Expired memories are omissions too, and there may be any number of them.
+const MOST_OMISSIONS: usize = 2_000;
+const LARGEST_RECEIPT: usize = 2 << 20;
 /// Sessions past their retention that one new session clears away.
 const PRUNED_PER_SESSION: usize = 20;
 
@@ -109,7 +112,12 @@ impl Call<'_> {
         Ok(context)
     }
 
-    pub fn acknowledge(&self, pending: Pending) -> Result<Acknowledged> {
+    pub fn acknowledge(&self, mut pending: Pending) -> Result<Acknowledged> {
+        pending.delivery.iter_mut().for_each(|delivery| delivery.omitted.truncate(MOST_OMISSIONS));
+        if serde_json::to_vec(&pending).unwrap_or_default().len() > LARGEST_RECEIPT {
+            let hint = "Send `pending` back as `context` gave it.";
+            return Err(Error::new(Code::RequestTooLarge, "The receipt is over 2 MiB.", hint));
+        }
         let Pending { mut session, delivery, .. } = pending;
         session.active_at = session.active_at.min(self.now);
         let durability = if delivery.is_some() { Durability::Full } else { Durability::Relaxed };
@@ -123,6 +131,7 @@ impl Call<'_> {
             Some(_) => writer.put_session(&session)?,
             None => {
                 writer.prune_sessions(since, &session.id, PRUNED_PER_SESSION)?;
+                writer.trim_sessions(self.settings.retention.sessions - 1, PRUNED_PER_SESSION)?;
                 writer.put_session(&session)?;
             }
         }
@@ -135,6 +144,7 @@ impl Call<'_> {
                 delivery.erase(&id);
             }
             writer.put_delivery(&session.id, session.epoch, &delivery)?;
+            writer.trim_deliveries(&session.id, self.settings.retention.receipts)?;
             let matches = delivery.included.into_iter().filter(|item| item.section == Section::Recall);
             self.note(&writer, &matches.map(|item| item.id).collect::<Vec<_>>(), Some(&session.id), Contact::Match)?;
         }
