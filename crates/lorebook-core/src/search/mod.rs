@@ -31,6 +31,7 @@ mod tests;
 pub use analyser::terms;
 pub use authors::text_to_embed;
 pub use catalog::Catalog;
+pub use dates::periods;
 pub use doc::Doc;
 pub use entry::Entry;
 pub use passages::{best_passage, passages};
