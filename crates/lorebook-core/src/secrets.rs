@@ -4,6 +4,7 @@
 //! first. Every rule looks a bounded way ahead before it gives up, which keeps the pass linear.
 
 mod assignments;
+mod commands;
 mod shapes;
 #[cfg(test)]
 mod tests;
@@ -58,7 +59,12 @@ fn next_secret(text: &str, from: usize) -> Option<Secret> {
         let (end, secret) = match byte {
             // In JSON and in logs a word may follow an escaped line break.
             b'\\' if matches!(bytes.get(at + 1), Some(b'n' | b'r' | b't')) => (at + 2, None),
-            b'-' => (at + 1, shapes::private_key(text, at).or_else(|| shapes::curl_user(text, at))),
+            b'-' => (
+                at + 1,
+                shapes::private_key(text, at)
+                    .or_else(|| shapes::curl_user(text, at))
+                    .or_else(|| commands::password_flag(text, at)),
+            ),
             b':' => (at + 1, shapes::url_password(text, at)),
             _ if byte.is_ascii_alphanumeric() => {
                 let end = at + run(&bytes[at..], |byte| byte.is_ascii_alphanumeric());

@@ -28,6 +28,8 @@ enum Tie {
     Loose,
     /// `the password is value`.
     Sentence,
+    /// `<name>value</name>`.
+    Element,
 }
 
 /// The secret assigned to the name that ends with the letters and digits at `word`.
@@ -64,10 +66,14 @@ fn named(text: &str, word: Range<usize>) -> Option<Named> {
     let is_last_part = name[..word.start].ends_with(b"_");
     if ["password", "passwd", "passphrase", "secret"].into_iter().any(ends_with)
         || (is_last_part && (is("pass") || is("pwd")))
+        || (is("pwd") && name[..word.start].ends_with(b";"))
+        || (&text[word.clone()] == "BY" && behind(text, word.start).contains("IDENTIFIED "))
     {
         Some(Named::Password)
     } else if ["token", "credential", "credentials", "secretkeybase"].into_iter().any(ends_with)
         || (ends_with("key") && KEY_NAMES.iter().copied().any(ends_with))
+        || (["session", "sessionid", "sessid"].into_iter().any(ends_with)
+            && behind(text, word.start).contains("ookie: "))
     {
         Some(Named::Token)
     } else if is("authorization") {
@@ -121,8 +127,34 @@ fn tie(text: &str, end: usize, named: Named) -> Option<(Tie, usize)> {
     if name.starts_with("--") && after.starts_with(' ') && !operator.starts_with('-') {
         return Some((Tie::Loose, gap(after)));
     }
-    let value = after.strip_prefix(" is ").filter(|_| name.eq_ignore_ascii_case("password"))?;
-    Some((Tie::Sentence, gap(value)))
+    if let Some(value) = after.strip_prefix('>').filter(|_| before.ends_with('<')) {
+        let is_closed = value[value.find('<')?..].strip_prefix("</")?.starts_with(name);
+        return is_closed.then(|| (Tie::Element, gap(value)));
+    }
+    // Kubernetes gives a variable's name on one line and its value on the next.
+    if let Some(value) =
+        operator.trim_start().strip_prefix("value:").filter(|_| before.trim_end_matches([' ', '"']).ends_with("name:"))
+    {
+        return Some((Tie::Yaml, gap(value)));
+    }
+    if let Some(value) = after.strip_prefix(" is ").filter(|_| name.eq_ignore_ascii_case("password")) {
+        return Some((Tie::Sentence, gap(value)));
+    }
+    Some((tie_by_space(before, name, after.strip_prefix(' ')?)?, gap(after)))
+}
+
+/// Where only a space parts a name from its value, the words before must show that it is no sentence.
+fn tie_by_space(before: &str, name: &str, value: &str) -> Option<Tie> {
+    let mut words = before.split_whitespace().rev();
+    let (last, second_last) = (words.next().unwrap_or_default(), words.next());
+    let is_upper_case = !name.contains(char::is_lowercase);
+    let is_sql = value.starts_with('\'') && (is_upper_case || ["with", "encrypted"].contains(&last));
+    let is_netrc = name == "password" && second_last == Some("login");
+    if is_sql || (is_upper_case && ["ENV", "setx", "setenv"].contains(&last)) {
+        Some(Tie::Loose)
+    } else {
+        is_netrc.then_some(Tie::Sentence)
+    }
 }
 
 fn scheme_length(value: &str) -> usize {
@@ -142,6 +174,9 @@ fn value_length(text: &str, quote: Option<&str>, tie: Tie) -> usize {
             ends
         });
         return end.map_or(text.len(), |(at, _)| at);
+    }
+    if tie == Tie::Element {
+        return text.find('<').unwrap_or_default();
     }
     let ends_here = |&(at, c): &(usize, char)| {
         // `;` and `&` part the settings of a connection string or a URL, but may also be in a password.
@@ -169,7 +204,7 @@ fn is_secret(value: &str, named: Named, tie: Tie, quoted: bool) -> bool {
     let unlike_a_word = value.len() >= 6 && (has_digit || value.contains(|c: char| "!@#$%^&*+=".contains(c)));
     match (named, tie) {
         (Named::Password, Tie::Sentence) => has_digit && has_letter && unlike_a_word && !names_a_technique(value),
-        (Named::Password, Tie::Shell) => true,
+        (Named::Password, Tie::Shell | Tie::Element) => true,
         (Named::Password, Tie::Yaml) => quoted || has_digit || !value.contains('_'),
         (Named::Password, Tie::Loose) => quoted || (unlike_a_word && !names_a_technique(value)),
         (Named::Bearer, _) => values::looks_generated(value),

@@ -64,6 +64,20 @@ fn named_values_are_masked() {
         "X-Api-Key: @@",
         "curl -s -u admin:@@ host",
         "The staging password is @@.",
+        "mysql -h db -u root -p@@ shop",
+        "sshpass -p '@@' ssh -p 2222 host",
+        "docker login -u ci -p @@ registry.test",
+        "redis-cli -h cache -a @@ ping",
+        "/opt/tools/sqlcmd -S db -U sa -P \"@@\"",
+        "Server=db;Uid=sa;Pwd=@@;",
+        "<server><password>@@</password></server>",
+        "- name: DB_PASSWORD\n  value: @@\n- name: PORT",
+        "ENV DB_PASSWORD @@",
+        "setx API_TOKEN \"@@\"",
+        "CREATE USER app WITH PASSWORD '@@';",
+        "ALTER USER 'app'@'%' IDENTIFIED BY '@@';",
+        "machine host.test login ci password @@",
+        "Cookie: theme=dark; sessionid=@@; lang=en",
     ] {
         assert_masks(template, "made-up-9931");
     }
@@ -94,6 +108,11 @@ fn what_only_resembles_a_secret_is_kept() {
         "Authorization: Bearer $TOKEN and Authorization: Bearer <token>; Bearer authentication",
         "sk-learn-compatible-estimator-interface npm_config_registry_for_the_whole_workspace_x",
         "docker run -u 1000:1000 image",
+        "mysql -u root -p shop; mysql -p$DB_PASSWORD; mkdir -p build/login; docker run --name mongo -p 27017:27017",
+        "Start mysql and run find . -print. After login run cargo test -p checkout, or cargo test --test login -p checkout",
+        "Pass --password <password> and then </b>; a row is identified by 'slug'; session=abc12345 in the log",
+        "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: db",
+        "<password>${env.DB_PASSWORD}</password> ENV DB_PASSWORD $DB_PASSWORD, and the login form password field",
         r#"{"password": "Enter a password", "token": "ident"}"#,
     ] {
         assert_eq!(find(text), None, "{}", mask(text).0);
