@@ -2,6 +2,7 @@
 
 use lorebook_api::{Action, LinkProject, Load, Project, ProjectLinked, Result, Role};
 use lorebook_core::{Record, names};
+use lorebook_store::{Part, Reader};
 
 use super::projects::{check_folder, free_name};
 use crate::call::Call;
@@ -13,18 +14,17 @@ const BATCH: usize = 500;
 impl Call<'_> {
     pub fn link_project(&self, request: LinkProject) -> Result<ProjectLinked> {
         check_folder(&request.folder)?;
-        let mut journal = self.journal(Action::Link, None)?;
-        let target = find_project(&journal, &request.project)?;
-        // A project with other folders or users, or an application's, has a life of its own and keeps its memories.
-        let is_the_folders_own =
-            |earlier: &Project| earlier.id != target.id && earlier.folders.len() == 1 && earlier.key.is_none();
-        let earlier = journal.project_at(&request.folder.path)?.filter(is_the_folders_own);
-        let may_move = self.identity.role() >= Role::Writer && self.identity.projects().is_none();
+        // Only moving memories holds up the rest of the organisation.
+        let mut journal = self.journal_in(Part::NewProjects, Action::Link, None)?;
+        let (mut target, mut earlier) = self.link_ends(&journal, &request)?;
+        if earlier.is_some() {
+            drop(journal);
+            journal = self.journal(Action::Link, None)?;
+            (target, earlier) = self.link_ends(&journal, &request)?;
+        }
         let mut linked = ProjectLinked::default();
 
-        if let Some(earlier) = earlier.filter(|_| may_move)
-            && !journal.is_used_by_others(&earlier.id)?
-        {
+        if let Some(earlier) = earlier {
             loop {
                 let batch = journal.oldest(&earlier.id, BATCH)?;
                 batch.iter().try_for_each(|record| bring(&mut journal, record, &target, &mut linked))?;
@@ -48,6 +48,19 @@ impl Call<'_> {
         linked.project = find_project(&journal, &target.id)?;
         linked.change = (linked.moved > 0).then(|| journal.change.id.clone());
         journal.commit().map(|_| linked)
+    }
+
+    /// The project to link to, and the one whose memories come along, if any do.
+    fn link_ends(&self, reader: &Reader<'_>, request: &LinkProject) -> Result<(Project, Option<Project>)> {
+        let target = find_project(reader, &request.project)?;
+        let may_move = self.identity.role() >= Role::Writer && self.identity.projects().is_none();
+        // A project with other folders or users, or an application's, has a life of its own and keeps its memories.
+        let is_the_folders_own =
+            |earlier: &Project| earlier.id != target.id && earlier.folders.len() == 1 && earlier.key.is_none();
+        match reader.project_at(&request.folder.path)?.filter(is_the_folders_own) {
+            Some(earlier) if may_move && !reader.is_used_by_others(&earlier.id)? => Ok((target, Some(earlier))),
+            _ => Ok((target, None)),
+        }
     }
 
     /// Gives a folder back to the project that it had before `change`, if that was a link or the undoing of one.

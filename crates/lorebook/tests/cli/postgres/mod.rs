@@ -1,6 +1,7 @@
 //! What only PostgreSQL has. `scripts/test` runs these with a server, as it does the rest of the suite a second time.
 
 mod cluster;
+mod locks;
 mod moving;
 mod opening;
 mod replicas;
