@@ -9,6 +9,7 @@ use lorebook_core::tidy::consolidation;
 use lorebook_core::time;
 use lorebook_models::Embedder;
 
+use super::visits::Visit;
 use super::{Run, Step};
 
 const OF_EVENTS: [InsightType; 3] =
@@ -26,9 +27,30 @@ impl Run<'_> {
         self.visit_scopes(&rules, |run, visit| {
             used.remove(&visit.scope);
             run.find_high_value(&visit.scope)?;
-            run.find_patterns(&visit.scope, embedder)
+            if run.has_same_events(visit)? { Ok(visit.wake_at()) } else { run.find_patterns(&visit.scope, embedder) }
         })?;
         used.iter().try_for_each(|scope| self.find_high_value(scope))
+    }
+
+    /// Whether the last pass saw the very events that are in the windows now. Most changes are to turns and facts.
+    fn has_same_events(&self, visit: &Visit) -> Step<bool> {
+        if visit.last_revision().is_none() || visit.wake_at().is_some_and(|wake_at| wake_at <= self.call.now) {
+            return Ok(false);
+        }
+        let reader = self.call.read()?;
+        let is_event = |version| OF_EVENTS.iter().any(|insight_type| insight_type.is_made_of(&version));
+        for id in reader.changed_memories(&visit.scope, visit.last_revision())? {
+            // What was erased may have been one.
+            let Some(record) = reader.memory(&id)? else { return Ok(false) };
+            if reader.versions_of(&record)?.into_iter().any(is_event) {
+                return Ok(false);
+            }
+        }
+        // A memory that moves to another scope takes its revisions along.
+        let insights = reader.insights(Some(&visit.scope), None)?.into_iter();
+        let standing = insights.filter(|insight| insight.status == InsightStatus::Active);
+        let evidence = Vec::from_iter(standing.flat_map(|insight| insight.pattern.evidence));
+        Ok(reader.scopes_of(&evidence)?.iter().all(|scope| *scope == visit.scope))
     }
 
     /// Says when the first piece of evidence will leave its window.

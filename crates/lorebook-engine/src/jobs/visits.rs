@@ -19,6 +19,18 @@ pub struct Visit {
     pass: Pass,
 }
 
+impl Visit {
+    /// When time alone will give the job more to do here, as its last pass reckoned.
+    pub fn wake_at(&self) -> Option<Timestamp> {
+        self.mark.wake_at
+    }
+
+    /// The newest revision when the last pass began, if there has been one.
+    pub fn last_revision(&self) -> Option<i64> {
+        self.mark.done.map(|done| done.revision)
+    }
+}
+
 /// A memory to look at, with the times of its reminders that are due.
 pub struct Pending {
     pub id: String,
@@ -86,7 +98,7 @@ impl Run<'_> {
     /// The memories that have changed or have a reminder due, and that this pass has yet to reach, oldest first.
     pub(super) fn pending(&self, visit: &Visit) -> Result<Vec<Pending>> {
         let reader = self.call.read()?;
-        let changed = reader.changed_memories(&visit.scope, visit.mark.done.map(|done| done.revision))?;
+        let changed = reader.changed_memories(&visit.scope, visit.last_revision())?;
         let mut pending: BTreeMap<_, _> = changed.into_iter().map(|id| (id, Vec::new())).collect();
         for reminder in reader.reminders(self.report.job, &visit.scope, self.call.now)? {
             pending.entry(reminder.memory).or_default().push(reminder.due_at);
