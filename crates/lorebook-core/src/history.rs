@@ -98,7 +98,7 @@ impl Revision {
     pub fn reverse(&self, current: &Record) -> Option<Record> {
         let after = self.after.as_ref().filter(|after| without_bookkeeping(after) == without_bookkeeping(current))?;
         Some(match &self.before {
-            Some(before) => Record { usage: reverse_usage(before, after, &current.usage), ..before.clone() },
+            Some(before) => Record { usage: reverse_usage(before, after, &current.usage)?, ..before.clone() },
             // Only erasing destroys.
             None => Record { state: State::Trashed, ..current.clone() },
         })
@@ -109,18 +109,22 @@ fn without_bookkeeping(record: &Record) -> Record {
     Record { version: 0, updated_at: Timestamp::default(), usage: Usage::default(), ..record.clone() }
 }
 
-/// Takes back what the change did to usage, and keeps what use has done since.
-fn reverse_usage(before: &Record, after: &Record, current: &Usage) -> Usage {
+/// Takes back what the change did to usage, and keeps what use has done since. `None` if an edit has since set the
+/// importance again.
+fn reverse_usage(before: &Record, after: &Record, current: &Usage) -> Option<Usage> {
     // Any other change moves the stored importance only to bring it up to date, or to pool it.
     let fading = |record: &Record| (record.load, record.kind, record.pinned, record.usage.uses);
     let was_set = fading(before) == fading(after) && before.usage.importance != after.usage.importance;
     let (before, after) = (&before.usage, &after.usage);
+    if was_set && current.uses == after.uses && current.importance != after.importance {
+        return None;
+    }
     let is_unused_since = (current.importance, current.importance_at) == (after.importance, after.importance_at);
     let Usage { importance, importance_at, .. } = if was_set || is_unused_since { *before } else { *current };
-    Usage {
+    Some(Usage {
         importance,
         importance_at,
         uses: current.uses.saturating_add(before.uses).saturating_sub(after.uses),
         touched_at: if current.touched_at == after.touched_at { before.touched_at } else { current.touched_at },
-    }
+    })
 }

@@ -11,12 +11,13 @@ use crate::{Reader, Writer};
 impl Reader<'_> {
     /// The memories that were merged or consolidated into `record`. Their text is its text, in an earlier form.
     pub fn folded_into(&self, record: &Record) -> Result<Vec<Record>> {
-        let last_change =
-            "SELECT change FROM revisions WHERE org = ?1 AND memory = memories.id ORDER BY revisions.seq DESC LIMIT 1";
-        let condition = format!(
-            "scope = ?3 AND state = 'superseded' AND superseded_by = ?4
-             AND (SELECT action = 'merge' OR surface = 'job' FROM changes WHERE changes.seq = ({last_change}))"
-        );
+        // Trashing it since, or undoing and redoing the merge, makes it no less a part.
+        let was_by_merge =
+            "SELECT action = 'merge' OR surface = 'job' FROM revisions JOIN changes ON changes.seq = change
+             WHERE revisions.org = ?1 AND memory = memories.id AND action NOT IN ('forget', 'undo', 'link')
+             AND undone_by IS NULL ORDER BY revisions.seq DESC LIMIT 1";
+        let condition =
+            format!("scope = ?3 AND state IN ('superseded', 'trashed') AND superseded_by = ?4 AND ({was_by_merge})");
         self.memories_where(&condition, params![&record.scope, &record.id])
     }
 

@@ -104,10 +104,10 @@ impl Reader<'_> {
         )
     }
 
-    /// The live non-events with the same content, letter case and spacing aside.
+    /// The live non-events with the same content, letter case and spacing aside, oldest first.
     pub fn repeats_of(&self, record: &Record) -> Result<Vec<Record>> {
         self.memories_where(
-            "scope = ?3 AND content_key = ?4 AND state = 'live'",
+            "scope = ?3 AND content_key = ?4 AND state = 'live' ORDER BY +seq",
             params![&record.scope, record.content_key()],
         )
     }

@@ -18,6 +18,10 @@ pub fn without_exclusions(text: &str) -> String {
                 .find(|at| opens(name, &folded[at + opening.len()..], right))
         };
         kept.truncate(TAGS.iter().filter_map(first_opening).min().unwrap_or(kept.len()));
+        // The quotation marks or the code fence around one say nothing by themselves.
+        if !kept.contains(char::is_alphanumeric) {
+            kept.clear();
+        }
     }
     kept
 }

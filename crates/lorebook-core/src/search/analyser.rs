@@ -157,8 +157,11 @@ fn without_accents(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     let is_accent = |c: &char| matches!(c, '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{fe00}'..='\u{fe0f}');
+    // Hebrew and Arabic are mostly written, and searched for, without their vowel marks.
+    let is_vowel_mark =
+        |c: &char| matches!(c, '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}' | '\u{670}') && is_combining_mark(*c);
     let mut plain = String::with_capacity(text.len());
-    for letter in text.nfkd().filter(|c| !is_accent(c)).nfc() {
+    for letter in text.nfkd().filter(|c| !is_accent(c) && !is_vowel_mark(c)).nfc() {
         match letter {
             'ß' => plain.push_str("ss"),
             'æ' | 'Æ' => plain.push_str("ae"),

@@ -62,7 +62,7 @@ struct Statement {
     score: f32,
     /// Without figures, which are what an update changes, and the words that only say that something did.
     terms: HashSet<String>,
-    /// The terms that it opens with, unless it opens with "we" or "I".
+    /// The terms that it opens with, unless it opens with "we", "I" or a verb such as "upgraded".
     subject: Vec<String>,
     vectors: Option<Vec<u8>>,
 }
@@ -73,7 +73,8 @@ impl Statement {
         let words = analyser::words(&record.content);
         let terms =
             words.iter().filter(|word| !english::is_change_word(word)).filter_map(|word| Token::Word(word).term());
-        let has_subject = words.first().is_some_and(|first| first != "we" && first != "i");
+        let is_verb = |word: &str| word.ends_with("ed") && english::is_change_word(word);
+        let has_subject = words.first().is_some_and(|first| first != "we" && first != "i" && !is_verb(first));
         Ok(Self {
             candidate: *candidate,
             score: hit.score,

@@ -71,7 +71,7 @@ pub struct Claim {
 
 impl Claim {
     pub fn of(text: &str) -> Self {
-        let text = text.trim().trim_end_matches(['.', '!', '。']).replace('’', "'");
+        let text = without_punctuation(text.trim(), &['.', '!', '。']).replace('’', "'");
         let spelled = [("can't", "can not"), ("cannot", "can not"), ("won't", "will not"), ("n't", " not")];
         let spelled = spelled.iter().fold(text, |text, (short, long)| text.replace(short, long));
         let spelled = spelled.replace("t's ", "t is ").replace(" has to ", " must ").replace(" have to ", " must ");
@@ -84,7 +84,7 @@ impl Claim {
         let (mut words, mut names) = (Vec::new(), Vec::new());
         for part in in_plain_order(&spelled) {
             for (place, typed) in part.split_whitespace().enumerate() {
-                let typed = typed.trim_end_matches([',', ':']).trim_matches(['`', '"']);
+                let typed = without_punctuation(typed, &[',', ':']).trim_matches(['`', '"']);
                 let is_first = place == 0;
                 if is_name(typed, is_first) {
                     names.push(typed.to_lowercase());
@@ -154,6 +154,12 @@ impl Claim {
     fn affirmed(&self) -> impl Iterator<Item = &str> {
         self.words.iter().filter(|word| !is_negation(word)).map(|word| singular(word))
     }
+}
+
+/// Signs that stand alone or end a path are no punctuation: `cd ..`, `go test ./...`, "split at :".
+fn without_punctuation<'a>(text: &'a str, signs: &[char]) -> &'a str {
+    let trimmed = text.trim_end_matches(signs);
+    if trimmed.ends_with(|c: char| !c.is_whitespace() && c != '/') { trimmed } else { text }
 }
 
 /// "Before a release, tag it" as "tag it before a release".

@@ -113,7 +113,9 @@ pub fn without_part(whole: &Record, versions: &[Record]) -> Record {
     let is_intact = versions.iter().any(|version| content.contains(&format!("\n\n{}\n\n", part(version))));
     let edge = if is_intact { "\n\n" } else { "" };
     for version in versions {
-        content = content.replace(&format!("{edge}{}{edge}", part(version)), edge);
+        let copy = format!("{edge}{}{edge}", part(version));
+        // Neighbouring copies share an edge, so one pass leaves every other one.
+        content = content.replace(&copy, edge).replace(&copy, edge);
     }
     let content = Some(content.trim()).filter(|content| !content.is_empty()).unwrap_or("(erased)");
     Record { content: content.to_owned(), ..whole.clone() }

@@ -81,8 +81,9 @@ pub(super) fn pooled_usage(records: &[&Record], decay: &Decay, now: Timestamp) -
     records.iter().fold(start, |pooled, record| Usage {
         importance: pooled.importance.max(decay.importance(record, now)),
         uses: pooled.uses.saturating_add(record.usage.uses),
+        // Never moved back, as in `Decay::settled`.
+        importance_at: pooled.importance_at.max(record.usage.importance_at),
         touched_at: pooled.touched_at.max(record.usage.touched_at),
-        ..pooled
     })
 }
 

@@ -112,7 +112,8 @@ fn judged(reader: &Reader<'_>, ids: [&str; 2], cosine: f32, bars: Bars) -> Resul
         return Ok(None);
     }
     let mut pair = [(reader.seq_of(ids[0])?, first), (reader.seq_of(ids[1])?, second)];
-    pair.sort_by_key(|(seq, record)| (record.at, *seq));
+    // A merge keeps the one that was stored first. It cannot go by `at`, which an earlier merge may have moved.
+    pair.sort_by_key(|(seq, record)| (if finding == Finding::Merge { record.created_at } else { record.at }, *seq));
     Ok(Some((finding, pair.map(|(_, record)| record))))
 }
 

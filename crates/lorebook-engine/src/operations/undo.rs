@@ -32,9 +32,10 @@ impl Call<'_> {
         }
         self.untie(&journal, &target.change.id)?;
 
-        let mut before = i64::MAX;
+        let (mut before, mut any_is_left) = (i64::MAX, journal.tie_before(&target.change.id)?.is_some());
         loop {
             let revisions = journal.revisions(&target, &EVERYWHERE, before, BATCH)?;
+            any_is_left |= revisions.iter().any(|(_, revision)| revision.after.is_some());
             revisions.iter().try_for_each(|(_, revision)| self.reverse(&mut journal, revision))?;
             let Some((last, _)) = revisions.get(BATCH - 1) else { break };
             before = *last;
@@ -43,14 +44,17 @@ impl Call<'_> {
             journal = self.resume_journal(change)?;
         }
 
+        if !any_is_left {
+            let message = format!("All that the change {} touched has been erased.", target.change.id);
+            return Err(Error::invalid(message, "An erasure cannot be undone, so there is nothing to put back."));
+        }
         let id = journal.change.id.clone();
         journal.put_change(&journal.change)?;
         // Its author's private part is still theirs to undo.
         if !journal.stands_out_of_sight(&target)? {
             journal.set_undone_by(&target.change.id, Some(&id))?;
         }
-        // Undoing an undo makes the first change stand again.
-        target.change.undoes.iter().try_for_each(|first| journal.set_undone_by(first, None))?;
+        reinstate(&journal, target.change.undoes.clone())?;
         target.change.undone_by = Some(id.clone());
         let undone = self.present_change(&journal, target, &EVERYWHERE)?;
         journal.commit()?;
@@ -129,6 +133,26 @@ impl Call<'_> {
         }
         journal.update(&current, reversed).map(drop)
     }
+}
+
+/// Makes a change stand again, now that its undoing is undone. If it is an undo itself, what it undid is undone once
+/// more, and so on down the chain.
+fn reinstate(journal: &Journal<'_>, mut next: Option<String>) -> Result<()> {
+    // A restored export may hold any history, even one that loops.
+    let mut before = i64::MAX;
+    let mut earlier = |id: Option<String>| -> Result<Option<Entry>> {
+        let entry = id.map(|id| journal.change(&id)).transpose()?.flatten();
+        Ok(entry.filter(|entry| entry.seq < std::mem::replace(&mut before, entry.seq)))
+    };
+    while let Some(Entry { change: standing, .. }) = earlier(next)? {
+        journal.set_undone_by(&standing.id, None)?;
+        let Some(undone) = earlier(standing.undoes)? else { break };
+        if !journal.stands_out_of_sight(&undone)? {
+            journal.set_undone_by(&undone.change.id, Some(&standing.id))?;
+        }
+        next = undone.change.undoes;
+    }
+    Ok(())
 }
 
 /// A memory as it is and as it would be without `revision`, unless it has been erased or has been put back already.
