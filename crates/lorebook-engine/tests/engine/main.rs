@@ -3,5 +3,6 @@
 
 mod conversations;
 mod fixture;
+mod model;
 mod overview;
 mod privacy;
