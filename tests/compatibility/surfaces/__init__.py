@@ -1,0 +1,1 @@
+"""Each module reads the facts of one interface from the thing itself."""
