@@ -1,5 +1,7 @@
 //! Text in, unit vector out.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use lorebook_core::Result;
 
 use crate::encoder::WIDTH;
@@ -27,6 +29,13 @@ pub trait Embedder: Send + Sync {
 pub struct LocalEmbedder {
     model: Model,
     kernel: Available,
+    /// A hook searches with a prompt and then stores it, and so need run the model only once.
+    last_query: Mutex<Option<Encoded>>,
+}
+
+struct Encoded {
+    tokens: Vec<u32>,
+    vector: Vec<f32>,
 }
 
 impl Mapped for LocalEmbedder {
@@ -37,7 +46,7 @@ impl Mapped for LocalEmbedder {
 
 impl LocalEmbedder {
     pub(crate) fn new(model: Model) -> Self {
-        Self { model, kernel: Available::fastest() }
+        Self { model, kernel: Available::fastest(), last_query: Mutex::default() }
     }
 
     /// The instruction sets that this processor has, fastest first.
@@ -61,13 +70,20 @@ impl LocalEmbedder {
         [&[open], &spec.scheme.tokenize(&parts.vocabulary, text, spec.max_tokens - 2)[..], &[close]].concat()
     }
 
-    fn embed(&self, parts: &Parts, prefix: &str, text: &str) -> Result<Vec<f32>> {
-        let ids = self.sequence(parts, &[prefix, examined_part(text)].concat());
-        if !parts.words.are_intact(&ids) {
+    fn prefixed(&self, parts: &Parts, prefix: &str, text: &str) -> Vec<u32> {
+        self.sequence(parts, &[prefix, examined_part(text)].concat())
+    }
+
+    fn last_query(&self) -> MutexGuard<'_, Option<Encoded>> {
+        self.last_query.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn embed(&self, parts: &Parts, ids: &[u32]) -> Result<Vec<f32>> {
+        if !parts.words.are_intact(ids) {
             return Err(self.model.discard());
         }
         let mut pooled = vec![0.0; WIDTH];
-        for state in &parts.encode(self.kernel, &ids, ids.len()) {
+        for state in &parts.encode(self.kernel, ids, ids.len()) {
             pooled.iter_mut().zip(state).for_each(|(sum, value)| *sum += value);
         }
         unit_length(pooled).ok_or_else(|| self.model.discard())
@@ -84,12 +100,21 @@ impl Embedder for LocalEmbedder {
     }
 
     fn embed_query(&self, text: &str) -> Result<Vec<f32>> {
-        self.embed(&self.model.parts()?, self.model.spec.query_prefix, text)
+        let parts = self.model.parts()?;
+        let tokens = self.prefixed(&parts, self.model.spec.query_prefix, text);
+        let vector = self.embed(&parts, &tokens)?;
+        *self.last_query() = Some(Encoded { tokens, vector: vector.clone() });
+        Ok(vector)
     }
 
     fn embed_passages(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
         let parts = self.model.parts()?;
-        parallel::map(texts, |text| self.embed(&parts, self.model.spec.passage_prefix, text)).into_iter().collect()
+        let vectors = parallel::map(texts, |text| {
+            let tokens = self.prefixed(&parts, self.model.spec.passage_prefix, text);
+            let known = self.last_query().as_ref().filter(|last| last.tokens == tokens).map(|last| last.vector.clone());
+            known.map_or_else(|| self.embed(&parts, &tokens), Ok)
+        });
+        vectors.into_iter().collect()
     }
 }
 
