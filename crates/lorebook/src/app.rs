@@ -6,10 +6,11 @@ use std::sync::Arc;
 use lorebook_api::{Api, Citation, Code, Error, ListProjects, Located, Project, Result, Surface, build};
 use lorebook_core::record::GLOBAL;
 use lorebook_core::time::{self, Period};
-use lorebook_engine::{Clock, Engine, Options};
+use lorebook_engine::{Clock, Options};
 use lorebook_workspace::Workspace;
 
 use crate::cli::Global;
+use crate::destination::Destination;
 use crate::hook::spool::Spool;
 use crate::output::{Output, progress};
 use crate::remote::{self, ORG, USER};
@@ -51,13 +52,18 @@ impl App {
         Ok(Self { options, clock: clock()?, output, flags, opened, has_offered_link })
     }
 
+    pub fn destination(&self) -> Destination {
+        Destination::of(self.options.clone())
+    }
+
     /// Opened on first use, so that a command which needs no store makes none.
     pub fn api(&self) -> Result<&dyn Api> {
         if let Some(api) = self.opened.get() {
             return Ok(&**api);
         }
-        let api = connect(&self.options, Surface::Cli, self.clock)?;
-        Spool::of(&self.options).catch_up(self.clock);
+        let destination = self.destination();
+        let api = destination.connect(Surface::Cli, self.clock)?;
+        Spool::of(&destination).catch_up(self.clock);
         Ok(&**self.opened.get_or_init(|| api))
     }
 
@@ -134,18 +140,6 @@ impl App {
         let period = written.map(|written| time::parse_relative(written, self.clock.now())).transpose();
         period.map_err(|error| error.within(flag))
     }
-}
-
-/// The one way in for commands, hooks and the MCP server.
-pub fn connect(options: &Options, surface: Surface, clock: Clock) -> Result<Arc<dyn Api>> {
-    let (org, user) = (options.variable(ORG), options.variable(USER));
-    if let Some(client) = remote::client(options)? {
-        let decided = Error::invalid("On a server, the token decides who you are.", "Leave out --org and --as-user.");
-        return if org.or(user).is_some() { Err(decided) } else { Ok(Arc::new(client.through(surface))) };
-    }
-    let local = Engine::open(options.clone())?.local().through(surface).with_clock(clock);
-    let local = org.map(|name| local.in_organisation(name)).transpose()?.unwrap_or(local);
-    Ok(Arc::new(user.map(|name| local.as_member(name)).transpose()?.unwrap_or(local)))
 }
 
 fn clock() -> Result<Clock> {

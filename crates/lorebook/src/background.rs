@@ -8,8 +8,8 @@ use std::time::Duration;
 use lorebook_api::{Api, GetDueJobs, Maintain, build};
 use lorebook_engine::{Clock, Options};
 
+use crate::destination::Destination;
 use crate::hook::spool::Spool;
-use crate::remote;
 use crate::wiring::launch;
 
 /// The time limit of one run. With the grace that `maintain` allows itself, a child is gone within 30 seconds.
@@ -17,8 +17,9 @@ const RUN_SECONDS: u32 = 20;
 const PAUSE: Duration = Duration::from_secs(60);
 
 /// Starts `lorebook maintain` if a job is due, and does not wait for it. If that fails, a later hook tries again.
-pub fn start_child_if_due(api: &dyn Api, options: &Options) {
-    if remote::is_in_use(options) || !api.due_jobs(GetDueJobs::default()).is_ok_and(|due| !due.jobs.is_empty()) {
+pub fn start_child_if_due(api: &dyn Api, destination: &Destination) {
+    let options = &destination.options;
+    if destination.is_server() || !api.due_jobs(GetDueJobs::default()).is_ok_and(|due| !due.jobs.is_empty()) {
         return;
     }
     let Ok(launch) = options.create_home().and_then(|()| launch(options)) else { return };
@@ -36,8 +37,10 @@ pub fn start_child_if_due(api: &dyn Api, options: &Options) {
 pub fn start_thread(jobs: Option<Arc<dyn Api>>, options: Options, clock: Clock) {
     std::thread::spawn(move || {
         loop {
-            Spool::of(&options).catch_up(clock);
-            if let Some(api) = jobs.as_ref().filter(|_| !remote::is_in_use(&options)) {
+            // The user may have logged in or out meanwhile.
+            let destination = Destination::of(options.clone());
+            Spool::of(&destination).catch_up(clock);
+            if let Some(api) = jobs.as_ref().filter(|_| !destination.is_server()) {
                 // A job's failure is kept for `lorebook activity`.
                 let _ = api.maintain(build!(Maintain { due_only: true, seconds: Some(RUN_SECONDS) }));
             }

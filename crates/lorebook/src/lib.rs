@@ -4,8 +4,10 @@
 
 mod app;
 mod background;
+mod browser;
 mod cli;
 mod commands;
+mod destination;
 mod hook;
 mod input;
 mod output;

@@ -1,5 +1,6 @@
 //! The operations, as methods of [`crate::call::Call`].
 
+mod acknowledge;
 mod capture;
 mod consolidate;
 mod context;
@@ -11,7 +12,6 @@ mod forget;
 mod history;
 mod import;
 mod insights;
-mod known_fix;
 mod link;
 mod maintain;
 mod overview;
@@ -24,7 +24,6 @@ mod sessions;
 mod status;
 mod tokens;
 mod undo;
-mod unprompted;
 mod usage;
 mod users;
 mod why;

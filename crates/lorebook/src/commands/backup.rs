@@ -56,7 +56,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
 }
 
 fn take(backups: &Backups, destination: Option<&Path>, app: &App) -> Result<ExitCode> {
-    Spool::of(&app.options).catch_up(app.clock);
+    Spool::of(&app.destination()).catch_up(app.clock);
     let spinner = progress::spinner("Backing up");
     let backup = backups.take(destination, app.clock.now())?;
     drop(spinner);

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use crate::app::App;
 use crate::output::{GOOD, NAME, PLAIN, QUIET, Table};
-use crate::remote;
 
 /// Show and change settings
 #[derive(clap::Args)]
@@ -79,7 +78,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
 }
 
 fn say_if_a_server_decides(app: &App) {
-    if let Some(url) = remote::address(&app.options) {
+    if let Some(url) = app.destination().server_url() {
         app.output.note(&format!(
             "You use the server at {url}, and its own settings win, apart from hook.* and capture.enabled. Change the others there."
         ));

@@ -98,7 +98,9 @@ fn narrate(app: &App, text: &Text) {
 fn run_step(app: &App, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     let failed = |cause: std::io::Error| Error::file("run", Path::new("lorebook"), cause);
     let mut command = Command::new(crate::wiring::program()?);
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("LOREBOOK_")) {
+    // The caller's choice of model holds. Anything else could lead to their own store, or change the tour.
+    let is_dropped = |name: &str| name.starts_with("LOREBOOK_") && !name.starts_with("LOREBOOK_EMBEDDING_");
+    for (name, _) in std::env::vars_os().filter(|(name, _)| is_dropped(&name.to_string_lossy())) {
         command.env_remove(name);
     }
     let models = std::path::absolute(app.options.models_dir()).map_err(failed)?;

@@ -22,7 +22,7 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
     let was_logged_in = path.is_file();
     if was_logged_in {
         // What hooks captured for the team should go there, if it can.
-        Spool::of(&app.options).catch_up(app.clock);
+        Spool::of(&app.destination()).catch_up(app.clock);
         std::fs::remove_file(&path).map_err(|cause| Error::file("remove", &path, cause))?;
     }
     app.output.show(&json!({ "logged_out": was_logged_in }), |text| {

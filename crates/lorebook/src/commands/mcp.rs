@@ -6,7 +6,7 @@ use lorebook_api::{Api, Citation, Result, Surface};
 use lorebook_server::mcp::{self, Server};
 use lorebook_workspace::Workspace;
 
-use crate::app::{App, connect};
+use crate::app::App;
 use crate::background;
 
 /// Where hosts that do not start a server in the project say that it is. Cursor's holds a list.
@@ -23,7 +23,7 @@ Examples:
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result<ExitCode> {
-    let api = connect(&app.options, Surface::Mcp, app.clock)?;
+    let api = app.destination().connect(Surface::Mcp, app.clock)?;
     let named = FOLDER_VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
     let folders = named.flat_map(|value| [PathBuf::from(&value), value.split(',').take(1).collect()]);
     let folder = folders.into_iter().find(|folder| folder.is_dir()).unwrap_or_else(|| ".".into());

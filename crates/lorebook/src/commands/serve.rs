@@ -1,5 +1,5 @@
 use std::net::{IpAddr, Ipv4Addr};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
 use lorebook_api::Result;
 use lorebook_api::http::DEFAULT_PORT;
@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::app::App;
 use crate::output::{GOOD, NAME, PLAIN, QUIET, Table, print_json};
-use crate::{background, remote};
+use crate::{background, browser};
 
 /// Serve the HTTP API, MCP and the web page, and run the jobs
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let public_urls = public_urls.map_err(|error| error.within("--public-url"))?;
     let engine = Engine::open(app.options.clone())?;
     let store = engine.location();
-    if let Some(team) = remote::address(&app.options) {
+    if let Some(team) = app.destination().server_url() {
         app.output.note(&format!("This serves {store}. Your other commands use the server at {team} instead."));
     }
     let server = Server::bind(engine, app.clock, (args.host, args.port).into(), public_urls)?;
@@ -62,22 +62,9 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
             };
             text.print();
         }
-        if args.open && !open_browser(login_url.as_ref().unwrap_or(&url)) {
-            app.output.note("No browser could be started. Open the link yourself.");
+        if args.open {
+            browser::open(login_url.as_ref().unwrap_or(&url), app.output);
         }
     })?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// Returns whether one was started.
-pub fn open_browser(url: &str) -> bool {
-    let system = match std::env::consts::OS {
-        "macos" => "open",
-        "windows" => "explorer",
-        _ => "xdg-open",
-    };
-    let mut browser =
-        Command::new(std::env::var_os("BROWSER").filter(|name| !name.is_empty()).unwrap_or(system.into()));
-    let started = browser.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-    started.map(|mut child| std::thread::spawn(move || child.wait())).is_ok()
 }

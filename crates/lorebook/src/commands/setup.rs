@@ -1,26 +1,21 @@
+mod report;
+
 use std::io::IsTerminal;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use indicatif::DecimalBytes;
 use lorebook_api::{Error, Load, Result};
-use lorebook_core::text::count_of;
 use lorebook_engine::{Engine, config};
 use lorebook_formats::Sources;
 use lorebook_hosts::Host;
-use lorebook_hosts::install::{Entry, Goal, Launch, Note, Part, Places, Wiring, notes};
-use serde::Serialize;
+use lorebook_hosts::install::{Entry, Goal, Launch, Part, Places, Wiring, notes};
 
 use super::import;
 use crate::app::App;
 use crate::cli::word;
-use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET, STRONG, Text};
+use crate::output::{QUIET, STRONG, Text};
 use crate::remote::{self, Login};
 use crate::wiring::{launch, places};
-
-const CAPTURED: &str = "\
-The hooks capture your prompts, the agent's final replies, and failed commands with what fixed them. Secrets are
-masked first, and text in <private> tags is left out. `lorebook capture off` stops it in a project.";
+use report::{Action, Change, Report, describe_outcome, describe_plan};
 
 /// Connect your coding agents: register the hooks and the MCP server
 #[derive(clap::Args)]
@@ -54,42 +49,6 @@ pub struct Args {
     /// Do not import the sessions that the agents have kept
     #[arg(long, conflicts_with = "uninstall")]
     no_import: bool,
-}
-
-#[derive(Serialize)]
-struct Report {
-    applied: bool,
-    home: PathBuf,
-    /// The server that the agents use instead of the home's store, and the user that they act as.
-    server: Option<String>,
-    user: Option<String>,
-    /// Whether the hooks capture sessions.
-    capture: bool,
-    changes: Vec<Change>,
-    /// The folders of past sessions that are offered for import.
-    history: Vec<PathBuf>,
-    imported: Option<lorebook_formats::Report>,
-    notes: Vec<Note>,
-    warnings: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct Change {
-    #[serde(flatten)]
-    entry: Entry,
-    action: Action,
-    what: String,
-    error: Option<Error>,
-}
-
-lorebook_core::word_enum! {
-    pub enum Action as "action" {
-        Add = "add",
-        Update = "update",
-        Remove = "remove",
-        Keep = "keep",
-        Refuse = "refuse",
-    }
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
@@ -165,23 +124,13 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     Ok(if report.changes.iter().any(|change| change.error.is_some()) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-impl Report {
-    /// Where hooks store what they capture.
-    fn destination(&self) -> String {
-        match self.server.as_ref().zip(self.user.as_ref()) {
-            Some((server, user)) => format!("on the server {server}, as the user {user}"),
-            None => format!("in {}", self.home.display()),
-        }
-    }
-}
-
 /// Warnings of a store that this shell uses and the agents will not, since no variable goes into their settings.
 fn other_stores(report: &Report, app: &App) -> Vec<String> {
     let destination = report.destination();
-    let server = remote::address(&app.options).filter(|url| Some(url) != report.server.as_ref()).map(|url| {
+    let server = app.destination().server_url().filter(|url| Some(url) != report.server.as_ref()).map(|url| {
         format!("Agents use {url} only after `lorebook login {url}`. Until then their memory is {destination}.")
     });
-    let database = app.options.variable("LOREBOOK_DATABASE").map(|_| {
+    let database = app.options.database_url().map(|_| {
         format!(
             "LOREBOOK_DATABASE is not put in the agents' settings. Unless it is set where they run too, their memory \
              is {destination}."
@@ -247,58 +196,4 @@ fn ask(question: &str, app: &App) -> Result<bool> {
     let mut answer = String::new();
     let count = std::io::stdin().read_line(&mut answer).unwrap_or(0);
     Ok(count > 0 && matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
-}
-
-fn describe_plan(report: &Report, history: Option<&Sources>) -> Text {
-    let mut text = Text::default();
-    for changes in report.changes.chunk_by(|one, next| one.entry.host == next.entry.host) {
-        text.line(STRONG, changes[0].entry.host.title());
-        for change in changes {
-            let style = match change.action {
-                Action::Keep => QUIET,
-                Action::Refuse => BAD,
-                _ => GOOD,
-            };
-            text.add(style, format!("  {:7}", change.action)).add(NAME, change.entry.path.to_string_lossy());
-            text.line(PLAIN, format!(": {}", change.what));
-        }
-    }
-    if report.capture {
-        text.blank_line().line(PLAIN, CAPTURED).line(PLAIN, format!("It is stored {}.", report.destination()));
-    }
-    if let Some(history) = history {
-        let (files, size) = (count_of(history.count(), "file", "files"), DecimalBytes(history.bytes()));
-        text.blank_line().line(
-            PLAIN,
-            format!("Past sessions ({files}, {size}) can be imported in the same way, newest first, from:"),
-        );
-        for folder in &report.history {
-            text.add(PLAIN, "  ").line(NAME, folder.to_string_lossy());
-        }
-    }
-    text.blank_line();
-    text
-}
-
-fn describe_outcome(report: &Report, has_work: bool, is_uninstall: bool, text: &mut Text) {
-    for error in report.changes.iter().filter_map(|change| change.error.as_ref()) {
-        text.add(BAD.bold(), "error: ").line(PLAIN, format!("{} {}", error.message, error.hint));
-    }
-    if let Some(imported) = &report.imported {
-        import::describe(text, imported, false);
-    }
-    for note in &report.notes {
-        let (style, label) = if note.blocks_hooks { (CAUTION, "to do: ") } else { (NAME, "note: ") };
-        text.add(style.bold(), label).line(PLAIN, format!("{} {}", note.message, note.hint));
-    }
-    let changed = report.applied && has_work && report.changes.iter().any(|change| change.action != Action::Refuse);
-    match (changed, is_uninstall) {
-        (false, _) => text.line(PLAIN, "No agent's settings were changed."),
-        (true, true) => {
-            text.add(GOOD, "Removed. ").line(PLAIN, format!("Your memories are still {}.", report.destination()))
-        }
-        (true, false) => {
-            text.add(GOOD, "Done. ").line(PLAIN, "Start a new session; `lorebook doctor` checks the wiring.")
-        }
-    };
 }

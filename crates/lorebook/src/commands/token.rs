@@ -6,9 +6,9 @@ use lorebook_core::time;
 use serde_json::json;
 
 use crate::app::App;
+use crate::browser;
 use crate::cli::{Page, word};
 use crate::output::{GOOD, NAME, PLAIN, QUIET, STRONG, Table};
-use crate::remote;
 
 /// Create, list and revoke the tokens that a server accepts
 #[derive(clap::Args)]
@@ -128,11 +128,11 @@ fn list(user: Option<String>, Page { limit, cursor }: Page, app: &App) -> Result
 
 fn link(url: Option<String>, open: bool, app: &App) -> Result<ExitCode> {
     let login = app.api()?.create_login(CreateLogin::default())?;
-    let server = url.or(remote::address(&app.options));
+    let server = url.or(app.destination().server_url());
     let server = server.unwrap_or(format!("http://127.0.0.1:{DEFAULT_PORT}"));
     let url = format!("{}{}", server.trim_end_matches('/'), login.path);
-    if open && !super::serve::open_browser(&url) {
-        app.output.note("No browser could be started. Open the link yourself.");
+    if open {
+        browser::open(&url, app.output);
     }
     app.output.show(&json!({ "url": url, "expires_at": login.expires_at }), |text| {
         text.line(PLAIN, &url);

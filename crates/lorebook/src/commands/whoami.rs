@@ -4,7 +4,6 @@ use lorebook_api::{Caller, Result, Whoami};
 
 use crate::app::App;
 use crate::output::{NAME, PLAIN, Table, Text};
-use crate::remote;
 
 /// Say which user you are, with which rights, and on which server
 #[derive(clap::Args)]
@@ -14,7 +13,7 @@ Examples:
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result<ExitCode> {
-    let (caller, server) = (app.api()?.whoami(Whoami::default())?, remote::address(&app.options));
+    let (caller, server) = (app.api()?.whoami(Whoami::default())?, app.destination().server_url());
     app.output.show(&caller, |text| {
         describe(text, &caller);
         let mut table = Table::default();

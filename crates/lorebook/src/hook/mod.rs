@@ -17,6 +17,7 @@ use lorebook_hosts::Host;
 use lorebook_hosts::hook::{Call, Moment};
 
 use crate::app::App;
+use crate::destination::Destination;
 use crate::wiring::places;
 use deadline::Deadline;
 use log::Log;
@@ -44,11 +45,11 @@ pub fn run(host: Host, app: &App) {
     let mut log = Log::open(&app.options, call.as_ref().map_or(host, |call| call.host), app.clock.now());
     let outcome = call.and_then(|mut call| {
         log.note_call(&mut call, settings.as_ref().is_ok_and(|settings| settings.context.model.is_none()));
-        let options = app.options.clone().with_pace(Pace::Hurried);
+        let destination = Destination::of(app.options.clone().with_pace(Pace::Hurried));
         let (project, clock) = (app.flags.project.clone(), app.clock);
         match settings {
             Ok(settings) => {
-                Hook { steps: Steps { call, options, settings, project, clock }, deadline, log: &mut log }.run()
+                Hook { steps: Steps { call, destination, settings, project, clock }, deadline, log: &mut log }.run()
             }
             Err(error) => {
                 log.note_failure(error);
@@ -103,7 +104,7 @@ impl Hook<'_> {
         });
         if let Err(error) = stored {
             // Some of the jobs may be done already. Doing one twice changes nothing.
-            Spool::of(&steps.options).add(&jobs)?;
+            Spool::of(&steps.destination).add(&jobs)?;
             // A write that is only late is no failure: it has been kept.
             if error.code != Code::StoreBusy && !self.deadline.has_passed() {
                 return Err(error);

@@ -8,12 +8,11 @@ use lorebook_api::{
     Api, Capture, Code, Error, Event, GetContext, Located, Pending, Result, SessionEvent, Surface, SwitchCapture,
     Timestamp, build,
 };
-use lorebook_engine::{Clock, Options};
+use lorebook_engine::Clock;
 use lorebook_workspace::Workspace;
 use serde::{Deserialize, Serialize};
 
-use crate::app::connect;
-use crate::remote;
+use crate::destination::Destination;
 
 /// A store that stays out of reach must not fill the disk.
 const MOST_FILES: usize = 10_000;
@@ -79,15 +78,15 @@ pub fn locate(api: &dyn Api, workspace: Option<&Workspace>, session: &str) -> Re
 }
 
 pub struct Spool<'a> {
-    options: &'a Options,
+    destination: &'a Destination,
     folder: PathBuf,
 }
 
 impl<'a> Spool<'a> {
-    pub fn of(options: &'a Options) -> Self {
+    pub fn of(destination: &'a Destination) -> Self {
         // What was captured for one store or user must never be sent to another.
-        let suffix = remote::destination(options).map(|digest| format!("-{digest}"));
-        Self { options, folder: options.home().join(format!("spool{}", suffix.unwrap_or_default())) }
+        let suffix = destination.digest().map(|digest| format!("-{digest}"));
+        Self { destination, folder: destination.options.home().join(format!("spool{}", suffix.unwrap_or_default())) }
     }
 
     pub fn add(&self, jobs: &[Job]) -> Result<()> {
@@ -102,7 +101,7 @@ impl<'a> Spool<'a> {
                 "Run `lorebook doctor` to see why the store cannot be written.",
             ));
         }
-        self.options.create_home()?;
+        self.destination.options.create_home()?;
         let name = format!("{:020}-{}.json", Timestamp::now().as_nanosecond(), std::process::id());
         super::log::write_json(&self.folder.join(name), jobs)
     }
@@ -119,7 +118,7 @@ impl<'a> Spool<'a> {
     pub fn catch_up(&self, clock: Clock) {
         super::log::remove_abandoned_drafts(&self.folder);
         if !self.files().is_empty()
-            && let Ok(api) = connect(self.options, Surface::Hook, clock)
+            && let Ok(api) = self.destination.connect(Surface::Hook, clock)
         {
             self.drain(&*api, None);
         }

@@ -10,15 +10,15 @@ use lorebook_api::{
 };
 use lorebook_core::outline::Outline;
 use lorebook_core::settings::Settings;
-use lorebook_engine::{Clock, Options};
+use lorebook_engine::Clock;
 use lorebook_hosts::Host;
 use lorebook_hosts::hook::{Call, Moment};
 use lorebook_workspace::Workspace;
 
 use super::deadline::Task;
 use super::spool::{Job, Spool, locate};
-use crate::app::connect;
 use crate::background;
+use crate::destination::Destination;
 
 const LARGEST_INPUT: usize = 64 << 20;
 /// How long a hook works on what earlier ones spooled.
@@ -51,7 +51,7 @@ pub fn read_call(host: Host, patience: Duration) -> Result<Call> {
 #[derive(Clone)]
 pub struct Steps {
     pub call: Call,
-    pub options: Options,
+    pub destination: Destination,
     pub settings: Settings,
     /// The project that the command line names.
     pub project: Option<String>,
@@ -82,7 +82,9 @@ impl Steps {
     }
 
     pub fn without_model(&self) -> Self {
-        Self { options: self.options.clone().with_variable("LOREBOOK_EMBEDDING_MODEL", "none"), ..self.clone() }
+        let mut steps = self.clone();
+        steps.destination.options = steps.destination.options.with_variable("LOREBOOK_EMBEDDING_MODEL", "none");
+        steps
     }
 
     /// Opens the store and asks what is due. If only the asking fails, the store is still there to write to.
@@ -93,8 +95,8 @@ impl Steps {
     }
 
     fn open(&self) -> Result<Opened> {
-        let api = connect(&self.options, Surface::Hook, self.clock)?;
-        let is_caught_up = Spool::of(&self.options).drain(&*api, Some(Instant::now() + DRAINING));
+        let api = self.destination.connect(Surface::Hook, self.clock)?;
+        let is_caught_up = Spool::of(&self.destination).drain(&*api, Some(Instant::now() + DRAINING));
         Ok(Opened { api, is_caught_up })
     }
 
@@ -167,7 +169,7 @@ impl Steps {
     pub fn store(&self, opened: Opened, mut jobs: Vec<Job>) -> Result<()> {
         if !opened.is_caught_up {
             jobs.retain(|job| !job.is_switched_off(&*opened.api));
-            return Spool::of(&self.options).add(&jobs);
+            return Spool::of(&self.destination).add(&jobs);
         }
         // A capture that is switched off ends before it needs the lock, so it never reaches the spool.
         let mut left = Vec::new();
@@ -178,9 +180,9 @@ impl Steps {
             }
         }
         if left.is_empty() && self.is_a_lull() {
-            background::start_child_if_due(&*opened.api, &self.options);
+            background::start_child_if_due(&*opened.api, &self.destination);
         }
-        Spool::of(&self.options).add(&left)
+        Spool::of(&self.destination).add(&left)
     }
 
     /// Whether the agent is about to wait for its user: a session has just started, or a turn has ended.

@@ -120,7 +120,7 @@ fn store_checks(repair: bool, app: &App) -> Vec<Check> {
     };
     let mut checks = Vec::from_iter(repair.then(|| data::repair(app)));
     let status = app.api().and_then(|api| api.status(GetStatus::default()));
-    checks.extend(match (status, remote::address(&app.options)) {
+    checks.extend(match (status, app.destination().server_url()) {
         (Ok(status), Some(server)) => vec![Check::ok("server", server), index_check(&status)],
         (Err(error), Some(_)) => vec![Check::failed("server", error)],
         (Ok(status), None) => {
@@ -131,7 +131,7 @@ fn store_checks(repair: bool, app: &App) -> Vec<Check> {
         (Err(error), None) => vec![Check::failed("store", error)],
     });
     // Opening the store has stored all that could be.
-    let waiting = Spool::of(&app.options).files().len();
+    let waiting = Spool::of(&app.destination()).files().len();
     if waiting > 0 {
         let message = format!("{} waiting to be stored.", count_of(waiting, "hook event is", "hook events are"));
         checks.push(Check::with_hint(

@@ -7,9 +7,9 @@ use lorebook_core::search::best_passage;
 use lorebook_core::{Record, model, text};
 use lorebook_store::Reader;
 
-use super::recall::SHORTEST_PASSAGE;
 use crate::call::Call;
 use crate::embedding::Meaning;
+use crate::operations::recall::SHORTEST_PASSAGE;
 use crate::scope::Scope;
 use crate::search::{Found, Search};
 use crate::view::Viewer;

@@ -1,0 +1,117 @@
+//! What `setup` means to do and what it has done, as JSON and for a person.
+
+use std::path::PathBuf;
+
+use indicatif::DecimalBytes;
+use lorebook_api::Error;
+use lorebook_core::text::count_of;
+use lorebook_formats::Sources;
+use lorebook_hosts::install::{Entry, Note};
+use serde::Serialize;
+
+use crate::commands::import;
+use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET, STRONG, Text};
+
+const CAPTURED: &str = "\
+The hooks capture your prompts, the agent's final replies, and failed commands with what fixed them. Secrets are
+masked first, and text in <private> tags is left out. `lorebook capture off` stops it in a project.";
+
+#[derive(Serialize)]
+pub struct Report {
+    pub applied: bool,
+    pub home: PathBuf,
+    /// The server that the agents use instead of the home's store, and the user that they act as.
+    pub server: Option<String>,
+    pub user: Option<String>,
+    /// Whether the hooks capture sessions.
+    pub capture: bool,
+    pub changes: Vec<Change>,
+    /// The folders of past sessions that are offered for import.
+    pub history: Vec<PathBuf>,
+    pub imported: Option<lorebook_formats::Report>,
+    pub notes: Vec<Note>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Change {
+    #[serde(flatten)]
+    pub entry: Entry,
+    pub action: Action,
+    pub what: String,
+    pub error: Option<Error>,
+}
+
+lorebook_core::word_enum! {
+    pub enum Action as "action" {
+        Add = "add",
+        Update = "update",
+        Remove = "remove",
+        Keep = "keep",
+        Refuse = "refuse",
+    }
+}
+
+impl Report {
+    /// Where hooks store what they capture.
+    pub fn destination(&self) -> String {
+        match self.server.as_ref().zip(self.user.as_ref()) {
+            Some((server, user)) => format!("on the server {server}, as the user {user}"),
+            None => format!("in {}", self.home.display()),
+        }
+    }
+}
+
+pub fn describe_plan(report: &Report, history: Option<&Sources>) -> Text {
+    let mut text = Text::default();
+    for changes in report.changes.chunk_by(|one, next| one.entry.host == next.entry.host) {
+        text.line(STRONG, changes[0].entry.host.title());
+        for change in changes {
+            let style = match change.action {
+                Action::Keep => QUIET,
+                Action::Refuse => BAD,
+                _ => GOOD,
+            };
+            text.add(style, format!("  {:7}", change.action)).add(NAME, change.entry.path.to_string_lossy());
+            text.line(PLAIN, format!(": {}", change.what));
+        }
+    }
+    if report.capture {
+        text.blank_line().line(PLAIN, CAPTURED).line(PLAIN, format!("It is stored {}.", report.destination()));
+    }
+    if let Some(history) = history {
+        let (files, size) = (count_of(history.count(), "file", "files"), DecimalBytes(history.bytes()));
+        text.blank_line().line(
+            PLAIN,
+            format!("Past sessions ({files}, {size}) can be imported in the same way, newest first, from:"),
+        );
+        for folder in &report.history {
+            text.add(PLAIN, "  ").line(NAME, folder.to_string_lossy());
+        }
+    }
+    text.blank_line();
+    text
+}
+
+pub fn describe_outcome(report: &Report, has_work: bool, is_uninstall: bool, text: &mut Text) {
+    for error in report.changes.iter().filter_map(|change| change.error.as_ref()) {
+        text.add(BAD.bold(), "error: ").line(PLAIN, format!("{} {}", error.message, error.hint));
+    }
+    if let Some(imported) = &report.imported {
+        import::describe(text, imported, false);
+    }
+    for note in &report.notes {
+        let (style, label) = if note.blocks_hooks { (CAUTION, "to do: ") } else { (NAME, "note: ") };
+        text.add(style.bold(), label).line(PLAIN, format!("{} {}", note.message, note.hint));
+    }
+    let changed = report.applied && has_work && report.changes.iter().any(|change| change.action != Action::Refuse);
+    match (changed, is_uninstall) {
+        (false, _) => text.line(PLAIN, "No agent's settings were changed."),
+        (true, true) => {
+            text.add(GOOD, "Removed. ").line(PLAIN, format!("Your memories are still {}.", report.destination()))
+        }
+        (true, false) => {
+            text.add(GOOD, "Done. ").line(PLAIN, "Start a new session; `lorebook doctor` checks the wiring.")
+        }
+    };
+}
