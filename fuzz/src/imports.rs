@@ -74,7 +74,7 @@ fn stored(record: Value) -> Option<Record> {
 /// A Markdown export that nobody has touched does not read as an edit.
 fn check_markdown(memory: &Record, folder: &Path) {
     let store = Recorder { records: Mutex::new(vec![json!(Line::Memory(Box::new(memory.clone())))]) };
-    markdown::write(&store, Export::default(), folder, false, &|_| ()).expect("an export");
+    markdown::write(&store, Export::default(), folder, true, &|_| ()).expect("an export");
     let read = import(folder.to_owned()).pop().map(|record| Line::read(record, 0, now(), None));
     let Some(Ok(Line::Memory(read))) = read else { panic!("the Markdown of {memory:?} is refused: {read:?}") };
     assert_eq!(notes::fingerprint(&read), notes::fingerprint(memory), "Markdown turns {memory:?} into {read:?}");
