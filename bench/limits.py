@@ -110,7 +110,7 @@ def chat(count: int, title: str) -> Request:
 
 def transcript(count: int, folder: str) -> Request:
     said = ({"type": turn["role"], "sessionId": "s", "message": turn} for turn in turns(count))
-    return load("a.jsonl", lines([{"type": "user", "sessionId": "s", "cwd": folder, "message": {}}, *said]))
+    return load("a.jsonl", lines([next(said), {"type": "user", "sessionId": "s", "cwd": folder, "message": {}}, *said]))
 
 
 PROMPT = '{"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Hello"'
@@ -223,7 +223,7 @@ SHAPES: list[tuple[str, int, Make]] = [
     ("Save: short lines", 100_000, lambda n: remember(filled("a\n", n))),
     ("Save: no spaces", 100_000, lambda n: remember(filled("aB3/", n))),
     ("Save: Chinese and accents", 100_000, lambda n: remember(filled("迁移数据库e\u0301\u200d", n))),
-    ("Save: near-secrets", 100_000, lambda n: remember(filled("token:sk-eyJ-a://b:curl -u password==", n))),
+    ("Save: near-secrets", 100_000, lambda n: remember(filled("token:sk-eyJ-a://b:c/password==AKIA-", n))),
     ("Save: near-keys", 100_000, lambda n: remember(filled("Comment: -----BEGIN PRIVATE KEY-----a\n", n))),
     ("Save: tags of 1,000 characters", 25, lambda n: save(tags=[name + words(990) for name in names(n)])),
     ("Save: a batch", 100, lambda n: tier("search", n)),
@@ -232,7 +232,7 @@ SHAPES: list[tuple[str, int, Make]] = [
     ("Query: dates", 1_000_000, lambda n: query(filled("3 may in june ", n))),
     (
         "Query: tags",
-        50_000,
+        2_000,
         lambda n: Request(["POST", "recall"], json.dumps({"query": "tabs", "tags": names(n)}), before=[save()]),
     ),
     (

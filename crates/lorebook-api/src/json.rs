@@ -86,6 +86,7 @@ impl Operation {
 
 fn read<T: DeserializeOwned + Serialize>(json: &[u8]) -> Result<T> {
     let given = object(json)?;
+    check_lists(&given)?;
     let request = serde_path_to_error::deserialize(&given).map_err(|cause| {
         let said = cause.inner().to_string();
         let said = lorebook_core::text::clip(said.trim_end_matches('.'), 400);
@@ -98,6 +99,20 @@ fn read<T: DeserializeOwned + Serialize>(json: &[u8]) -> Result<T> {
         Some(field) => Err(Error::invalid(format!("`{field}` holds a value of the wrong type."), SEE_REFERENCE)),
         None => Ok(request),
     }
+}
+
+/// An item gains all its defaults when it is read, so `{}` may grow to kilobytes before its operation counts the items.
+fn check_lists(request: &Value) -> Result<()> {
+    const MOST_ITEMS: usize = 20_000;
+    let is_too_long = |(field, value): &(&String, &Value)| {
+        // These two stay as small as they came.
+        !["messages", "outdated"].contains(&field.as_str())
+            && value.as_array().is_some_and(|items| items.len() > MOST_ITEMS)
+    };
+    request.as_object().into_iter().flatten().find(is_too_long).map_or(Ok(()), |(field, _)| {
+        let message = format!("`{}` has over 20,000 items.", lorebook_core::text::clip(field, 100));
+        Err(Error::invalid(message, "Send them in several smaller requests."))
+    })
 }
 
 /// Serde takes a list for an object and a number for a tag, and so would guess at what the caller meant.

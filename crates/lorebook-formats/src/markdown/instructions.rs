@@ -113,7 +113,7 @@ impl Splitter {
 
 /// A heading's words. A line that is all bold serves as one, unless it is a sentence.
 fn heading(line: &str) -> Option<&str> {
-    let marked = line.strip_prefix('#').and_then(|rest| rest.trim_start_matches('#').strip_prefix(' '));
+    let marked = line.strip_prefix('#').and_then(|rest| rest.trim_start_matches('#').strip_prefix(char::is_whitespace));
     let bold = || {
         let title = line.strip_prefix("**")?.strip_suffix("**")?;
         let is_title = title.split(' ').count() <= 4 && !title.contains('*') && !title.ends_with(['.', '!', ':']);
@@ -124,7 +124,7 @@ fn heading(line: &str) -> Option<&str> {
 
 /// The start of a list's item, and the text to keep of it.
 fn item(line: &str) -> Option<(Shape, &str)> {
-    let (mark, text) = line.split_once([' ', '\t'])?;
+    let (mark, text) = line.split_once(char::is_whitespace)?;
     let is_step = mark.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u8>().is_ok());
     if is_step {
         Some((Shape::List, line))
@@ -138,7 +138,7 @@ mod tests {
     #[test]
     fn each_rule_keeps_what_it_needs_to_make_sense() {
         let file = "# CLAUDE.md\n\n@AGENTS.md\n<!-- a\nremark -->\nWe sell tea.\nOnline only.\n\n## Style\n- Use tabs\n  - even in YAML\n\
-                    * No globals\n\nNever:\n\n- push to main\n- skip review\n\nRelease\n-------\n1. Tag\n\n2. Push\n\nThen run\n\
+                    *\u{a0}No globals\n\nNever:\n\n- push to main\n- skip review\n\nRelease\n-------\n1. Tag\n\n2. Push\n\nThen run\n\
                     ```sh\n# not a heading\n\n- nor a bullet\n```\n";
         let expected = [
             (6, "We sell tea.\nOnline only."),

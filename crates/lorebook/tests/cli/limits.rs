@@ -73,6 +73,7 @@ fn batches_and_json_of_too_many_values_are_refused_whole() {
     let memories = vec![json!({"content": "A"}); 1_001];
     for (operation, request) in [
         ("consolidate", json!({"scope": "global", "save": memories})),
+        ("capture", json!({"scope": "global", "session": "s", "events": vec![json!({}); 20_001]})),
         ("show", json!({"refs": names(1_001)})),
         ("import", json!({"scope": "global", "records": vec![json!({"record": memories[0]}); 10_001]})),
     ] {
