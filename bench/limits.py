@@ -114,6 +114,7 @@ def transcript(count: int, folder: str) -> Request:
 
 
 PROMPT = '{"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Hello"'
+HEADER = '{"type": "header", "format": "lorebook", "version": 1}\n'
 CITED = {"path": "a", "digest": "0"}
 
 # What it is, its value, a value far past it, and the request for a value.
@@ -202,7 +203,7 @@ LIMITS: list[tuple[str, int, int, Make]] = [
         30_000_000,
         lambda n: Request(["hook", "claude-code"], f'{PROMPT}, "a": [{with_values(n - 4)}]}}'),
     ),
-    ("import line", 32 * MIB, 200 * MIB, lambda n: load("a.jsonl", padded('{"content": "A"', n) + "\n")),
+    ("import line", 32 * MIB, 200 * MIB, lambda n: load("a.jsonl", HEADER + padded('{"content": "A"', n) + "\n")),
     (
         "import record's values",
         1_000_000,
