@@ -26,6 +26,7 @@ mod mcp;
 mod memories;
 mod messages;
 mod postgres;
+mod promises;
 mod recall;
 mod recall_endpoint;
 mod recall_unprompted;
