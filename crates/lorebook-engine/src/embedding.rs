@@ -30,6 +30,7 @@ enum Source {
 }
 
 /// A query's vector, with what is known of the model that made it.
+#[derive(Clone)]
 pub struct Meaning {
     pub probe: Probe,
     pub label: String,
@@ -79,6 +80,11 @@ impl Embedding {
             Source::Local(local) => Some(local.spec.label()),
             Source::Endpoint(endpoint) => Some(endpoint.label()),
         }
+    }
+
+    /// The label, unless it is an endpoint's, which may come to stand for another model.
+    pub fn local_label(&self) -> Option<&str> {
+        self.label().filter(|_| matches!(self.source, Source::Local(_)))
     }
 
     /// Whether it can be used without a download.

@@ -28,6 +28,7 @@ mod once;
 mod operations;
 mod options;
 mod paging;
+mod query;
 #[doc(hidden)]
 pub mod recovery;
 mod rights;

@@ -1,23 +1,20 @@
 //! From a query to memories: the shelves to read, ranking, and then the rules about which hits may be shown.
 
 use std::collections::HashSet;
-use std::thread;
 
 use lorebook_api::{Kind, Result, State, Timestamp};
-use lorebook_core::search::{ANALYSER, Entry, Hit, MemoryShelf, Query, Shelf, Slot, rank, rank_deep, text_to_embed};
+use lorebook_core::capture::with_fix;
+use lorebook_core::search::{Entry, Hit, MemoryShelf, Query, QueryVector, Shelf, Slot, rank, rank_deep};
 use lorebook_core::{Record, text};
 use lorebook_models::Reranker;
-use lorebook_store::{Durability, Part, Place, Reader, ShelfInfo, StoredShelf};
+use lorebook_store::{Place, Reader, ShelfInfo, StoredShelf};
 
-use crate::Pace;
 use crate::call::Call;
 use crate::embedding::Meaning;
 use crate::scope::Scope;
 
 /// Texts are compared for shared words by their opening.
 const COMPARED_CHARS: usize = 10_000;
-/// Missing vectors that a search makes for itself before it answers. The rest are left to the background job.
-const CATCH_UP: usize = 64;
 /// The most that importance moves a score: enough for a near-tie, never for a better match.
 const IMPORTANCE_WEIGHT: f32 = 0.05;
 /// Past versions that are embedded on the spot for `as_of`. Any more are matched on keywords.
@@ -31,7 +28,8 @@ pub struct Search<'a> {
     /// Every scope if absent.
     pub scope: Option<&'a Scope>,
     pub text: &'a str,
-    pub meaning: Option<&'a Meaning>,
+    /// It may wait for another thread.
+    pub meaning: &'a dyn Fn() -> Option<&'a Meaning>,
     pub kinds: &'a [Kind],
     pub tags: &'a [String],
     pub since: Option<Timestamp>,
@@ -49,13 +47,13 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(scope: Option<&'a Scope>, text: &'a str, meaning: Option<&'a Meaning>, count: usize) -> Self {
+    pub fn new(scope: Option<&'a Scope>, text: &'a str, count: usize) -> Self {
         let (kinds, tags, skip) = (&[], &[], HashSet::new());
         let (since, until, as_of) = (None, None, None);
         Self {
             scope,
             text,
-            meaning,
+            meaning: &|| None,
             kinds,
             tags,
             since,
@@ -76,51 +74,10 @@ pub struct Found {
     pub hit: Hit,
 }
 
-/// A query made ready, and what will limit its answer.
-#[derive(Default)]
-pub struct Prepared {
-    pub meaning: Option<Meaning>,
-    pub warnings: Vec<String>,
-}
-
 impl Call<'_> {
-    /// Embeds a query, and brings the shelves that it will read up to date. No transaction may be open.
-    pub fn prepare(&self, scope: Option<&Scope>, text: &str) -> Result<Prepared> {
-        let mut prepared = Prepared::default();
-        let reader = self.read()?;
-        let shelves = shelves_of(&reader, scope)?;
-        let authors = shelves.iter().map(|shelf| reader.authors(shelf.id)).collect::<Result<Vec<_>>>()?.concat();
-        let (embedding, text) = (self.embedding, text_to_embed(text, &authors));
-        match while_opening(reader, &shelves, || embedding.of_query(&text)) {
-            Ok(meaning) => prepared.meaning = Some(meaning),
-            // The user has chosen to have no model, and needs no advice about that.
-            Err(_) if embedding.label().is_none() => prepared.warnings.push("Searched by keywords only.".to_owned()),
-            Err(error) => prepared.warnings.push(format!("Searched by keywords only. {error} {}", error.hint)),
-        }
-        if self.pace == Pace::Hurried {
-            return Ok(prepared);
-        }
-        let mut waiting = 0;
-        for shelf in shelves {
-            if shelf.analyser != ANALYSER {
-                let mut writer = self.write_part(Durability::Relaxed, Part::Scope(&shelf.scope))?;
-                writer.rebuild_shelf(shelf.id)?;
-                writer.commit()?;
-            }
-            if let Some(meaning) = &prepared.meaning {
-                // Failing to catch up leaves the answer poorer, which is said below, and is no reason to give none.
-                waiting += self.catch_up(&shelf, meaning, CATCH_UP).unwrap_or(1);
-            }
-        }
-        if waiting > 0 {
-            prepared.warnings.push("Some memories have no vector yet, and were matched by keywords only.".to_owned());
-        }
-        Ok(prepared)
-    }
-
     /// The best live matches. A superseded one stands for its successor.
     pub fn search(&self, reader: &Reader<'_>, search: &Search<'_>) -> Result<Vec<Found>> {
-        let stored = open_shelves(reader, search.scope, search.meaning)?;
+        let stored = open_shelves(reader, search.scope, self.embedding.label())?;
         let mut skip = search.skip.clone();
         let past = search.as_of.map(|time| self.past_shelf(reader, search, time, &mut skip)).transpose()?;
         let shelves: Vec<&dyn Shelf> =
@@ -131,15 +88,18 @@ impl Call<'_> {
             (!skip.is_empty() || search.only.is_some())
                 && stored.get(shelf).is_some_and(|shelf| is_out(Place { shelf: shelf.info.id, slot }))
         };
+        let vector = || {
+            let Meaning { probe, thresholds, .. } = (search.meaning)()?;
+            Some(QueryVector { probe, confident_cosine: thresholds.confident })
+        };
         let mut query = Query {
             text: search.text,
-            probe: search.meaning.map(|meaning| &meaning.probe),
+            vector: &vector,
             now: search.as_of.unwrap_or(self.now),
             kinds: search.kinds,
             tags: search.tags,
             since: search.since,
             until: search.until.into_iter().chain(search.as_of).min(),
-            confident_cosine: search.meaning.map_or(1.0, |meaning| meaning.thresholds.confident),
             confident_only: search.confident_only,
             depth: search.count + SPARE_HITS,
             skip: &is_skipped,
@@ -178,7 +138,10 @@ impl Call<'_> {
             let Some(matched) = shelves[hit.shelf].records(&[hit.slot])?.pop().flatten() else { continue };
             let Some(record) = self.shown_for(reader, search, matched)? else { continue };
             let is_too_faded = search.confident_only && !hit.strong && self.settings.decay.is_faded(&record, self.now);
-            if !is_too_faded && shown.insert(record.id.clone()) {
+            // A correction and the turn that it was heard in say the same, which is worth sending once.
+            let said =
+                if search.confident_only { with_fix(record.content.clone(), &record) } else { record.id.clone() };
+            if !is_too_faded && shown.insert(said) {
                 let importance = self.settings.decay.importance(&record, self.now) as f32;
                 hit.add("importance", IMPORTANCE_WEIGHT * (importance - 0.5));
                 found.push(Found { record, hit });
@@ -201,15 +164,12 @@ impl Call<'_> {
         let Some(meaning) = meaning else {
             let accept = |other: &Record| is_other(other) && share_most_terms(record, other);
             let kinds: Vec<Kind> = Kind::ALL.iter().copied().filter(|&kind| kind != Kind::Turn).collect();
-            let search = Search {
-                accept: &accept,
-                kinds: &kinds,
-                ..Search::new(Some(scope), &record.content, None, SIMILAR_SHOWN)
-            };
+            let search =
+                Search { accept: &accept, kinds: &kinds, ..Search::new(Some(scope), &record.content, SIMILAR_SHOWN) };
             return Ok(self.search(reader, &search)?.into_iter().map(|found| found.record).collect());
         };
         let mut close = Vec::new();
-        for shelf in open_shelves(reader, Some(scope), Some(meaning))? {
+        for shelf in open_shelves(reader, Some(scope), Some(&meaning.label))? {
             let admit = |slot: Slot| shelf.catalog().docs().get(slot as usize).is_some_and(|doc| !doc.is_turn());
             let mut nearest = shelf.nearest(&meaning.probe, &admit, 4 * SIMILAR_SHOWN)?;
             nearest.retain(|(_, cosine)| *cosine >= meaning.thresholds.similar);
@@ -246,43 +206,26 @@ impl Call<'_> {
             skip.extend(reader.place_of(&version.id)?);
         }
         versions.retain(Record::is_live);
-        let embedded = search
-            .meaning
+        let embedded = (search.meaning)()
             .and_then(|_| self.embedding.of_records(&versions[..versions.len().min(PAST_VERSIONS_EMBEDDED)]).ok());
         let mut vectors = embedded.into_iter().flatten().map(|embedded| embedded.vectors().packed.to_vec());
         Ok(MemoryShelf::new(versions.into_iter().map(|version| (version, vectors.next())).collect()))
     }
 }
 
-/// Does `work` on another thread, if any of the shelves is slow to open and can be opened meanwhile.
-fn while_opening<T: Send>(reader: Reader<'_>, shelves: &[ShelfInfo], work: impl Fn() -> T + Sync) -> T {
-    let slow: Vec<&ShelfInfo> = shelves.iter().filter(|shelf| reader.is_slow_to_open(shelf)).collect();
-    thread::scope(|scope| {
-        let worker = (!slow.is_empty()).then(|| thread::Builder::new().spawn_scoped(scope, &work));
-        // The search itself will meet any failure again, and report it.
-        let _ = slow.into_iter().try_for_each(|shelf| reader.open_ahead(shelf));
-        drop(reader);
-        match worker {
-            Some(Ok(worker)) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            _ => work(),
-        }
-    })
-}
-
 fn scopes_of(scope: Option<&Scope>) -> Vec<Option<&str>> {
     scope.map_or(vec![None], |scope| scope.chain().into_iter().map(Some).collect())
 }
 
-fn shelves_of(reader: &Reader<'_>, scope: Option<&Scope>) -> Result<Vec<ShelfInfo>> {
+pub fn shelves_of(reader: &Reader<'_>, scope: Option<&Scope>) -> Result<Vec<ShelfInfo>> {
     Ok(scopes_of(scope).into_iter().map(|scope| reader.shelves(scope)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 fn open_shelves<'r>(
     reader: &'r Reader<'r>,
     scope: Option<&Scope>,
-    meaning: Option<&Meaning>,
+    label: Option<&str>,
 ) -> Result<Vec<StoredShelf<'r>>> {
-    let label = meaning.map(|meaning| meaning.label.as_str());
     shelves_of(reader, scope)?.into_iter().map(|shelf| reader.open_shelf(shelf, label)).collect()
 }
 

@@ -1,8 +1,8 @@
 //! Chooses the few hundred memories of a shelf that are worth scoring in full.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use super::doc::Traits;
+use super::doc::Brief;
 use super::entry::tag_term;
 use super::keywords::{Keywords, Match};
 use super::question::Question;
@@ -36,84 +36,109 @@ pub struct Candidates {
     pub cosines: HashMap<Slot, f32>,
 }
 
-/// Filters apply here, before anything is cut.
-pub fn gather(
+/// The choice of one shelf's candidates. Filters apply here, before anything is cut.
+pub struct Gathering<'a, 'q> {
     number: usize,
-    shelf: &dyn Shelf,
-    query: &Query,
-    question: &Question,
-    probe: Option<&Probe>,
-    keywords: &Keywords,
-) -> Result<Candidates> {
-    let catalog = shelf.catalog();
-    let tagged = tagged(shelf, query.tags)?;
-    let admit = |slot: Slot| {
-        catalog.doc(slot).is_some_and(|doc| {
-            (query.kinds.is_empty() || query.kinds.iter().any(|&kind| doc.is_a(kind)))
-                && doc.is_within(query.since, query.until)
-                && tagged.as_ref().is_none_or(|tagged| tagged.contains(&slot))
-                && !(query.skip)(number, slot)
-        })
-    };
-    let count = query.depth.max(SEEDS);
+    shelf: &'a dyn Shelf,
+    query: &'a Query<'q>,
+    question: &'a Question,
+    tagged: Option<HashSet<Slot>>,
+    by_words: Vec<(Slot, f32)>,
+}
 
-    let mut by_words = Leaders::new(count);
-    let most_promise = most_promise(question);
-    for (slot, score) in keywords.matching(number, catalog) {
-        // Most matches have one common word, and are not worth fetching a description for.
-        if score * most_promise >= by_words.bar() {
-            by_words.offer(slot, score * promise(&catalog.docs()[slot as usize], question), admit);
+impl<'a, 'q> Gathering<'a, 'q> {
+    /// The half that needs no vector.
+    pub fn by_words(
+        number: usize,
+        shelf: &'a dyn Shelf,
+        query: &'a Query<'q>,
+        question: &'a Question,
+        keywords: &Keywords,
+    ) -> Result<Self> {
+        let gathering =
+            Self { number, shelf, query, question, tagged: tagged(shelf, query.tags)?, by_words: Vec::new() };
+        let catalog = shelf.catalog();
+        let mut leaders = Leaders::new(gathering.count());
+        let (any_author, any_date) = (f32::from(!question.authors.is_empty()), f32::from(!question.periods.is_empty()));
+        for (slot, brief, score) in keywords.matching(number, catalog) {
+            // Most matches have one common word, and are not worth fetching a description for.
+            if score * promise(brief, any_author, any_date) >= leaders.bar() {
+                let doc = &catalog.docs()[slot as usize];
+                let promised = score * promise(brief, question.author_match(doc), question.date_match(doc));
+                leaders.offer(slot, promised, |slot| gathering.admits(slot));
+            }
         }
-    }
-    let by_words = by_words.finish();
-
-    let is_dated = |slot| catalog.doc(slot).is_some_and(|doc| question.date_match(doc) > 0.0) && admit(slot);
-    let (by_meaning, by_date) = match probe {
-        Some(probe) if question.periods.is_empty() => (shelf.nearest(probe, &admit, count)?, Vec::new()),
-        Some(probe) => (shelf.nearest(probe, &admit, count)?, shelf.nearest(probe, &is_dated, SEEDS / 2)?),
-        None => (Vec::new(), Vec::new()),
-    };
-    let literal = if question.terms.is_empty() { literal(shelf, query.text, &admit, count)? } else { Vec::new() };
-
-    let mut slots: BTreeSet<Slot> = by_words.iter().chain(&by_meaning).chain(&by_date).map(|(slot, _)| *slot).collect();
-    for seeds in [&by_words, &by_meaning] {
-        slots.extend(seeds.iter().take(SEEDS_WITH_NEIGHBOURS).flat_map(|(slot, _)| catalog.window(*slot)).flatten());
-    }
-    slots.extend(&literal);
-    let slots: Vec<Slot> = slots.into_iter().filter(|&slot| admit(slot)).collect();
-
-    let mut cosines: HashMap<Slot, f32> = by_meaning.into_iter().chain(by_date).collect();
-    if let Some(probe) = probe {
-        let around = slots.iter().flat_map(|&slot| [catalog.previous(slot), Some(slot), catalog.next(slot)]).flatten();
-        let missing = Vec::from_iter(around.filter(|slot| !cosines.contains_key(slot)).collect::<BTreeSet<_>>());
-        let found = shelf.cosines(probe, &missing)?;
-        cosines.extend(missing.into_iter().zip(found).filter_map(|(slot, cosine)| Some((slot, cosine?))));
+        Ok(Self { by_words: leaders.finish(), ..gathering })
     }
 
-    let list = slots.iter().zip(keywords.matches(number, catalog, &slots)).map(|(&slot, words)| Candidate {
-        shelf: number,
-        slot,
-        doc: catalog.docs()[slot as usize],
-        words,
-        is_literal: literal.contains(&slot),
-        cosine: cosines.get(&slot).copied(),
-        replaced_by: None,
-    });
-    Ok(Candidates { list: list.collect(), cosines })
+    /// Adds the closest in meaning and the turns around the best, and measures them all.
+    pub fn finish(self, probe: Option<&Probe>, keywords: &Keywords) -> Result<Candidates> {
+        let Self { number, shelf, query, question, ref by_words, .. } = self;
+        let (catalog, count) = (shelf.catalog(), self.count());
+        let admit = |slot| self.admits(slot);
+        let is_dated = |slot| catalog.doc(slot).is_some_and(|doc| question.date_match(doc) > 0.0) && admit(slot);
+        let (by_meaning, by_date) = match probe {
+            Some(probe) if question.periods.is_empty() => (shelf.nearest(probe, &admit, count)?, Vec::new()),
+            Some(probe) => (shelf.nearest(probe, &admit, count)?, shelf.nearest(probe, &is_dated, SEEDS / 2)?),
+            None => (Vec::new(), Vec::new()),
+        };
+        let literal = if question.terms.is_empty() { literal(shelf, query.text, &admit, count)? } else { Vec::new() };
+
+        let mut slots: Vec<Slot> = by_words.iter().chain(&by_meaning).chain(&by_date).map(|(slot, _)| *slot).collect();
+        for seeds in [by_words, &by_meaning] {
+            slots
+                .extend(seeds.iter().take(SEEDS_WITH_NEIGHBOURS).flat_map(|(slot, _)| catalog.window(*slot)).flatten());
+        }
+        let slots = distinct(slots.into_iter().chain(literal.iter().copied()).filter(|&slot| admit(slot)));
+
+        let mut cosines = HashMap::with_capacity(3 * slots.len());
+        cosines.extend(by_meaning.into_iter().chain(by_date));
+        if let Some(probe) = probe {
+            let around =
+                slots.iter().flat_map(|&slot| [catalog.previous(slot), Some(slot), catalog.next(slot)]).flatten();
+            let missing = distinct(around.filter(|slot| !cosines.contains_key(slot)));
+            let found = shelf.cosines(probe, &missing)?;
+            cosines.extend(missing.into_iter().zip(found).filter_map(|(slot, cosine)| Some((slot, cosine?))));
+        }
+
+        let list = slots.iter().zip(keywords.matches(number, catalog, &slots)).map(|(&slot, words)| Candidate {
+            shelf: number,
+            slot,
+            doc: catalog.docs()[slot as usize],
+            words,
+            is_literal: literal.contains(&slot),
+            cosine: cosines.get(&slot).copied(),
+            replaced_by: None,
+        });
+        Ok(Candidates { list: list.collect(), cosines })
+    }
+
+    fn count(&self) -> usize {
+        self.query.depth.max(SEEDS)
+    }
+
+    fn admits(&self, slot: Slot) -> bool {
+        let (Query { kinds, since, until, skip, .. }, catalog) = (*self.query, self.shelf.catalog());
+        let passes =
+            |doc: &Doc| (kinds.is_empty() || kinds.iter().any(|&kind| doc.is_a(kind))) && doc.is_within(since, until);
+        let needs_doc = !kinds.is_empty() || since.is_some() || until.is_some();
+        (if needs_doc { catalog.doc(slot).is_some_and(passes) } else { catalog.brief(slot).is_some() })
+            && self.tagged.as_ref().is_none_or(|tagged| tagged.contains(&slot))
+            && !skip(self.number, slot)
+    }
+}
+
+fn distinct(slots: impl Iterator<Item = Slot>) -> Vec<Slot> {
+    let mut slots = Vec::from_iter(slots);
+    slots.sort_unstable();
+    slots.dedup();
+    slots
 }
 
 /// A rough stand-in for the signals that need no text, so that the cut keeps what they would lift.
-fn promise(doc: &Doc, question: &Question) -> f32 {
-    lift(!doc.is_turn(), doc.has(Traits::ASSISTANT), question.author_match(doc), question.date_match(doc))
-}
-
-fn most_promise(question: &Question) -> f32 {
-    lift(true, false, (!question.authors.is_empty()).into(), (!question.periods.is_empty()).into())
-}
-
-fn lift(is_note: bool, is_assistant: bool, author_match: f32, date_match: f32) -> f32 {
+fn promise(brief: Brief, author_match: f32, date_match: f32) -> f32 {
     let factor = |applies: bool, factor: f32| if applies { factor } else { 1.0 };
-    factor(is_note, 2.0) * factor(is_assistant, 0.6) * (1.0 + 0.5 * author_match) * (1.0 + date_match)
+    factor(!brief.is_turn(), 2.0) * factor(brief.is_assistant(), 0.6) * (1.0 + 0.5 * author_match) * (1.0 + date_match)
 }
 
 /// The slots that have every one of `tags`, or `None` if there are none to have.

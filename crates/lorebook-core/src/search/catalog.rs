@@ -1,11 +1,13 @@
 //! A shelf's [`Doc`]s, with the links and totals that follow from them.
 
+use super::doc::Brief;
 use super::{Doc, Slot};
 
 /// What ranking knows of a whole shelf.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Catalog {
     docs: Vec<Doc>,
+    briefs: Vec<Brief>,
     authors: Vec<String>,
     /// The slot of each turn's successor; 0 for none.
     next: Vec<Slot>,
@@ -47,8 +49,9 @@ impl Catalog {
     }
 
     fn link_new_docs(&mut self) {
-        let Self { docs, next, session_lengths, totals, .. } = self;
+        let Self { docs, briefs, next, session_lengths, totals, .. } = self;
         let first = next.len();
+        briefs.extend(docs.iter().skip(first).map(Brief::of));
         next.resize(docs.len(), 0);
         session_lengths.resize(docs.len(), 0);
         for (slot, doc) in (first as Slot..).zip(docs.iter().skip(first)).filter(|(_, doc)| !doc.is_vacant()) {
@@ -77,6 +80,10 @@ impl Catalog {
     /// `None` for a vacant slot, and for one filled after this catalog was read.
     pub(super) fn doc(&self, slot: Slot) -> Option<&Doc> {
         self.docs.get(slot as usize).filter(|doc| !doc.is_vacant())
+    }
+
+    pub(super) fn brief(&self, slot: Slot) -> Option<Brief> {
+        self.briefs.get(slot as usize).copied().filter(|brief| !brief.is_vacant())
     }
 
     pub(super) fn previous(&self, slot: Slot) -> Option<Slot> {

@@ -48,7 +48,7 @@ pub fn judge(
 ) -> Result<()> {
     let count = ranked.len().min(query.depth.max(JUDGED));
     let ranked = &mut ranked[..count];
-    let closeness = closeness(shelves, query, ranked)?;
+    let closeness = closeness(shelves, meaning, ranked)?;
     let cases: Vec<Case> =
         ranked.iter().zip(closeness).map(|(&(candidate, _), closeness)| Case { candidate, closeness }).collect();
 
@@ -116,16 +116,19 @@ impl Case {
     }
 }
 
-/// Each one's cosine with the query as it was embedded: 0 at the model's confident cosine, and 1 for the same text.
-fn closeness(shelves: &[&dyn Shelf], query: &Query, ranked: &[(Candidate, Hit)]) -> Result<Vec<Option<f32>>> {
+/// Each one's [`Meaning::closeness`] to the query as it was embedded.
+fn closeness(
+    shelves: &[&dyn Shelf],
+    meaning: Option<&Meaning>,
+    ranked: &[(Candidate, Hit)],
+) -> Result<Vec<Option<f32>>> {
     let mut closeness = vec![None; ranked.len()];
-    let Some(probe) = query.probe else { return Ok(closeness) };
-    let scaled = |cosine: f32| (cosine - query.confident_cosine) / (1.0 - query.confident_cosine).max(0.02);
+    let Some(meaning) = meaning else { return Ok(closeness) };
     for (number, shelf) in shelves.iter().enumerate() {
         let on_shelf = ranked.iter().enumerate().filter(|(_, (candidate, _))| candidate.shelf == number);
         let (places, slots): (Vec<_>, Vec<_>) = on_shelf.map(|(place, (candidate, _))| (place, candidate.slot)).unzip();
-        for (place, cosine) in places.into_iter().zip(shelf.cosines(probe, &slots)?) {
-            closeness[place] = cosine.map(scaled);
+        for (place, cosine) in places.into_iter().zip(shelf.cosines(&meaning.as_embedded, &slots)?) {
+            closeness[place] = cosine.map(|cosine| meaning.closeness(cosine));
         }
     }
     Ok(closeness)

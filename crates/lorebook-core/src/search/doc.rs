@@ -125,13 +125,13 @@ impl Doc {
         [Kind::Fact, Kind::Preference, Kind::Procedure, Kind::Decision].into_iter().any(|kind| self.is_a(kind))
     }
 
-    /// Whether it has any of these [`Traits`].
     /// Whether it is current and no event, and so could be a repeat.
     pub fn is_live_statement(&self) -> bool {
         let kind = usize::from(self.kind).checked_sub(1).and_then(|place| Kind::ALL.get(place));
         kind.is_some_and(|kind| !kind.is_event()) && !self.has(Traits::SUPERSEDED)
     }
 
+    /// Whether it has any of these [`Traits`].
     pub(super) fn has(&self, bits: u16) -> bool {
         self.traits.0 & bits != 0
     }
@@ -149,6 +149,33 @@ impl Doc {
     /// The slot of the turn before it, given its own.
     pub(super) fn previous(&self, slot: Slot) -> Option<Slot> {
         slot.checked_sub(self.back).filter(|_| self.back > 0)
+    }
+}
+
+/// The quarter of a [`Doc`] that every posting needs. On a large shelf, fetching it is most of a posting's cost.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Brief {
+    pub session: Slot,
+    pub length: u16,
+    kind: u8,
+    is_assistant: bool,
+}
+
+impl Brief {
+    pub fn of(doc: &Doc) -> Self {
+        Self { session: doc.session, length: doc.length, kind: doc.kind, is_assistant: doc.has(Traits::ASSISTANT) }
+    }
+
+    pub fn is_vacant(self) -> bool {
+        self.kind == 0
+    }
+
+    pub fn is_turn(self) -> bool {
+        self.kind == Kind::Turn as u8 + 1
+    }
+
+    pub fn is_assistant(self) -> bool {
+        self.is_assistant
     }
 }
 

@@ -38,6 +38,9 @@ pub mod avx2 {
 
     use super::{LANES, Planes, ROWS_PER_SUM, Row};
 
+    /// The scan waits on memory, and the processor's own prefetching stops at the end of each page.
+    const ROWS_AHEAD: usize = 128;
+
     /// The distance of every low half-byte, and of every high one.
     pub type Tables = [__m128i; 2];
 
@@ -64,6 +67,9 @@ pub mod avx2 {
         };
         let mut totals = [_mm256_setzero_si256(); 2];
         for (rows, tables) in rows.as_chunks::<ROWS_PER_SUM>().0.iter().zip(tables.as_chunks::<ROWS_PER_SUM>().0) {
+            for line in [0, 2] {
+                _mm_prefetch::<_MM_HINT_T0>(rows.as_ptr().wrapping_add(ROWS_AHEAD + line).cast());
+            }
             let mut sums = _mm256_setzero_si256();
             for (&row, &[low, high]) in rows.iter().zip(tables) {
                 let row: __m256i = cast(row);

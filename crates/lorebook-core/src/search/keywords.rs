@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::catalog::Totals;
-use super::doc::Traits;
+use super::doc::Brief;
 use super::entry::typo_terms;
 use super::question::{Question, Term};
 use super::slots::SlotSet;
@@ -44,12 +44,11 @@ struct Lookup {
     is_routine: bool,
 }
 
-/// A posting, with what scoring needs of its memory's description. On a large shelf, fetching that is most of the cost.
+/// A posting, with what scoring needs of its memory.
 #[derive(Clone, Copy)]
 struct Holder {
     slot: Slot,
-    session: Slot,
-    length: u16,
+    brief: Brief,
     count: u8,
 }
 
@@ -67,8 +66,6 @@ pub struct Keywords {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Match {
     pub own: f32,
-    /// Of the terms that the turn before it lacks.
-    pub raised: f32,
     pub window: f32,
     pub session: f32,
     /// Its own score, where 1 is every known term once.
@@ -125,15 +122,15 @@ impl Keywords {
     }
 
     /// Every memory of a shelf that has a term, with its own score.
-    pub fn matching(&self, shelf: usize, catalog: &Catalog) -> impl Iterator<Item = (Slot, f32)> {
+    pub fn matching(&self, shelf: usize, catalog: &Catalog) -> impl Iterator<Item = (Slot, Brief, f32)> {
         let slots = SlotSet::new(catalog.docs().len(), self.holders(shelf).map(|(_, holder)| holder.slot));
-        let mut scores = vec![(0, 0.0); slots.len()];
+        let mut scores = vec![(0, Brief::default(), 0.0); slots.len()];
         self.holders(shelf).for_each(|(term, holder)| {
             let Some(number) = slots.number(holder.slot) else { return };
-            let presence = MESSAGE.saturate(holder.count.max(1).into(), self.relative(holder.length));
-            scores[number] = (holder.slot, scores[number].1 + self.lookups[term].weight * presence);
+            let presence = MESSAGE.saturate(holder.count.max(1).into(), self.relative(holder.brief.length));
+            scores[number] = (holder.slot, holder.brief, scores[number].2 + self.lookups[term].weight * presence);
         });
-        scores.into_iter().map(|(slot, score)| (slot, score / self.known_weight))
+        scores.into_iter().map(|(slot, brief, score)| (slot, brief, score / self.known_weight))
     }
 
     /// Scores each of `slots`, in one pass over the postings.
@@ -144,7 +141,7 @@ impl Keywords {
         let mut session_counts = Counts::new(catalog, terms, sessions);
         self.holders(shelf).for_each(|(term, holder)| {
             counts.add(holder.slot, term, holder.count);
-            session_counts.add(holder.session, term, holder.count);
+            session_counts.add(holder.brief.session, term, holder.count);
         });
 
         // A long query shares more terms by chance, so each counts for less.
@@ -165,9 +162,6 @@ impl Keywords {
                 found.assistant_only += f32::from(lookup.is_assistant_only) * lookup.weight / self.known_weight;
             }
             found.strength = found.coverage * (self.whole_weight / rarest).sqrt();
-            let before = catalog.previous(slot).map(|previous| counts.of(previous));
-            let is_raised = |term: usize| own_counts[term] > 0.0 && before.is_none_or(|before| before[term] == 0.0);
-            found.raised = self.score(|term, _| is_raised(term).into());
             if doc.is_turn() {
                 found.window = self.window_score(catalog, &counts, slot);
                 found.session = *sessions.entry(doc.session).or_insert_with(|| {
@@ -276,16 +270,15 @@ struct Spread {
 impl Spread {
     /// Counts a shelf's postings, and gives those that are scored. An author's name in a turn is only a greeting.
     fn describe(&mut self, catalog: &Catalog, postings: &[Posting], term: &Term) -> Vec<Holder> {
-        let mut holders = Vec::with_capacity(postings.len());
-        let described = postings.iter().filter_map(|posting| Some((posting, catalog.doc(posting.slot)?)));
-        let sessions = described.map(|(&Posting { slot, count }, doc)| {
-            self.is_assistant_only &= doc.has(Traits::ASSISTANT);
-            if !(term.is_author && doc.is_turn()) {
-                holders.push(Holder { slot, session: doc.session, length: doc.length, count });
-            }
-            doc.session
-        });
-        self.sessions += SlotSet::new(catalog.docs().len(), sessions).len();
+        // A loop that only fetches keeps many reads in flight at once.
+        let fetch = |&Posting { slot, count }| Holder { slot, brief: catalog.brief(slot).unwrap_or_default(), count };
+        let mut holders: Vec<Holder> = postings.iter().map(fetch).collect();
+        holders.retain(|holder| !holder.brief.is_vacant());
+        self.is_assistant_only &= holders.iter().all(|holder| holder.brief.is_assistant());
+        self.sessions += SlotSet::new(catalog.docs().len(), holders.iter().map(|holder| holder.brief.session)).len();
+        if term.is_author {
+            holders.retain(|holder| !holder.brief.is_turn());
+        }
         holders
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::vectors::unpack;
-use super::{Doc, Probe, Shelf, Slot};
+use super::{Doc, Probe, QueryVector, Shelf, Slot};
 use crate::Result;
 
 const SAMPLE: usize = 128;
@@ -15,6 +15,8 @@ const PRIOR: f32 = 8.0;
 /// The query's vector, fitted to the shelves, and how close a memory picked at random is to it.
 pub struct Meaning {
     pub probe: Probe,
+    pub as_embedded: Probe,
+    confident_cosine: f32,
     is_large: bool,
     mean: f32,
     spread: f32,
@@ -25,11 +27,10 @@ pub struct Meaning {
 type Speaker = (u32, bool);
 
 impl Meaning {
-    /// `confident_cosine` tells the model's scale, which is all there is to go on in a tiny store.
-    pub fn new(shelves: &[&dyn Shelf], probe: &Probe, confident_cosine: f32) -> Result<Self> {
-        let mut sample = sample(shelves)?;
+    /// The model's confident cosine tells its scale, which is all there is to go on in a tiny store.
+    pub fn new(Sample(mut sample): Sample, QueryVector { probe, confident_cosine }: QueryVector<'_>) -> Self {
         sample.retain(|(_, packed)| probe.cosine(packed).is_some());
-        let headroom = (1.0 - confident_cosine).max(0.02);
+        let (as_embedded, headroom) = (probe.clone(), headroom(confident_cosine));
         let is_large = sample.len() >= SAMPLE_TO_SHARPEN;
         let probe = if is_large {
             let vectors: Vec<Vec<f32>> = sample.iter().filter_map(|(_, packed)| unpack(packed).next()).collect();
@@ -46,11 +47,17 @@ impl Meaning {
             by_speaker.entry(doc.speaker()).or_default().push(*cosine);
         }
         let means = by_speaker.into_iter().map(|(speaker, own)| (speaker, shrunk_mean(own.into_iter(), mean, PRIOR)));
-        let mut meaning = Self { probe, is_large, mean, spread: 1.0, speaker_means: means.collect() };
+        let mut meaning =
+            Self { probe, as_embedded, confident_cosine, is_large, mean, spread: 1.0, speaker_means: means.collect() };
         let squares = cosines.iter().map(|(doc, cosine)| meaning.standardise(doc, *cosine).powi(2));
         // The floor is for a shelf of near-copies, where any other memory would be off the scale.
         meaning.spread = shrunk_mean(squares, (0.2 * headroom).powi(2), trust).sqrt().max(0.1 * headroom);
-        Ok(meaning)
+        meaning
+    }
+
+    /// A plain cosine on the model's own scale: 0 at its confident cosine, and 1 for the same text.
+    pub fn closeness(&self, cosine: f32) -> f32 {
+        (cosine - self.confident_cosine) / headroom(self.confident_cosine)
     }
 
     /// Whether the shelves are large enough for [`Meaning::standardise`] to be more than a guess.
@@ -65,16 +72,25 @@ impl Meaning {
     }
 }
 
-fn sample(shelves: &[&dyn Shelf]) -> Result<Vec<(Doc, Vec<u8>)>> {
-    let total: usize = shelves.iter().map(|shelf| shelf.catalog().docs().len()).sum();
-    let mut sample = Vec::new();
-    for shelf in shelves {
-        let docs = shelf.catalog().docs();
-        let slots = spread_over(docs.len(), (SAMPLE * docs.len()).div_ceil(total.max(1)));
-        let vectors = slots.iter().zip(shelf.vectors(&slots)?);
-        sample.extend(vectors.filter_map(|(&slot, packed)| Some((docs[slot as usize], packed?))));
+fn headroom(confident_cosine: f32) -> f32 {
+    (1.0 - confident_cosine).max(0.02)
+}
+
+/// Memories from all over the shelves, with their packed vectors.
+pub struct Sample(Vec<(Doc, Vec<u8>)>);
+
+impl Sample {
+    pub fn of(shelves: &[&dyn Shelf]) -> Result<Self> {
+        let total: usize = shelves.iter().map(|shelf| shelf.catalog().docs().len()).sum();
+        let mut sample = Vec::new();
+        for shelf in shelves {
+            let docs = shelf.catalog().docs();
+            let slots = spread_over(docs.len(), (SAMPLE * docs.len()).div_ceil(total.max(1)));
+            let vectors = slots.iter().zip(shelf.vectors(&slots)?);
+            sample.extend(vectors.filter_map(|(&slot, packed)| Some((docs[slot as usize], packed?))));
+        }
+        Ok(Self(sample))
     }
-    Ok(sample)
 }
 
 /// Weakens the directions that most memories share, as inverse document frequency does for words: in a project

@@ -35,7 +35,7 @@ pub use dates::periods;
 pub use doc::Doc;
 pub use entry::Entry;
 pub use passages::{best_passage, passages};
-pub use rank::{Hit, Query, rank, rank_deep};
+pub use rank::{Hit, Query, QueryVector, rank, rank_deep};
 pub use shelf::{MemoryShelf, Posting, Shelf};
 pub use sketch::{Shortlist, sketch};
 pub use slots::best;

@@ -1,21 +1,29 @@
 //! A search, from the query to the ordered hits.
 
-use super::candidates::{self, Candidate};
+use super::candidates::{Candidate, Gathering};
 use super::keywords::Keywords;
-use super::meaning::Meaning;
+use super::meaning::{Meaning, Sample};
 use super::question::Question;
 use super::reread::{Reader, reread};
 use super::signals::Scorer;
 use super::{Probe, Shelf, Slot, confidence, updates};
 use crate::{Kind, Result, Timestamp};
 
+/// The vector of [`super::text_to_embed`].
+#[derive(Clone, Copy)]
+pub struct QueryVector<'a> {
+    pub probe: &'a Probe,
+    /// The cosine at which its model's texts are usually on one subject.
+    pub confident_cosine: f32,
+}
+
 /// What to look for.
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
     /// Any text. It has no syntax.
     pub text: &'a str,
-    /// The vector of [`super::text_to_embed`]. Without one, only keyword matches are found.
-    pub probe: Option<&'a Probe>,
+    /// Asked for as late as possible, since another thread may still be making it. Without it, only keywords match.
+    pub vector: &'a dyn Fn() -> Option<QueryVector<'a>>,
     /// What "yesterday" counts from.
     pub now: Timestamp,
     /// Only these kinds; all if empty.
@@ -26,8 +34,6 @@ pub struct Query<'a> {
     pub since: Option<Timestamp>,
     /// Only what happened at or before this time.
     pub until: Option<Timestamp>,
-    /// The cosine at which the model's texts are usually on one subject.
-    pub confident_cosine: f32,
     /// Only confident matches.
     pub confident_only: bool,
     /// The most hits to return.
@@ -77,34 +83,22 @@ fn search(shelves: &[&dyn Shelf], query: &Query, reader: Option<Reader>) -> Resu
         return Ok(Vec::new());
     }
     let keywords = Keywords::look_up(shelves, &question)?;
-    let meaning = query.probe.map(|probe| Meaning::new(shelves, probe, query.confident_cosine)).transpose()?;
+    let begin = |(number, &shelf)| Gathering::by_words(number, shelf, query, &question, &keywords);
+    let gatherings = shelves.iter().enumerate().map(begin).collect::<Result<Vec<_>>>()?;
+    let sample = Sample::of(shelves)?;
+    let meaning = (query.vector)().map(|vector| Meaning::new(sample, vector));
 
     let mut ranked = Vec::new();
-    for (number, &shelf) in shelves.iter().enumerate() {
-        let candidates = candidates::gather(
-            number,
-            shelf,
-            query,
-            &question,
-            meaning.as_ref().map(|meaning| &meaning.probe),
-            &keywords,
-        )?;
-        let scorer = Scorer::new(&question, shelf.catalog(), &candidates, meaning.as_ref());
-        for candidate in &candidates.list {
-            let signals = scorer.signals(candidate);
-            let score = signals.iter().map(|(_, value)| value).sum();
-            ranked.push((
-                *candidate,
-                Hit { shelf: number, slot: candidate.slot, score, confident: false, strong: false, signals },
-            ));
-        }
+    for (gathering, shelf) in gatherings.into_iter().zip(shelves) {
+        let candidates = gathering.finish(meaning.as_ref().map(|meaning| &meaning.probe), &keywords)?;
+        ranked.extend(Scorer::new(&question, shelf.catalog(), &candidates, meaning.as_ref()).hits(&candidates.list));
     }
     sort(&mut ranked);
     if let Some(reader) = reader {
         reread(shelves, query.text, reader, &mut ranked)?;
         sort(&mut ranked);
     }
-    updates::lift_newer(shelves, query, &question, &mut ranked)?;
+    updates::lift_newer(shelves, &question, meaning.as_ref(), &mut ranked)?;
     sort(&mut ranked);
     confidence::judge(shelves, query, &question, meaning.as_ref(), &mut ranked)?;
     let hits = ranked.into_iter().map(|(_, hit)| hit);

@@ -8,7 +8,8 @@ use crate::{Record, Result};
 pub type Reader<'a> = &'a dyn Fn(&[&str]) -> Vec<f32>;
 
 const REREAD: usize = 30;
-const TEXT_CHARS: usize = 700;
+/// More of a long text only blurs the reader's opinion of its best part.
+const TEXT_CHARS: usize = 400;
 /// A longer turn before it would be judged in its place.
 const CONTEXT_CHARS: usize = 400;
 

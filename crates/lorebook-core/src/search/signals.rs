@@ -7,7 +7,7 @@ use super::doc::Traits;
 use super::meaning::Meaning;
 use super::question::Question;
 use super::weights::{self, Weight};
-use super::{Catalog, Doc, Slot};
+use super::{Catalog, Doc, Hit, Slot};
 
 /// What a full keyword match is taken to say of the meaning of a memory that has no vector.
 const MEANING_OF_FULL_MATCH: f32 = 4.0;
@@ -15,6 +15,9 @@ const MEANING_OF_FULL_MATCH: f32 = 4.0;
 const ON_SUBJECT: f32 = 4.0;
 /// The meaning from which a note needs no word in common with the query.
 const PARAPHRASE: f32 = 6.0;
+/// Past this, a memory is on the subject already, and more closeness is mostly the query's own wording.
+const CLOSE_ENOUGH: f32 = 3.0;
+const WORTH_OF_MORE_CLOSENESS: f32 = 0.4;
 /// The logarithm of the number of terms in a turn that is neither short nor long.
 const USUAL_LENGTH: f32 = 3.0;
 
@@ -38,8 +41,25 @@ impl<'a> Scorer<'a> {
         scorer
     }
 
+    /// Each candidate, with its score.
+    pub fn hits(&self, candidates: &[Candidate]) -> Vec<(Candidate, Hit)> {
+        let mut best_of_session = HashMap::<Slot, f32>::new();
+        let mut hits = Vec::with_capacity(candidates.len());
+        for candidate @ &Candidate { shelf, slot, doc, .. } in candidates {
+            let signals = self.signals(candidate);
+            let score: f32 = signals.iter().map(|(_, value)| value).sum();
+            best_of_session.entry(doc.session).and_modify(|best| *best = best.max(score)).or_insert(score);
+            hits.push((*candidate, Hit { shelf, slot, score, confident: false, strong: false, signals }));
+        }
+        let (name, weight) = weights::BEST_OF_SESSION;
+        for (candidate, hit) in &mut hits {
+            hit.add(name, weight * best_of_session[&candidate.doc.session]);
+        }
+        hits
+    }
+
     /// Each signal's name and what it adds to the score.
-    pub fn signals(&self, candidate: &Candidate) -> Vec<(&'static str, f32)> {
+    fn signals(&self, candidate: &Candidate) -> Vec<(&'static str, f32)> {
         let Candidate { slot, doc, words, .. } = candidate;
         let meaning = self.meanings.get(slot).copied().unwrap_or(MEANING_OF_FULL_MATCH * words.share.min(1.0));
         let mut signals = Vec::with_capacity(16);
@@ -48,9 +68,8 @@ impl<'a> Scorer<'a> {
                 signals.push((name, weight * value));
             }
         };
-        add((weights::MEANING, meaning));
+        add((weights::MEANING, meaning.min(CLOSE_ENOUGH + WORTH_OF_MORE_CLOSENESS * (meaning - CLOSE_ENOUGH))));
         add((weights::KEYWORDS, words.own));
-        add((weights::KEYWORDS_RAISED, words.raised));
         add((weights::KEYWORDS_AROUND, words.window));
         add((weights::KEYWORDS_OF_SESSION, words.session));
         add((weights::AUTHOR, self.question.author_match(doc).max(words.mentions_author.into())));
@@ -71,7 +90,8 @@ impl<'a> Scorer<'a> {
         // An assistant mostly repeats and elaborates what it was told, but not in words that it alone has used.
         let is_second_hand = doc.has(Traits::ASSISTANT) && !question.is_about_assistant;
         let second_hand = if is_second_hand { (1.0 - 2.0 * words.assistant_only).max(0.0) } else { 0.0 };
-        // Between people a long message has news and a short one has none. To an assistant, a long one is a paste.
+        // Between people a long message has news, and a short one or a question has none.
+        // To an assistant, a long message is a paste, and the news comes with a question.
         let with_assistant = self.catalog.window(*slot).into_iter().any(|slot| self.has(slot, Traits::ASSISTANT));
         let instructs = with_assistant && doc.has(Traits::INSTRUCTION) && !doc.has(Traits::ASSISTANT);
         [
@@ -84,7 +104,7 @@ impl<'a> Scorer<'a> {
             (weights::EARLY, 2.0 / (2.0 + f32::from(doc.position))),
             (weights::SHORT, f32::from(!with_assistant) * (-length).max(0.0)),
             (weights::LONG, f32::from(with_assistant) * length.clamp(0.0, 2.0)),
-            (weights::ASKS, doc.has(Traits::ENDS_IN_QUESTION).into()),
+            (weights::ASKS, (!with_assistant && doc.has(Traits::ENDS_IN_QUESTION)).into()),
             (weights::ASSISTANT, second_hand),
         ]
     }

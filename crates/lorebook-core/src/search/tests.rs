@@ -20,13 +20,12 @@ fn turn(role: &str, content: &str) -> Record {
 fn query(text: &str) -> Query<'_> {
     Query {
         text,
-        probe: None,
+        vector: &|| None,
         now: day(100),
         kinds: &[],
         tags: &[],
         since: None,
         until: None,
-        confident_cosine: 0.5,
         confident_only: false,
         depth: 10,
         skip: &|_, _| false,
@@ -147,7 +146,8 @@ fn a_memory_without_its_vector_still_ranks_on_its_words() {
     let mut memories = vec![(fact("The kiln code is 71"), None), (fact("Pottery is fired on Fridays"), vector(0.5))];
     memories.extend(chatter(30).map(|record| (record, vector(0.1))));
     let probe = Probe::new(&[1.0, 0.0]);
-    assert_eq!(slots(&MemoryShelf::new(memories), &Query { probe: Some(&probe), ..query("kiln code") })[..2], [0, 1]);
+    let vector = || Some(QueryVector { probe: &probe, confident_cosine: 0.5 });
+    assert_eq!(slots(&MemoryShelf::new(memories), &Query { vector: &vector, ..query("kiln code") })[..2], [0, 1]);
 }
 
 #[test]

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use super::analyser::{self, Token};
 use super::candidates::Candidate;
 use super::doc::Traits;
+use super::meaning::Meaning;
 use super::question::Question;
-use super::{Hit, Probe, Query, Shelf, english, whole_vector};
+use super::{Hit, Probe, Shelf, english, whole_vector};
 use crate::{Kind, Result};
 
 /// How far down the results are compared.
@@ -22,8 +23,8 @@ const LEAD: f32 = 0.1;
 /// be sorted again afterwards.
 pub fn lift_newer(
     shelves: &[&dyn Shelf],
-    query: &Query,
     question: &Question,
+    meaning: Option<&Meaning>,
     ranked: &mut [(Candidate, Hit)],
 ) -> Result<()> {
     let is_statement = |&place: &usize| {
@@ -42,7 +43,7 @@ pub fn lift_newer(
     for (index, (newer, &place)) in statements.iter().zip(&places).enumerate() {
         let mut top = f32::MIN;
         for (older, &older_place) in statements[..index].iter().zip(&places) {
-            if newer.replaces(older, question, query.confident_cosine) {
+            if newer.replaces(older, question, meaning) {
                 let (replaced, hit) = &mut ranked[older_place];
                 replaced.replaced_by = Some((newer.candidate.shelf, newer.candidate.slot));
                 top = top.max(hit.score);
@@ -84,7 +85,7 @@ impl Statement {
         })
     }
 
-    fn replaces(&self, older: &Self, question: &Question, confident_cosine: f32) -> bool {
+    fn replaces(&self, older: &Self, question: &Question, meaning: Option<&Meaning>) -> bool {
         let shared = self.terms.intersection(&older.terms).count() as f32;
         let overlap = shared / self.terms.len().min(older.terms.len()).max(1) as f32;
         // The query's terms that the older has and this one lacks.
@@ -98,7 +99,8 @@ impl Statement {
             // "Rack 5 now draws 310 W" is no news of rack 4, but "We replaced Jenkins" is news of what ran on it.
             overlap >= 0.3 && self.subject.is_empty()
         } else {
-            overlap >= 0.3 || self.cosine(older).is_some_and(|cosine| cosine >= confident_cosine)
+            overlap >= 0.3
+                || meaning.zip(self.cosine(older)).is_some_and(|(meaning, cosine)| meaning.closeness(cosine) >= 0.0)
         }
     }
 

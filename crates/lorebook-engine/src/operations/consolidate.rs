@@ -62,9 +62,9 @@ impl Call<'_> {
             deleted.push(self.trash(&mut journal, &record.map_err(at("delete", position))?)?);
         }
         for (position, draft) in drafts.iter().enumerate() {
-            let (record, is_new) = self.save(&mut journal, &situation, draft).map_err(at(saves, position))?;
-            saved.push(record);
-            created += usize::from(is_new);
+            let outcome = self.save(&mut journal, &situation, draft).map_err(at(saves, position))?;
+            created += usize::from(outcome.created);
+            saved.push(outcome.record);
         }
         let advice = self.advise(&journal, scope, Some(before), &saved.iter().collect::<Vec<_>>())?;
         warnings.extend(advice.warnings);

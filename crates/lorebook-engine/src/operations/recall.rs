@@ -6,6 +6,7 @@ use lorebook_core::{Record, text};
 use super::usage::Contact;
 use crate::call::Call;
 use crate::paging::bounded;
+use crate::scope::Situation;
 use crate::search::{Found, Search};
 
 const DEFAULT_RESULTS: usize = 10;
@@ -16,22 +17,40 @@ pub const SHORTEST_PASSAGE: usize = 80;
 impl Call<'_> {
     pub fn recall(&self, request: Recall) -> Result<Recalled> {
         let count = bounded("k", request.k.unwrap_or(DEFAULT_RESULTS), MOST_RESULTS)?;
-        let mut room = request
-            .budget
-            .map(|budget| bounded("budget", budget, i32::MAX as usize))
-            .transpose()?
-            .unwrap_or(usize::MAX);
+        request.budget.map(|budget| bounded("budget", budget, i32::MAX as usize)).transpose()?;
         let situation = self.reading(&self.read()?, request.scope.as_deref(), request.session.as_deref())?;
         let scope = Some(&situation.scope).filter(|_| !request.all);
-        let mut prepared = self.prepare(scope, &request.query)?;
-        let reranker = request.deep.then(|| self.embedding.reranker.get());
-        if let Some(Err(error)) = &reranker {
-            prepared.warnings.push(format!("Searched without --deep. {error} {}", error.hint));
-        }
-        let reranker = reranker.and_then(Result::ok);
+        let recalled = self.with_query(scope, &request.query, |prepared| {
+            let mut reranker_warning = None;
+            let reranker = request.deep.then(|| self.embedding.reranker.get()).transpose().unwrap_or_else(|error| {
+                reranker_warning = Some(format!("Searched without --deep. {error} {}", error.hint));
+                None
+            });
+            let meaning = || prepared.meaning();
+            let search = Search {
+                meaning: &meaning,
+                reranker: reranker.as_deref(),
+                ..Search::new(scope, &request.query, count)
+            };
+            let results = self.matches(&request, &situation, search)?;
+            let warnings = prepared.warning().into_iter().chain(reranker_warning).collect();
+            Ok(build!(Recalled { results, keywords_only: meaning().is_none(), warnings }))
+        })?;
 
+        if !request.peek && request.as_of.is_none() {
+            let confident = recalled.results.iter().filter(|result| result.confident);
+            let used: Vec<String> = confident.map(|result| result.memory.id.clone()).collect();
+            self.try_noting(&used, situation.session_id.as_deref(), Contact::Match);
+        }
+        Ok(recalled)
+    }
+
+    /// What `search` finds through the request's filters, within its budget.
+    fn matches(&self, request: &Recall, situation: &Situation, search: Search<'_>) -> Result<Vec<Match>> {
+        let (scope, meaning) = (search.scope, || (search.meaning)());
+        let mut room = request.budget.unwrap_or(usize::MAX);
         let reader = self.read()?;
-        let mute = self.muted(&situation);
+        let mute = self.muted(situation);
         let model = situation.session.as_ref().and_then(|session| session.model_in(self.settings));
         let audience = Audience { mute: &mute, model, ..Audience::default() };
         let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
@@ -48,9 +67,10 @@ impl Call<'_> {
             until: request.until,
             as_of: request.as_of,
             confident_only: request.confident,
-            reranker: reranker.as_deref(),
+            reranker: search.reranker,
+            meaning: &meaning,
             accept: &|record: &Record| is_wanted(record) && !audience.mutes(record),
-            ..Search::new(scope, &request.query, prepared.meaning.as_ref(), count)
+            ..Search::new(scope, &request.query, search.count)
         };
         let mut results: Vec<Match> = Vec::new();
         for Found { mut record, hit } in self.search(&reader, &search)? {
@@ -75,14 +95,7 @@ impl Call<'_> {
                 signals
             }));
         }
-        drop(reader);
-
-        if !request.peek && request.as_of.is_none() {
-            let used: Vec<String> =
-                results.iter().filter(|result| result.confident).map(|result| result.memory.id.clone()).collect();
-            self.try_noting(&used, situation.session_id.as_deref(), Contact::Match);
-        }
-        Ok(build!(Recalled { results, keywords_only: prepared.meaning.is_none(), warnings: prepared.warnings }))
+        Ok(results)
     }
 }
 

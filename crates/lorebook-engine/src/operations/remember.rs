@@ -1,4 +1,4 @@
-use lorebook_api::{Action, Kind, Remember, Remembered, Result, State, build};
+use lorebook_api::{Action, Kind, Remember, Remembered, Result, State, Visibility, build};
 use lorebook_core::context::Audience;
 use lorebook_core::{Record, Usage, names, native, validation};
 use lorebook_store::{Part, Reader};
@@ -16,6 +16,14 @@ pub struct Draft {
     importance: Option<f64>,
 }
 
+pub struct Saved {
+    pub record: Record,
+    /// False if it was there already.
+    pub created: bool,
+    /// The memory that it superseded, as that was.
+    replaced: Option<Record>,
+}
+
 impl Call<'_> {
     pub fn remember(&self, request: Remember) -> Result<Remembered> {
         let situation = self.writing(request.scope.as_deref(), request.session.as_deref())?;
@@ -25,8 +33,7 @@ impl Call<'_> {
 
         let mut journal = self.journal_in(Part::Scope(&scope.id), Action::Remember, situation.session_id.clone())?;
         let before = self.view_before(&journal, scope, &[&draft.record])?;
-        let replaced = draft.supersedes.as_deref().map(|old| self.find_live(&journal, scope, old, None)).transpose()?;
-        let (record, created) = self.save(&mut journal, &situation, &draft)?;
+        let Saved { record, created, replaced } = self.save(&mut journal, &situation, &draft)?;
         warnings.extend(replaced.and_then(|replaced| not_taken_over(&replaced, &record)));
         let advice = self.advise(&journal, scope, before, &[&record])?;
         let memory = self.present(&journal, record.clone(), &[])?;
@@ -75,6 +82,20 @@ impl Call<'_> {
             usage: Usage::new(request.importance, now),
             ..Record::default()
         };
+        // If it cannot be found, saving says so.
+        let replaced = request
+            .supersedes
+            .as_deref()
+            .and_then(|old| self.find_live(&self.read().ok()?, &situation.scope, old, None).ok());
+        // A successor reaches no more people or models than what it replaces, unless its author says so.
+        if let Some(replaced) = replaced.filter(|replaced| !replaced.kind.is_event()) {
+            if request.visibility.is_none() && replaced.visibility == Visibility::Private {
+                record.visibility = Visibility::Private;
+            }
+            if record.models.is_empty() {
+                record.models = replaced.models;
+            }
+        }
         record.load = request.load.unwrap_or_else(|| validation::default_load(&record));
         validation::normalise(&mut record)?;
         validation::check(&record, &self.settings.limits)?;
@@ -98,8 +119,8 @@ impl Call<'_> {
             .pop()
     }
 
-    /// Stores a draft, or finds that it is there already. Returns the memory and whether it is new.
-    pub fn save(&self, journal: &mut Journal<'_>, situation: &Situation, draft: &Draft) -> Result<(Record, bool)> {
+    /// Stores a draft, or finds that it is there already.
+    pub fn save(&self, journal: &mut Journal<'_>, situation: &Situation, draft: &Draft) -> Result<Saved> {
         let supersedes = draft.supersedes.as_deref();
         let replaced =
             supersedes.map(|reference| self.find_live(journal, &situation.scope, reference, None)).transpose()?;
@@ -133,10 +154,10 @@ impl Call<'_> {
                 (record, true)
             }
         };
-        if let Some(replaced) = replaced.filter(|replaced| replaced.id != record.id) {
-            self.supersede(journal, &replaced, &record)?;
+        if let Some(replaced) = replaced.as_ref().filter(|replaced| replaced.id != record.id) {
+            self.supersede(journal, replaced, &record)?;
         }
-        Ok((record, created))
+        Ok(Saved { record, created, replaced })
     }
 
     pub fn supersede(&self, journal: &mut Journal<'_>, replaced: &Record, successor: &Record) -> Result<()> {

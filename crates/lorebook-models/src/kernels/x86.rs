@@ -52,6 +52,10 @@ fn dot_avx512<const R: usize>(rows: [&[[u8; 4]]; R], panel: &[WeightGroup]) -> [
     let rows = same_length(rows, panel);
     let mut sums = [[_mm512_setzero_si512(); 2]; R];
     for (index, &group) in panel.iter().enumerate() {
+        // This kernel outruns the memory, whose own prefetching stops at the end of each page.
+        for line in [0, 64] {
+            _mm_prefetch::<_MM_HINT_T1>(panel.as_ptr().wrapping_add(index + 48).wrapping_byte_add(line).cast());
+        }
         let weights: [__m512i; 2] = cast(group);
         for (row, sums) in rows.iter().zip(&mut sums) {
             let inputs = _mm512_set1_epi32(cast(row[index]));

@@ -59,7 +59,7 @@ impl ShelfCache {
         self.lock().clear();
     }
 
-    pub fn get(&self, info: &ShelfInfo) -> Option<Arc<CachedShelf>> {
+    fn get(&self, info: &ShelfInfo) -> Option<Arc<CachedShelf>> {
         let is_current = |shelf: &&Arc<CachedShelf>| (shelf.epoch, shelf.generation) == (info.epoch, info.generation);
         self.lock().get(&info.id).filter(is_current).cloned()
     }

@@ -1,5 +1,6 @@
 //! Comparing a query with a shelf's vectors.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use lorebook_core::Result;
@@ -11,6 +12,7 @@ use crate::sql::params;
 
 /// A shelf up to this size is always compared in full.
 const EXACT_SLOTS: Slot = 4_096;
+const CACHE_LINE: usize = 64;
 
 impl StoredShelf<'_> {
     /// Compares in full what the graph and the sketches put forward, and every block that has no sketch.
@@ -46,21 +48,24 @@ impl StoredShelf<'_> {
 
     /// Visits the packed vectors of those of `slots` that have any, with their place in `slots`.
     pub(super) fn each_vector(&self, slots: &[Slot], mut visit: impl FnMut(usize, &[u8])) -> Result<()> {
-        let (mut place, mut unread) = (0, Vec::new());
+        let (mut place, mut cached, mut unread) = (0, Vec::new(), Vec::new());
         for run in slots.chunk_by(|&slot, &next| slot.checked_add(1) == Some(next) && next % VECTORS_PER_BLOCK > 0) {
             if let Some(block) = self.blocks().get((run[0] / VECTORS_PER_BLOCK) as usize) {
                 let range = run[0]..run[0] + run.len() as Slot;
                 match self.kept(block, &range)? {
                     Some(kept) => {
-                        (place..)
-                            .zip(range)
-                            .for_each(|(place, slot)| _ = kept.get(slot).map(|packed| visit(place, packed)));
+                        cached.extend((place..).zip(range).filter_map(|(place, slot)| Some((place, kept.get(slot)?))))
                     }
                     None => unread.push((place, range)),
                 }
             }
             place += run.len();
         }
+        // Touching them all first lets the processor's cache misses overlap.
+        black_box(
+            cached.iter().flat_map(|(_, packed)| packed.iter().step_by(CACHE_LINE)).fold(0, |all, byte| all | byte),
+        );
+        cached.into_iter().for_each(|(place, packed)| visit(place, packed));
         self.reader.each_vector_among(
             self.info.id,
             unread.iter().map(|(_, range)| range.clone()),

@@ -11,9 +11,6 @@ use super::{DOCS_PER_BLOCK, ShelfInfo, VECTORS_PER_BLOCK};
 use crate::Reader;
 use crate::sql::{containing, params};
 
-/// From this size on, opening a shelf takes much longer than starting a thread.
-const SLOW_SLOTS: Slot = 16_384;
-
 pub struct StoredShelf<'a> {
     pub(super) reader: &'a Reader<'a>,
     pub info: ShelfInfo,
@@ -37,11 +34,6 @@ impl<'a> Reader<'a> {
         let cached = self.cached_shelf(&info)?;
         let has_vectors = vector_label == Some(&info.vector_label);
         Ok(StoredShelf { reader: self, info, is_familiar: cached.begin_search(), cached, has_vectors })
-    }
-
-    /// Whether opening a shelf is worth doing ahead, while other work goes on.
-    pub fn is_slow_to_open(&self, info: &ShelfInfo) -> bool {
-        info.slots >= SLOW_SLOTS && self.cache.is_some_and(|cache| cache.get(info).is_none())
     }
 
     /// Reads now what a search of the shelf will need first.

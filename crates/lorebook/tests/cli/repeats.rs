@@ -55,3 +55,24 @@ fn a_muted_memory_is_not_given_away_as_similar() {
     assert!(similar(&["The kiln code is 72", "--session", "s"]).is_empty());
     assert!(similar(&["The kiln code is 73"]).contains(&"kiln".to_owned()));
 }
+
+#[test]
+fn a_successor_reaches_no_more_people_or_models_than_what_it_replaces() {
+    let shop = Sandbox::new();
+    shop.remember("Answer briefly", "--kind preference --name tone --model gpt-*");
+    let successor = &shop.json(&["remember", "Answer at length", "--supersedes", "tone"])["memory"];
+    assert_eq!(successor["visibility"], "private");
+    assert!(shop.context("--model gpt-5").contains("Answer at length"));
+    assert!(!shop.context("--model claude-opus-5").contains("Answer at length"));
+}
+
+#[test]
+fn the_same_words_are_sent_unprompted_once() {
+    let shop = Sandbox::new();
+    let words = "Quokka builds need the zebra toolchain installed first";
+    shop.remember(words, "--kind correction");
+    shop.remember(words, "--kind decision");
+    let sent = || shop.json(&["context", "--session", "s", "--prompt", "quokka zebra toolchain"])["text"].to_string();
+    assert_eq!(sent().matches(words).count(), 1);
+    assert_eq!(sent().matches(words).count(), 0);
+}

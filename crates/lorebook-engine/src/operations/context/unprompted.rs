@@ -4,7 +4,7 @@ use lorebook_api::{Result, Section, Timestamp};
 use lorebook_core::capture::with_fix;
 use lorebook_core::context::{Budget, Item, Seen, Session, Unit, Update};
 use lorebook_core::search::best_passage;
-use lorebook_core::{Record, model, text};
+use lorebook_core::{Record, digest, model, text};
 use lorebook_store::Reader;
 
 use crate::call::Call;
@@ -25,7 +25,11 @@ pub struct Prompt<'a> {
 impl Call<'_> {
     /// This runs the model, so no transaction may be open.
     pub fn prompt<'p>(&self, scope: &Scope, text: &'p str, said: &'p [&'p str]) -> Result<Prompt<'p>> {
-        Ok(Prompt { text, meaning: self.prepare(Some(scope), text)?.meaning, said })
+        Ok(Prompt {
+            text,
+            meaning: self.with_query(Some(scope), text, |prepared| Ok(prepared.meaning().cloned()))?,
+            said,
+        })
     }
 
     /// Adds to `due` the confident matches that the model does not have in `seen`, in `due` or among its messages.
@@ -42,7 +46,10 @@ impl Call<'_> {
         let audience = viewer.audience();
         let is_due = |id: &str| due.included.iter().any(|item| item.id == id && item.section != Section::Index);
         let accept = |record: &Record| {
-            let is_known = is_due(&record.id) || (seen.has_text_of(&record.id) && !due.removed.contains(&record.id));
+            let digest = digest::short(&with_fix(audience.content_of(record), record));
+            let was_said = seen.recalled.iter().any(|item| item.digest == digest && !due.removed.contains(&item.id));
+            let is_known =
+                was_said || is_due(&record.id) || (seen.has_text_of(&record.id) && !due.removed.contains(&record.id));
             let is_withheld =
                 audience.mutes(record) || !model::admits(&record.models, audience.model) || self.is_expired(record);
             !is_known && !is_withheld && !prompt.said.iter().any(|said| said.trim() == record.content.trim())
@@ -53,7 +60,8 @@ impl Call<'_> {
             confident_only: true,
             skip: own.into_iter().collect(),
             accept: &accept,
-            ..Search::new(Some(viewer.scope), prompt.text, prompt.meaning.as_ref(), limits.recall_items)
+            meaning: &|| prompt.meaning.as_ref(),
+            ..Search::new(Some(viewer.scope), prompt.text, limits.recall_items)
         };
         let found = self.search(reader, &search)?;
 
