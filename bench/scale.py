@@ -12,6 +12,7 @@ from encoder import query_ms
 from measure import interleaved_ms, median_ms, print_machine, print_table, require
 from stores import Home, Stores
 
+SIZES = [6_000, 100_000, 1_000_000]
 COLD_SAMPLES = 60
 WARM_SAMPLES = 400
 # The first queries of a process, which are reported apart because they fill its caches.
@@ -120,7 +121,7 @@ def print_neighbours(stores: Stores, others: int) -> None:
 
 def main() -> None:
     arguments = Stores.parser(__doc__)
-    arguments.add_argument("--sizes", type=int, nargs="+", default=[6_000, 100_000], help="how many memories")
+    arguments.add_argument("--sizes", type=int, nargs="+", default=SIZES, help="how many memories")
     options = arguments.parse_args()
     print_machine()
     stores = Stores(Corpus.load(options.data), options.embedded)
