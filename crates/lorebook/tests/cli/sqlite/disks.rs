@@ -120,6 +120,7 @@ impl Drop for SmallDisk {
 #[test]
 fn a_real_disk_that_fills_up_costs_no_data() {
     let Some(disk) = SmallDisk::at_home_of(&local()) else {
+        assert!(std::env::var_os("CI").is_none(), "CI must allow a mount namespace");
         return eprintln!("No mount namespace is allowed here, so a limit on file sizes stands in for a full disk.");
     };
     let (shop, fill) = (&disk.sandbox, "! cat /dev/zero >\"$LOREBOOK_HOME/filler\" 2>/dev/null");
