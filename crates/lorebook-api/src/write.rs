@@ -28,7 +28,7 @@ requests! {
         pub models: Vec<String>,
         /// The files that it rests on.
         pub cites: Vec<Citation>,
-        /// The name or id of a memory that it replaces.
+        /// The name or id of a memory that it replaces, and whose privacy and model patterns it takes by default.
         pub supersedes: Option<String>,
         /// The caller's own data.
         pub metadata: Metadata,

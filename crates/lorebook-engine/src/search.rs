@@ -11,7 +11,7 @@ use lorebook_store::{Place, Reader, ShelfInfo, StoredShelf};
 
 use crate::call::Call;
 use crate::embedding::Meaning;
-use crate::scope::Scope;
+use crate::scope::{Scope, successor_of};
 
 /// Texts are compared for shared words by their opening.
 const COMPARED_CHARS: usize = 10_000;
@@ -19,7 +19,6 @@ const COMPARED_CHARS: usize = 10_000;
 const IMPORTANCE_WEIGHT: f32 = 0.05;
 /// Past versions that are embedded on the spot for `as_of`. Any more are matched on keywords.
 const PAST_VERSIONS_EMBEDDED: usize = 500;
-const LONGEST_SUCCESSION: usize = 1_000;
 /// Hits ranked beyond those asked for, since some will be hidden or repeated.
 const SPARE_HITS: usize = 10;
 const SIMILAR_SHOWN: usize = 3;
@@ -182,7 +181,8 @@ impl Call<'_> {
     }
 
     fn shown_for(&self, reader: &Reader<'_>, search: &Search<'_>, matched: Record) -> Result<Option<Record>> {
-        let current = if search.as_of.is_some() { Some(matched) } else { successor(reader, matched)? };
+        let is_replaced = search.as_of.is_none() && matched.state == State::Superseded;
+        let current = if is_replaced { successor_of(reader, &matched)? } else { Some(matched) };
         let is_wanted =
             |record: &Record| record.is_live() && (search.kinds.is_empty() || search.kinds.contains(&record.kind));
         let Some(record) = current.filter(is_wanted).filter(search.accept) else { return Ok(None) };
@@ -227,18 +227,6 @@ fn open_shelves<'r>(
     label: Option<&str>,
 ) -> Result<Vec<StoredShelf<'r>>> {
     shelves_of(reader, scope)?.into_iter().map(|shelf| reader.open_shelf(shelf, label)).collect()
-}
-
-/// The end of a chain of supersessions, if it can be seen from here.
-fn successor(reader: &Reader<'_>, mut record: Record) -> Result<Option<Record>> {
-    for _ in 0..LONGEST_SUCCESSION {
-        let Some(next) = record.superseded_by.as_ref().filter(|_| record.state == State::Superseded) else { break };
-        match reader.memory(next)?.filter(|next| next.scope == record.scope) {
-            Some(next) => record = next,
-            None => return Ok(None),
-        }
-    }
-    Ok(Some(record))
 }
 
 fn share_most_terms(one: &Record, other: &Record) -> bool {

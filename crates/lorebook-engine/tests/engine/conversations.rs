@@ -105,7 +105,8 @@ impl World {
                 let (name, content) = (Some(key.1.clone()), stored.content.clone());
                 let supersedes = name.clone().filter(|_| self.store.contains_key(&key));
                 let description = stored.is_indexed.then(|| format!("about {}", key.1));
-                let models = stored.only_for.iter().map(|model| (*model).to_owned()).collect();
+                // An empty pattern stops a successor taking over those of a model note.
+                let models = vec![stored.only_for.unwrap_or_default().to_owned()];
                 if self
                     .api
                     .remember(build!(Remember {
