@@ -22,7 +22,7 @@ pub const METADATA_LEVELS: usize = 32;
 /// The tier of a memory whose author chose none.
 pub fn default_load(record: &Record) -> Load {
     // A model note is an instruction for that model, and is no use behind an index line.
-    if !record.models.is_empty() {
+    if record.models.iter().any(|pattern| !pattern.trim().is_empty()) {
         Load::Always
     } else if record.description.is_some() {
         Load::Index

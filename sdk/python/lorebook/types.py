@@ -1555,7 +1555,7 @@ class Remember(TypedDict, total=False):
     cites: list[Citation]
     """The files that it rests on."""
     supersedes: str | None
-    """The name or id of a memory that it replaces."""
+    """The name or id of a memory that it replaces, and whose privacy and model patterns it takes by default."""
     metadata: dict[str, Any]
     """The caller's own data."""
     outcome: Outcome | None

@@ -1512,7 +1512,7 @@ export interface Remember {
   models?: Array<string>;
   /** The files that it rests on. */
   cites?: Array<Citation>;
-  /** The name or id of a memory that it replaces. */
+  /** The name or id of a memory that it replaces, and whose privacy and model patterns it takes by default. */
   supersedes?: string | null;
   /** The caller's own data. */
   metadata?: Record<string, unknown>;
