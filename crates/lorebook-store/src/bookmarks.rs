@@ -3,7 +3,7 @@
 use lorebook_core::Result;
 use serde_json::Value;
 
-use crate::sql::{json, params};
+use crate::sql::params;
 use crate::{Reader, Writer};
 
 impl Reader<'_> {
@@ -18,7 +18,7 @@ impl Writer<'_> {
     pub fn put_bookmark(&self, source: &str, session: &str, place: &Value) -> Result<()> {
         let sql = "INSERT INTO bookmarks VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (org, owner, source)
                    DO UPDATE SET session = excluded.session, body = excluded.body";
-        self.execute(sql, params![source, session, json(place)]).map(drop)
+        self.execute(sql, params![source, session, &place.to_string()]).map(drop)
     }
 
     pub fn drop_bookmarks(&self) -> Result<()> {

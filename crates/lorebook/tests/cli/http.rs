@@ -311,3 +311,13 @@ fn a_date_will_do_for_a_time_and_hints_name_fields_rather_than_flags() {
     let long = json!({"scope": "app", "content": "x".repeat(9_000)});
     assert!(refusal(long, 422, "memory_too_long").contains("`load: search`"));
 }
+
+#[test]
+fn a_bookmark_keeps_any_place_even_an_empty_one() {
+    let served = Served::new();
+    for place in [json!(null), json!({}), json!([])] {
+        let bookmarks = json!([{"source": "file", "session": "s", "place": place}]);
+        served.call("import", json!({"scope": "app", "bookmarks": bookmarks})).ok();
+        assert_eq!(served.call("bookmarks", json!({"sources": ["file"]})).ok()["bookmarks"], bookmarks);
+    }
+}
