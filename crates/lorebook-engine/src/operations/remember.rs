@@ -14,6 +14,23 @@ pub struct Draft {
     pub embedded: Option<Embedded>,
     supersedes: Option<String>,
     importance: Option<f64>,
+    names_visibility: bool,
+    names_models: bool,
+}
+
+impl Draft {
+    /// A successor reaches no more people or models than what it replaces, unless its author says so.
+    fn in_place_of(&self, replaced: Option<&Record>) -> Record {
+        let mut record = self.record.clone();
+        let Some(replaced) = replaced.filter(|replaced| !replaced.kind.is_event()) else { return record };
+        if !self.names_visibility && replaced.visibility == Visibility::Private {
+            record.visibility = Visibility::Private;
+        }
+        if !self.names_models {
+            record.models.clone_from(&replaced.models);
+        }
+        record
+    }
 }
 
 pub struct Saved {
@@ -55,6 +72,7 @@ impl Call<'_> {
     /// Checks and embeds a memory. This runs the model, so no transaction may be open.
     pub fn draft(&self, situation: &Situation, request: Remember, warnings: &mut Vec<String>) -> Result<Draft> {
         let now = self.now;
+        let (names_visibility, names_models) = (request.visibility.is_some(), !request.models.is_empty());
         let mut record = Record {
             id: new_id('m')?,
             scope: situation.scope.id.clone(),
@@ -82,20 +100,6 @@ impl Call<'_> {
             usage: Usage::new(request.importance, now),
             ..Record::default()
         };
-        // If it cannot be found, saving says so.
-        let replaced = request
-            .supersedes
-            .as_deref()
-            .and_then(|old| self.find_live(&self.read().ok()?, &situation.scope, old, None).ok());
-        // A successor reaches no more people or models than what it replaces, unless its author says so.
-        if let Some(replaced) = replaced.filter(|replaced| !replaced.kind.is_event()) {
-            if request.visibility.is_none() && replaced.visibility == Visibility::Private {
-                record.visibility = Visibility::Private;
-            }
-            if record.models.is_empty() {
-                record.models = replaced.models;
-            }
-        }
         record.load = request.load.unwrap_or_else(|| validation::default_load(&record));
         validation::normalise(&mut record)?;
         validation::check(&record, &self.settings.limits)?;
@@ -104,7 +108,14 @@ impl Call<'_> {
         }
         record.source_key = record.source_ref.is_some().then(|| native::source_key(&record, false, 0));
         let embedded = self.try_embedding(&record, warnings);
-        Ok(Draft { record, embedded, supersedes: request.supersedes, importance: request.importance })
+        Ok(Draft {
+            record,
+            embedded,
+            supersedes: request.supersedes,
+            importance: request.importance,
+            names_visibility,
+            names_models,
+        })
     }
 
     /// A memory's vectors. Without them it is saved all the same, found by keyword, and embedded later.
@@ -124,7 +135,7 @@ impl Call<'_> {
         let supersedes = draft.supersedes.as_deref();
         let replaced =
             supersedes.map(|reference| self.find_live(journal, &situation.scope, reference, None)).transpose()?;
-        let mut record = draft.record.clone();
+        let mut record = draft.in_place_of(replaced.as_ref());
         settle_name(journal, &mut record)?;
 
         // Replacing a memory with its own words in another letter case or spacing is a correction, not a repeat.

@@ -15,8 +15,10 @@ impl Reference {
     }
 
     fn save(&mut self, scope: &str, save: &Remember) -> Outcome<String> {
-        let new = self.new_entry(self.numbered(Note::asked(scope, save, self.now)), save.importance);
         let old = save.supersedes.as_ref().map(|old| self.find_live(scope, old, None)).transpose()?;
+        let mut note = Note::asked(scope, save, self.now);
+        note.private |= old.as_ref().is_some_and(|old| old.note.private && !old.note.is_event());
+        let new = self.new_entry(self.numbered(note), save.importance);
         let is_repeat = |Entry { note, wear, .. }: &&Entry| {
             (!note.is_event() && note.has_settings_of(&new.note) && note.tags == new.note.tags)
                 && folded(&note.content) == folded(&save.content)
