@@ -51,10 +51,14 @@ impl Catalog {
     fn link_new_docs(&mut self) {
         let Self { docs, briefs, next, session_lengths, totals, .. } = self;
         let first = next.len();
-        briefs.extend(docs.iter().skip(first).map(Brief::of));
+        briefs.reserve(docs.len() - first);
         next.resize(docs.len(), 0);
         session_lengths.resize(docs.len(), 0);
-        for (slot, doc) in (first as Slot..).zip(docs.iter().skip(first)).filter(|(_, doc)| !doc.is_vacant()) {
+        for (slot, doc) in (first as Slot..).zip(&docs[first..]) {
+            briefs.push(Brief::of(doc));
+            if doc.is_vacant() {
+                continue;
+            }
             totals.memories += 1;
             totals.length += u64::from(doc.length);
             if let Some(length) = session_lengths.get_mut(doc.session as usize) {

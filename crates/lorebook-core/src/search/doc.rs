@@ -26,7 +26,10 @@ impl Traits {
 }
 
 /// One slot of a shelf. The default, all zero bytes, is a vacant slot.
+///
+/// Packed, because a new process spends much of a large shelf's opening on fresh memory for these.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[repr(Rust, packed(4))]
 pub struct Doc {
     /// When it happened, in microseconds.
     pub(super) at: i64,

@@ -63,19 +63,23 @@ impl<'a> Reader<'a> {
             return Ok(Catalog::default());
         }
         earlier.revised(self.authors(shelf.id)?, |docs| {
-            let (known, mut has_altered) = (docs.len(), false);
-            docs.resize(known.max(shelf.slots as usize), Doc::default());
+            let (slots, mut has_altered) = (docs.len().max(shelf.slots as usize), false);
+            docs.reserve(slots - docs.len());
             // A rebuild stamps its blocks before it raises the shelf's generation, so `since` itself is included.
             let sql = "SELECT block, docs FROM doc_blocks WHERE org = ?1 AND shelf = ?3 AND generation >= ?4";
+            let known = docs.len();
             self.each(sql, params![shelf.id, since], |row| {
-                let first = row.take::<Slot>()?.saturating_mul(DOCS_PER_BLOCK) as usize;
-                let stored = row.take::<&[u8]>()?.as_chunks().0.iter().map(Doc::from_bytes);
-                for ((slot, doc), stored) in docs.iter_mut().enumerate().skip(first).zip(stored) {
+                let first = (row.take::<Slot>()?.saturating_mul(DOCS_PER_BLOCK) as usize).min(slots);
+                let mut stored = row.take::<&[u8]>()?.as_chunks().0.iter().map(Doc::from_bytes).take(slots - first);
+                docs.resize(docs.len().max(first), Doc::default());
+                for ((slot, doc), stored) in docs.iter_mut().enumerate().skip(first).zip(&mut stored) {
                     has_altered |= slot < known && *doc != stored;
                     *doc = stored;
                 }
+                docs.extend(stored);
                 Ok(())
             })?;
+            docs.resize(slots, Doc::default());
             Ok(has_altered)
         })
     }
