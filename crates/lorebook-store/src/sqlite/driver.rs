@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use lorebook_core::{Code, Error, Result};
-use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, ErrorCode, OpenFlags};
 
 use super::{Link, Sqlite};
@@ -18,7 +18,7 @@ thread_local! {
 
 pub fn connect(path: &Path, lock_wait: Duration) -> rusqlite::Result<rusqlite::Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = rusqlite::Connection::open_with_flags(plain(path), flags)?;
+    let mut connection = rusqlite::Connection::open_with_flags(plain(path), flags)?;
     WAIT.set((lock_wait, None));
     connection.busy_handler(Some(wait_for_lock))?;
     connection.set_prepared_statement_cache_capacity(96);
@@ -105,7 +105,7 @@ impl<'a> Lease<'a> {
                 Value::Text(text) => ValueRef::Text(text.as_bytes()),
                 Value::Blob(bytes) => ValueRef::Blob(bytes),
             };
-            self.checked(statement.raw_bind_parameter(number, ToSqlOutput::Borrowed(value)))?;
+            self.checked(statement.raw_bind_parameter(number, value))?;
         }
         Ok(statement)
     }
