@@ -95,7 +95,7 @@ impl Writer<'_> {
     }
 
     pub fn tie_folder(&self, folder: &Folder, project: &str) -> Result<()> {
-        let sql = "INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5)
+        let sql = "INSERT INTO folders (org, owner, path, project, remote) VALUES (?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT (org, owner, path) DO UPDATE SET project = excluded.project, remote = excluded.remote";
         self.execute(sql, params![&folder.path, project, &folder.remote]).map(drop)
     }

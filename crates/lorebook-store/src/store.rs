@@ -14,7 +14,8 @@ use crate::{Durability, Identity, Part, Reader, Writer};
 
 /// The schema of both databases, in SQLite's dialect. A store's version is the number of these that it has had.
 /// A released step never changes.
-pub(crate) const STEPS: &[&str] = &[include_str!("../migrations/sqlite/001_initial.sql")];
+pub(crate) const STEPS: &[&str] =
+    &[include_str!("../migrations/sqlite/001_initial.sql"), include_str!("../migrations/sqlite/002_format_2.sql")];
 
 const OPTIONAL_WAIT: Duration = Duration::from_millis(500);
 

@@ -9,7 +9,10 @@ use crate::Patience;
 use crate::store::STEPS;
 
 /// What follows each of [`STEPS`] on PostgreSQL alone.
-const ADDITIONS: [&str; STEPS.len()] = [include_str!("../../migrations/postgres/001_initial.sql")];
+const ADDITIONS: [&str; STEPS.len()] = [
+    include_str!("../../migrations/postgres/001_initial.sql"),
+    include_str!("../../migrations/postgres/002_format_2.sql"),
+];
 /// "Lorebook". One lock for the whole database, because its stores share the extension.
 const MIGRATION_LOCK: i64 = 0x4c6f_7265_626f_6f6b;
 /// The first with `halfvec`.

@@ -2,6 +2,7 @@
 //!
 //! Every step that can block runs under the [`Deadline`]. What could not be written in time goes to the [`Spool`].
 
+mod clean;
 mod deadline;
 pub mod log;
 pub mod spool;
@@ -49,6 +50,8 @@ pub fn run(host: Host, app: &App) {
         let (project, clock) = (app.flags.project.clone(), app.clock);
         match settings {
             Ok(settings) => {
+                let (options, its_settings) = (app.options.clone(), settings.clone());
+                let call = deadline.run(move || Ok(clean::cleaned(call, &options, &its_settings, clock.now())))?;
                 Hook { steps: Steps { call, destination, settings, project, clock }, deadline, log: &mut log }.run()
             }
             Err(error) => {

@@ -24,7 +24,6 @@ const LARGEST_INPUT: usize = 64 << 20;
 /// How long a hook works on what earlier ones spooled.
 const DRAINING: Duration = Duration::from_millis(150);
 
-/// Reads the event, and cleans it at once so that nothing later can write down a secret.
 pub fn read_call(host: Host, patience: Duration) -> Result<Call> {
     let mut stdin = std::io::stdin().lock();
     let (mut input, mut chunk, mut outline) = (Vec::new(), vec![0; 64 << 10], Outline::default());
@@ -41,11 +40,7 @@ pub fn read_call(host: Host, patience: Duration) -> Result<Call> {
             return Err(Error::new(Code::RequestTooLarge, "The hook's input is over 64 MiB.", hint));
         }
     }
-    let mut call = Call::read(host, &input, patience)?;
-    if let Some(event) = &mut call.event {
-        event.clean();
-    }
-    Ok(call)
+    Call::read(host, &input, patience)
 }
 
 #[derive(Clone)]

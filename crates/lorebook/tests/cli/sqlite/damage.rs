@@ -59,10 +59,10 @@ fn a_running_process_acknowledges_nothing_once_its_store_is_emptied() {
 /// Writes over the first page of a table or an index.
 fn ruin(sandbox: &Sandbox, name: &str) {
     let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = ?1";
-    let start: usize =
+    let start: u32 =
         rusqlite::Connection::open(store_of(sandbox)).unwrap().query_row(sql, [name], |row| row.get(0)).unwrap();
     let mut bytes = fs::read(store_of(sandbox)).unwrap();
-    bytes[start..start + 512].fill(0xff);
+    bytes[start as usize..][..512].fill(0xff);
     fs::write(store_of(sandbox), bytes).unwrap();
 }
 

@@ -206,7 +206,7 @@ impl Round {
             [],
             |row| row.get(0),
         );
-        assert_eq!(upgraded, Ok(SEEDED));
+        assert_eq!(upgraded, Ok(SEEDED as i64));
         // The upgrade's backup is the way back to the old version.
         assert_eq!(old.json(&["backup", "--restore", &backups_of(&old)[0]])["memories"], SEEDED);
         assert_sound(&old);

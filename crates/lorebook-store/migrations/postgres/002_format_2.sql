@@ -1,0 +1,1 @@
+-- What PostgreSQL has beyond the step of the same name in ../sqlite, which is translated and run first.
