@@ -3,13 +3,14 @@
 
 mod citations;
 mod git;
+mod marker;
 mod offers;
 
 use std::path::{Path, PathBuf};
 
 use lorebook_api::{Api, Citation, Citations, Error, Folder, Locate, Located, Result, build};
 
-use git::Repository;
+pub use git::Repository;
 
 /// A working folder, with the repository around it.
 #[derive(Debug, Clone)]
@@ -24,12 +25,27 @@ impl Workspace {
         Ok(Self { repository: Repository::around(&folder), folder })
     }
 
-    /// The project that the folder belongs to. A repository that has none is registered.
-    pub fn locate(&self, api: &dyn Api) -> Result<Located> {
-        api.locate(self.whereabouts())
+    /// The folder that it was found from, with links resolved.
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
-    /// What [`Self::locate`] asks.
+    pub fn repository(&self) -> Option<&Repository> {
+        self.repository.as_ref()
+    }
+
+    /// The project that the folder belongs to. A repository that has none is registered.
+    pub fn locate(&self, api: &dyn Api) -> Result<Located> {
+        api.locate(self.marked().whereabouts())
+    }
+
+    /// Gives the repository its marker. Whatever registers or links a folder does this first.
+    pub fn marked(&self) -> &Self {
+        self.repository.as_ref().and_then(Repository::mark);
+        self
+    }
+
+    /// What [`Self::locate`] asks. It writes nothing, so call [`Self::marked`] first unless it is only to look.
     pub fn whereabouts(&self) -> Locate {
         let repository = self.repository.as_ref().map(|_| self.identity());
         build!(Locate { paths: self.roots().map(|(known_as, _)| text_of(known_as)).collect(), repository })
@@ -38,7 +54,9 @@ impl Workspace {
     /// What a project is tied to: the repository's main folder, or else the working folder itself.
     pub fn identity(&self) -> Folder {
         match &self.repository {
-            Some(repository) => build!(Folder { path: text_of(&repository.main), remote: repository.remote() }),
+            Some(repository) => {
+                build!(Folder { path: text_of(&repository.main), remote: repository.remotes().into_iter().next() })
+            }
             None => build!(Folder { path: text_of(&self.folder) }),
         }
     }

@@ -76,7 +76,7 @@ impl Call<'_> {
             Ok(project.flatten().map(|project| project.name))
         };
         // Such a token cannot make projects, but may link the folder to one.
-        if self.identity.role() < Role::Writer || self.identity.projects().is_some() {
+        if request.look_only || self.identity.role() < Role::Writer || self.identity.projects().is_some() {
             return Ok(build!(Located { same_remote: same_remote(&self.read()?)? }));
         }
 
