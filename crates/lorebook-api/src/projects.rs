@@ -49,8 +49,7 @@ requests! {
         pub repository: Option<Folder>,
         /// The session that is asking. Once it has a project it keeps that one, whatever the folder.
         pub session: Option<String>,
-        /// Only answer: register nothing and write nothing.
-        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        /// Do not register the repository.
         pub look_only: bool,
     }
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use crate::{Error, Load};
 
 requests! {
@@ -21,6 +23,8 @@ requests! {
         pub new_scope: bool,
         /// How far transcripts have been read, once these records are in.
         pub bookmarks: Vec<Bookmark>,
+        /// The `renamed` of the batch before, if it is from the same export.
+        pub renamed: BTreeMap<String, String>,
     }
 
     /// How far an importer has read a transcript. It is dropped when anything that it vouches for may have gone.
@@ -97,6 +101,9 @@ responses! {
         pub warnings: Vec<String>,
         /// The id of the change, if anything changed.
         pub change: Option<String>,
+        /// The export's projects that have another name here, such as the namesake of another repository.
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+        pub renamed: BTreeMap<String, String>,
     }
 
     /// The bookmarks that there are, of those asked for.

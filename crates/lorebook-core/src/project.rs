@@ -32,6 +32,57 @@ pub struct Folder {
     pub path: String,
     /// The repository's remote as `host/path`, with no credentials.
     pub remote: Option<String>,
+    /// The id that the repository keeps in its git folder, which outlasts a change of its path or its remote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub marker: Option<String>,
+    /// When the repository came to this disk, if the caller knows. It is not stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<crate::time::Rfc3339>")]
+    pub created_at: Option<Timestamp>,
+}
+
+impl Project {
+    /// Whether both have folders, and nothing shows any two of those to be one repository.
+    #[doc(hidden)]
+    pub fn is_another_repository_than(&self, other: &Self) -> bool {
+        let is_shared = |own: &Folder| {
+            other.folders.iter().any(|theirs| {
+                own.shares_identity_with(theirs)
+                    || (own.path == theirs.path
+                        && !differ(&own.marker, &theirs.marker)
+                        && !differ(&own.remote, &theirs.remote))
+            })
+        };
+        !self.folders.is_empty() && !other.folders.is_empty() && !self.folders.iter().any(is_shared)
+    }
+}
+
+impl Folder {
+    /// The folder at `path`. Inside this one, it has this one's marker and remote, followed by the rest of its path.
+    #[doc(hidden)]
+    pub fn part_at(&self, path: &str) -> Self {
+        let rest = path.strip_prefix(&self.path).filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']));
+        let extended = |own: &Option<String>| Some(format!("{}{}", own.as_ref()?, rest?.replace('\\', "/")));
+        Self { path: path.to_owned(), remote: extended(&self.remote), marker: extended(&self.marker), ..self.clone() }
+    }
+
+    /// Whether this is still the repository that was `tied`, at the same path, to a project made at `since`.
+    #[doc(hidden)]
+    pub fn continues(&self, tied: &Self, since: Timestamp) -> bool {
+        if self.marker.is_some() && tied.marker.is_some() {
+            return self.shares_identity_with(tied);
+        }
+        // With no marker, a new remote means another repository only if this one is younger than the project.
+        !differ(&self.remote, &tied.remote) || self.created_at.is_none_or(|created| created < since)
+    }
+
+    fn shares_identity_with(&self, other: &Self) -> bool {
+        (self.marker.is_some() && self.marker == other.marker) || (self.remote.is_some() && self.remote == other.remote)
+    }
+}
+
+fn differ(one: &Option<String>, other: &Option<String>) -> bool {
+    one.is_some() && other.is_some() && one != other
 }
 
 /// `git@Host:team/shop.git` and `https://user:token@host/team/shop` both give `host/team/shop`.

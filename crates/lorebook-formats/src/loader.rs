@@ -72,6 +72,7 @@ impl<'a> Loader<'a> {
         if self.batch.restore {
             self.send()?;
             self.batch.restore = false;
+            self.batch.renamed.clear();
         }
         Ok(())
     }
@@ -97,6 +98,7 @@ impl<'a> Loader<'a> {
         if let Some(header) = Header::of(&record)? {
             self.send()?;
             self.batch.restore = header.all;
+            self.batch.renamed.clear();
             if header.all && scope.is_some() {
                 self.warn("This export is of a whole store, so each memory goes to its own scope.".to_owned());
             }
@@ -180,6 +182,7 @@ impl<'a> Loader<'a> {
             self.refuse_in(file, line, refusal.error);
         }
         self.routes.reached.extend(self.batch.scope.clone().filter(|_| outcome.imported + outcome.updated > 0));
+        self.batch.renamed.clone_from(&outcome.renamed);
         add_batch(&mut self.report.outcome, outcome);
         self.batch_bytes = 0;
         Ok(())
@@ -202,6 +205,7 @@ fn add_batch(total: &mut Imported, batch: Imported) {
     total.redacted += batch.redacted;
     total.demoted += batch.demoted;
     total.warnings.extend(batch.warnings);
+    total.renamed.extend(batch.renamed);
     total.change = batch.change.or(total.change.take());
 }
 

@@ -18,8 +18,11 @@ impl Reader<'_> {
     }
 
     fn folders_of(&self, project: &str) -> Result<Vec<Folder>> {
-        let sql = "SELECT path, remote FROM folders WHERE org = ?1 AND project = ?3 AND owner = ?2 ORDER BY path";
-        self.all(sql, params![project], |row| Ok(build!(Folder { path: row.take()?, remote: row.take()? })))
+        let sql = "SELECT path, remote, marker FROM folders
+                   WHERE org = ?1 AND project = ?3 AND owner = ?2 AND path <> coalesce(marker, '') ORDER BY path";
+        self.all(sql, params![project], |row| {
+            Ok(build!(Folder { path: row.take()?, remote: row.take()?, marker: row.take()? }))
+        })
     }
 
     pub fn project(&self, id: &str) -> Result<Option<Project>> {
@@ -40,7 +43,20 @@ impl Reader<'_> {
         Ok(self.projects_where("key = ?3", params![key])?.pop())
     }
 
-    /// The project that the user has tied this folder to.
+    /// The project that the user has tied this folder to: by its marker, wherever it was, or else by its path.
+    pub fn project_of(&self, folder: &Folder) -> Result<Option<Project>> {
+        let marked = "id IN (SELECT project FROM folders WHERE org = ?1 AND owner = ?2 AND marker = ?3)";
+        if let Some(marker) = &folder.marker
+            && let Some(project) = self.projects_where(marked, params![marker])?.pop()
+        {
+            return Ok(Some(project));
+        }
+        Ok(self.project_at(&folder.path)?.filter(|project| {
+            project.folders.iter().any(|tied| tied.path == folder.path && folder.continues(tied, project.created_at))
+        }))
+    }
+
+    /// The project that the user has tied this path to, whatever is there now.
     pub fn project_at(&self, path: &str) -> Result<Option<Project>> {
         let condition = "id = (SELECT project FROM folders WHERE org = ?1 AND owner = ?2 AND path = ?3)";
         Ok(self.projects_where(condition, params![path])?.pop())
@@ -95,9 +111,17 @@ impl Writer<'_> {
     }
 
     pub fn tie_folder(&self, folder: &Folder, project: &str) -> Result<()> {
-        let sql = "INSERT INTO folders (org, owner, path, project, remote) VALUES (?1, ?2, ?3, ?4, ?5)
-                   ON CONFLICT (org, owner, path) DO UPDATE SET project = excluded.project, remote = excluded.remote";
-        self.execute(sql, params![&folder.path, project, &folder.remote]).map(drop)
+        if let Some(marker) = &folder.marker {
+            self.execute("DELETE FROM folders WHERE org = ?1 AND owner = ?2 AND marker = ?3", params![marker])?;
+            // The repository that was here may only have moved, and is known again by its marker.
+            let displace = "UPDATE folders SET path = marker
+                            WHERE org = ?1 AND owner = ?2 AND path = ?3 AND marker IS NOT NULL";
+            self.execute(displace, params![&folder.path])?;
+        }
+        let sql = "INSERT INTO folders (org, owner, path, project, remote, marker) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                   ON CONFLICT (org, owner, path)
+                   DO UPDATE SET project = excluded.project, remote = excluded.remote, marker = excluded.marker";
+        self.execute(sql, params![&folder.path, project, &folder.remote, &folder.marker]).map(drop)
     }
 
     /// Keeps which project a folder had before `change`, for undoing that.

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use lorebook_core::Timestamp;
 use lorebook_core::project::remote_identity;
 
 use crate::marker;
@@ -22,8 +23,10 @@ pub struct Repository {
 }
 
 impl Repository {
+    /// The nearest one. That of the home folder keeps dotfiles, and the folders under it are not its own.
     pub(crate) fn around(folder: &Path) -> Option<Self> {
-        folder.ancestors().find_map(|folder| Self::checked_out_at(folder).or_else(|| Self::bare_at(folder)))
+        let mut within = folder.ancestors().take_while(|&above| above == folder || !is_dotfiles(above));
+        within.find_map(|folder| Self::checked_out_at(folder).or_else(|| Self::bare_at(folder)))
     }
 
     fn checked_out_at(checkout: &Path) -> Option<Self> {
@@ -56,6 +59,10 @@ impl Repository {
         marker::get_or_create(self.own_git_folder()?)
     }
 
+    pub(crate) fn created_at(&self) -> Option<Timestamp> {
+        self.git_folder.metadata().ok()?.created().ok()?.try_into().ok()
+    }
+
     /// Any folder can point at any git folder, and must not get that repository's id by it.
     fn own_git_folder(&self) -> Option<&Path> {
         (self.git_folder.parent() == Some(&self.main) || root_of(&self.git_folder) == self.main)
@@ -68,6 +75,12 @@ impl Repository {
         urls.sort_by_key(|(section, _)| !section.contains("\"origin\""));
         urls.iter().filter_map(|(_, url)| remote_identity(url)).collect()
     }
+}
+
+/// Whether `folder` is a repository at the user's home folder, or above it.
+pub(crate) fn is_dotfiles(folder: &Path) -> bool {
+    let home = || std::env::home_dir()?.canonicalize().ok();
+    folder.join(".git").exists() && home().is_some_and(|home| home.starts_with(folder))
 }
 
 /// The git folder that a folder's `.git` is, or names.

@@ -36,41 +36,39 @@ impl Workspace {
 
     /// The project that the folder belongs to. A repository that has none is registered.
     pub fn locate(&self, api: &dyn Api) -> Result<Located> {
-        api.locate(self.marked().whereabouts())
+        api.locate(self.whereabouts())
     }
 
-    /// Gives the repository its marker. Whatever registers or links a folder does this first.
-    pub fn marked(&self) -> &Self {
-        self.repository.as_ref().and_then(Repository::mark);
-        self
-    }
-
-    /// What [`Self::locate`] asks. It writes nothing, so call [`Self::marked`] first unless it is only to look.
+    /// What [`Self::locate`] asks.
     pub fn whereabouts(&self) -> Locate {
         let repository = self.repository.as_ref().map(|_| self.identity());
-        build!(Locate { paths: self.roots().map(|(known_as, _)| text_of(known_as)).collect(), repository })
+        build!(Locate { paths: self.roots().iter().map(|(known_as, _)| text_of(known_as)).collect(), repository })
     }
 
     /// What a project is tied to: the repository's main folder, or else the working folder itself.
+    ///
+    /// This gives the repository its marker.
     pub fn identity(&self) -> Folder {
         match &self.repository {
-            Some(repository) => {
-                build!(Folder { path: text_of(&repository.main), remote: repository.remotes().into_iter().next() })
-            }
+            Some(repository) => build!(Folder {
+                path: text_of(&repository.main),
+                remote: repository.remotes().into_iter().next(),
+                marker: repository.mark(),
+                created_at: repository.created_at(),
+            }),
             None => build!(Folder { path: text_of(&self.folder) }),
         }
     }
 
-    /// As [`Self::identity`], but a subfolder of a repository stands for itself.
+    /// As [`Self::identity`], but a subfolder of a repository stands for itself, in every checkout.
     pub fn exact_identity(&self) -> Folder {
-        let is_subfolder = self.repository.as_ref().is_some_and(|repository| repository.checkout != self.folder);
-        if is_subfolder { build!(Folder { path: text_of(&self.folder) }) } else { self.identity() }
+        self.identity().part_at(&text_of(&self.in_main_checkout(&self.folder)))
     }
 
     /// The folder that a scope's relative paths start from: the checkout that the caller is in, or else its first.
     pub fn root_among(&self, folders: &[Folder]) -> Option<PathBuf> {
         let is_listed = |path: &Path| folders.iter().any(|folder| Path::new(&folder.path) == path);
-        let here = self.roots().find(|(known_as, _)| is_listed(known_as)).map(|(_, root)| root.to_owned());
+        let here = self.roots().into_iter().find(|(known_as, _)| is_listed(known_as)).map(|(_, root)| root.to_owned());
         here.or_else(|| folders.iter().map(|folder| PathBuf::from(&folder.path)).find(|folder| folder.is_dir()))
     }
 
@@ -107,14 +105,33 @@ impl Workspace {
     }
 
     /// The folders that could be a project's, nearest first: the path that the store would know, and where it is here.
-    ///
-    /// The search stops at the repository, which is a project of its own even inside a linked folder.
-    fn roots(&self) -> impl Iterator<Item = (&Path, &Path)> {
-        let repository = self.repository.as_ref();
-        let is_inside =
-            move |folder: &&Path| repository.is_none_or(|repository| folder.starts_with(&repository.checkout));
-        let main = repository.map(|repository| (repository.main.as_path(), repository.checkout.as_path()));
-        self.folder.ancestors().take_while(is_inside).map(|folder| (folder, folder)).chain(main)
+    fn roots(&self) -> Vec<(PathBuf, &Path)> {
+        let both = |folder| [(Path::to_owned(folder), folder), (self.in_main_checkout(folder), folder)];
+        let mut roots: Vec<_> = self.own_folders().flat_map(both).collect();
+        roots.dedup();
+        roots
+    }
+
+    /// The working folder and those above it, up to its repository, which is a project even inside a linked folder.
+    fn own_folders(&self) -> impl Iterator<Item = &Path> {
+        self.folder.ancestors().take_while(|&folder| match &self.repository {
+            Some(repository) => folder.starts_with(&repository.checkout),
+            None => !git::is_dotfiles(folder),
+        })
+    }
+
+    /// Where a folder of a worktree is in the repository's main checkout.
+    fn in_main_checkout(&self, folder: &Path) -> PathBuf {
+        let moved = |repository: &Repository| {
+            Some(
+                repository
+                    .main
+                    .components()
+                    .chain(folder.strip_prefix(&repository.checkout).ok()?.components())
+                    .collect(),
+            )
+        };
+        self.repository.as_ref().and_then(moved).unwrap_or_else(|| folder.to_owned())
     }
 }
 

@@ -5,7 +5,7 @@ mod memories;
 mod notes;
 mod projects;
 
-use lorebook_api::{Action, Code, Error, Import, ImportRecord, Imported, Refusal, Result, Role};
+use lorebook_api::{Action, Code, Error, Import, ImportRecord, Imported, Refusal, Result, Role, build};
 use lorebook_core::native::{Header, Line};
 use lorebook_core::secrets;
 use lorebook_store::Part;
@@ -63,7 +63,7 @@ impl Call<'_> {
         }
         let (restore, dry_run) = (request.restore, request.dry_run);
         let (private, move_existing, report) =
-            (request.private && !restore, request.move_existing, Imported::default());
+            (request.private && !restore, request.move_existing, build!(Imported { renamed: request.renamed }));
         let mut importer = Importer { call: self, journal, scope, restore, dry_run, private, move_existing, report };
 
         for record in request.records {
@@ -151,6 +151,9 @@ impl Importer<'_> {
     fn resolve_scopes(&self, line: &mut Line) -> Result<()> {
         let must_exist = matches!(line, Line::Memory(_) | Line::Fix { .. });
         for scope in line.scopes_mut() {
+            if let Some(name_here) = self.report.renamed.get(scope) {
+                scope.clone_from(name_here);
+            }
             *scope = match &self.scope {
                 Some(chosen) => chosen.id.clone(),
                 None if scope.is_empty() => return Err(scope_required()),

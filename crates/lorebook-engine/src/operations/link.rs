@@ -57,7 +57,7 @@ impl Call<'_> {
         // A project with other folders or users, or an application's, has a life of its own and keeps its memories.
         let is_the_folders_own =
             |earlier: &Project| earlier.id != target.id && earlier.folders.len() == 1 && earlier.key.is_none();
-        match reader.project_at(&request.folder.path)?.filter(is_the_folders_own) {
+        match reader.project_of(&request.folder)?.filter(is_the_folders_own) {
             Some(earlier) if may_move && !reader.is_used_by_others(&earlier.id)? => Ok((target, Some(earlier))),
             _ => Ok((target, None)),
         }

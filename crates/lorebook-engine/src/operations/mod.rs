@@ -13,6 +13,7 @@ mod history;
 mod import;
 mod insights;
 mod link;
+mod locate;
 mod maintain;
 mod overview;
 mod projects;

@@ -1,6 +1,6 @@
 use lorebook_api::{
-    Code, CreateProject, DeleteProject, Error, Folder, ListProjects, Load, Locate, Located, Project, ProjectCreated,
-    ProjectDeleted, ProjectRenamed, Projects, RenameProject, Result, Role, Timestamp, build,
+    Code, CreateProject, DeleteProject, Error, Folder, ListProjects, Project, ProjectCreated, ProjectDeleted,
+    ProjectRenamed, Projects, RenameProject, Result, Role, build,
 };
 use lorebook_core::{digest, names, text};
 use lorebook_store::{Durability, Part, Reader, Writer};
@@ -67,60 +67,7 @@ impl Call<'_> {
         Ok(build!(ProjectDeleted { project, erased, pending: self.is_scrub_pending() }))
     }
 
-    pub fn locate(&self, request: Locate) -> Result<Located> {
-        let known = self.project_of(&self.read()?, &request)?;
-        let Some(repository) = request.repository.filter(|_| known.project.is_none()) else { return Ok(known) };
-        check_folder(&repository)?;
-        let same_remote = |reader: &Reader<'_>| {
-            let project = repository.remote.as_deref().map(|remote| reader.project_with_remote(remote)).transpose()?;
-            Ok(project.flatten().map(|project| project.name))
-        };
-        // Such a token cannot make projects, but may link the folder to one.
-        if request.look_only || self.identity.role() < Role::Writer || self.identity.projects().is_some() {
-            return Ok(build!(Located { same_remote: same_remote(&self.read()?)? }));
-        }
-
-        let writer = self.write_part(Durability::Full, Part::NewProjects)?;
-        // Another process may have registered it while this one waited for the lock.
-        let known = known_project(&writer, std::slice::from_ref(&repository.path))?;
-        if known.project.is_some() {
-            return Ok(known);
-        }
-        let same_remote = same_remote(&writer)?;
-        let folder_name = repository.path.rsplit(['/', '\\']).next().unwrap_or_default();
-        let name = free_name(&writer, text::clip(&text::one_line(folder_name), names::LONGEST).trim())?;
-        let path = Some(repository.path.clone());
-        let project = Some(self.add_project(&writer, name, None, vec![repository])?);
-        writer.commit()?;
-        Ok(build!(Located { project, path, created: true, unused: true, same_remote }))
-    }
-
-    /// The session's project, or else the folder's, if there is one already.
-    fn project_of(&self, reader: &Reader<'_>, request: &Locate) -> Result<Located> {
-        let mut located = known_project(reader, &request.paths)?;
-        let since = self.settings.retention.receipts_since(self.now);
-        let session = request.session.as_deref().map(|id| reader.session(id, since)).transpose()?.flatten();
-        let started_in = session.map(|session| reader.project(&session.scope)).transpose()?.flatten();
-        if started_in.is_some() && started_in != located.project {
-            return Ok(build!(Located { project: started_in }));
-        }
-        let Some((project, repository)) = located.project.as_ref().zip(request.repository.as_ref()) else {
-            return Ok(located);
-        };
-        // Captures do not count: a hook stores them before the user has had time to take up an offer.
-        let count = |load| reader.count_in_tier(&project.id, load, Timestamp::UNIX_EPOCH);
-        located.unused = matches!(&project.folders[..], [only] if only.path == repository.path)
-            && project.key.is_none()
-            && count(Load::Always)? == 0
-            && count(Load::Index)? == 0;
-        if let Some(remote) = repository.remote.as_deref().filter(|_| located.unused) {
-            let older = reader.project_with_remote(remote)?.filter(|older| older.id != project.id);
-            located.same_remote = older.map(|older| older.name);
-        }
-        Ok(located)
-    }
-
-    fn add_project(
+    pub(super) fn add_project(
         &self,
         writer: &Writer<'_>,
         name: String,
@@ -133,22 +80,13 @@ impl Call<'_> {
 }
 
 pub fn check_folder(folder: &Folder) -> Result<()> {
-    if folder.path.len().max(folder.remote.as_ref().map_or(0, String::len)) <= PATH_BYTES {
+    if folder.remote.iter().chain(&folder.marker).chain([&folder.path]).all(|part| part.len() <= PATH_BYTES) {
         return Ok(());
     }
     Err(Error::invalid(
         "The folder's path or remote is over 2,048 bytes.",
         "Name the project with `--project NAME` instead.",
     ))
-}
-
-fn known_project(reader: &Reader<'_>, paths: &[String]) -> Result<Located> {
-    for path in paths {
-        if let Some(project) = reader.project_at(path)? {
-            return Ok(build!(Located { project: Some(project), path: Some(path.clone()) }));
-        }
-    }
-    Ok(Located::default())
 }
 
 /// `typed` as a name that no project but `own` has.

@@ -5,15 +5,30 @@ use lorebook_core::{digest, names};
 
 use super::Importer;
 use crate::call::new_id;
+use crate::operations::projects::free_name;
 
 impl Importer<'_> {
-    /// A project that is here already, by id, key or name, stays as it is.
+    /// A project that is here already stays as it is. A name alone shows that only if no folder says otherwise.
     pub(super) fn take_project(&mut self, mut project: Project) -> Result<()> {
-        project.name = names::project(&project.name)?;
+        let name_there = std::mem::take(&mut project.name);
+        project.name = names::project(&name_there)?;
         let folders_here = if self.restore { self.remove_stand_ins(&project)? } else { Vec::new() };
         let journal = &self.journal;
-        let has_key = project.key.as_deref().map(|key| journal.project_keyed(key)).transpose()?.flatten().is_some();
-        if has_key || journal.project(&project.id)?.is_some() || journal.project_named(&project.name)?.is_some() {
+        let keyed = project.key.as_deref().map(|key| journal.project_keyed(key)).transpose()?.flatten();
+        let namesake = journal.project_named(&project.name)?;
+        let is_another = |other: &Project| other.key != project.key || other.is_another_repository_than(&project);
+        let same = journal.project(&project.id)?.or(keyed).or(namesake.filter(|other| !is_another(other)));
+        project.name = same.as_ref().map_or_else(|| free_name(journal, &project.name), |same| Ok(same.name.clone()))?;
+        if project.name.to_lowercase() != name_there.to_lowercase() {
+            if same.is_none() {
+                let name = &project.name;
+                self.report
+                    .warnings
+                    .push(format!("Another project is called {name_there}, so the export's is {name}."));
+            }
+            self.report.renamed.insert(name_there, project.name.clone());
+        }
+        if same.is_some() {
             return Ok(());
         }
         self.call.require_every_project("Creating a project")?;
@@ -21,7 +36,7 @@ impl Importer<'_> {
             project.id = new_id('p')?;
         }
         for folder in std::mem::take(&mut project.folders) {
-            if self.restore && journal.project_at(&folder.path)?.is_none() {
+            if self.restore && journal.project_at(&folder.path)?.is_none() && journal.project_of(&folder)?.is_none() {
                 project.folders.push(folder);
             }
         }
@@ -37,10 +52,12 @@ impl Importer<'_> {
             return Ok(Vec::new());
         }
         let is_stand_in = |other: &Project| -> Result<bool> {
-            let is_registered = other.key.is_none() && other.folders.len() == 1;
+            let is_registered =
+                other.key.is_none() && other.folders.len() == 1 && !other.is_another_repository_than(project);
             Ok(is_registered && journal.count_in_scope(&other.id)? == 0 && !journal.is_used_by_others(&other.id)?)
         };
-        let mut stand_ins = Vec::from_iter(journal.project_named(&project.name)?);
+        let namesake = journal.project_named(&project.name)?;
+        let mut stand_ins = Vec::from_iter(namesake.filter(|other| !other.is_another_repository_than(project)));
         if !stand_ins.first().map_or(Ok(true), is_stand_in)? {
             return Ok(Vec::new());
         }

@@ -1,0 +1,107 @@
+//! Finding the project that a folder belongs to, and registering a repository that has none.
+
+use lorebook_api::{Folder, Load, Locate, Located, Project, Result, Role, Surface, Timestamp, build};
+use lorebook_core::{names, text};
+use lorebook_store::{Durability, Part, Reader};
+
+use super::projects::{check_folder, free_name};
+use crate::call::Call;
+
+impl Call<'_> {
+    pub fn locate(&self, request: Locate) -> Result<Located> {
+        let reader = self.read()?;
+        let known = known_project(&reader, &request)?;
+        let since = self.settings.retention.receipts_since(self.now);
+        let session = request.session.as_deref().map(|id| reader.session(id, since)).transpose()?.flatten();
+        let started_in = session.map(|session| reader.project(&session.scope)).transpose()?.flatten();
+        if started_in.is_some() && started_in.as_ref() != known.as_ref().map(|(project, _)| project) {
+            return Ok(build!(Located { project: started_in }));
+        }
+        match (known, &request.repository) {
+            (Some((mut project, folder)), Some(repository)) => {
+                drop(reader);
+                self.follow(&mut project, &folder);
+                described(&self.read()?, project, folder, repository)
+            }
+            (Some((project, folder)), None) => Ok(build!(Located { project: Some(project), path: Some(folder.path) })),
+            (None, Some(repository)) if self.may_register(&request) => {
+                drop(reader);
+                self.register(&request, repository)
+            }
+            (None, Some(repository)) => Ok(build!(Located { same_remote: same_remote(&reader, repository, "")? })),
+            (None, None) => Ok(Located::default()),
+        }
+    }
+
+    /// On a server, a project is the whole team's, and so is never made behind its user's back.
+    fn may_register(&self, request: &Locate) -> bool {
+        let is_unasked = self.identity.token.is_some() && matches!(self.surface, Surface::Hook | Surface::Mcp);
+        !request.look_only && !is_unasked && self.identity.role() >= Role::Writer && self.identity.projects().is_none()
+    }
+
+    /// Notes a repository's new path, remote or marker. If the store is busy, the next look does it.
+    fn follow(&self, project: &mut Project, folder: &Folder) {
+        let stored =
+            build!(Folder { path: folder.path.clone(), remote: folder.remote.clone(), marker: folder.marker.clone() });
+        if stored.marker.is_none() || project.folders.contains(&stored) || check_folder(folder).is_err() {
+            return;
+        }
+        let tie = || {
+            let writer = self.write_part(Durability::Full, Part::NewProjects)?;
+            writer.tie_folder(&stored, &project.id)?;
+            let followed = writer.project(&project.id)?;
+            writer.commit().map(|()| followed)
+        };
+        if let Ok(Some(followed)) = tie() {
+            *project = followed;
+        }
+    }
+
+    fn register(&self, request: &Locate, repository: &Folder) -> Result<Located> {
+        check_folder(repository)?;
+        let writer = self.write_part(Durability::Full, Part::NewProjects)?;
+        // Another process may have registered it while this one waited for the lock.
+        if let Some(project) = writer.project_of(repository)?.or(known_project(&writer, request)?.map(|known| known.0))
+        {
+            return Ok(build!(Located { project: Some(project), path: Some(repository.path.clone()) }));
+        }
+        let same_remote = same_remote(&writer, repository, "")?;
+        let folder_name = repository.path.rsplit(['/', '\\']).next().unwrap_or_default();
+        let folder_name = folder_name.strip_suffix(".git").unwrap_or(folder_name);
+        let name = free_name(&writer, text::clip(&text::one_line(folder_name), names::LONGEST).trim())?;
+        let mut folder = repository.clone();
+        folder.created_at = None;
+        let project = Some(self.add_project(&writer, name, None, vec![folder])?);
+        writer.commit()?;
+        Ok(build!(Located { project, path: Some(repository.path.clone()), created: true, unused: true, same_remote }))
+    }
+}
+
+/// The project of the nearest folder that has one, and that folder as it is now.
+fn known_project(reader: &Reader<'_>, request: &Locate) -> Result<Option<(Project, Folder)>> {
+    let plain = Folder::default();
+    for path in &request.paths {
+        let folder = request.repository.as_ref().unwrap_or(&plain).part_at(path);
+        if let Some(project) = reader.project_of(&folder)? {
+            return Ok(Some((project, folder)));
+        }
+    }
+    Ok(None)
+}
+
+fn described(reader: &Reader<'_>, project: Project, folder: Folder, repository: &Folder) -> Result<Located> {
+    // Captures do not count: a hook stores them before the user has had time to take up an offer.
+    let count = |load| reader.count_in_tier(&project.id, load, Timestamp::UNIX_EPOCH);
+    let unused = matches!(&project.folders[..], [only] if only.path == repository.path)
+        && project.key.is_none()
+        && count(Load::Always)? == 0
+        && count(Load::Index)? == 0;
+    let same_remote = if unused { same_remote(reader, repository, &project.id)? } else { None };
+    Ok(build!(Located { project: Some(project), path: Some(folder.path), unused, same_remote }))
+}
+
+/// The name of the oldest project with the repository's remote, unless that is `own`.
+fn same_remote(reader: &Reader<'_>, repository: &Folder, own: &str) -> Result<Option<String>> {
+    let oldest = repository.remote.as_deref().map(|remote| reader.project_with_remote(remote)).transpose()?.flatten();
+    Ok(oldest.filter(|project| project.id != own).map(|project| project.name))
+}
