@@ -22,6 +22,8 @@ requests! {
         pub session: Option<String>,
         /// Absent changes nothing.
         pub enabled: Option<bool>,
+        /// Whether to fill in `switched_off`.
+        pub list: bool,
     }
 
     /// A shell command that failed.
@@ -56,5 +58,8 @@ responses! {
         pub off_for_project: bool,
         /// Whether the session's switch does.
         pub off_for_session: bool,
+        /// On request, the id of each project and the handle of each session in which the caller has turned it off.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub switched_off: Vec<String>,
     }
 }

@@ -48,6 +48,8 @@ requests! {
         pub reopen_every: Option<u32>,
         /// Record nothing yet, and return `pending`, to be acknowledged once the text has been delivered.
         pub defer: bool,
+        /// What earlier answers left to acknowledge, oldest first, if that could not be done yet. It counts as delivered.
+        pub unacknowledged: Vec<Pending>,
         /// Citations whose files have changed or gone.
         pub outdated: Vec<Citation>,
     }
@@ -62,6 +64,10 @@ requests! {
         #[doc(hidden)]
         #[schemars(with = "Option<crate::Metadata>")]
         pub delivery: Option<Delivery>,
+        #[doc(hidden)]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schemars(skip)]
+        pub personal: Option<Box<Pending>>,
     }
 }
 

@@ -21,6 +21,8 @@ requests! {
         pub dry_run: bool,
         /// In a dry run, whether `scope` may be a project that does not exist yet.
         pub new_scope: bool,
+        /// In a dry run, records of earlier batches that bear on this one. They are taken first, and not counted.
+        pub earlier: Vec<ImportRecord>,
         /// How far transcripts have been read, once these records are in.
         pub bookmarks: Vec<Bookmark>,
         /// The `renamed` of the batch before, if it is from the same export.
@@ -104,6 +106,21 @@ responses! {
         /// The export's projects that have another name here, such as the namesake of another repository.
         #[serde(skip_serializing_if = "BTreeMap::is_empty")]
         pub renamed: BTreeMap<String, String>,
+        /// In a dry run, the records that would be new, since a later batch cannot see them.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub rehearsed: Vec<Rehearsed>,
+    }
+
+    /// A record that a dry run would store.
+    pub struct Rehearsed {
+        /// Its line.
+        pub line: u64,
+        /// Digests of which a repeat of it would share one.
+        pub keys: Vec<String>,
+        /// A digest of its name, if it has one.
+        pub name: Option<String>,
+        /// Whether it takes a place in a capped tier.
+        pub is_capped: bool,
     }
 
     /// The bookmarks that there are, of those asked for.

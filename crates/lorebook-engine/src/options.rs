@@ -1,6 +1,7 @@
 //! Where an engine keeps its files, and how it may behave.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,6 +10,8 @@ use lorebook_api::{Code, Error, Result};
 use lorebook_store::Patience;
 
 const DATABASE: &str = "LOREBOOK_DATABASE";
+/// In the home: the URL that `setup` was run with.
+const SAVED_DATABASE: &str = "database-url";
 
 /// Told a model's name, and the bytes fetched so far and in all.
 pub(crate) type OnDownload = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
@@ -63,7 +66,26 @@ impl Options {
         let variables =
             std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         let ours = variables.filter(|(name, _)| name.starts_with("LOREBOOK_") || name == "HF_ENDPOINT");
-        Ok(Self { variables: ours.collect(), ..Self::new(home) })
+        let options = Self { variables: ours.collect(), ..Self::new(home) };
+        let saved = options.home.join(SAVED_DATABASE);
+        if options.database_url().is_some() || !saved.exists() {
+            return Ok(options);
+        }
+        let url = std::fs::read_to_string(&saved).map_err(|cause| Error::file("read", &saved, cause))?;
+        Ok(options.with_database(url.trim()))
+    }
+
+    /// Makes the PostgreSQL database the home's, for processes that do not have this one's environment.
+    #[doc(hidden)]
+    pub fn save_database(&self) -> Result<()> {
+        let Some(url) = self.database_url() else { return Ok(()) };
+        self.create_home()?;
+        let (path, mut file) = (self.home.join(SAVED_DATABASE), std::fs::OpenOptions::new());
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+        let written =
+            file.write(true).create(true).truncate(true).open(&path).and_then(|mut file| writeln!(file, "{url}"));
+        written.map_err(|cause| Error::file("write", &path, cause))
     }
 
     /// Acts as if an environment variable were set, such as `LOREBOOK_MODELS` or `LOREBOOK_CONTEXT_BUDGET`.

@@ -15,7 +15,6 @@ use crate::dates::{self, DayOrder};
 use crate::loader::Loader;
 use crate::records::{CONTENT_KEYS, add_written};
 use crate::source::unknown_format;
-use crate::text::read_as_western;
 use rows::{Rows, cells};
 
 const SEPARATORS: [char; 4] = [',', '\t', ';', '|'];
@@ -68,9 +67,6 @@ pub fn read(loader: &mut Loader<'_>, source: impl BufRead, tabs_only: bool) -> R
     }
     if is_empty {
         loader.warn(format!("{} has a header and no rows.", loader.file_name()));
-    }
-    if rows.is_western {
-        loader.warn(read_as_western(loader.file_name()));
     }
     Ok(())
 }

@@ -58,7 +58,8 @@ pub fn each_record(source: impl BufRead, visit: &mut dyn FnMut(Parsed) -> Result
     while let Some(first) = scanner.skip_gap(true)? {
         match first {
             b'[' => scanner.list(visit)?,
-            _ => scanner.record(first == b'{', visit)?,
+            b'{' if !scanner.has_own_text() => scanner.record(true, visit)?,
+            _ => scanner.record(false, visit)?,
         }
     }
     Ok(())
@@ -101,7 +102,10 @@ impl<R: BufRead> Scanner<R> {
         (self.record, self.is_too_large) = (Vec::new(), false);
         while let Some(byte) = self.skip_gap(false)? {
             let is_at_top = may_wrap && depth == 1 && self.record.ends_with(b"\":");
-            may_wrap &= !(is_at_top && !is_wrapper && self.is_after_key(&TEXTS));
+            if is_at_top && self.is_after_key(&TEXTS) {
+                self.record.drain(1..self.record.iter().skip(1).position(|&byte| byte != b',').unwrap_or(0) + 1);
+                (may_wrap, is_wrapper) = (false, false);
+            }
             match byte {
                 b'[' if is_at_top && self.is_after_key(&LISTS) => {
                     self.list(visit)?;
@@ -130,6 +134,13 @@ impl<R: BufRead> Scanner<R> {
         }
         let record = if self.is_too_large { Err(too_large()) } else { parse(&std::mem::take(&mut self.record)) };
         if is_wrapper { Ok(()) } else { visit(Parsed { line, record }) }
+    }
+
+    /// Whether the object ahead is small, and has its text after a list that would make it look like a wrapper.
+    fn has_own_text(&mut self) -> bool {
+        let ahead = self.source.fill_buf().unwrap_or_default();
+        let object = serde_json::Deserializer::from_slice(ahead).into_iter::<Value>().next().and_then(Result::ok);
+        object.is_some_and(|object| TEXTS.iter().any(|key| object[key].is_string()))
     }
 
     fn is_after_key(&self, keys: &[&str]) -> bool {

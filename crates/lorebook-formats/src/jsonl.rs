@@ -1,18 +1,18 @@
 //! JSON Lines, the native format.
 
-use std::io::{Read, Write};
+use std::io::{BufRead, Write};
 
 use lorebook_api::{Api, Export, Result};
 use serde_json::Value;
 
 use crate::json::{self, Parsed};
-use crate::text::{LARGEST_RECORD, Lines, decoded, io_failure, too_large};
+use crate::text::{LARGEST_RECORD, Lines, io_failure, too_large};
 
 /// Comments, and the fence around lines that were pasted from a chat.
 pub(crate) const NOT_DATA: [&str; 3] = ["#", "//", "```"];
 
-pub fn read(source: impl Read) -> impl Iterator<Item = Result<Parsed>> {
-    Lines::new(decoded(source), LARGEST_RECORD).filter_map(|line| match line {
+pub fn read(text: impl BufRead) -> impl Iterator<Item = Result<Parsed>> {
+    Lines::new(text, LARGEST_RECORD).filter_map(|line| match line {
         Ok((line, bytes)) => Some(Ok(Parsed { line, record: parse_line(bytes.as_deref())? })),
         Err(cause) => Some(Err(io_failure("read", &cause))),
     })

@@ -11,17 +11,21 @@ mod loader;
 pub mod markdown;
 mod programs;
 mod records;
+mod rehearsal;
 mod routing;
 mod source;
 mod text;
 mod transcript;
 
+use std::path::PathBuf;
+
 use lorebook_api::{Api, Imported, Load, Result};
+use lorebook_workspace::policy::Policy;
 
 pub use dates::DayOrder;
 pub use json::Parsed;
 pub use source::Sources;
-pub use text::decoded;
+pub use text::{Encoding, decoded, not_utf8};
 
 lorebook_core::word_enum! {
     /// A format that can be imported.
@@ -58,6 +62,8 @@ pub struct Options {
     pub here: Option<String>,
     /// Without one, each file's format is found from its name and its start.
     pub format: Option<Format>,
+    /// For files without a byte-order mark, instead of UTF-8.
+    pub encoding: Option<Encoding>,
     /// The tier for every note, whatever its file says.
     pub load: Option<Load>,
     /// Whether notes that were imported before move to `load` too.
@@ -66,6 +72,9 @@ pub struct Options {
     pub private: bool,
     pub dates: Option<DayOrder>,
     pub dry_run: bool,
+    /// Where and when nothing may be captured, and the home that it was read from.
+    pub policy: Policy,
+    pub home: PathBuf,
 }
 
 /// The result of an import.

@@ -11,6 +11,7 @@ use lorebook_core::native::{Header, repeat_key};
 use lorebook_core::outline::Outline;
 use serde_json::Value;
 
+use crate::rehearsal::Rehearsal;
 use crate::routing::Routes;
 use crate::{Format, Options, Report};
 
@@ -42,6 +43,7 @@ pub struct Loader<'a> {
     places: Vec<(FileName, u64)>,
     file: FileName,
     repeats: HashMap<u128, u32>,
+    rehearsal: Rehearsal,
 }
 
 impl<'a> Loader<'a> {
@@ -62,6 +64,7 @@ impl<'a> Loader<'a> {
             places: Vec::new(),
             file: None,
             repeats: HashMap::new(),
+            rehearsal: Rehearsal::default(),
         }
     }
 
@@ -175,7 +178,8 @@ impl<'a> Loader<'a> {
         if std::mem::replace(&mut self.has_sent, true) {
             std::thread::sleep(PAUSE);
         }
-        let mut outcome = self.api.import(request)?;
+        let mut outcome =
+            if request.dry_run { self.rehearsal.send(self.api, request) } else { self.api.import(request) }?;
         let places = std::mem::take(&mut self.places);
         for refusal in std::mem::take(&mut outcome.refused) {
             let (file, line) = places.get(refusal.line as usize).cloned().unwrap_or_default();

@@ -19,7 +19,7 @@ use crate::Format;
 use crate::loader::Loader;
 use crate::records::{add_written, tidy, tier_for};
 use crate::source::Source;
-use crate::text::{LARGEST_RECORD, io_failure, read_as_western, too_large, typed_text};
+use crate::text::{LARGEST_RECORD, io_failure, not_utf8, too_large};
 use note::Note;
 
 const INSTRUCTION_FILES: [&str; 5] = ["claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md"];
@@ -35,11 +35,7 @@ pub(crate) fn format_of(source: &Source) -> Format {
 }
 
 pub(crate) fn read(loader: &mut Loader<'_>, source: &Source, file: impl Read, format: Format) -> Result<()> {
-    let (text, is_western) = text_of(file)?;
-    if is_western {
-        loader.warn(read_as_western(loader.file_name()));
-    }
-    let mut note = Note::parse(&text);
+    let mut note = Note::parse(&text_of(file)?);
     let file = key_of(&source.path);
     // An exported memory may well be named `agents` or `memory`.
     if let Some(base) = note.base() {
@@ -51,9 +47,10 @@ pub(crate) fn read(loader: &mut Loader<'_>, source: &Source, file: impl Read, fo
     let mut scope = loader.default_scope().map(str::to_owned);
     let mut is_list = format == Format::Instructions;
     if format == Format::ClaudeMemory {
-        let Some(own) = claude_memory::scope(loader, source)? else { return Ok(()) };
-        (scope, is_list) = (Some(own), source.file_name() == claude_memory::INDEX);
         claude_memory::translate(&mut note, source);
+        let session = note.fields.get("session").and_then(|session| session.as_str());
+        let Some(own) = claude_memory::scope(loader, source, session)? else { return Ok(()) };
+        (scope, is_list) = (Some(own), source.file_name() == claude_memory::INDEX);
     }
     if text::is_blank(&note.body) && !note.fields.contains_key("title") {
         loader.warn(format!("{} has no text.", loader.file_name()));
@@ -90,12 +87,12 @@ fn read_list(loader: &mut Loader<'_>, scope: Option<&str>, source: &Source, note
     })
 }
 
-/// A whole file with `\n` as its line break, and whether it had to be read as Windows-1252.
-fn text_of(file: impl Read) -> Result<(String, bool)> {
+/// A whole file with `\n` as its line break.
+fn text_of(file: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
     file.take(LARGEST_RECORD as u64 + 1).read_to_end(&mut bytes).map_err(|cause| io_failure("read", &cause))?;
     if bytes.len() > LARGEST_RECORD {
         return Err(too_large());
     }
-    typed_text(bytes).map(|(text, is_western)| (text.replace("\r\n", "\n").replace('\r', "\n"), is_western))
+    Ok(String::from_utf8(bytes).map_err(|_| not_utf8())?.replace("\r\n", "\n").replace('\r', "\n"))
 }

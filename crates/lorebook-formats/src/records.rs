@@ -74,13 +74,16 @@ impl<'l, 'a> Records<'l, 'a> {
     fn format_of(&self, record: &Value) -> Option<Format> {
         let has = |key: &str| record.as_object().is_some_and(|fields| fields.keys().any(|own| plain_key(own) == key));
         let kind = record["type"].as_str().unwrap_or_default();
+        if self.loader.options.format.is_none() && is_talk(record) {
+            return None;
+        }
         let shaped = if has("content") || is_typed(record) {
             self.container
         } else if has("mapping") {
             Format::ChatGpt
         } else if has("chat_messages") || has("conversations_memory") || has("project_memories") {
             Format::ClaudeAi
-        } else if record["memory"].is_string() {
+        } else if mem0::is_item(record) {
             Format::Mem0
         } else if ["entity", "relation"].contains(&kind) || has("entitytype") || has("relationtype") {
             Format::McpMemory
@@ -159,6 +162,14 @@ fn is_typed(record: &Value) -> bool {
     Line::TYPES.iter().any(|kind| record["type"] == *kind)
 }
 
+/// A line of Codex's `history.jsonl` or of a Gemini session. Neither says which project it is from.
+fn is_talk(record: &Value) -> bool {
+    let has = |keys: &[&str]| keys.iter().all(|key| record.get(key).is_some());
+    let is_message = matches!(record["type"].as_str(), Some("user" | "gemini" | "info" | "error" | "warning"));
+    let is_logged = has(&["session_id", "ts", "text"]) || is_message && has(&["id", "timestamp"]);
+    is_logged && !has(&["kind"]) || has(&["sessionId", "projectHash"])
+}
+
 fn with_content_key(mut record: Value) -> Value {
     if let Some(fields) = record.as_object_mut() {
         let own = CONTENT_KEYS.iter().find_map(|known| fields.keys().find(|key| plain_key(key) == *known)).cloned();
@@ -173,6 +184,10 @@ fn stranger(record: &Value) -> Error {
     let hint = "Give each record a \"content\" key.";
     match record["type"].as_str() {
         _ if !record.is_object() => Error::invalid("The record is not a JSON object.", hint),
+        _ if is_talk(record) => Error::invalid(
+            "The record is from an agent's log of a conversation, and would be taken for a lasting fact.",
+            "Import the agent's transcripts instead. `--format jsonl` takes the lines as facts all the same.",
+        ),
         Some(kind) if kind != "memory" => Error::invalid(format!("Unknown record type {:?}.", clip(kind, 40)), hint),
         _ => Error::new(Code::MemoryEmpty, "The record has no content.", hint),
     }

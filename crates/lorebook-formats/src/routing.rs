@@ -1,11 +1,14 @@
 //! Which project a source belongs to, when it names a folder or a project of its own.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::RangeInclusive;
 use std::path::Path;
 
-use lorebook_api::{Api, Code, CreateProject, Folder, GetStatus, Locate, Project, Result, build};
+use lorebook_api::{Api, Code, CreateProject, Folder, GetStatus, Locate, Project, Result, Timestamp, build};
+use lorebook_core::context::handle_of;
 use lorebook_core::text::{clip, count_of, one_line};
 use lorebook_workspace::Workspace;
+use lorebook_workspace::policy::{Place, is_unrecorded};
 
 use crate::loader::Loader;
 
@@ -30,9 +33,17 @@ pub struct Routes {
     pub reached: HashSet<String>,
     /// Folders whose sessions or notes were left out.
     homeless: BTreeSet<String>,
+    places: HashMap<String, Place>,
+    /// By folder and session.
+    off_periods: HashMap<(String, Option<String>), Vec<RangeInclusive<Timestamp>>>,
 }
 
 impl Routes {
+    fn place(&mut self, folder: &str) -> &Place {
+        let of = || if Path::new(folder).is_absolute() { Place::of(folder.as_ref()) } else { Place::default() };
+        self.places.entry(folder.to_owned()).or_insert_with(of)
+    }
+
     pub fn leave_out(&mut self, folder: &str) {
         self.homeless.insert(one_line(&clip(folder, 200)));
     }
@@ -57,6 +68,32 @@ impl Routes {
 }
 
 impl Loader<'_> {
+    /// Whether something that happened in `folder` must be left out. Without a time, it may be from any.
+    pub fn was_off(&mut self, folder: &str, session: Option<&str>, at: Option<Timestamp>) -> bool {
+        let (options, key) = (self.options, (folder.to_owned(), session.map(str::to_owned)));
+        if !self.routes.off_periods.contains_key(&key) {
+            let handle = session.map(handle_of);
+            let periods = if handle.as_ref().is_some_and(|handle| is_unrecorded(&options.home, handle)) {
+                vec![Timestamp::MIN..=Timestamp::MAX]
+            } else {
+                let place = self.routes.place(folder).clone().in_project(options.chosen.as_deref());
+                options.policy.off_periods(&place.in_session(handle), Some(folder.as_ref()))
+            };
+            self.routes.off_periods.insert(key.clone(), periods);
+        }
+        let was_off = self.routes.off_periods[&key].iter().any(|period| at.is_none_or(|at| period.contains(&at)));
+        if was_off {
+            self.warn("What happened while Lorebook or capture was off has been left out.".to_owned());
+        }
+        was_off
+    }
+
+    /// Whether two folders' memory goes to the same teams, or to none.
+    pub fn are_linked_alike(&mut self, one: &str, other: &str) -> bool {
+        let policy = &self.options.policy;
+        one == other || policy.projects_at(self.routes.place(one)) == policy.projects_at(self.routes.place(other))
+    }
+
     /// The scope for what happened in `folder`. It is the one that a hook would use there, if there is one.
     pub fn scope_of_folder(&mut self, folder: &str, otherwise: Otherwise) -> Result<Option<String>> {
         if let Some(chosen) = &self.options.chosen {
@@ -111,7 +148,8 @@ fn project_of(api: &dyn Api, folder: &Path, registers_gone: bool, dry_run: bool)
         request.repository = gone.first().map(|path| build!(Folder { path: path.clone() }));
     }
     request.paths.splice(..0, gone);
-    let unregistered = request.repository.take_if(|_| dry_run).map(|Folder { path, .. }| {
+    request.look_only = dry_run;
+    let unregistered = request.repository.clone().filter(|_| dry_run).map(|Folder { path, .. }| {
         let name = path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
         build!(Project { id: path.clone(), name })
     });

@@ -10,7 +10,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use lorebook_api::{Code, Error, Result};
+use lorebook_api::{Code, Error, Result, Timestamp};
+use lorebook_core::text::count_of;
 
 use crate::loader::Loader;
 use crate::records::Records;
@@ -25,6 +26,7 @@ pub(crate) fn unknown_format(problem: &str) -> Error {
 }
 
 /// What an import will read.
+#[derive(Default)]
 pub struct Sources {
     files: Vec<Source>,
     /// Whether it is one file, which the user named. Then what is wrong with that file is wrong with the import.
@@ -32,6 +34,8 @@ pub struct Sources {
     /// Folders and files that could not be listed.
     unlisted: Vec<(PathBuf, Error)>,
     skipped: usize,
+    /// How many files and folders git ignores.
+    ignored: usize,
 }
 
 /// A file, standard input, or a file in an archive.
@@ -56,6 +60,11 @@ impl Source {
         self.stamp.map_or(0, |(size, _)| size)
     }
 
+    /// When the file was made, if its disk says.
+    pub fn created_at(&self) -> Option<Timestamp> {
+        self.path.metadata().ok()?.created().ok()?.try_into().ok()
+    }
+
     /// In lower case, without the ending that a compressor added.
     pub fn file_name(&self) -> String {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -70,9 +79,18 @@ impl Source {
 impl Sources {
     /// The files at `paths` and under them, with transcripts newest first. `-` is standard input.
     pub fn at(paths: &[PathBuf]) -> Result<Self> {
-        let mut sources = Self { files: Vec::new(), is_single: false, unlisted: Vec::new(), skipped: 0 };
+        Self::gather(paths, true)
+    }
+
+    /// As [`Self::at`], for the agents' own folders, which people keep in git with their history ignored.
+    pub fn of_agents(paths: &[PathBuf]) -> Result<Self> {
+        Self::gather(paths, false)
+    }
+
+    fn gather(paths: &[PathBuf], obeys_git: bool) -> Result<Self> {
+        let mut sources = Self::default();
         for path in paths {
-            match sources.add(path) {
+            match sources.add(path, obeys_git) {
                 Err(error) if paths.len() > 1 => sources.unlisted.push((path.clone(), error)),
                 added => added?,
             }
@@ -94,7 +112,11 @@ impl Sources {
             loader.start_file(Some(&path.to_string_lossy()))?;
             loader.refuse(0, error.clone());
         }
-        loader.report.files_skipped += self.skipped;
+        loader.report.files_skipped += self.skipped + self.ignored;
+        if self.ignored > 0 {
+            let ignored = count_of(self.ignored, "file or folder", "files or folders");
+            loader.warn(format!("Passed over {ignored} that git ignores. To import one, name it."));
+        }
         let mut done = 0;
         for source in &self.files {
             let position = Cell::new(done);
@@ -106,7 +128,7 @@ impl Sources {
             progress(done);
         }
         let report = &loader.report;
-        if report.files_read + report.files_unchanged == 0 && report.outcome.refused.is_empty() {
+        if report.files_read + report.files_unchanged + self.ignored == 0 && report.outcome.refused.is_empty() {
             return Err(unknown_format("No file there is in a format that can be imported."));
         }
         Ok(())
@@ -138,7 +160,7 @@ fn read_file(loader: &mut Loader<'_>, source: &Source, advance: &dyn Fn(u64)) ->
         Ok(unpack::Counted { file, advance })
     };
     if let Some(place) = resumed.take()
-        && transcript::resume(loader, source, decoded(Opened::new(open()?)?), place)?
+        && transcript::resume(loader, source, decoded(Opened::new(open()?)?, loader.options.encoding), place)?
     {
         loader.report.files_read += 1;
         return Ok(());
@@ -153,22 +175,23 @@ fn read_file(loader: &mut Loader<'_>, source: &Source, advance: &dyn Fn(u64)) ->
 /// `nesting` counts the archives that it is in.
 fn read_stream(loader: &mut Loader<'_>, source: &Source, stream: &mut dyn Read, nesting: usize) -> Result<()> {
     let mut opened = Opened::new(stream)?;
-    let (format, container) = detect::of(source, opened.start(), loader.options.format)?;
+    let (format, container) = detect::of(source, opened.start(), loader.options)?;
+    let encoding = loader.options.encoding;
     match container {
         Container::Zip => return read_archive(loader, source, unpack::spooled(&mut opened)?, nesting + 1),
         Container::Sqlite if source.stamp.is_some() => programs::claude_mem::read(loader, &source.path)?,
         Container::Sqlite => programs::claude_mem::read(loader, unpack::spooled(&mut opened)?.path())?,
-        Container::Transcript => transcript::read(loader, source, decoded(opened), format)?,
-        Container::Table => csv::read(loader, decoded(opened), loader.options.format == Some(Format::Tsv))?,
-        Container::Markdown => markdown::read(loader, source, decoded(opened), format)?,
+        Container::Transcript => transcript::read(loader, source, decoded(opened, encoding), format)?,
+        Container::Table => csv::read(loader, decoded(opened, encoding), loader.options.format == Some(Format::Tsv))?,
+        Container::Markdown => markdown::read(loader, source, decoded(opened, encoding), format)?,
         Container::Lines => {
             let mut records = Records::new(loader, Format::Jsonl);
-            jsonl::read(opened).try_for_each(|parsed| records.take(parsed?))?;
+            jsonl::read(decoded(opened, encoding)).try_for_each(|parsed| records.take(parsed?))?;
             records.finish()?;
         }
         Container::Document => {
             let mut records = Records::new(loader, Format::Json);
-            json::each_record(decoded(opened), &mut |parsed| records.take(parsed))?;
+            json::each_record(decoded(opened, encoding), &mut |parsed| records.take(parsed))?;
             records.finish()?;
         }
     }

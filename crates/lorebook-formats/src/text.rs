@@ -19,24 +19,21 @@ pub fn io_failure(verb: &str, cause: &io::Error) -> Error {
 }
 
 pub fn not_utf8() -> Error {
-    Error::invalid("The text is not valid UTF-8.", "Save the file as UTF-8.")
+    let hint = "Save it as UTF-8, or name its encoding, as in `--encoding windows-1252`.";
+    Error::invalid("The text is not valid UTF-8.", hint)
 }
 
-/// Text from a spreadsheet or an editor, and whether it had to be read as Windows-1252.
-///
-/// Western text has its accents among plain letters. Other code pages do not, and cannot be told from one another.
-pub fn typed_text(bytes: Vec<u8>) -> Result<(String, bool)> {
-    String::from_utf8(bytes).map(|text| (text, false)).or_else(|invalid| {
-        let is_damaged_utf8 = invalid.as_bytes().utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
-        if is_damaged_utf8 || invalid.as_bytes().split(u8::is_ascii).any(|run| run.len() > 2) {
-            return Err(not_utf8());
-        }
-        Ok((encoding_rs::WINDOWS_1252.decode_without_bom_handling(invalid.as_bytes()).0.into_owned(), true))
-    })
-}
+/// An encoding that the user has named.
+#[derive(Debug, Clone, Copy)]
+pub struct Encoding(&'static encoding_rs::Encoding);
 
-pub fn read_as_western(file: &str) -> String {
-    format!("{file} is not UTF-8, and was read as Windows-1252. If its accents look wrong, undo and save it as UTF-8.")
+impl std::str::FromStr for Encoding {
+    type Err = &'static str;
+
+    fn from_str(label: &str) -> Result<Self, Self::Err> {
+        let encoding = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
+        encoding.map(Self).ok_or("name one such as windows-1252, windows-1250, shift_jis or utf-16le")
+    }
 }
 
 /// Joins accents to their letters, which macOS keeps apart.
@@ -46,9 +43,11 @@ pub fn compose(text: &mut String) {
     }
 }
 
-/// `source` as UTF-8 without a byte-order mark. UTF-16 is recognised by its mark; invalid UTF-8 is passed on as it is.
-pub fn decoded<R: Read>(source: R) -> impl BufRead {
-    BufReader::with_capacity(1 << 16, DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source))
+/// `source` as UTF-8. A byte-order mark decides, and else `encoding`. Invalid UTF-8 is passed on, to be refused.
+pub fn decoded<R: Read>(source: R, encoding: Option<Encoding>) -> impl BufRead {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.encoding(encoding.map(|Encoding(named)| named).filter(|named| *named != encoding_rs::UTF_8));
+    BufReader::with_capacity(1 << 16, decoder.bom_override(true).utf8_passthru(true).strip_bom(true).build(source))
 }
 
 /// The lines of a file, ended by LF, CRLF or CR, each with its number. One over the limit is skipped, and is `None`.
@@ -107,12 +106,5 @@ mod tests {
         let lines: Vec<_> = Lines::new(source, 4).map(Result::unwrap).collect();
         let text = |text: &str| Some(text.as_bytes().to_vec());
         assert_eq!(lines, [(1, text("a")), (2, text("b")), (3, None), (4, text("")), (5, text("c"))]);
-    }
-
-    #[test]
-    fn only_western_text_is_guessed() {
-        assert_eq!(typed_text(b"Gr\xf6\xdfe \x93x\x94".to_vec()), Ok(("Größe “x”".to_owned(), true)));
-        assert!(typed_text(b"\xcf\xf0\xe8\xe2\xe5\xf2".to_vec()).is_err());
-        assert!(typed_text(b"caf\xc3\xa9 cut \xc3".to_vec()).is_err());
     }
 }

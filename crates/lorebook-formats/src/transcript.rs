@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::BufRead;
 use std::time::SystemTime;
 
-use lorebook_api::{Bookmark, Code, GetBookmarks, Result, SwitchCapture, build};
+use lorebook_api::{Bookmark, Code, GetBookmarks, Result, SwitchCapture, Timestamp, build};
 use lorebook_core::capture::{Draft, Effect, Happening, Trail};
 use lorebook_core::corrections::CORRECTS;
 use lorebook_core::digest;
@@ -98,14 +98,29 @@ struct Transcript<'l, 'a> {
     switches: HashMap<(String, String), bool>,
     /// Whether anything was left out that a later run might take.
     has_gaps: bool,
+    is_turn_off: bool,
+    created_at: Option<Timestamp>,
 }
 
 impl<'l, 'a> Transcript<'l, 'a> {
     fn new(loader: &'l mut Loader<'a>, source: &'l Source, format: Format, last_prompt: Option<Turn>) -> Self {
         let Turn { memories, position, trail, started_in, .. } = last_prompt.clone().unwrap_or_default();
         let reader = Reader::new(if format == Format::Codex { Host::Codex } else { Host::ClaudeCode }, position);
-        let switches = HashMap::new();
-        Self { loader, source, format, reader, trail, memories, last_prompt, started_in, switches, has_gaps: false }
+        let (switches, created_at) = (HashMap::new(), source.created_at());
+        Self {
+            loader,
+            source,
+            format,
+            reader,
+            trail,
+            memories,
+            last_prompt,
+            started_in,
+            switches,
+            has_gaps: false,
+            is_turn_off: false,
+            created_at,
+        }
     }
 
     fn read(mut self, lines: Lines<impl BufRead>) -> Result<()> {
@@ -148,7 +163,15 @@ impl<'l, 'a> Transcript<'l, 'a> {
     }
 
     fn take_event(&mut self, line: u64, Heard { session, folder, mut event }: Heard) -> Result<()> {
-        let Some(scope) = self.destination(&session, &folder)? else {
+        // A file that was made later than it says may have been written at either time.
+        let times = [event.at, self.created_at.max(event.at)];
+        let folders = [Some(&folder), self.started_in.as_ref()];
+        let cases = folders.into_iter().flatten().flat_map(|folder| times.map(|at| (folder, at)));
+        // The rest of a turn may repeat what its start said.
+        self.is_turn_off &= !matches!(event.happening, Happening::Prompt { .. });
+        self.is_turn_off |= cases.into_iter().any(|(folder, at)| self.loader.was_off(folder, Some(&session), at));
+        let scope = if self.is_turn_off { None } else { self.destination(&session, &folder)? };
+        let Some(scope) = scope else {
             self.has_gaps = true;
             return Ok(());
         };
@@ -171,7 +194,8 @@ impl<'l, 'a> Transcript<'l, 'a> {
     /// The scope for an event, unless it has none or the user turned capture off there.
     fn destination(&mut self, session: &str, folder: &str) -> Result<Option<String>> {
         let otherwise = if self.source.is_named() { Otherwise::Here } else { Otherwise::Register };
-        let Some(scope) = self.loader.scope_of_folder(self.started_in.as_deref().unwrap_or(folder), otherwise)? else {
+        let started_in = self.started_in.as_deref().filter(|first| self.loader.are_linked_alike(first, folder));
+        let Some(scope) = self.loader.scope_of_folder(started_in.unwrap_or(folder), otherwise)? else {
             self.loader.routes.leave_out(folder);
             return Ok(None);
         };

@@ -39,17 +39,24 @@ pub trait Workspace: Send + Sync {
     fn outdated(&self, scope: &str) -> Result<Vec<Citation>>;
 }
 
+/// What a tool call works with.
+pub type Access = (Arc<dyn Api>, Arc<dyn Workspace>);
+
 /// Lorebook's tools, for one caller.
 #[derive(Clone)]
 pub struct Server {
-    api: Arc<dyn Api>,
-    workspace: Arc<dyn Workspace>,
+    open: Arc<dyn Fn() -> Result<Access> + Send + Sync>,
     confined: Option<Confined>,
 }
 
 impl Server {
     pub fn new(api: Arc<dyn Api>, workspace: Arc<dyn Workspace>) -> Self {
-        Self { api, workspace, confined: None }
+        Self::opening(move || Ok((api.clone(), workspace.clone())))
+    }
+
+    /// `open` runs before each call, and its error is that call's refusal.
+    pub fn opening(open: impl Fn() -> Result<Access> + Send + Sync + 'static) -> Self {
+        Self { open: Arc::new(open), confined: None }
     }
 
     pub(crate) fn confined(self, confined: Option<Confined>) -> Self {
@@ -103,16 +110,17 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Self { api, workspace, confined } = self.clone();
+        let Self { open, confined } = self.clone();
         let (name, mut arguments) = (request.name, request.arguments.unwrap_or_default());
         if let Some(confined) = confined {
-            return answer(move || confined.call(&*api, &name, arguments)).await;
+            return answer(move || confined.call(&*open().map_err(render::refusal)?.0, &name, arguments)).await;
         }
         let tool: Tool =
             name.parse().map_err(|error: Error| ErrorData::invalid_params(format!("{error} {}", error.hint), None))?;
         // Codex names its session on every call. Other hosts leave it to the model to pass the handle.
         let host_session = context.meta.get("sessionId").and_then(|id| id.as_str()).map(str::to_owned);
         answer(move || {
+            let (api, workspace) = open().map_err(render::refusal)?;
             let caller = Caller::find(&*api, &*workspace, &mut arguments, host_session);
             caller.and_then(|caller| caller.call(tool, arguments)).map_err(render::refusal)
         })

@@ -18,9 +18,10 @@ impl Reader<'_> {
         Ok(self.count(sql, params![subject])? > 0)
     }
 
-    /// For how many projects and sessions the user has turned capture off.
-    pub fn count_capture_off(&self) -> Result<usize> {
-        self.count("SELECT count(*) FROM capture_off WHERE org = ?1 AND owner = ?2", params![])
+    /// The projects and sessions for which the user has turned capture off.
+    pub fn capture_off(&self) -> Result<Vec<String>> {
+        let sql = "SELECT subject FROM capture_off WHERE org = ?1 AND owner = ?2 ORDER BY subject";
+        self.all(sql, params![], |row| row.take())
     }
 
     /// The newest live errors that have a fix and whose metadata mentions `program`.

@@ -60,7 +60,7 @@ impl Repository {
     }
 
     pub(crate) fn created_at(&self) -> Option<Timestamp> {
-        self.git_folder.metadata().ok()?.created().ok()?.try_into().ok()
+        crate::created_at(&self.git_folder)
     }
 
     /// Any folder can point at any git folder, and must not get that repository's id by it.
@@ -74,6 +74,14 @@ impl Repository {
         let mut urls = settings(&self.git_folder, "[remote ", "url");
         urls.sort_by_key(|(section, _)| !section.contains("\"origin\""));
         urls.iter().filter_map(|(_, url)| remote_identity(url)).collect()
+    }
+
+    /// The folders on this disk that it has as remotes.
+    pub(crate) fn local_sources(&self) -> Vec<PathBuf> {
+        let urls = settings(&self.git_folder, "[remote ", "url");
+        urls.iter()
+            .filter_map(|(_, url)| self.main.join(url.trim_start_matches("file://")).canonicalize().ok())
+            .collect()
     }
 }
 

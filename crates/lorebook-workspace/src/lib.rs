@@ -5,10 +5,11 @@ mod citations;
 mod git;
 mod marker;
 mod offers;
+pub mod policy;
 
 use std::path::{Path, PathBuf};
 
-use lorebook_api::{Api, Citation, Citations, Error, Folder, Locate, Located, Result, build};
+use lorebook_api::{Api, Citation, Citations, Error, Folder, Locate, Located, Result, Timestamp, build};
 
 pub use git::Repository;
 
@@ -133,6 +134,10 @@ impl Workspace {
         };
         self.repository.as_ref().and_then(moved).unwrap_or_else(|| folder.to_owned())
     }
+}
+
+fn created_at(path: &Path) -> Option<Timestamp> {
+    path.metadata().ok()?.created().ok()?.try_into().ok()
 }
 
 fn text_of(path: &Path) -> String {

@@ -3,17 +3,17 @@
 use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
-use lorebook_api::{Api, Citation, Code, Error, ListProjects, Located, Project, Result, Surface, build};
+use lorebook_api::{Api, Citation, Code, Error, Located, Project, Result, Surface};
 use lorebook_core::record::GLOBAL;
 use lorebook_core::time::{self, Period};
 use lorebook_engine::{Clock, Options};
 use lorebook_workspace::Workspace;
+use lorebook_workspace::policy::{Place, Policy};
 
 use crate::cli::Global;
-use crate::destination::Destination;
+use crate::destination::{ALLOW_HTTP, Destination, ORG, SERVER, USER, projects};
 use crate::hook::spool::Spool;
 use crate::output::{Output, progress};
-use crate::remote::{self, ORG, USER};
 
 pub struct App {
     pub flags: Global,
@@ -22,6 +22,7 @@ pub struct App {
     pub output: Output,
     opened: OnceCell<Arc<dyn Api>>,
     has_offered_link: Cell<bool>,
+    may_create_project: Cell<bool>,
 }
 
 impl App {
@@ -35,7 +36,8 @@ impl App {
         let mut options = Options::from_environment(flags.home.clone())?.on_download(progress::download());
         for (variable, flag) in [
             ("LOREBOOK_MODELS", &flags.models),
-            (remote::SERVER, &flags.server),
+            (SERVER, &flags.server),
+            (ALLOW_HTTP, &flags.allow_http.then(|| "1".to_owned())),
             (ORG, &flags.org),
             (USER, &flags.as_user),
         ] {
@@ -46,14 +48,34 @@ impl App {
         if let Some(url) = &flags.database {
             options = options.with_database(url);
             // A flag beats the environment.
-            options = options.with_variable(remote::SERVER, flags.server.as_deref().unwrap_or_default());
+            options = options.with_variable(SERVER, flags.server.as_deref().unwrap_or_default());
         }
         let (output, opened, has_offered_link) = (Output { json: flags.json }, OnceCell::new(), Cell::new(false));
-        Ok(Self { options, clock: clock()?, output, flags, opened, has_offered_link })
+        Ok(Self {
+            options,
+            clock: clock()?,
+            output,
+            flags,
+            opened,
+            has_offered_link,
+            may_create_project: Cell::new(false),
+        })
     }
 
-    pub fn destination(&self) -> Destination {
-        Destination::of(self.options.clone())
+    /// Where requests go, wherever the working folder is.
+    pub fn destination(&self) -> Result<Destination> {
+        let destination = Destination::of(self.options.clone());
+        match (self.flags.team, self.flags.local) {
+            (true, _) => destination.team(),
+            (_, true) => Ok(destination.own()),
+            _ => Ok(destination),
+        }
+    }
+
+    /// Where a command's requests go from the working folder.
+    pub fn destination_here(&self) -> Result<Destination> {
+        let Ok(folder) = std::env::current_dir() else { return self.destination() };
+        self.destination()?.standing_in(&folder)
     }
 
     /// Opened on first use, so that a command which needs no store makes none.
@@ -61,10 +83,32 @@ impl App {
         if let Some(api) = self.opened.get() {
             return Ok(&**api);
         }
-        let destination = self.destination();
-        let api = destination.connect(Surface::Cli, self.clock)?;
-        Spool::of(&destination).catch_up(self.clock);
+        let api = self.connect(&self.destination_here()?)?;
         Ok(&**self.opened.get_or_init(|| api))
+    }
+
+    pub fn connect(&self, destination: &Destination) -> Result<Arc<dyn Api>> {
+        let api = destination.connect(Surface::Cli, self.clock)?;
+        // A server that is out of reach must not stop a command that does not need it.
+        if destination.migrated_policy(self.clock).is_ok() {
+            Spool::catch_up_all(destination, self.clock);
+        }
+        Ok(api)
+    }
+
+    /// The working folder, and the project if one is named.
+    pub fn place(&self) -> Place {
+        let place = std::env::current_dir().map(|folder| Place::of(&folder)).unwrap_or_default();
+        place.in_project(self.flags.project.as_deref())
+    }
+
+    pub fn policy(&self) -> Result<Policy> {
+        Policy::read(self.options.home())
+    }
+
+    pub fn change_policy<T>(&self, change: impl FnOnce(&mut Policy) -> T) -> Result<T> {
+        self.options.create_home()?;
+        Policy::change(self.options.home(), change)
     }
 
     pub fn workspace(&self) -> Result<Workspace> {
@@ -84,7 +128,7 @@ impl App {
 
     /// The project around the working folder, which is registered if need be.
     pub fn project_here(&self) -> Result<Option<Project>> {
-        let located = self.workspace()?.locate(self.api()?)?;
+        let located = self.locate()?;
         if located.created || located.project.is_none() {
             self.offer_link(&located)?;
         }
@@ -96,12 +140,27 @@ impl App {
         if self.flags.global || self.flags.all || self.flags.project.is_some() {
             return Ok(());
         }
-        self.offer_link(&self.workspace()?.locate(self.api()?)?)
+        self.offer_link(&self.locate()?)
+    }
+
+    fn locate(&self) -> Result<Located> {
+        let (mut request, destination) = (self.workspace()?.whereabouts(), self.destination()?);
+        if self.flags.team {
+            return Destination::of(self.options.clone()).locate_on_server(request, self.clock);
+        }
+        request.look_only = destination.is_named_server() && !self.may_create_project.get();
+        self.api()?.locate(request)
+    }
+
+    /// As [`Self::one_scope`], for a command that saves. Only such a command makes a project on a named server.
+    pub fn scope_to_save_in(&self) -> Result<Option<String>> {
+        self.may_create_project.set(true);
+        self.one_scope()
     }
 
     fn offer_link(&self, located: &Located) -> Result<()> {
         if !self.has_offered_link.replace(true)
-            && let Some(offer) = Workspace::link_offer(self.api()?, located)
+            && let Some(offer) = self.destination()?.link_offer(self.api()?, &self.place(), located)
         {
             self.output.note(&offer);
         }
@@ -125,13 +184,9 @@ impl App {
     pub fn outdated(&self, scope: Option<&str>) -> Result<Vec<Citation>> {
         let (api, workspace) = (self.api()?, self.workspace()?);
         let mut outdated = workspace.outdated(api, scope)?;
-        let mut next_page = self.flags.all.then(String::new);
-        while next_page.is_some() {
-            let page = api.list_projects(build!(ListProjects { cursor: next_page }))?;
-            for project in page.projects.iter().filter(|project| !project.folders.is_empty()) {
-                outdated.extend(workspace.outdated(api, Some(&project.id))?);
-            }
-            next_page = page.next;
+        let projects = if self.flags.all { projects(api)? } else { Vec::new() };
+        for project in projects.iter().filter(|project| !project.folders.is_empty()) {
+            outdated.extend(workspace.outdated(api, Some(&project.id))?);
         }
         Ok(outdated)
     }

@@ -18,13 +18,21 @@ const PAUSE: Duration = Duration::from_secs(60);
 
 /// Starts `lorebook maintain` if a job is due, and does not wait for it. If that fails, a later hook tries again.
 pub fn start_child_if_due(api: &dyn Api, destination: &Destination) {
-    let options = &destination.options;
-    if destination.is_server() || !api.due_jobs(GetDueJobs::default()).is_ok_and(|due| !due.jobs.is_empty()) {
-        return;
+    if !destination.is_named_server() && api.due_jobs(GetDueJobs::default()).is_ok_and(|due| !due.jobs.is_empty()) {
+        start_child(destination);
     }
+}
+
+/// As any command does, the child first stores what hooks have spooled.
+pub fn start_child(destination: &Destination) {
+    let options = &destination.options;
     let Ok(launch) = options.create_home().and_then(|()| launch(options)) else { return };
     let mut child = Command::new(launch.program);
-    child.args(["maintain", "--due-only", "--seconds", &RUN_SECONDS.to_string()]).args(launch.options);
+    match destination.server_url().filter(|_| destination.is_named_server()) {
+        Some(url) => child.args(["whoami", "--server", &url]),
+        None => child.args(["maintain", "--due-only", "--seconds", &RUN_SECONDS.to_string()]),
+    };
+    child.args(launch.options);
     child.envs(options.database_url().map(|url| ("LOREBOOK_DATABASE", url)));
     // A host waits for a hook's pipes to close, and may end its whole process group.
     child.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).current_dir(options.home());
@@ -39,8 +47,8 @@ pub fn start_thread(jobs: Option<Arc<dyn Api>>, options: Options, clock: Clock) 
         loop {
             // The user may have logged in or out meanwhile.
             let destination = Destination::of(options.clone());
-            Spool::of(&destination).catch_up(clock);
-            if let Some(api) = jobs.as_ref().filter(|_| !destination.is_server()) {
+            Spool::catch_up_all(&destination, clock);
+            if let Some(api) = &jobs {
                 // A job's failure is kept for `lorebook activity`.
                 let _ = api.maintain(build!(Maintain { due_only: true, seconds: Some(RUN_SECONDS) }));
             }

@@ -51,6 +51,15 @@ pub struct Global {
     /// Use this server instead of the local store, with the token in LOREBOOK_TOKEN [env: LOREBOOK_SERVER]
     #[arg(long, global = true, value_name = "URL")]
     pub server: Option<String>,
+    /// After `login`, use the team's server for this command, such as to save a global memory for everyone
+    #[arg(long, global = true, conflicts_with = "local")]
+    pub team: bool,
+    /// After `login`, use this machine's store for this command
+    #[arg(long, global = true, conflicts_with = "server")]
+    pub local: bool,
+    /// Let the token go unencrypted to a server on another machine [env: LOREBOOK_ALLOW_HTTP]
+    #[arg(long, global = true)]
+    pub allow_http: bool,
     /// Act in this organisation of the store. On a server, the token decides [env: LOREBOOK_ORG]
     #[arg(long, global = true, value_name = "NAME")]
     pub org: Option<String>,
@@ -63,6 +72,9 @@ pub struct Global {
     /// Use this PostgreSQL database instead of the home's own [env: LOREBOOK_DATABASE]
     #[arg(long, global = true, value_name = "URL", value_parser = NonEmptyStringValueParser::new())]
     pub database: Option<String>,
+    /// The encoding of input that is not UTF-8 and has no byte-order mark, such as windows-1252
+    #[arg(long, global = true, value_name = "NAME")]
+    pub encoding: Option<lorebook_formats::Encoding>,
     /// The command line up to any `--`.
     #[arg(skip)]
     pub typed: Vec<OsString>,

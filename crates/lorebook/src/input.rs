@@ -21,14 +21,14 @@ pub fn open(path: &Path) -> Result<Box<dyn Read>> {
 }
 
 /// The whole text of [`open`]. Too much of it is refused with `code`.
-pub fn read(path: &Path, code: Code) -> Result<String> {
+fn read(path: &Path, code: Code, app: &App) -> Result<String> {
     let mut bytes = Vec::new();
-    let mut source = lorebook_formats::decoded(open(path)?).take(LARGEST_INPUT + 1);
+    let mut source = lorebook_formats::decoded(open(path)?, app.flags.encoding).take(LARGEST_INPUT + 1);
     source.read_to_end(&mut bytes).map_err(|cause| Error::file("read", path, cause))?;
     if bytes.len() as u64 > LARGEST_INPUT {
         return Err(Error::new(code, "The input is over 64 MiB.", "Split it into smaller parts."));
     }
-    String::from_utf8(bytes).map_err(|_| Error::invalid("The input is not valid UTF-8.", "Save it as UTF-8."))
+    String::from_utf8(bytes).map_err(|_| lorebook_formats::not_utf8())
 }
 
 /// A memory's text: the argument itself, or standard input for `-`.
@@ -42,7 +42,7 @@ pub fn text(argument: String, app: &App) -> Result<String> {
     if argument != "-" {
         return Ok(argument);
     }
-    Ok(read(Path::new("-"), Code::MemoryTooLong)?.replace("\r\n", "\n").trim_end_matches('\n').to_owned())
+    Ok(read(Path::new("-"), Code::MemoryTooLong, app)?.replace("\r\n", "\n").trim_end_matches('\n').to_owned())
 }
 
 /// A memory may start with a dash, as a list or "--force is forbidden" does, but is not one such word alone.
@@ -68,8 +68,8 @@ pub fn choose(question: &str, choices: &str) -> Option<char> {
 }
 
 /// The JSON in [`read`].
-pub fn json<T: serde::de::DeserializeOwned>(path: &Path, code: Code, hint: &str) -> Result<T> {
-    parse_json(&read(path, code)?, code, hint)
+pub fn json<T: serde::de::DeserializeOwned>(path: &Path, code: Code, hint: &str, app: &App) -> Result<T> {
+    parse_json(&read(path, code, app)?, code, hint)
 }
 
 pub fn parse_json<T: serde::de::DeserializeOwned>(json: &str, code: Code, hint: &str) -> Result<T> {

@@ -11,7 +11,6 @@ mod destination;
 mod hook;
 mod input;
 mod output;
-mod remote;
 mod several;
 mod wiring;
 
@@ -25,6 +24,12 @@ use lorebook_api::Error;
 use app::App;
 use cli::Cli;
 use output::Output;
+
+/// The store, and after `lorebook login` the server too, that the command line would use with `options`.
+#[doc(hidden)]
+pub fn connect(options: lorebook_engine::Options) -> lorebook_api::Result<std::sync::Arc<dyn lorebook_api::Api>> {
+    destination::Destination::of(options).connect(lorebook_api::Surface::Library, lorebook_engine::Clock::System)
+}
 
 /// As [`run`], inside another program, such as Python. `launcher` is the script that starts the command again.
 #[doc(hidden)]

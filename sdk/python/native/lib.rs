@@ -8,12 +8,12 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use lorebook_api::json::Operation;
 use lorebook_api::{Api, Client, Code, Error, Result};
-use lorebook_engine::{Engine, Options};
+use lorebook_engine::Options;
 use lorebook_server::mcp::Confined;
 use pyo3::prelude::*;
 
@@ -30,7 +30,7 @@ mod _native {
 
 /// An open store, or a server's client.
 #[pyclass(module = "lorebook._native")]
-struct Connection(Option<Box<dyn Api>>);
+struct Connection(Option<Arc<dyn Api>>);
 
 #[pymethods]
 impl Connection {
@@ -39,7 +39,8 @@ impl Connection {
         without_gil(py, || {
             let options = Options::from_environment(home)?.on_download(announce_downloads());
             let options = variables.iter().fold(options, |options, (name, value)| options.with_variable(name, value));
-            Ok(Self(Some(Box::new(Engine::open(options)?.local()))))
+            // A home that is named says which store is meant, so a server in the environment does not count.
+            Ok(Self(Some(lorebook::connect(options.with_variable("LOREBOOK_SERVER", ""))?)))
         })
     }
 
@@ -47,7 +48,7 @@ impl Connection {
     fn remote(py: Python<'_>, url: &str, token: &str, timeout_ms: u32, retries: u32) -> PyResult<Self> {
         without_gil(py, || {
             let client = Client::new(url, token)?.with_timeout(Duration::from_millis(timeout_ms.into()));
-            Ok(Self(Some(Box::new(client.with_retries(retries)))))
+            Ok(Self(Some(Arc::new(client.with_retries(retries)))))
         })
     }
 

@@ -15,5 +15,5 @@ pub use item::{Audience, Item, memory_line};
 pub use messages::{Conversation, Moment, message_for};
 pub use plan::Plan;
 pub use receipt::{Delivery, DeliveryKind, Included, Omitted, Reason, Section};
-pub use session::{Session, SessionSettings, Sourced, handle_of};
+pub use session::{Session, SessionSettings, Sourced, as_handle, handle_of};
 pub use update::{Seen, Update};

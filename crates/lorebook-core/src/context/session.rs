@@ -36,6 +36,11 @@ pub fn handle_of(session_id: &str) -> String {
     digest::derived_id('s', &[session_id])
 }
 
+/// The handle of a session that is named by its id or by its handle.
+pub fn as_handle(session: &str) -> String {
+    if digest::is_id('s', session) { session.to_owned() } else { handle_of(session) }
+}
+
 /// A value and where it came from.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

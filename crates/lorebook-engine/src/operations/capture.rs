@@ -7,10 +7,10 @@ use lorebook_api::{
     build,
 };
 use lorebook_core::capture::{Draft, Effect, Trail, add_fix};
-use lorebook_core::context::{Conversation, handle_of};
+use lorebook_core::context::{Conversation, as_handle};
 use lorebook_core::corrections::CORRECTS;
 use lorebook_core::record::GENERAL;
-use lorebook_core::{Record, Usage, digest, failures, text, time};
+use lorebook_core::{Record, Usage, failures, text, time};
 use lorebook_store::{Durability, Part, Reader};
 
 use crate::Pace;
@@ -74,7 +74,7 @@ impl Call<'_> {
             writer.set_capture_off(&subject, !enabled)?;
             // None can make way as a session does, since that would turn capture back on.
             let most = self.settings.retention.sessions;
-            if !enabled && situation.session_id.is_some() && writer.count_capture_off()? > most {
+            if !enabled && situation.session_id.is_some() && writer.capture_off()?.len() > most {
                 let message = format!("Capture is already off in {} sessions and projects.", text::grouped(most));
                 return Err(Error::invalid(
                     message,
@@ -83,7 +83,12 @@ impl Call<'_> {
             }
             writer.commit()?;
         }
-        self.capture_state(&self.read()?, &situation)
+        let reader = self.read()?;
+        let mut state = self.capture_state(&reader, &situation)?;
+        if request.list {
+            state.switched_off = reader.capture_off()?;
+        }
+        Ok(state)
     }
 
     fn capture_state(&self, reader: &Reader<'_>, situation: &Situation) -> Result<CaptureState> {
@@ -174,5 +179,5 @@ impl Call<'_> {
 
 /// A handle stands for a session, so that its switch can be set by either name, even before the session starts.
 fn session_subject(situation: &Situation) -> Option<String> {
-    situation.session_id.as_ref().map(|id| if digest::is_id('s', id) { id.clone() } else { handle_of(id) })
+    situation.session_id.as_ref().map(|id| as_handle(id))
 }

@@ -32,6 +32,13 @@ impl Call<'_> {
         let situation = self.reading(&reader, request.scope.as_deref(), request.session.as_deref())?;
         let scope = &situation.scope;
         let mut session = self.session_for(&reader, &situation, &request)?;
+        let unacknowledged = || request.unacknowledged.iter().filter(|pending| pending.session.id == session.id);
+        let epoch = unacknowledged().map(|pending| pending.session.epoch).fold(session.epoch, Ord::max);
+        let in_flight: Vec<_> = unacknowledged()
+            .filter(|pending| pending.session.epoch == epoch && request.event != Some(Event::Compact))
+            .filter_map(|pending| pending.delivery.clone())
+            .collect();
+        session.epoch = epoch;
         drop(reader);
         let viewer = Viewer { cap: request.cap, ..self.viewer(scope, &session, &request.outdated) };
         let mut context = build!(Context {
@@ -56,7 +63,12 @@ impl Call<'_> {
         if request.event == Some(Event::Compact) || (is_overdue && !opening.is_empty()) {
             session.compact(self.now);
         }
-        let present = deliveries_present(&reader, &situation, &session, conversation.as_ref())?;
+        let mut present = deliveries_present(&reader, &situation, &session, conversation.as_ref())?;
+        for delivery in in_flight.into_iter().filter(|_| session.epoch == epoch) {
+            if present.iter().all(|stored| stored.id != delivery.id) {
+                present.push(delivery);
+            }
+        }
         let seen = Seen::replay(&present);
         let mut due = self.standing_due(&reader, &viewer, &view, opening, &seen, moment)?;
         if let Some(prompt) = &prompt {

@@ -32,12 +32,14 @@ struct Importer<'a> {
     dry_run: bool,
     private: bool,
     move_existing: bool,
+    /// Of the record that is being taken.
+    line: u64,
     report: Imported,
 }
 
 impl Call<'_> {
     pub fn import(&self, request: Import) -> Result<Imported> {
-        if request.records.len() > LARGEST_BATCH {
+        if request.records.len() + request.earlier.len() > LARGEST_BATCH {
             return Err(Error::invalid("The batch has over 10,000 records.", "Send them in several batches."));
         }
         if request.restore {
@@ -64,10 +66,18 @@ impl Call<'_> {
         let (restore, dry_run) = (request.restore, request.dry_run);
         let (private, move_existing, report) =
             (request.private && !restore, request.move_existing, build!(Imported { renamed: request.renamed }));
-        let mut importer = Importer { call: self, journal, scope, restore, dry_run, private, move_existing, report };
+        let line = 0;
+        let mut importer =
+            Importer { call: self, journal, scope, restore, dry_run, private, move_existing, line, report };
+
+        for record in request.earlier.into_iter().filter(|_| dry_run) {
+            importer.take(record).or_else(|error| if is_fault_of_record(error.code) { Ok(()) } else { Err(error) })?;
+        }
+        importer.report = build!(Imported { renamed: importer.report.renamed });
 
         for record in request.records {
             let line = record.line;
+            importer.line = line;
             match importer.take(record) {
                 Err(error) if is_fault_of_record(error.code) => {
                     importer.report.refused.push(Refusal::new(line, hints::worded_for(self.surface, error)))

@@ -8,7 +8,7 @@ use std::io::BufRead;
 
 use lorebook_api::{Code, Error, Result};
 
-use crate::text::{Lines, io_failure, typed_text};
+use crate::text::{Lines, io_failure, not_utf8};
 
 /// Room for the largest memory in any script.
 const LONGEST_ROW: usize = 4 << 20;
@@ -21,13 +21,11 @@ pub struct Rows<R> {
     ahead: VecDeque<Numbered<String>>,
     /// A quote that is open at any line before this one is known not to close.
     unclosed_before: u64,
-    /// Whether any line had to be read as Windows-1252.
-    pub is_western: bool,
 }
 
 impl<R: BufRead> Rows<R> {
     pub fn new(source: R) -> Self {
-        Self { lines: Lines::new(source, LONGEST_ROW), ahead: VecDeque::new(), unclosed_before: 0, is_western: false }
+        Self { lines: Lines::new(source, LONGEST_ROW), ahead: VecDeque::new(), unclosed_before: 0 }
     }
 
     /// The line this far ahead, without taking it.
@@ -36,9 +34,8 @@ impl<R: BufRead> Rows<R> {
             let Some(line) = self.lines.next() else { return Ok(None) };
             let (number, bytes) = line.map_err(|cause| io_failure("read", &cause))?;
             let too_long = || Error::new(Code::MemoryTooLong, "The row is over 4 MiB.", "Split it into several rows.");
-            let text = bytes.ok_or_else(too_long).and_then(typed_text);
-            self.is_western |= matches!(text, Ok((_, true)));
-            self.ahead.push_back((number, text.map(|(text, _)| text)));
+            let text = bytes.ok_or_else(too_long).and_then(|bytes| String::from_utf8(bytes).map_err(|_| not_utf8()));
+            self.ahead.push_back((number, text));
         }
         Ok(self.ahead.get(distance).map(|(_, text)| text))
     }

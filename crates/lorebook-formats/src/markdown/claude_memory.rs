@@ -1,5 +1,6 @@
 //! Claude Code's memory folders: `projects/<slug>/memory/`, with an index and a file a topic.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,7 @@ use crate::jsonl;
 use crate::loader::Loader;
 use crate::routing::Otherwise;
 use crate::source::Source;
+use crate::text::decoded;
 
 pub const INDEX: &str = "memory.md";
 
@@ -19,7 +21,7 @@ pub fn holds(source: &Source) -> bool {
 }
 
 /// The project of the folder that the notes are about. Without one they are left out, and the report says so.
-pub fn scope(loader: &mut Loader<'_>, source: &Source) -> Result<Option<String>> {
+pub fn scope(loader: &mut Loader<'_>, source: &Source, session: Option<&str>) -> Result<Option<String>> {
     let Some(slug_folder) = slug_folder(source) else {
         let scope = loader.default_scope().map(str::to_owned);
         if scope.is_none() {
@@ -28,12 +30,16 @@ pub fn scope(loader: &mut Loader<'_>, source: &Source) -> Result<Option<String>>
         return Ok(scope);
     };
     let slug = slug_folder.file_name().unwrap_or_default().to_string_lossy();
-    let folder = folder_on_disk(Path::new("/"), &slug).map(|folder| folder.to_string_lossy().into_owned());
+    let written_in = session.and_then(|session| folders_in_transcripts(slug_folder, &slug, Some(session)).pop_first());
+    let folders = written_in.map_or_else(|| candidates(slug_folder, &slug), |folder| BTreeSet::from([folder]));
+    let written_at = source.stamp.and_then(|(_, at)| at.try_into().ok());
+    if folders.iter().any(|folder| loader.was_off(folder, session, written_at)) {
+        return Ok(None);
+    }
     let is_named = source.depth <= 1;
-    let scope = match folder.or_else(|| folder_in_transcripts(slug_folder, &slug)) {
-        Some(folder) => {
-            loader.scope_of_folder(&folder, if is_named { Otherwise::Here } else { Otherwise::Register })?
-        }
+    // With both `a/b` and `a-b` behind the slug, a note that names no session could be about either.
+    let scope = match folders.first().filter(|_| folders.len() == 1) {
+        Some(folder) => loader.scope_of_folder(folder, if is_named { Otherwise::Here } else { Otherwise::Register })?,
         None if is_named => loader.default_scope().map(str::to_owned),
         None => loader.options.chosen.clone(),
     };
@@ -80,23 +86,36 @@ fn slug_of(path: &str) -> String {
         .collect()
 }
 
-fn folder_on_disk(within: &Path, slug: &str) -> Option<PathBuf> {
-    let Some(slug) = slug.strip_prefix('-') else { return slug.is_empty().then(|| within.to_owned()) };
-    let mut found = fs::read_dir(within).ok()?.flatten().filter_map(|entry| {
-        let rest = slug.strip_prefix(&slug_of(&entry.file_name().to_string_lossy()))?;
-        folder_on_disk(&entry.path(), rest).filter(|folder| folder.is_dir())
-    });
-    // With both `a/b` and `a-b` on the disk, only a transcript can tell.
-    found.next().filter(|_| found.next().is_none())
+fn candidates(slug_folder: &Path, slug: &str) -> BTreeSet<String> {
+    let on_disk = folders_on_disk(Path::new("/"), slug);
+    let used = if on_disk.len() == 1 { BTreeSet::new() } else { folders_in_transcripts(slug_folder, slug, None) };
+    if used.is_empty() { on_disk.iter().map(|folder| folder.to_string_lossy().into_owned()).collect() } else { used }
 }
 
-fn folder_in_transcripts(slug_folder: &Path, slug: &str) -> Option<String> {
-    let files = fs::read_dir(slug_folder).ok()?.flatten().map(|entry| entry.path());
-    let transcripts = files.filter(|path| path.is_file() && path.extension().is_some_and(|ending| ending == "jsonl"));
-    let records = transcripts
-        .filter_map(|path| File::open(path).ok())
-        .flat_map(|file| jsonl::read(file).map_while(Result::ok).take(20));
-    let mut folders = records.filter_map(|parsed| Some(parsed.record.ok()?["cwd"].as_str()?.to_owned()));
-    // A long slug is cut, and ends in a hash.
-    folders.find(|folder| slug_of(folder).chars().take(200).eq(slug.chars().take(200)))
+fn folders_on_disk(within: &Path, slug: &str) -> Vec<PathBuf> {
+    let Some(slug) = slug.strip_prefix('-') else {
+        return Vec::from_iter((slug.is_empty() && within.is_dir()).then(|| within.to_owned()));
+    };
+    let below = |entry: fs::DirEntry| {
+        let rest = slug.strip_prefix(&slug_of(&entry.file_name().to_string_lossy()))?;
+        Some(folders_on_disk(&entry.path(), rest))
+    };
+    fs::read_dir(within).into_iter().flatten().flatten().filter_map(below).flatten().collect()
+}
+
+/// The folders with this slug that sessions started in, or that one session did.
+fn folders_in_transcripts(slug_folder: &Path, slug: &str, session: Option<&str>) -> BTreeSet<String> {
+    let started_in = |path: PathBuf| {
+        let records = jsonl::read(decoded(File::open(path).ok()?, None)).map_while(Result::ok).take(20);
+        let mut folders = records.filter_map(|parsed| Some(parsed.record.ok()?["cwd"].as_str()?.to_owned()));
+        // A long slug is cut, and ends in a hash.
+        folders.find(|folder| slug_of(folder).chars().take(200).eq(slug.chars().take(200)))
+    };
+    let is_wanted = |path: &PathBuf| {
+        path.extension().is_some_and(|ending| ending == "jsonl")
+            && session.is_none_or(|session| path.file_stem().is_some_and(|stem| stem == session))
+            && path.is_file()
+    };
+    let files = fs::read_dir(slug_folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    files.filter(is_wanted).filter_map(started_in).collect()
 }

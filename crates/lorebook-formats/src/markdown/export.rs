@@ -122,7 +122,7 @@ impl Exporter<'_> {
             if path.is_dir() && has_scopes {
                 self.survey(&path, false)?;
             } else if path.is_file() && path.extension().is_some_and(|ending| ending == "md") {
-                let note = Note::parse(&text_of(decoded(File::open(&path)?)).unwrap_or_default().0);
+                let note = Note::parse(&text_of(decoded(File::open(&path)?, None)).unwrap_or_default());
                 let Some(base) = note.base() else {
                     let real = path.canonicalize()?;
                     let now = fingerprint_as_imported(note, &real);

@@ -1,8 +1,21 @@
 //! An item of mem0's `get_all` or `search`.
 
+use lorebook_core::native::plain_key;
 use serde_json::{Value, json};
 
 use super::items;
+
+/// Keys that a native record has, and that an item of mem0's has not.
+const NATIVE_KEYS: [&str; 9] =
+    ["visibility", "kind", "load", "name", "description", "tags", "pinned", "importance", "at"];
+const OWN_KEYS: [&str; 5] = ["hash", "user_id", "agent_id", "run_id", "categories"];
+
+/// `memory` is also what people call the text in files of their own.
+pub fn is_item(record: &Value) -> bool {
+    let keys = || record.as_object().into_iter().flatten().map(|(key, _)| plain_key(key));
+    let has_any = |known: &[&str]| keys().any(|key| known.contains(&key.as_str()));
+    record["memory"].is_string() && (has_any(&OWN_KEYS) || !has_any(&NATIVE_KEYS))
+}
 
 pub fn memory(mut item: Value) -> Value {
     let mut take = |key: &str| item.as_object_mut().and_then(|fields| fields.shift_remove(key)).unwrap_or_default();
@@ -12,7 +25,7 @@ pub fn memory(mut item: Value) -> Value {
     let tags: Vec<Value> = items(&categories).cloned().chain(of_user).collect();
     let (created, updated) = (take("created_at"), take("updated_at"));
     let mut record = json!({
-        "content": take("memory"), "load": "search", "tags": tags, "id": take("id"), "session": take("run_id"),
+        "content": take("memory"), "load": "search", "visibility": "private", "tags": tags, "id": take("id"), "session": take("run_id"),
         "role": take("role"), "author": take("actor_id"), "at": if updated.is_null() { created } else { updated },
         "metadata": take("metadata"), "user_id": user,
     });

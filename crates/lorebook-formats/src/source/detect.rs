@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{Source, unknown_format, unpack};
 use crate::jsonl::{NOT_DATA, parse_line};
 use crate::text::decoded;
-use crate::{Format, csv, markdown};
+use crate::{Format, Options, csv, markdown};
 
 const SQLITE: &[u8] = b"SQLite format 3\0";
 
@@ -28,23 +28,28 @@ pub enum Container {
     Markdown,
 }
 
-pub fn of(source: &Source, start: &[u8], asked: Option<Format>) -> Result<(Format, Container)> {
+pub fn of(source: &Source, start: &[u8], options: &Options) -> Result<(Format, Container)> {
     if start.starts_with(unpack::ZIP) {
         return Ok((Format::Json, Container::Zip));
     }
     let mut bytes = Vec::new();
     // The start is in memory, and decoding replaces what it cannot read.
-    let _ = decoded(start).read_to_end(&mut bytes);
+    let _ = decoded(start, options.encoding).read_to_end(&mut bytes);
     let text = String::from_utf8_lossy(&bytes);
     let is_data = |line: &&str| !line.is_empty() && !NOT_DATA.iter().any(|mark| line.starts_with(mark));
     let lines: Vec<&str> = text.split(['\n', '\r']).map(str::trim_end).filter(is_data).collect();
 
     let found = if start.starts_with(SQLITE) { Some(Format::ClaudeMem) } else { found(source, &text, &lines) };
     // The other files of a tree are not forced into the format that was asked for.
-    let format = match (asked, found) {
+    let format = match (options.format, found) {
         (Some(asked), Some(found)) if container(asked, &lines) == container(found, &lines) => asked,
         (Some(asked), _) if source.is_named() => asked,
         (None, Some(found)) => found,
+        // UTF-16 without its mark looks like a binary file.
+        _ if source.is_named() && text.contains('\0') => {
+            let problem = "The file is not UTF-8 text. If it is UTF-16, pass `--encoding utf-16le`.";
+            return Err(unknown_format(problem));
+        }
         _ => return Err(unknown_format("The file is in no format that can be imported.")),
     };
     Ok((format, container(format, &lines)))

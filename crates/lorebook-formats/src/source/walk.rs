@@ -1,10 +1,12 @@
 //! Which files of a folder or an archive are worth opening.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use lorebook_api::{Error, Result};
+use lorebook_workspace::Workspace;
 
 use super::{Source, Sources};
 
@@ -17,11 +19,12 @@ const HISTORIES: [(&str, &[&str]); 2] =
     [(".claude", &["projects", "agent-memory", "agent-memory-local"]), (".codex", &["sessions", "archived_sessions"])];
 
 impl Sources {
-    pub(super) fn add(&mut self, given: &Path) -> Result<()> {
+    pub(super) fn add(&mut self, given: &Path, obeys_git: bool) -> Result<()> {
         if given == Path::new("-") {
             self.files.push(Source { path: given.to_owned(), name: None, stamp: None, depth: 0 });
         } else if given.is_dir() {
-            self.add_folder(given, 0).map_err(|cause| Error::file("read", given, cause))?;
+            self.add_folder(given, 0, obeys_git.then(|| unignored(given)).flatten().as_ref())
+                .map_err(|cause| Error::file("read", given, cause))?;
             // Notes keep the order of their names. An import that is stopped early has the sessions that matter most.
             let is_log = |source: &Source| source.extension() == "jsonl";
             self.files.sort_by_cached_key(|source| source.stamp.filter(|_| is_log(source)).map(|(_, at)| Reverse(at)));
@@ -40,7 +43,7 @@ impl Sources {
         Ok(())
     }
 
-    fn add_folder(&mut self, folder: &Path, depth: usize) -> io::Result<()> {
+    fn add_folder(&mut self, folder: &Path, depth: usize, unignored: Option<&HashSet<PathBuf>>) -> io::Result<()> {
         let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<PathBuf>>>()?;
         paths.sort();
         let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -52,9 +55,13 @@ impl Sources {
             if is_passed_over(&name) || histories.is_some_and(|parts| !parts.contains(&name.as_str())) {
                 continue;
             }
+            if unignored.is_some_and(|unignored| !unignored.contains(&path)) {
+                self.ignored += usize::from(path.is_dir() || is_wanted(&name, is_export));
+                continue;
+            }
             // A link to a folder is not followed, since it may lead back here.
             let added = if path.is_dir() && !path.is_symlink() {
-                self.add_folder(&path, depth + 1)
+                self.add_folder(&path, depth + 1, unignored)
             } else if path.is_file() && is_wanted(&name, is_export) {
                 self.add_file(&path, depth + 1)
             } else {
@@ -67,6 +74,19 @@ impl Sources {
         }
         Ok(())
     }
+}
+
+/// What git does not ignore under `folder`, unless that is an agent's own.
+fn unignored(folder: &Path) -> Option<HashSet<PathBuf>> {
+    if folder.canonicalize().ok()?.iter().any(|part| HISTORIES.iter().any(|(agent, _)| part == *agent)) {
+        return None;
+    }
+    // A repository of dotfiles may ignore everything else in the user's folder.
+    let is_in_repository = Workspace::at(folder).is_ok_and(|workspace| workspace.whereabouts().repository.is_some());
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.ignore(false).hidden(false).parents(is_in_repository);
+    walk.filter_entry(|entry| !is_passed_over(&entry.file_name().to_string_lossy()));
+    Some(walk.build().flatten().map(ignore::DirEntry::into_path).collect())
 }
 
 /// The positions of the entries to read.

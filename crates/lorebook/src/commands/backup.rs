@@ -8,9 +8,7 @@ use lorebook_engine::recovery::{self, Backups, Reason};
 use serde_json::json;
 
 use crate::app::App;
-use crate::hook::spool::Spool;
 use crate::output::{GOOD, NAME, PLAIN, QUIET, Table, progress};
-use crate::remote;
 
 /// Copy the whole store, or put a copy back. Agents can go on working meanwhile
 #[derive(clap::Args)]
@@ -35,7 +33,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    if remote::is_in_use(&app.options) {
+    if app.destination()?.is_named_server() {
         let hint = "Run this where the server runs, with its --home. `lorebook export --all` saves what you may see.";
         return Err(Error::new(
             Code::NotSupported,
@@ -56,7 +54,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
 }
 
 fn take(backups: &Backups, destination: Option<&Path>, app: &App) -> Result<ExitCode> {
-    Spool::of(&app.destination()).catch_up(app.clock);
+    app.connect(&app.destination()?.own()).ok();
     let spinner = progress::spinner("Backing up");
     let backup = backups.take(destination, app.clock.now())?;
     drop(spinner);

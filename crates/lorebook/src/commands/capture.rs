@@ -1,7 +1,11 @@
+use std::path::Path;
 use std::process::ExitCode;
 
-use lorebook_api::{CaptureState, Code, Error, Result, ShowSession, SwitchCapture, build};
+use lorebook_api::{CaptureState, Citations, Code, Error, Folder, Result, ShowSession, SwitchCapture, build};
+use lorebook_core::context::as_handle;
+use lorebook_core::record::GLOBAL;
 use lorebook_engine::config;
+use lorebook_workspace::policy::{self, Place, Target};
 
 use crate::app::App;
 use crate::output::{CAUTION, GOOD, PLAIN, QUIET};
@@ -36,7 +40,18 @@ enum Switch {
 pub fn run(Args { switch, session }: Args, app: &App) -> Result<ExitCode> {
     let mut enabled = (switch != Switch::Status).then_some(switch == Switch::On);
     if let Some(enabled) = enabled.take_if(|_| app.flags.global && session.is_none()) {
-        config::change(&app.options, "capture.enabled", Some(&enabled.to_string()))?;
+        super::config::change(app, "capture.enabled", Some(&enabled.to_string()))?;
+    }
+    let handle = session.as_deref().map(as_handle);
+    let place = app.place().in_session(handle.clone());
+    let target = match (&handle, &app.flags.project) {
+        (Some(handle), _) => Some(Target::session(handle)),
+        (None, Some(_)) => None,
+        (None, None) => Some(Target::around(&app.workspace()?)),
+    };
+    // The policy comes first, so that a store which cannot be reached keeps nothing on.
+    if enabled == Some(false) && !app.flags.all {
+        set(false, target.as_slice(), app)?;
     }
     if let Some(session) = session.clone()
         && app
@@ -46,22 +61,42 @@ pub fn run(Args { switch, session }: Args, app: &App) -> Result<ExitCode> {
     {
         app.output.note("No such session is known yet; this holds if one starts. See `lorebook session list --all`.");
     }
-    let state = app.api()?.switch_capture(build!(SwitchCapture { scope: app.one_scope()?, session, enabled }));
-    let mut state = state.map_err(|error| match error.code {
-        Code::MemoryScopeRequired => {
-            Error::new(error.code, error.message, "Run it in a project, or pass --project, --session or --global.")
+    let scope = app.one_scope()?;
+    let in_store = enabled.filter(|_| scope.is_some() || session.is_some());
+    let mut state =
+        app.api()?.switch_capture(build!(SwitchCapture { scope: scope.clone(), session, enabled: in_store }))?;
+    if let Some(enabled) = enabled {
+        let mut targets = Vec::from_iter(target);
+        if handle.is_none() && scope.is_some() {
+            let folders = app.api()?.citations(build!(Citations { scope }))?.folders;
+            let is_here = |folder: &&Folder| Path::new(&folder.path).is_dir();
+            targets.extend(folders.iter().filter(is_here).map(|folder| Target::folder(folder.path.as_ref())));
+            targets.push(Target::project(&state.scope));
         }
-        _ => error,
-    })?;
-    // Hooks obey this machine's setting, which a server knows nothing of.
+        set(enabled, &targets, app)?;
+    }
+    // Hooks obey this machine's setting and policy, which a store knows nothing of.
     state.off_everywhere |= !config::load(&app.options)?.capture.enabled;
-    state.enabled &= !state.off_everywhere;
+    let (policy, is_about_here) = (app.policy()?, app.flags.project.is_none() && !app.flags.global);
+    let place = if is_about_here { place } else { Place::default().in_project(Some(&state.scope)).in_session(handle) };
+    for rule in policy.rules_against(policy::Switch::Capture, &place) {
+        match rule.switch {
+            policy::Switch::Lorebook => {
+                app.output.note(&format!("{rule}. `lorebook on` turns it on."));
+                state.off_for_project = true;
+            }
+            _ if rule.target.is_session() => state.off_for_session = true,
+            _ if rule.target == Target::Everywhere => state.off_everywhere = true,
+            _ => state.off_for_project = true,
+        }
+    }
+    state.enabled &= !(state.off_everywhere || state.off_for_project || state.off_for_session);
     let to_turn_on = way_to_turn_on(&state);
     if let Some(hint) = to_turn_on.filter(|_| switch == Switch::On && state.off_everywhere) {
         return Err(Error::new(Code::InvalidSetting, "Capture is still off, because it is off everywhere.", hint));
     }
     app.output.show(&state, |text| {
-        let project = format!("in {}", state.scope);
+        let project = if state.scope == GLOBAL { "in this folder".to_owned() } else { format!("in {}", state.scope) };
         let places = [
             (state.off_everywhere, "everywhere"),
             (state.off_for_project, &project),
@@ -73,6 +108,20 @@ pub fn run(Args { switch, session }: Args, app: &App) -> Result<ExitCode> {
         } else {
             text.add(PLAIN, "Capture is ").add(CAUTION, "off").line(PLAIN, format!(" {}.", off.join(" and ")));
             to_turn_on.into_iter().for_each(|hint| _ = text.line(QUIET, hint));
+        }
+    })
+}
+
+fn set(is_on: bool, targets: &[Target], app: &App) -> Result<()> {
+    let now = app.clock.now();
+    app.change_policy(|policy| {
+        for target in targets {
+            if is_on {
+                let place = target.path().map(|path| Place::of(path.as_ref())).unwrap_or_default();
+                policy.turn_on(policy::Switch::Capture, target, &place, now);
+            } else {
+                policy.turn_off(policy::Switch::Capture, target.clone(), now);
+            }
         }
     })
 }

@@ -2,10 +2,12 @@ use std::process::ExitCode;
 
 use lorebook_api::{Result, Source};
 use lorebook_core::settings::{Setting, Settings, TABLE};
-use lorebook_engine::config;
+use lorebook_engine::{Options, config};
+use lorebook_workspace::policy::{Place, Switch, Target};
 use serde_json::{Value, json};
 
 use crate::app::App;
+use crate::destination::Destination;
 use crate::output::{GOOD, NAME, PLAIN, QUIET, Table};
 
 /// Show and change settings
@@ -56,7 +58,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         Action::Unset { key } => (key.to_lowercase(), Some(None)),
     };
     if let Some(value) = &change {
-        config::change(&app.options, &key, value.as_deref())?;
+        self::change(app, &key, value.as_deref())?;
     }
     let entry = match entries(&config::load(&app.options)?).into_iter().find(|entry| entry.key == key) {
         Some(entry) => entry,
@@ -77,8 +79,22 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     })
 }
 
+/// Changes a setting. The policy notes when capture was off, so that nothing from then is imported later.
+pub fn change(app: &App, key: &str, value: Option<&str>) -> Result<()> {
+    config::change(&app.options, key, value)?;
+    if key != "capture.enabled" {
+        return Ok(());
+    }
+    let in_file = config::load(&Options::new(app.options.home()))?;
+    app.change_policy(|policy| match in_file.capture.enabled {
+        true => policy.turn_on(Switch::Capture, &Target::Everywhere, &Place::default(), app.clock.now()),
+        false => policy.turn_off(Switch::Capture, Target::Everywhere, app.clock.now()),
+    })
+}
+
 fn say_if_a_server_decides(app: &App) {
-    if let Some(url) = app.destination().server_url() {
+    let destination = app.destination_here().ok().filter(Destination::is_on_server);
+    if let Some(url) = destination.and_then(|destination| destination.server_url()) {
         app.output.note(&format!(
             "You use the server at {url}, and its own settings win, apart from hook.* and capture.enabled. Change the others there."
         ));

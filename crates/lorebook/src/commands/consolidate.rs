@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let mut plan = if args.delete.is_empty() && args.save.is_empty() {
-        input::json(&args.plan.unwrap_or_else(|| "-".into()), Code::InvalidInput, SHAPE)?
+        input::json(&args.plan.unwrap_or_else(|| "-".into()), Code::InvalidInput, SHAPE, app)?
     } else {
         let save = args.save.into_iter().map(|content| build!(Remember { content })).collect();
         build!(Consolidate { delete: args.delete.into_iter().map(deletion).collect(), save })

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 
 use lorebook_api::{Code, Context, Error, Event, GetContext, Result, build};
 use lorebook_core::text::{chars, count_of, grouped};
+use lorebook_workspace::policy::Switch;
 use serde_json::Value;
 
 use crate::app::App;
@@ -57,7 +58,12 @@ pub struct Args {
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let Args { session, event, messages, prompt, model, mute, preload, budget, subagent } = args;
     let budget = budget.as_deref().map(parse_budget).transpose()?;
-    let messages = messages.as_deref().map(read_messages).transpose()?;
+    let messages = messages.as_deref().map(|path| read_messages(path, app)).transpose()?;
+    let place = app.place();
+    if let Some(rule) = app.policy()?.rules_against(Switch::Lorebook, &place).next() {
+        app.output.note(&format!("Nothing is due, because {rule}."));
+        return app.output.show(&Context::default(), |_| {});
+    }
     let scope = app.one_scope()?;
     let outdated = app.outdated(scope.as_deref())?;
     let request = build!(GetContext {
@@ -94,9 +100,9 @@ fn parse_budget(written: &str) -> Result<i64> {
 }
 
 /// A bare list, or a whole request with the list under `messages` or `input`.
-fn read_messages(path: &Path) -> Result<Vec<Value>> {
+fn read_messages(path: &Path, app: &App) -> Result<Vec<Value>> {
     let hint = "Pass a JSON list of messages, or a request that has `messages` or `input`.";
-    let list = match input::json(path, Code::InvalidMessages, hint)? {
+    let list = match input::json(path, Code::InvalidMessages, hint, app)? {
         Value::Object(mut request) => request.remove("messages").or_else(|| request.remove("input")),
         list => Some(list),
     };

@@ -34,7 +34,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
 pub fn is_meant(arguments: &[OsString]) -> bool {
     let is_command = |word: &&OsString| word.to_str().is_some_and(<super::Command as clap::Subcommand>::has_subcommand);
     let is_value = |at: usize| {
-        ["--home", "--project", "-p", "--models-dir", "--server", "--org", "--as-user"]
+        ["--home", "--project", "-p", "--models-dir", "--server", "--org", "--as-user", "--database"]
             .iter()
             .any(|flag| arguments[at - 1] == *flag)
     };

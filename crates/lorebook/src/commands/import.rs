@@ -7,6 +7,7 @@ use lorebook_formats::{DayOrder, Format, Options, Report, Sources};
 
 use crate::app::App;
 use crate::cli::word;
+use crate::destination::Destination;
 use crate::output::{BAD, CAUTION, GOOD, PLAIN, QUIET, Text, progress};
 
 /// Refusals and projects listed to a person. JSON has them all.
@@ -49,30 +50,51 @@ pub struct Args {
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let Args { paths, format, load, private, dates, dry_run, no_wait } = args;
     let sources = Sources::at(&paths)?;
+    let mut destination = app.destination()?;
     let (chosen, here) = if app.flags.global || app.flags.project.is_some() || app.flags.all {
         (app.scope()?, None)
     } else {
-        // By name, because restoring a store may put its own project in the place of this one.
-        (None, app.project_here()?.map(|project| project.name))
+        destination = destination.for_links_only();
+        (None, here(dry_run, app)?)
     };
-    let options = Options { chosen, here, format, load, move_existing: true, private, dates, dry_run };
-    let mut report = read(&sources, &options, app)?;
+    let api = app.connect(&destination)?;
+    let (encoding, given) = (app.flags.encoding, options_for(&destination, app)?);
+    let options =
+        Options { chosen, here, format, encoding, load, move_existing: true, private, dates, dry_run, ..given };
+    let mut report = read(&*api, &sources, &options)?;
     if !dry_run && !no_wait {
-        if let Err(error) = embed_all(app.api()?) {
+        if let Err(error) = embed_all(&*api) {
             let warning = format!("The memories are found by keywords only until the model is available. {error}");
             report.outcome.warnings.push(warning);
         }
-        find_patterns(&mut report, app.api()?);
+        find_patterns(&mut report, &*api);
     }
     app.output.warn(&report.outcome.warnings);
     app.output.show(&report, |text| describe(text, &report, dry_run))?;
     Ok(if report.outcome.refused.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
+/// The project around the working folder.
+fn here(dry_run: bool, app: &App) -> Result<Option<String>> {
+    if !dry_run {
+        app.scope_to_save_in()?;
+    }
+    let destination = app.destination_here()?;
+    let is_linked = destination.is_on_server() && !destination.is_named_server();
+    // A link holds an id. Otherwise it is the name, since restoring a store may put another project in its place.
+    Ok(app.project_here()?.map(|project| if is_linked { project.id } else { project.name }))
+}
+
+/// Options that obey this machine's policy.
+pub fn options_for(destination: &Destination, app: &App) -> Result<Options> {
+    let (policy, home) = (destination.migrated_policy(app.clock)?, app.options.home().to_owned());
+    Ok(Options { policy, home, ..Options::default() })
+}
+
 /// Imports with a progress bar. Vectors are left waiting.
-pub fn read(sources: &Sources, options: &Options, app: &App) -> Result<Report> {
+pub fn read(api: &dyn Api, sources: &Sources, options: &Options) -> Result<Report> {
     let bar = progress::bar("Reading".to_owned(), progress::BYTES, sources.bytes());
-    lorebook_formats::import(app.api()?, sources, options, &|done| bar.set_position(done))
+    lorebook_formats::import(api, sources, options, &|done| bar.set_position(done))
 }
 
 /// Runs insights, if the import brought in sessions.

@@ -4,40 +4,44 @@ use std::process::ExitCode;
 use lorebook_api::{Api, Client, Error, Result, Whoami};
 
 use crate::app::App;
+use crate::destination::{Destination, Login, TOKEN, check_encryption};
 use crate::hook::log::write_json;
 use crate::output::{GOOD, PLAIN, QUIET};
-use crate::remote::{Login, TOKEN};
 
-/// Connect this machine's commands, hooks and MCP to a team's server
+/// Connect this machine to a team's server, for the repositories that you then link
 #[derive(clap::Args)]
 #[command(after_help = "\
 The token comes from LOREBOOK_TOKEN, or else from standard input. It is kept in the home, for your eyes only.
 
 Examples:
   lorebook login https://memory.example.com
-  lorebook project link shop                   then, in each repository")]
+  lorebook project link shop                   then, in each repository to share")]
 pub struct Args {
     /// The server's address
     url: String,
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
+    check_encryption(args.url.trim(), &app.options)?;
     let token = app.options.variable(TOKEN).map_or_else(ask_for_token, |token| Ok(token.to_owned()))?;
     let client = Client::new(&args.url, &token)?;
+    check_encryption(client.url(), &app.options)?;
     let caller = client.whoami(Whoami::default())?;
     let member = (caller.organisation.clone(), caller.user.clone());
     app.options.create_home()?;
-    write_json(
-        &Login::path(&app.options),
-        &Login { url: client.url().to_owned(), token: token.trim().to_owned(), member },
-    )?;
-    if lorebook_net::is_in_the_clear(client.url()) {
-        app.output.note("This address is not HTTPS, so the token and your memories cross the network unencrypted.");
+    let (url, allows_http) = (client.url().to_owned(), lorebook_net::is_in_the_clear(client.url()));
+    write_json(&Login::path(&app.options), &Login { url, token: token.trim().to_owned(), member, allows_http })?;
+    // Hooks will not have the token in their environment.
+    if let Err(error) = Destination::of(app.options.clone().with_variable(TOKEN, "")).migrated_policy(app.clock) {
+        app.output.note(&format!("Nothing is captured until the capture switches have been read. {error}"));
     }
     app.output.show(&caller, |text| {
         text.add(GOOD.bold(), "Logged in ").add(PLAIN, format!("to {} as ", client.url()));
         super::whoami::describe(text, &caller);
-        text.line(QUIET, "In each repository, `lorebook project link NAME` joins one of `lorebook project list`.");
+        text.line(
+            QUIET,
+            "Nothing is shared yet. In a repository, `lorebook project link NAME` shares it with the team.",
+        );
     })
 }
 

@@ -8,7 +8,6 @@ use lorebook_core::tidy::runs;
 use crate::app::App;
 use crate::cli::word;
 use crate::output::{BAD, CAUTION, NAME, PLAIN, QUIET, STRONG, Table, Text, progress};
-use crate::remote;
 
 /// How long past its time limit a background run may take to finish the step that it is in.
 const GRACE_SECONDS: u64 = 5;
@@ -50,7 +49,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let scope = if app.flags.global || app.flags.project.is_some() { app.scope()? } else { None };
     let spinner = progress::bar("Running the jobs".into(), progress::ELAPSED, 0);
     spinner.enable_steady_tick(Duration::from_millis(200));
-    let is_in_parts = remote::is_in_use(&app.options) && seconds.is_none() && !dry_run;
+    let is_in_parts = app.destination_here()?.is_on_server() && seconds.is_none() && !dry_run;
     let request = build!(Maintain { scope, jobs, due_only, seconds, dry_run });
     let maintained = if is_in_parts { in_parts(app.api()?, request)? } else { app.api()?.maintain(request)? };
     drop(spinner);

@@ -2,12 +2,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use lorebook_api::{Api, Citation, Result, Surface};
+use lorebook_api::{Api, Citation, Citations, Code, Error, Result, Surface, build};
 use lorebook_server::mcp::{self, Server};
 use lorebook_workspace::Workspace;
+use lorebook_workspace::policy::{Place, Policy, Switch};
 
 use crate::app::App;
 use crate::background;
+use crate::destination::Destination;
 
 /// Where hosts that do not start a server in the project say that it is. Cursor's holds a list.
 const FOLDER_VARIABLES: [&str; 3] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS"];
@@ -23,18 +25,46 @@ Examples:
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result<ExitCode> {
-    let api = app.destination().connect(Surface::Mcp, app.clock)?;
+    let destination = app.destination()?;
+    let own =
+        (!destination.is_named_server()).then(|| destination.own().connect(Surface::Mcp, app.clock)).transpose()?;
     let named = FOLDER_VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
     let folders = named.flat_map(|value| [PathBuf::from(&value), value.split(',').take(1).collect()]);
     let folder = folders.into_iter().find(|folder| folder.is_dir()).unwrap_or_else(|| ".".into());
     let project = if app.flags.global { app.scope()? } else { app.flags.project.clone() };
 
-    background::start_thread(Some(api.clone()), app.options.clone(), app.clock);
-    Server::new(api.clone(), Arc::new(Desk { api, folder, project })).serve_stdio()?;
+    background::start_thread(own.clone(), app.options.clone(), app.clock);
+    let fixed = (app.flags.team || app.flags.local || destination.is_named_server()).then_some(destination);
+    let (options, clock) = (app.options.clone(), app.clock);
+    // The user may turn Lorebook off, log in or link the folder while the server runs.
+    let open = move || {
+        let (policy, place) = (Policy::read(options.home())?, Place::of(&folder).in_project(project.as_deref()));
+        let destination = fixed.clone().unwrap_or_else(|| Destination::of(options.clone()));
+        check_is_on(&policy, &place)?;
+        let destination = destination.for_agent(&policy, &place, project.as_deref())?;
+        let api = match own.clone().filter(|_| destination.server_url().is_none()) {
+            Some(own) => own,
+            None => destination.connect(Surface::Mcp, clock)?,
+        };
+        // A host with no working folder names its project, whose folders say whether it is off.
+        if project.is_some() {
+            let folders = api.citations(build!(Citations { scope: project.clone() }))?.folders;
+            folders.iter().try_for_each(|folder| check_is_on(&policy, &Place::of(folder.path.as_ref())))?;
+        }
+        let desk = Desk { api: api.clone(), folder: folder.clone(), project: project.clone() };
+        Ok((api, Arc::new(desk) as Arc<dyn mcp::Workspace>))
+    };
+    Server::opening(open).serve_stdio()?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// The folder is looked at on each call, since it may become a repository, or be linked, while the server runs.
+fn check_is_on(policy: &Policy, place: &Place) -> Result<()> {
+    if policy.allows(Switch::Lorebook, place) {
+        return Ok(());
+    }
+    Err(Error::new(Code::Forbidden, "The user has turned Lorebook off here.", "Go on without its tools."))
+}
+
 struct Desk {
     api: Arc<dyn Api>,
     folder: PathBuf,

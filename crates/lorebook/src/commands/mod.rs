@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use lorebook_api::Result;
 
 use crate::app::App;
+use switch::{off, on};
 
 macro_rules! commands {
     ($($variant:ident($module:ident),)+) => {
@@ -56,6 +57,7 @@ mod session;
 mod setup;
 mod show;
 mod status;
+mod switch;
 mod token;
 mod undo;
 mod user;
@@ -89,6 +91,8 @@ commands! {
     Backup(backup),
     Status(status),
     Doctor(doctor),
+    Off(off),
+    On(on),
     Capture(capture),
     Hook(hook),
     Mcp(mcp),

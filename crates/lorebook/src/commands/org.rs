@@ -6,7 +6,6 @@ use serde_json::json;
 
 use crate::app::App;
 use crate::output::{GOOD, NAME, QUIET};
-use crate::remote;
 
 /// Create and list organisations, which share a database and see nothing of each other
 #[derive(clap::Args)]
@@ -34,7 +33,7 @@ enum Action {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    if remote::is_in_use(&app.options) {
+    if app.destination()?.is_named_server() {
         let hint = "Run this where the server runs, with its --database or --home.";
         return Err(Error::new(Code::Forbidden, "No token can manage organisations.", hint));
     }

@@ -1,12 +1,18 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use lorebook_api::{CreateProject, DeleteProject, LinkProject, ListProjects, RenameProject, Result, build};
+use lorebook_api::{
+    CreateProject, DeleteProject, Error, Folder, LinkProject, ListProjects, Project, RenameProject, Result, Surface,
+    build,
+};
 use lorebook_core::text::count_of;
 use lorebook_workspace::Workspace;
+use lorebook_workspace::policy::{Link, Place, Target};
+use serde_json::json;
 
 use crate::app::App;
 use crate::cli::Page;
+use crate::destination::Destination;
 use crate::output::{GOOD, NAME, PLAIN, QUIET, Table};
 
 /// Create, list, rename, link and delete projects
@@ -50,6 +56,11 @@ enum Action {
         /// The folder [default: the repository around the working folder, or else the working folder]
         folder: Option<PathBuf>,
     },
+    /// Stop sharing a folder with the team. What the server has stays there
+    Unlink {
+        /// The folder [default: the repository around the working folder, or else the working folder]
+        folder: Option<PathBuf>,
+    },
     /// Delete a project
     Delete {
         /// Its name or id
@@ -77,8 +88,12 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
             })
         }
         Action::Link { name, folder } => link(name, folder, app),
+        Action::Unlink { folder } => unlink(folder, app),
         Action::Delete { name, erase } => {
             let deleted = api.delete_project(build!(DeleteProject { project: name, erase }))?;
+            if let Some(team) = Destination::of(app.options.clone()).logged_in_team()? {
+                app.change_policy(|policy| policy.unlink_project(&team, &deleted.project.id))?;
+            }
             output.show(&deleted, |text| {
                 text.add(GOOD.bold(), "Deleted ").add(NAME, &deleted.project.name);
                 text.line(QUIET, format!(" ({} erased)", count_of(deleted.erased, "memory", "memories")));
@@ -108,15 +123,62 @@ fn list(Page { limit, cursor }: Page, app: &App) -> Result<ExitCode> {
     })
 }
 
-fn link(project: String, folder: Option<PathBuf>, app: &App) -> Result<ExitCode> {
-    let folder = match folder {
-        Some(folder) => Workspace::at(&folder)?.exact_identity(),
-        None => app.workspace()?.identity(),
-    };
-    let linked = app.api()?.link_project(build!(LinkProject { project, folder: folder.clone() }))?;
+fn link(project: String, named: Option<PathBuf>, app: &App) -> Result<ExitCode> {
+    let (folder, target) = identify(named, app)?;
+    let request = build!(LinkProject { project, folder: folder.clone() });
+    let linked = app.api()?.link_project(request)?;
+    let mut shared_with = None;
+    if let Some(team) = Destination::of(app.options.clone()).logged_in_team()? {
+        let Project { id, name, .. } = linked.project.clone();
+        if app.flags.team || !app.flags.local && !is_own(&id, app)? {
+            shared_with = Some(team.url.clone());
+            app.change_policy(|policy| policy.link(Link { team, target, project: id, name, is_offer: false }))?;
+        } else {
+            app.change_policy(|policy| policy.unlink(&team, &target))?;
+        }
+    }
     app.output.warn(&linked.warnings);
     app.output.show(&linked, |text| {
         text.add(GOOD.bold(), "Linked ").add(PLAIN, format!("{} to ", folder.path)).add(NAME, &linked.project.name);
         text.line(QUIET, format!(" ({} came along)", count_of(linked.moved, "memory", "memories")));
+        if let Some(url) = shared_with {
+            text.line(PLAIN, format!("From now on its memory goes to {url}."));
+            text.line(
+                QUIET,
+                "What it has on this machine stays here. To send that: `lorebook export --local | lorebook import -`.",
+            );
+        }
+    })
+}
+
+fn is_own(project: &str, app: &App) -> Result<bool> {
+    let own = app.destination()?.own().connect(Surface::Cli, app.clock)?;
+    Ok(crate::destination::projects(&*own)?.iter().any(|own| own.id == project))
+}
+
+fn unlink(named: Option<PathBuf>, app: &App) -> Result<ExitCode> {
+    let (folder, target) = identify(named, app)?;
+    let team = Destination::of(app.options.clone()).logged_in_team()?;
+    let team = team.ok_or_else(|| Error::invalid("You are not logged in to a server.", "Nothing is being shared."))?;
+    let was_linked = app.change_policy(|policy| policy.unlink(&team, &target))?;
+    let policy = app.policy()?;
+    if let Some((_, above)) = policy.link_at(&team, &Place::of(folder.path.as_ref())).filter(|(link, _)| !link.is_offer)
+    {
+        let hint = format!("Run `lorebook project unlink {above}`, or `lorebook off {}`.", folder.path);
+        return Err(Error::invalid(format!("{} is shared as a part of {above}.", folder.path), hint));
+    }
+    app.output.show(&json!({ "unlinked": was_linked }), |text| {
+        text.line(PLAIN, format!("The memory of {} stays on this machine.", folder.path));
+    })
+}
+
+/// A folder as a store knows it, and as the policy does.
+fn identify(named: Option<PathBuf>, app: &App) -> Result<(Folder, Target)> {
+    Ok(match named {
+        Some(named) => {
+            let workspace = Workspace::at(&named)?;
+            (workspace.exact_identity(), Target::folder(workspace.folder()))
+        }
+        None => (app.workspace()?.identity(), Target::around(&app.workspace()?)),
     })
 }

@@ -98,7 +98,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         session: args.session,
     });
     if args.batch {
-        return batch(api, &request);
+        return batch(api, &request, app);
     }
     let recalled = api.recall(request.clone())?;
     app.output.warn(&recalled.warnings);
@@ -111,9 +111,9 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
 }
 
 /// A bad line is answered with its error, so that answers stay in step with questions.
-fn batch(api: &dyn Api, request: &Recall) -> Result<ExitCode> {
+fn batch(api: &dyn Api, request: &Recall, app: &App) -> Result<ExitCode> {
     let mut status = ExitCode::SUCCESS;
-    for parsed in jsonl::read(std::io::stdin()) {
+    for parsed in jsonl::read(lorebook_formats::decoded(std::io::stdin(), app.flags.encoding)) {
         let parsed = parsed?;
         let answer = parsed.record.and_then(|line| {
             let no_query =

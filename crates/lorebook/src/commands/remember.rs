@@ -89,7 +89,7 @@ impl Fields {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    let (api, scope, fields) = (app.api()?, app.one_scope()?, args.fields);
+    let (api, scope, fields) = (app.api()?, app.scope_to_save_in()?, args.fields);
     let saved = api.remember(build!(Remember {
         content: input::text(args.text, app)?,
         metadata: fields.metadata()?.unwrap_or_default(),

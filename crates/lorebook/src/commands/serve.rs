@@ -39,7 +39,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let public_urls = public_urls.map_err(|error| error.within("--public-url"))?;
     let engine = Engine::open(app.options.clone())?;
     let store = engine.location();
-    if let Some(team) = app.destination().server_url() {
+    if let Some(team) = app.destination()?.server_url() {
         app.output.note(&format!("This serves {store}. Your other commands use the server at {team} instead."));
     }
     let server = Server::bind(engine, app.clock, (args.host, args.port).into(), public_urls)?;

@@ -12,8 +12,8 @@ use lorebook_hosts::install::{Entry, Goal, Launch, Part, Places, Wiring, notes};
 use super::import;
 use crate::app::App;
 use crate::cli::word;
+use crate::destination::{Destination, Login, SERVER};
 use crate::output::{QUIET, STRONG, Text};
-use crate::remote::{self, Login};
 use crate::wiring::{launch, places};
 use report::{Action, Change, Report, describe_outcome, describe_plan};
 
@@ -52,14 +52,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    if app.flags.database.is_some() {
-        let hint =
-            "Run `lorebook serve` on it and `lorebook login` here, or set LOREBOOK_DATABASE where the agent runs.";
-        return Err(Error::invalid(
-            "A database's URL can hold a password, so it is not put in an agent's settings.",
-            hint,
-        ));
-    }
     let (places, launch) = (places()?, launch(&app.options)?);
     let goal = if args.uninstall { Goal::Removed } else { Goal::Installed };
     let hosts = chosen_hosts(&args, &places)?;
@@ -77,6 +69,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let mut report = Report {
         applied: false,
         home: app.options.home().to_owned(),
+        in_postgres: app.options.database_url().is_some(),
         server,
         user,
         capture: has_hooks && !args.no_capture && config::load(&app.options)?.capture.enabled,
@@ -90,29 +83,27 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     if report.capture && !args.no_import && (has_work || args.yes) {
         report.history = hosts.iter().flat_map(|&host| places.histories(host)).collect();
     }
-    let history = Sources::at(&report.history).ok().filter(|sources| sources.count() > 0);
+    let history = Sources::of_agents(&report.history).ok().filter(|sources| sources.count() > 0);
     if !app.output.json {
-        describe_plan(&report, history.as_ref()).print();
+        describe_plan(&report, history.as_ref(), args.yes && !args.dry_run).print();
     }
-    // These bear on the answer, so they come before the question.
-    let cautions = if args.uninstall { Vec::new() } else { other_stores(&report, app) };
+    // This bears on the answer, so it comes before the question.
+    let cautions = Vec::from_iter(other_server(&report, app)?.filter(|_| !args.uninstall));
     app.output.warn(&cautions);
 
     if !args.dry_run && (args.yes || !has_work || ask("Go ahead?", app)?) {
         let declines_capture = has_work && report.capture && !args.yes && !ask("Capture sessions?", app)?;
         // Before any hook exists, so that not one event is captured against the user's wish.
         if args.no_capture || declines_capture {
-            config::change(&app.options, "capture.enabled", Some("false"))?;
+            super::config::change(app, "capture.enabled", Some("false"))?;
             report.capture = false;
         }
         apply(&mut report, &args, goal, &launch, app)?;
         if let Some(history) = history.filter(|_| report.capture)
             && (args.yes || ask("Import past sessions?", app)?)
         {
-            // Claude Code sends its own notes already, so they need only be found.
-            let options = lorebook_formats::Options { load: Some(Load::Search), ..Default::default() };
-            match import::read(&history, &options, app) {
-                Ok(imported) => import::find_patterns(report.imported.insert(imported), app.api()?),
+            match import_history(&history, app) {
+                Ok(imported) => report.imported = Some(imported),
                 Err(error) => report.warnings.push(format!("The past sessions were not all imported. {error}")),
             }
             report.warnings.extend(report.imported.iter().flat_map(|imported| imported.outcome.warnings.clone()));
@@ -124,19 +115,23 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     Ok(if report.changes.iter().any(|change| change.error.is_some()) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-/// Warnings of a store that this shell uses and the agents will not, since no variable goes into their settings.
-fn other_stores(report: &Report, app: &App) -> Vec<String> {
+/// Past sessions go where the hooks will send new ones, whatever server this shell names.
+fn import_history(history: &Sources, app: &App) -> Result<lorebook_formats::Report> {
+    let destination = Destination::of(app.options.clone().with_variable(SERVER, "")).for_links_only();
+    let api = app.connect(&destination)?;
+    // Claude Code sends its own notes already, so they need only be found.
+    let options = lorebook_formats::Options { load: Some(Load::Search), ..import::options_for(&destination, app)? };
+    let mut imported = import::read(&*api, history, &options)?;
+    import::find_patterns(&mut imported, &*api);
+    Ok(imported)
+}
+
+/// A warning of a server that this shell uses and the agents will not, since no token goes into their settings.
+fn other_server(report: &Report, app: &App) -> Result<Option<String>> {
     let destination = report.destination();
-    let server = app.destination().server_url().filter(|url| Some(url) != report.server.as_ref()).map(|url| {
+    Ok(app.destination()?.server_url().filter(|url| Some(url) != report.server.as_ref()).map(|url| {
         format!("Agents use {url} only after `lorebook login {url}`. Until then their memory is {destination}.")
-    });
-    let database = app.options.database_url().map(|_| {
-        format!(
-            "LOREBOOK_DATABASE is not put in the agents' settings. Unless it is set where they run too, their memory \
-             is {destination}."
-        )
-    });
-    server.into_iter().chain(database).collect()
+    }))
 }
 
 fn chosen_hosts(args: &Args, places: &Places) -> Result<Vec<Host>> {
@@ -169,8 +164,10 @@ fn plan(entry: Entry, goal: Goal, launch: &Launch) -> Option<Change> {
 
 fn apply(report: &mut Report, args: &Args, goal: Goal, launch: &Launch, app: &App) -> Result<()> {
     // A hook never upgrades a store, so that is done here, and no host is pointed at a store that does not open.
-    let is_local = !remote::is_in_use(&app.options);
-    let engine = (!args.uninstall && is_local).then(|| Engine::open(app.options.clone())).transpose()?;
+    let engine = (!args.uninstall).then(|| Engine::open(app.options.clone())).transpose()?;
+    if engine.is_some() {
+        app.options.save_database()?;
+    }
     for change in report.changes.iter_mut().filter(|change| change.error.is_none()) {
         if let Err(error) = change.entry.apply(goal, launch) {
             (change.action, change.error) = (Action::Refuse, Some(error));

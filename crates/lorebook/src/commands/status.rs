@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use indicatif::HumanBytes;
 use lorebook_api::{GetStatus, Result, Status, Tier, build};
 use lorebook_core::text::grouped;
+use lorebook_workspace::policy::Switch;
 
 use crate::app::App;
 use crate::output::Table;
@@ -25,6 +26,15 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let outdated = app.outdated(scope.as_deref())?;
     let status = app.api()?.status(build!(GetStatus { scope, outdated, model: args.model }))?;
     app.output.warn(&status.warnings);
+    let (policy, place, destination) = (app.policy()?, app.place(), app.destination_here()?);
+    let off: Vec<_> = policy.rules_against(Switch::Capture, &place).map(ToString::to_string).collect();
+    let team = destination.logged_in_team()?.filter(|_| app.flags.project.is_none() && !app.flags.global).map(|team| {
+        if destination.is_on_server() {
+            format!("this folder is shared through {}; your global memories stay on this machine", team.url)
+        } else {
+            format!("this folder stays on this machine; `lorebook project link NAME` shares it through {}", team.url)
+        }
+    });
     app.output.show(&status, |text| {
         let notes: Vec<&str> = status.notes.iter().map(|note| note.label()).collect();
         let model =
@@ -39,6 +49,8 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         };
         Table::default()
             .field("store", format!("{}{size}", status.store))
+            .field("team", team.unwrap_or_default())
+            .field("off", off.join("; "))
             .field("scope", &status.scope)
             .field(
                 "memories",

@@ -128,7 +128,7 @@ fn list(user: Option<String>, Page { limit, cursor }: Page, app: &App) -> Result
 
 fn link(url: Option<String>, open: bool, app: &App) -> Result<ExitCode> {
     let login = app.api()?.create_login(CreateLogin::default())?;
-    let server = url.or(app.destination().server_url());
+    let server = url.or(app.destination()?.server_url());
     let server = server.unwrap_or(format!("http://127.0.0.1:{DEFAULT_PORT}"));
     let url = format!("{}{}", server.trim_end_matches('/'), login.path);
     if open {

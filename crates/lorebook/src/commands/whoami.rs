@@ -13,7 +13,7 @@ Examples:
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result<ExitCode> {
-    let (caller, server) = (app.api()?.whoami(Whoami::default())?, app.destination().server_url());
+    let (caller, server) = (app.api()?.whoami(Whoami::default())?, app.destination()?.server_url());
     app.output.show(&caller, |text| {
         describe(text, &caller);
         let mut table = Table::default();

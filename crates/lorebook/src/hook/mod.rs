@@ -2,8 +2,10 @@
 //!
 //! Every step that can block runs under the [`Deadline`]. What could not be written in time goes to the [`Spool`].
 
+mod admission;
 mod clean;
 mod deadline;
+mod job;
 pub mod log;
 pub mod spool;
 mod steps;
@@ -18,11 +20,13 @@ use lorebook_hosts::Host;
 use lorebook_hosts::hook::{Call, Moment};
 
 use crate::app::App;
-use crate::destination::Destination;
+use crate::background;
 use crate::wiring::places;
+use admission::Admission;
 use deadline::Deadline;
+use job::Job;
 use log::Log;
-use spool::{Job, Spool};
+use spool::Spool;
 use steps::{Due, Steps};
 
 /// The share of the deadline that the embedding model gets, before keywords alone are tried as well.
@@ -46,13 +50,19 @@ pub fn run(host: Host, app: &App) {
     let mut log = Log::open(&app.options, call.as_ref().map_or(host, |call| call.host), app.clock.now());
     let outcome = call.and_then(|mut call| {
         log.note_call(&mut call, settings.as_ref().is_ok_and(|settings| settings.context.model.is_none()));
-        let destination = Destination::of(app.options.clone().with_pace(Pace::Hurried));
+        let mut destination = app.destination()?;
+        destination.options = destination.options.with_pace(Pace::Hurried);
         let (project, clock) = (app.flags.project.clone(), app.clock);
         match settings {
             Ok(settings) => {
-                let (options, its_settings) = (app.options.clone(), settings.clone());
-                let call = deadline.run(move || Ok(clean::cleaned(call, &options, &its_settings, clock.now())))?;
-                Hook { steps: Steps { call, destination, settings, project, clock }, deadline, log: &mut log }.run()
+                let silence = call.answer("", "");
+                match deadline.run(move || admission::admit(call, destination, settings, project, clock))? {
+                    Admission::Off => print(silence),
+                    Admission::On(steps, unmigrated) => {
+                        unmigrated.into_iter().for_each(|error| log.note_failure(error));
+                        Hook { steps: *steps, deadline, log: &mut log }.run()
+                    }
+                }
             }
             Err(error) => {
                 log.note_failure(error);
@@ -94,7 +104,10 @@ impl Hook<'_> {
 
         // A look-up that failed after a compaction must not leave the session thinking that it still has its block.
         let restart = (context.is_err() && steps.call.moment == Moment::Restart).then(|| Job::Restart(steps.session()));
-        let context = context.map_err(|error| self.log.note_failure(error)).unwrap_or_default();
+        let spool = Spool::of(&steps.destination);
+        let failure = spool.check_room().err().or(context.as_ref().err().cloned());
+        failure.into_iter().for_each(|error| self.log.note_failure(error));
+        let context = context.unwrap_or_default();
         let notices: Vec<_> = self.log.take_notice(&steps.call).into_iter().chain(context.news).collect();
 
         // Printed first and recorded after: better a block twice than never.
@@ -105,9 +118,12 @@ impl Hook<'_> {
             let jobs = jobs.clone();
             self.deadline.run(steps.task(move |steps| steps.store(opened, jobs)))
         });
+        if spool.asks_for_help() {
+            background::start_child(&steps.destination);
+        }
         if let Err(error) = stored {
             // Some of the jobs may be done already. Doing one twice changes nothing.
-            Spool::of(&steps.destination).add(&jobs)?;
+            spool.add(&jobs)?;
             // A write that is only late is no failure: it has been kept.
             if error.code != Code::StoreBusy && !self.deadline.has_passed() {
                 return Err(error);

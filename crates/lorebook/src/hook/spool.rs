@@ -1,81 +1,27 @@
 //! Writes that a hook could not wait for, kept as a file each until a later process does them in order.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
-use std::time::Instant;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use lorebook_api::{
-    Api, Capture, Code, Error, Event, GetContext, Located, Pending, Result, SessionEvent, Surface, SwitchCapture,
-    Timestamp, build,
-};
+use lorebook_api::{Api, Code, Error, Pending, Result, Surface, Timestamp};
+use lorebook_core::context::handle_of;
 use lorebook_engine::Clock;
-use lorebook_workspace::Workspace;
-use serde::{Deserialize, Serialize};
 
+use super::job::Job;
 use crate::destination::Destination;
 
 /// A store that stays out of reach must not fill the disk.
 const MOST_FILES: usize = 10_000;
 
-/// One write. Doing it twice changes nothing.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Job {
-    /// Record a delivery.
-    Acknowledge(Box<Pending>),
-    /// Record that this session has lost its blocks, so that its next turn gets an opening one.
-    Restart(String),
-    /// The event has been cleaned. It names a folder, because finding that folder's project may itself be a write.
-    Capture { project: Option<String>, folder: Option<PathBuf>, session: String, event: SessionEvent },
-}
-
-impl Job {
-    pub fn run(&self, api: &dyn Api) -> Result<()> {
-        match self {
-            Self::Acknowledge(pending) => api.acknowledge((**pending).clone()).map(drop),
-            Self::Restart(session) => {
-                let request =
-                    build!(GetContext { session: Some(session.clone()), event: Some(Event::Compact), defer: true });
-                let mut pending = api.context(request)?.pending.unwrap_or_default();
-                pending.delivery = None;
-                api.acknowledge(pending).map(drop)
-            }
-            Self::Capture { session, event, .. } => {
-                let (scope, session, events) = (self.scope(api)?, session.clone(), vec![event.clone()]);
-                match api.capture(build!(Capture { scope, session, events })) {
-                    // There is no default scope, so a session outside every project is not captured.
-                    // Nor is that of a token which may only read.
-                    Err(error) if matches!(error.code, Code::MemoryScopeRequired | Code::Forbidden) => Ok(()),
-                    outcome => outcome.map(drop),
-                }
-            }
-        }
-    }
-
-    pub fn is_switched_off(&self, api: &dyn Api) -> bool {
-        let Self::Capture { session, .. } = self else { return false };
-        let (scope, session) = (self.scope(api).unwrap_or_default(), Some(session.clone()));
-        api.switch_capture(build!(SwitchCapture { scope, session })).is_ok_and(|state| !state.enabled)
-    }
-
-    fn scope(&self, api: &dyn Api) -> Result<Option<String>> {
-        match self {
-            Self::Capture { project: Some(project), .. } => Ok(Some(project.clone())),
-            Self::Capture { folder, session, .. } => {
-                let workspace = folder.as_ref().and_then(|folder| Workspace::at(folder).ok());
-                Ok(locate(api, workspace.as_ref(), session)?.project.map(|project| project.id))
-            }
-            _ => Ok(None),
-        }
-    }
-}
-
-/// The project that the session started in, or else that of its working folder.
-pub fn locate(api: &dyn Api, workspace: Option<&Workspace>, session: &str) -> Result<Located> {
-    let mut request = workspace.map(Workspace::whereabouts).unwrap_or_default();
-    request.session = Some(session.to_owned());
-    api.locate(request)
-}
+/// A file of jobs that met a fault of Lorebook's own. It waits aside, so that it holds up no others.
+const SET_ASIDE: &str = "aside";
+/// There while a hook works on the spool. If it stays, a job is too slow for hooks, and they leave it alone.
+const ATTEMPT: &str = "attempt";
+/// Holds the server and the user that the jobs are for, which a new token shares with the old.
+const OWNER: &str = "owner";
+/// How often hooks may start a process to do what they have no time for.
+const HELP_PAUSE: Duration = Duration::from_secs(60);
 
 pub struct Spool<'a> {
     destination: &'a Destination,
@@ -89,37 +35,111 @@ impl<'a> Spool<'a> {
         Self { destination, folder: destination.options.home().join(format!("spool{}", suffix.unwrap_or_default())) }
     }
 
+    /// Does what waits for each of the destination's stores, for a process that is in no hurry.
+    pub fn catch_up_all(destination: &Destination, clock: Clock) {
+        if !destination.is_named_server() && destination.server_url().is_some() {
+            Spool::of(&destination.own()).catch_up(clock);
+        }
+        let own = Spool::of(destination);
+        let owner = fs::read(own.folder.join(OWNER)).ok();
+        for folder in
+            own.others().into_iter().filter(|other| owner.is_some() && fs::read(other.join(OWNER)).ok() == owner)
+        {
+            Spool { destination, folder }.catch_up(clock);
+        }
+        own.catch_up(clock);
+    }
+
+    /// The folders of other destinations' spools in which something waits.
+    pub fn others(&self) -> Vec<PathBuf> {
+        let is_spool =
+            |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("spool"));
+        let folders = entries(self.destination.options.home()).filter(is_spool).filter(|folder| *folder != self.folder);
+        folders.filter(|folder| Spool { destination: self.destination, folder: folder.clone() }.count() > 0).collect()
+    }
+
+    pub fn note_owner(&self, owner: &[&str]) -> Result<()> {
+        super::log::write_json(&self.folder.join(OWNER), owner)
+    }
+
+    pub fn check_room(&self) -> Result<()> {
+        if self.files().len() < MOST_FILES {
+            return Ok(());
+        }
+        let hint = "Run `lorebook doctor` to see why the store cannot be written.";
+        Err(Error::new(Code::HookFailed, "The spool is full, so new events are being dropped.", hint))
+    }
+
     pub fn add(&self, jobs: &[Job]) -> Result<()> {
         if jobs.is_empty() {
             return Ok(());
         }
-        if self.files().len() >= MOST_FILES {
-            let message = "The spool is full, so new events are being dropped.";
-            return Err(Error::new(
-                Code::HookFailed,
-                message,
-                "Run `lorebook doctor` to see why the store cannot be written.",
-            ));
-        }
+        self.check_room()?;
         self.destination.options.create_home()?;
-        let name = format!("{:020}-{}.json", Timestamp::now().as_nanosecond(), std::process::id());
+        let delivered = jobs.iter().filter_map(Job::pending).find(|pending| pending.delivery.is_some());
+        let mark = delivered.map(|pending| format!("-{}", handle_of(&pending.session.id))).unwrap_or_default();
+        let name = format!("{:020}-{}{mark}.json", Timestamp::now().as_nanosecond(), std::process::id());
         super::log::write_json(&self.folder.join(name), jobs)
     }
 
+    /// The deliveries that `session` has had and the store does not know of yet.
+    pub fn unacknowledged(&self, session: &str) -> Vec<Pending> {
+        let ending = format!("-{}.json", handle_of(session));
+        let files = self.files().into_iter().filter(|file| file.to_string_lossy().ends_with(&ending));
+        files.flat_map(|file| jobs_in(&file).unwrap_or_default()).filter_map(|job| job.pending().cloned()).collect()
+    }
+
+    /// How many hook events wait.
+    pub fn count(&self) -> usize {
+        self.files().len() + self.ending_in(SET_ASIDE).len()
+    }
+
     /// The waiting files, oldest first.
-    pub fn files(&self) -> Vec<PathBuf> {
-        let paths = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut files: Vec<_> = paths.filter(|path| path.extension().is_some_and(|ending| ending == "json")).collect();
+    fn files(&self) -> Vec<PathBuf> {
+        self.ending_in("json")
+    }
+
+    fn ending_in(&self, ending: &str) -> Vec<PathBuf> {
+        let mut files: Vec<_> =
+            entries(&self.folder).filter(|path| path.extension().is_some_and(|own| own == ending)).collect();
         files.sort();
         files
     }
 
-    /// Does the waiting jobs, for a process that is in no hurry.
-    pub fn catch_up(&self, clock: Clock) {
+    /// Gives the captures that wait here to `other`, drops the rest, and counts the events.
+    pub fn hand_over(&self, other: &Spool<'_>) -> Result<usize> {
+        let files = [self.ending_in(SET_ASIDE), self.files()].concat();
+        for file in &files {
+            let mut jobs = jobs_in(file).unwrap_or_default();
+            jobs.retain(|job| matches!(job, Job::Capture { .. }));
+            for job in &mut jobs {
+                if let Job::Capture { project, .. } = job {
+                    *project = None;
+                }
+            }
+            other.add(&jobs)?;
+            fs::remove_file(file).map_err(|cause| Error::file("remove", file, cause))?;
+        }
+        Ok(files.len())
+    }
+
+    /// Whether a hook has run out of time on a job, and no process has lately been started to do it.
+    pub fn asks_for_help(&self) -> bool {
+        let asked = self.folder.join("asked");
+        let since = || asked.metadata().ok()?.modified().ok()?.elapsed().ok();
+        self.folder.join(ATTEMPT).exists()
+            && since().is_none_or(|since| since > HELP_PAUSE)
+            && File::create(&asked).is_ok()
+    }
+
+    fn catch_up(&self, clock: Clock) {
         super::log::remove_abandoned_drafts(&self.folder);
-        if !self.files().is_empty()
+        if self.count() > 0
             && let Ok(api) = self.destination.connect(Surface::Hook, clock)
         {
+            for file in self.ending_in(SET_ASIDE) {
+                let _ = fs::rename(&file, file.with_extension("json"));
+            }
             self.drain(&*api, None);
         }
     }
@@ -131,29 +151,50 @@ impl<'a> Spool<'a> {
         }
         // One process at a time, since a fix depends on the order of events.
         let Ok(lock) = File::create(self.folder.join("lock")) else { return false };
-        let is_ours = if until.is_some() { lock.try_lock().is_ok() } else { lock.lock().is_ok() };
-        is_ours
-            && self.files().iter().all(|file| {
-                let is_late = until.is_some_and(|until| Instant::now() > until);
-                !is_late
-                    && fs::read(file).is_ok_and(|json| is_finished_with(&json, api))
-                    && fs::remove_file(file).is_ok()
-            })
+        let attempt = self.folder.join(ATTEMPT);
+        let is_ours = match until {
+            Some(_) => lock.try_lock().is_ok() && File::create_new(&attempt).is_ok(),
+            None => lock.lock().is_ok(),
+        };
+        if !is_ours {
+            return false;
+        }
+        let is_in_time = || until.is_none_or(|until| Instant::now() <= until);
+        let is_empty = self.files().iter().all(|file| is_in_time() && finish(file, api).is_some());
+        let _ = fs::remove_file(attempt);
+        is_empty
     }
 }
 
-/// A damaged file, or a job that is refused, will never do better and must not hold up the rest.
-fn is_finished_with(json: &[u8], api: &dyn Api) -> bool {
-    let jobs: Vec<Job> = serde_json::from_slice(json).unwrap_or_default();
-    !jobs.iter().any(|job| job.run(api).is_err_and(|error| can_be_retried(&error)))
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// A damaged file holds none.
+fn jobs_in(file: &Path) -> Option<Vec<Job>> {
+    Some(serde_json::from_slice(&fs::read(file).ok()?).unwrap_or_default())
+}
+
+/// Gets a file out of the way, unless the store is out of reach. A job that is refused will never do better.
+fn finish(file: &Path, api: &dyn Api) -> Option<()> {
+    for job in jobs_in(file)? {
+        match job.run(api) {
+            Err(error) if is_out_of_reach(&error) => return None,
+            Err(error) if error.code == Code::InternalError => {
+                return fs::rename(file, file.with_extension(SET_ASIDE)).ok();
+            }
+            _ => {}
+        }
+    }
+    fs::remove_file(file).ok()
 }
 
 /// Whether the trouble is with reaching the store, rather than with the job.
-fn can_be_retried(error: &Error) -> bool {
+fn is_out_of_reach(error: &Error) -> bool {
     use Code::*;
     let is_about_the_server = matches!(
         error.code,
         ServerUnreachable | Overloaded | RateLimited | RequestTimeout | Unauthorized | ForeignOrigin | NotSupported
     );
-    is_about_the_server || matches!(error.code, StoreBusy | StoreUnavailable | StoreTooNew)
+    is_about_the_server || matches!(error.code, StoreBusy | StoreUnavailable | StoreTooNew | InvalidSetting)
 }

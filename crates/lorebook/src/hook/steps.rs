@@ -1,7 +1,6 @@
 //! The steps of a hook that may block, each of which runs under its deadline.
 
 use std::io::Read;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -14,9 +13,11 @@ use lorebook_engine::Clock;
 use lorebook_hosts::Host;
 use lorebook_hosts::hook::{Call, Moment};
 use lorebook_workspace::Workspace;
+use lorebook_workspace::policy::Place;
 
 use super::deadline::Task;
-use super::spool::{Job, Spool, locate};
+use super::job::{Job, locate};
+use super::spool::Spool;
 use crate::background;
 use crate::destination::Destination;
 
@@ -51,6 +52,8 @@ pub struct Steps {
     /// The project that the command line names.
     pub project: Option<String>,
     pub clock: Clock,
+    pub place: Place,
+    pub may_capture: bool,
 }
 
 pub struct Opened {
@@ -107,7 +110,7 @@ impl Steps {
     }
 
     fn context(&self, api: &dyn Api) -> Result<Due> {
-        let workspace = self.folder().and_then(|folder| Workspace::at(&folder).ok());
+        let workspace = self.call.folder.as_ref().and_then(|folder| Workspace::at(folder).ok());
         let located = match self.project.is_none().then(|| locate(api, workspace.as_ref(), &self.call.session)) {
             // A repository that cannot be registered yet has no memories of its own.
             Some(Err(error)) if error.code == Code::StoreBusy => Located::default(),
@@ -131,9 +134,10 @@ impl Steps {
             subagent: self.call.subagent.is_some(),
             reopen_every: turns.filter(|_| !self.call.signals_compaction()),
             defer: true,
+            unacknowledged: Spool::of(&self.destination).unacknowledged(&self.session()),
         }))?;
         if self.call.moment == Moment::Start {
-            context.warnings.extend(Workspace::link_offer(api, &located));
+            context.warnings.extend(self.destination.link_offer(api, &self.place, &located));
         }
         let news = self.news(api, scope, &context.warnings);
         Ok(Due { text: context.text, pending: context.pending, news })
@@ -150,23 +154,21 @@ impl Steps {
     }
 
     pub fn capture_job(&self) -> Option<Job> {
-        let mut event = self.call.event.clone().filter(|_| self.settings.capture.enabled)?;
+        let mut event = self.call.event.clone().filter(|_| self.may_capture)?;
         event.at = Some(self.clock.now());
         Some(Job::Capture {
             project: self.project.clone(),
-            folder: self.folder(),
+            folder: self.call.folder.clone(),
             session: self.call.session.clone(),
             event,
         })
     }
 
     /// Closing the store may write to it, so that too happens here, when `opened` is dropped.
-    pub fn store(&self, opened: Opened, mut jobs: Vec<Job>) -> Result<()> {
+    pub fn store(&self, opened: Opened, jobs: Vec<Job>) -> Result<()> {
         if !opened.is_caught_up {
-            jobs.retain(|job| !job.is_switched_off(&*opened.api));
             return Spool::of(&self.destination).add(&jobs);
         }
-        // A capture that is switched off ends before it needs the lock, so it never reaches the spool.
         let mut left = Vec::new();
         for job in jobs {
             match job.run(&*opened.api) {
@@ -184,10 +186,6 @@ impl Steps {
     fn is_a_lull(&self) -> bool {
         let is_reply = self.call.event.as_ref().is_some_and(|event| matches!(event.happening, Happening::Reply { .. }));
         self.call.subagent.is_none() && (self.call.moment == Moment::Start || is_reply)
-    }
-
-    fn folder(&self) -> Option<PathBuf> {
-        self.call.folder.clone().or_else(|| std::env::current_dir().ok())
     }
 
     fn prompt(&self) -> Option<String> {

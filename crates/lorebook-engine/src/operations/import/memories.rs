@@ -1,6 +1,6 @@
 //! Storing one imported memory: once, under a free id and name, in a tier that has room.
 
-use lorebook_api::{Action, Kind, Load, Result, State, Visibility};
+use lorebook_api::{Action, Kind, Load, Rehearsed, Result, State, Visibility, build};
 use lorebook_core::access::OPERATOR;
 use lorebook_core::corrections::CORRECTS;
 use lorebook_core::notes::{Synced, fingerprint};
@@ -60,6 +60,9 @@ impl Importer<'_> {
         self.report.demoted += usize::from(is_demoted_by_length || self.demote_if_full(&mut record)?);
         self.link_correction(&mut record)?;
         synced.into_iter().for_each(|synced| synced.mark(&mut record));
+        if self.dry_run && !self.restore {
+            self.rehearse(&record, has_own_id);
+        }
         match undone {
             Some(earlier) => drop(
                 self.journal
@@ -70,6 +73,18 @@ impl Importer<'_> {
             None => self.journal.create(&record)?,
         }
         Ok(Taken::New)
+    }
+
+    fn rehearse(&mut self, record: &Record, has_own_id: bool) {
+        let text = may_be_a_repeat(record).then(|| format!("{} {:?}", record.content_key(), record.name));
+        let key = |known_by: &String| digest::key(&[&record.scope, known_by]);
+        let keys = [has_own_id.then_some(&record.id), record.source_key.as_ref(), text.as_ref()];
+        self.report.rehearsed.push(build!(Rehearsed {
+            line: self.line,
+            keys: keys.into_iter().flatten().map(key).collect(),
+            name: record.name.as_ref().map(key),
+            is_capped: record.is_live() && self.call.settings.limits.count(record.load).is_some(),
+        }));
     }
 
     /// Moves a memory that is here already, if the caller asked for that and it fits.
@@ -150,7 +165,7 @@ impl Importer<'_> {
         if let (None, Some(source_key)) = (&earlier, &record.source_key) {
             earlier = self.journal.from_source(&record.scope, source_key)?;
         }
-        if earlier.is_none() && record.is_live() && record.source_ref.is_none() && !record.kind.is_event() {
+        if earlier.is_none() && may_be_a_repeat(record) {
             // A name that was only made from the description may have been numbered on the way in.
             let is_name_made = notes::made_name(record).is_some();
             earlier = self.journal.repeats_of(record)?.into_iter().find(|other| {
@@ -168,4 +183,8 @@ impl Importer<'_> {
         Ok(record.state == State::Trashed
             && self.journal.change_before(&filter, i64::MAX)?.is_some_and(|entry| entry.change.action == Action::Undo))
     }
+}
+
+fn may_be_a_repeat(record: &Record) -> bool {
+    record.is_live() && record.source_ref.is_none() && !record.kind.is_event()
 }

@@ -12,10 +12,10 @@ use lorebook_hosts::install::{Entry, Launch, Part, Places, Wiring, notes};
 use serde::Serialize;
 
 use crate::app::App;
+use crate::destination::Destination;
 use crate::hook::log::History;
 use crate::hook::spool::Spool;
 use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET};
-use crate::remote;
 use crate::wiring::{launch, places};
 
 /// After this many days, a hook's last failure is history rather than a warning.
@@ -75,7 +75,7 @@ impl Check {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    if args.repair && remote::is_in_use(&app.options) {
+    if args.repair && app.destination()?.is_named_server() {
         let hint = "Run this where the server runs, with its --database or --home.";
         return Err(Error::new(Code::NotSupported, "A server's store cannot be repaired from here.", hint));
     }
@@ -119,28 +119,33 @@ fn store_checks(repair: bool, app: &App) -> Vec<Check> {
         Err(error) => return vec![Check::failed("settings", error)],
     };
     let mut checks = Vec::from_iter(repair.then(|| data::repair(app)));
-    let status = app.api().and_then(|api| api.status(GetStatus::default()));
-    checks.extend(match (status, app.destination().server_url()) {
-        (Ok(status), Some(server)) => vec![Check::ok("server", server), index_check(&status)],
-        (Err(error), Some(_)) => vec![Check::failed("server", error)],
-        (Ok(status), None) => {
-            let store = Check::ok("store", format!("{} ({})", status.store, HumanBytes(status.store_bytes)));
-            let data = data::check(app).unwrap_or_else(|error| Check::failed(data::NAME, error));
-            vec![store, data, model_check(&status, repair && settings.embedding.download, app), index_check(&status)]
-        }
-        (Err(error), None) => vec![Check::failed("store", error)],
+    let destination = match app.policy().and_then(|_| app.destination()) {
+        Ok(destination) => destination,
+        Err(error) => return vec![Check::failed("policy", error)],
+    };
+    let stores = destination.stores().unwrap_or_else(|error| {
+        checks.push(Check::failed("server", error));
+        vec![destination.own()]
     });
-    // Opening the store has stored all that could be.
-    let waiting = Spool::of(&app.destination()).files().len();
-    if waiting > 0 {
-        let message = format!("{} waiting to be stored.", count_of(waiting, "hook event is", "hook events are"));
-        checks.push(Check::with_hint(
-            Verdict::Warning,
-            "spool",
-            message,
-            "The next command that can write to the store does it.",
-        ));
+    for store in &stores {
+        let status = app.connect(store).and_then(|api| api.status(GetStatus::default()));
+        checks.extend(match (status, store.server_url()) {
+            (Ok(status), Some(server)) => vec![Check::ok("server", server), index_check(&status)],
+            (Err(error), Some(_)) => vec![Check::failed("server", error)],
+            (Ok(status), None) => {
+                let store = Check::ok("store", format!("{} ({})", status.store, HumanBytes(status.store_bytes)));
+                let data = data::check(app).unwrap_or_else(|error| Check::failed(data::NAME, error));
+                vec![
+                    store,
+                    data,
+                    model_check(&status, repair && settings.embedding.download, app),
+                    index_check(&status),
+                ]
+            }
+            (Err(error), None) => vec![Check::failed("store", error)],
+        });
     }
+    checks.extend(spool_checks(&destination, app));
     if !settings.capture.enabled {
         checks.push(Check::with_hint(
             Verdict::Note,
@@ -150,6 +155,21 @@ fn store_checks(repair: bool, app: &App) -> Vec<Check> {
         ));
     }
     checks
+}
+
+fn spool_checks(destination: &Destination, app: &App) -> Vec<Check> {
+    Spool::catch_up_all(destination, app.clock);
+    let spool = Spool::of(destination);
+    let waiting = (spool.count() > 0).then(|| {
+        let message = format!("{} waiting to be stored.", count_of(spool.count(), "hook event is", "hook events are"));
+        Check::with_hint(Verdict::Warning, "spool", message, "The next command that can write to the store does it.")
+    });
+    let orphans = spool.others().into_iter().map(|folder| {
+        let message = format!("{} holds hook events for another store, server or user.", folder.display());
+        let hint = "Run any command as that user to store them, or remove the folder to discard them.";
+        Check::with_hint(Verdict::Warning, "spool", message, hint)
+    });
+    waiting.into_iter().chain(orphans).collect()
 }
 
 fn model_check(status: &Status, may_fetch: bool, app: &App) -> Check {

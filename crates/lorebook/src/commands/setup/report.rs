@@ -20,7 +20,9 @@ masked first, and text in <private> tags is left out. `lorebook capture off` sto
 pub struct Report {
     pub applied: bool,
     pub home: PathBuf,
-    /// The server that the agents use instead of the home's store, and the user that they act as.
+    #[serde(skip)]
+    pub in_postgres: bool,
+    /// The server that the agents use in linked repositories, and the user that they act as.
     pub server: Option<String>,
     pub user: Option<String>,
     /// Whether the hooks capture sessions.
@@ -55,14 +57,20 @@ lorebook_core::word_enum! {
 impl Report {
     /// Where hooks store what they capture.
     pub fn destination(&self) -> String {
+        let own = match self.home.display() {
+            home if self.in_postgres => format!("in the PostgreSQL database that {home} names"),
+            home => format!("in {home}"),
+        };
         match self.server.as_ref().zip(self.user.as_ref()) {
-            Some((server, user)) => format!("on the server {server}, as the user {user}"),
-            None => format!("in {}", self.home.display()),
+            Some((server, user)) => {
+                format!("{own}, and for linked repositories on the server {server}, as the user {user}")
+            }
+            None => own,
         }
     }
 }
 
-pub fn describe_plan(report: &Report, history: Option<&Sources>) -> Text {
+pub fn describe_plan(report: &Report, history: Option<&Sources>, is_agreed: bool) -> Text {
     let mut text = Text::default();
     for changes in report.changes.chunk_by(|one, next| one.entry.host == next.entry.host) {
         text.line(STRONG, changes[0].entry.host.title());
@@ -81,13 +89,15 @@ pub fn describe_plan(report: &Report, history: Option<&Sources>) -> Text {
     }
     if let Some(history) = history {
         let (files, size) = (count_of(history.count(), "file", "files"), DecimalBytes(history.bytes()));
+        let will = if is_agreed { "will" } else { "can" };
         text.blank_line().line(
             PLAIN,
-            format!("Past sessions ({files}, {size}) can be imported in the same way, newest first, from:"),
+            format!("Past sessions ({files}, {size}) {will} be imported in the same way, newest first, from:"),
         );
         for folder in &report.history {
             text.add(PLAIN, "  ").line(NAME, folder.to_string_lossy());
         }
+        text.line(QUIET, "What happened where Lorebook or capture was off is left out. --no-import leaves out all.");
     }
     text.blank_line();
     text

@@ -1,0 +1,54 @@
+//! What the user's policy lets a hook do, which is settled before anything is written.
+
+use lorebook_api::{Error, Result};
+use lorebook_core::context::handle_of;
+use lorebook_core::settings::Settings;
+use lorebook_engine::Clock;
+use lorebook_hosts::hook::Call;
+use lorebook_workspace::policy::{self, Place, Policy, Switch};
+
+use super::clean;
+use super::steps::Steps;
+use crate::destination::Destination;
+
+pub enum Admission {
+    Off,
+    /// With the reason, if the policy lacks a store's switches, so that nothing may be captured yet.
+    On(Box<Steps>, Option<Error>),
+}
+
+pub fn admit(
+    mut call: Call,
+    destination: Destination,
+    settings: Settings,
+    project: Option<String>,
+    clock: Clock,
+) -> Result<Admission> {
+    let options = destination.options.clone();
+    call.folder = call.folder.or_else(|| std::env::current_dir().ok());
+    let handle = handle_of(&call.session);
+    let place = call.folder.as_deref().map(Place::of).unwrap_or_default();
+    let place = place.in_project(project.as_deref()).in_session(Some(handle.clone()));
+
+    let mut policy = Policy::read(options.home())?;
+    let is_on = policy.allows(Switch::Lorebook, &place);
+    let mut unmigrated = None;
+    if is_on && !destination.is_migrated_into(&policy) {
+        match destination.migrated_policy(clock) {
+            Ok(migrated) => policy = migrated,
+            Err(error) => unmigrated = Some(error),
+        }
+    }
+    let is_allowed = settings.capture.enabled && policy.allows(Switch::Capture, &place);
+    if !is_allowed && call.event.is_some() {
+        options.create_home()?;
+        policy::mark_unrecorded(options.home(), &handle)?;
+    }
+    if !is_on {
+        return Ok(Admission::Off);
+    }
+    let may_capture = is_allowed && unmigrated.is_none();
+    let destination = destination.for_agent(&policy, &place, project.as_deref())?;
+    let call = clean::cleaned(call, &options, &settings, clock.now());
+    Ok(Admission::On(Box::new(Steps { call, destination, settings, project, clock, place, may_capture }), unmigrated))
+}
