@@ -55,10 +55,14 @@ pub struct Captured {
 
 impl Captured {
     pub fn take(&mut self, mut event: SessionEvent) {
-        event.clean();
+        lorebook_core::capture::Cleaner::default().clean(&mut event);
         // A hook cleans an event, and so does the engine, perhaps after the spool or a server. An import does it once.
         let mut again: SessionEvent = through_json(&event);
-        assert_eq!((again.clean(), &again), (0, &event), "cleaning twice differs from cleaning once");
+        assert_eq!(
+            (lorebook_core::capture::Cleaner::default().clean(&mut again), &again),
+            (0, &event),
+            "cleaning twice differs from cleaning once"
+        );
 
         for effect in self.trail.observe("session", &event) {
             match effect {

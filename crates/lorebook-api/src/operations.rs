@@ -19,6 +19,8 @@ macro_rules! with_operations {
             confirm(Confirm) -> Changed, for Writer;
             /// Moves a memory to the trash, or erases it.
             forget(Forget) -> Forgotten, for Writer;
+            /// Moves all the memories of a session or a span of time to the trash, or erases them, as one change.
+            forget_many(ForgetMany) -> ForgottenMany, for Writer;
             /// Brings back a trashed or superseded memory.
             restore(Restore) -> Changed, for Writer;
             /// Applies deletes and then saves, all or nothing.

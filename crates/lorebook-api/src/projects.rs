@@ -97,6 +97,8 @@ responses! {
         pub erased: usize,
         /// Whether their bytes are still in the store's files, because a reader is using them.
         pub pending: bool,
+        /// Where the erased bytes may still be, and why.
+        pub warnings: Vec<String>,
     }
 
     /// The project that a folder belongs to.

@@ -33,8 +33,12 @@ requests! {
         pub block: Option<String>,
         /// Only those with all of these tags.
         pub tags: Vec<String>,
-        /// Only those that came from the session with this id.
+        /// Only those that came from the session with this id or handle.
         pub from_session: Option<String>,
+        /// Only those from this time on.
+        pub since: Option<String>,
+        /// Only those up to this time.
+        pub until: Option<String>,
         /// The size of a page.
         pub limit: Option<usize>,
         /// The `next` of the page before.

@@ -144,5 +144,7 @@ responses! {
         pub erased: usize,
         /// Whether their bytes are still in the store's files, because a reader is using them.
         pub pending: bool,
+        /// Where the erased bytes may still be, and why.
+        pub warnings: Vec<String>,
     }
 }

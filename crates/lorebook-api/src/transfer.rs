@@ -73,6 +73,8 @@ requests! {
         pub scope: Option<String>,
         /// Export the whole store, with its history and receipts.
         pub all: bool,
+        /// Put the caller's private memories in one scope's export. That of the whole store always has them.
+        pub include_private: bool,
         /// The `next` of the page before.
         pub cursor: Option<String>,
     }
@@ -133,6 +135,8 @@ responses! {
     pub struct Exported {
         /// The records, in the native format.
         pub records: Vec<serde_json::Value>,
+        /// How many private memories were left out of this page.
+        pub left_out: usize,
         /// The cursor of the next page, if there is one.
         pub next: Option<String>,
     }

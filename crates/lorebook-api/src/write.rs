@@ -132,8 +132,30 @@ requests! {
         pub if_version: Option<u32>,
         /// Destroy every version of it. This cannot be undone.
         pub erase: bool,
+        /// Leave the rewriting of the store's files to an erasure that follows.
+        pub defer: bool,
         /// The session to attribute the change to.
         pub session: Option<String>,
+    }
+
+    /// The memories to forget, which are those that meet every condition. At least one is needed.
+    pub struct ForgetMany {
+        /// Their own scope.
+        pub scope: Option<String>,
+        /// Look in every scope.
+        pub all: bool,
+        /// Only those that came from the session with this id or handle.
+        pub from_session: Option<String>,
+        /// Only those from this time on.
+        pub since: Option<String>,
+        /// Only those up to this time.
+        pub until: Option<String>,
+        /// Only those in the trash.
+        pub trash: bool,
+        /// Destroy every version of them. This cannot be undone.
+        pub erase: bool,
+        /// Count them, and change nothing.
+        pub dry_run: bool,
     }
 
     /// A memory to bring back.
@@ -227,6 +249,22 @@ responses! {
         pub pending: bool,
         /// Other memories that quote the erased text.
         pub quoted_by: Vec<Mention>,
+        /// Where the erased bytes may still be, and why.
+        pub warnings: Vec<String>,
+        /// The id of the change.
+        pub change: Option<String>,
+    }
+
+    /// The result of forgetting in bulk.
+    pub struct ForgottenMany {
+        /// How many memories went, or in a dry run would go.
+        pub count: usize,
+        /// Whether they were destroyed.
+        pub erased: bool,
+        /// Whether their bytes are still in the store's files.
+        pub pending: bool,
+        /// Where the erased bytes may still be, and why.
+        pub warnings: Vec<String>,
         /// The id of the change.
         pub change: Option<String>,
     }

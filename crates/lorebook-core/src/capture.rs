@@ -4,6 +4,7 @@
 //! [`Trail`]. Each [`Draft`] that comes out has a key that depends on the event alone, not on who reported it, so
 //! whatever is heard twice is stored once.
 
+mod cleaning;
 mod commands;
 mod errors;
 mod exclusions;
@@ -14,15 +15,13 @@ mod trail;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Timestamp, secrets};
+use crate::Timestamp;
 
+pub use cleaning::Cleaner;
 pub(crate) use errors::without_colours;
 pub use errors::{Recurrence, add_fix, failure_output, failure_text, with_fix};
-pub use exclusions::without_exclusions;
+pub use exclusions::{without_exclusions, without_private};
 pub use trail::{Draft, Effect, Trail};
-
-/// The most characters kept of a prompt or a reply. More than this is a pasted log, and would make a hook late.
-const LONGEST_TURN: usize = 100_000;
 
 /// One thing that happened in a session.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -83,40 +82,6 @@ impl SessionEvent {
     /// An event that has just happened.
     pub fn new(id: Option<String>, happening: Happening) -> Self {
         Self { id, at: None, happening }
-    }
-
-    /// Removes all that must never reach a disk: private text, Lorebook's own output and secrets.
-    ///
-    /// Returns how many secrets were masked. Cleaning twice changes nothing.
-    #[doc(hidden)]
-    pub fn clean(&mut self) -> usize {
-        match &mut self.happening {
-            Happening::Prompt { text } | Happening::Reply { text } => clean(text, LONGEST_TURN),
-            Happening::TurnFailed { error } => clean(error, errors::LONGEST),
-            Happening::CommandSucceeded { command } => clean(command, commands::LONGEST),
-            Happening::CommandFailed { command, output } => {
-                *output = errors::without_colours(output);
-                clean(command, commands::LONGEST) + clean(output, errors::LONGEST_READ)
-            }
-            Happening::Edited { paths } => paths.iter_mut().map(|path| clean(path, commands::LONGEST)).sum(),
-        }
-    }
-}
-
-fn clean(text: &mut String, limit: usize) -> usize {
-    let (mut count, mut room) = (0, limit);
-    loop {
-        let public = without_exclusions(text);
-        // Masked before it is cut, since half a secret is no longer recognised.
-        let (masked, found) = secrets::mask(public.trim());
-        count += found;
-        if masked.chars().nth(limit).is_none() {
-            *text = masked.into_owned();
-            return count;
-        }
-        // A cut can leave what looks like a secret, and its mask may be longer than it was.
-        *text = keep_ends(&masked, room);
-        room -= room / 16;
     }
 }
 

@@ -106,7 +106,7 @@ impl Revision {
 }
 
 fn without_bookkeeping(record: &Record) -> Record {
-    Record { version: 0, updated_at: Timestamp::default(), usage: Usage::default(), ..record.clone() }
+    Record { version: 0, updated_at: Timestamp::default(), usage: Usage::default(), by_agent: false, ..record.clone() }
 }
 
 /// Takes back what the change did to usage, and keeps what use has done since. `None` if an edit has since set the

@@ -68,18 +68,17 @@ pub fn check_pattern(pattern: &str) -> Result<()> {
     })
 }
 
+/// A bare word matches within a name, and anything else is a glob for the whole of it.
 pub fn matches(pattern: &str, model: &str) -> bool {
     if pattern.trim().eq_ignore_ascii_case(SMALL) {
         return active_billions(&bare_id(model)).is_some_and(|billions| billions <= SMALL_BILLIONS);
     }
+    let word = pattern.trim().to_lowercase();
+    if word.chars().all(char::is_alphabetic) {
+        return key(model).contains(&word);
+    }
     let names = [bare_id(model), key(model), model.trim().to_owned()];
     glob(pattern).map(|glob| glob.compile_matcher()).is_some_and(|glob| names.iter().any(|name| glob.is_match(name)))
-}
-
-/// `*opus*` for `opus`: what was probably meant by a bare word, since a pattern must match a whole id.
-pub fn widened(pattern: &str) -> Option<String> {
-    let word = pattern.trim();
-    (word.chars().all(char::is_alphabetic) && !word.eq_ignore_ascii_case(SMALL)).then(|| format!("*{word}*"))
 }
 
 /// Whether a memory with these patterns loads for `model`. One with patterns never loads for an unknown model.

@@ -262,7 +262,7 @@ fn stored_form(key: &str, value: &Value) -> Result<Option<Value>> {
         (
             "id" | "scope" | "owner" | "visibility" | "name" | "description" | "content" | "load" | "kind" | "block"
             | "tags" | "models" | "overlays" | "cites" | "metadata" | "outcome" | "session" | "role" | "author" | "ref"
-            | "source_key" | "state" | "superseded_by" | "usage",
+            | "source_key" | "by_agent" | "allows_secret" | "state" | "superseded_by" | "usage",
             _,
         ) => value.clone(),
         _ => return Ok(None),

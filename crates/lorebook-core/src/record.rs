@@ -60,6 +60,12 @@ pub struct Record {
     /// What recognises it when its source is read again, whatever edits it has had since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source_key: Option<String>,
+    /// Whether an agent saved it, and the user has not worded it since.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub by_agent: bool,
+    /// Whether its author allowed a secret in it. Format 1 did not record that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allows_secret: Option<bool>,
 
     pub state: State,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -117,6 +123,16 @@ impl Record {
     pub fn content_key(&self) -> String {
         let folded = self.content.to_lowercase();
         digest::key(&folded.split_whitespace().collect::<Vec<_>>())
+    }
+
+    /// Whether the two differ only in spacing, and in the letter case of plain words. `-v` is not `-V`.
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        let is_plain = |word: &str| {
+            let letters = word.trim_end_matches(['.', ',', ':', ';', '!', '?']);
+            (letters.len() > 1 || "aAiI".contains(letters)) && letters.chars().all(|c| c.is_alphabetic() || c == '\'')
+        };
+        let spelling = |word: &str| if is_plain(word) { word.to_lowercase() } else { word.to_owned() };
+        self.content.split_whitespace().map(spelling).eq(other.content.split_whitespace().map(spelling))
     }
 
     /// Whether the two reach the same people and models in the same way, so that one could stand for the other.

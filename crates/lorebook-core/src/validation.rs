@@ -1,5 +1,6 @@
 //! What a memory must be like before it is stored.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use serde_json::{Map, Value};
@@ -8,7 +9,7 @@ use crate::outline::Outline;
 use crate::record::GENERAL;
 use crate::settings::Limits;
 use crate::text::{self, grouped};
-use crate::{Code, Error, Kind, Load, Record, Result, Visibility, model, names, secrets};
+use crate::{Code, Error, Kind, Load, Record, Result, Visibility, capture, model, names, secrets};
 
 pub const DESCRIPTION_CHARS: usize = 200;
 /// For a tag, session, role, author, source id or cited path.
@@ -107,6 +108,54 @@ pub fn check_secrets(record: &Record, before: Option<&Record>) -> Result<()> {
         let hint = "Say where the secret is kept instead, or pass `--allow-secret` if it is not one.";
         Err(Error::new(Code::MemoryContainsSecret, format!("The memory seems to hold {secret}."), hint))
     })
+}
+
+/// The memory as a model may see it: masked, unless its author allowed the secret.
+pub fn as_delivered(record: &Record) -> Cow<'_, Record> {
+    let found = texts_of(record).into_iter().filter(|text| secrets::find(text).is_some()).collect::<Vec<_>>();
+    let is_typed = !record.kind.is_event() && record.source_key.is_none();
+    let was_allowed = || is_typed && found.iter().any(|text| secrets::was_refused_by_format_1(text));
+    if found.is_empty() || record.allows_secret.unwrap_or_else(was_allowed) {
+        return Cow::Borrowed(record);
+    }
+    Cow::Owned(masked(record))
+}
+
+/// A copy without any secret, allowed or not.
+pub fn masked(record: &Record) -> Record {
+    let mut masked = record.clone();
+    mask_secrets(&mut masked);
+    let made_name = |record: &Record| record.description.as_deref().map(names::from_description);
+    if masked.description != record.description && record.name == made_name(record) {
+        masked.name = made_name(&masked);
+    }
+    masked
+}
+
+/// Puts the secrets of `source` back in `edited`, where that was made from a [`masked`] copy.
+pub fn unmask(edited: &mut Record, source: &Record) -> Result<()> {
+    fn restore<T: PartialEq + Clone>(edited: &mut T, masked: &T, source: &T) {
+        if edited == masked {
+            edited.clone_from(source);
+        }
+    }
+    let masked = masked(source);
+    restore(&mut edited.name, &masked.name, &source.name);
+    restore(&mut edited.description, &masked.description, &source.description);
+    restore(&mut edited.tags, &masked.tags, &source.tags);
+    restore(&mut edited.overlays, &masked.overlays, &source.overlays);
+    restore(&mut edited.metadata, &masked.metadata, &source.metadata);
+    edited.content = secrets::unmask(&edited.content, &source.content).ok_or_else(|| {
+        let message = format!("The text was made from a masked copy of {}, and would lose a secret.", masked.label());
+        Error::new(Code::MemoryVersionConflict, message, "Keep every [redacted] where it was, or none of them.")
+    })?;
+    Ok(())
+}
+
+/// Takes `<private>` elements out of a memory's text, and says whether there were any.
+pub fn drop_private(record: &mut Record) -> bool {
+    let texts = [&mut record.content].into_iter().chain(&mut record.description).chain(record.overlays.values_mut());
+    texts.filter_map(|text| capture::without_private(text).map(|public| *text = public.trim().to_owned())).count() > 0
 }
 
 /// Masks all that [`check_secrets`] would refuse, and counts it.

@@ -49,6 +49,9 @@ impl<'a> Call<'a> {
 
     /// A stored memory as callers see it today.
     pub fn present(&self, reader: &Reader<'_>, record: Record, outdated: &[Citation]) -> Result<Memory> {
+        let is_for_a_model = self.surface == lorebook_api::Surface::Mcp;
+        let record =
+            if is_for_a_model { lorebook_core::validation::as_delivered(&record).into_owned() } else { record };
         let decay = &self.settings.decay;
         Ok(build!(Memory {
             scope: crate::scope::name_of(reader, &record.scope)?,

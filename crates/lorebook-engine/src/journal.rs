@@ -5,6 +5,7 @@ use std::ops::Deref;
 
 use lorebook_api::{Action, Code, Error, Load, Result, Surface};
 use lorebook_core::history::ChangeRecord;
+use lorebook_core::record::GLOBAL;
 use lorebook_core::{Record, text};
 use lorebook_store::{Durability, Part, Writer};
 
@@ -67,13 +68,29 @@ impl Journal<'_> {
         let after = Record { version: before.version.saturating_add(1), ..after };
         self.put(Some(before), &after)?;
         self.log(&after, Some((before, &after)))?;
+        let is_the_users = !before.by_agent && !before.kind.is_event();
+        if self.change.surface == Surface::Mcp && is_the_users && changes_what_is_sent(before, &after) {
+            self.writer.put_notice(&after.id, &self.change.id)?;
+        }
         Ok(after)
     }
 
-    pub fn erase(&mut self, record: &Record) -> Result<()> {
-        self.call.check_change(Some(record), None)?;
-        self.log(record, None)?;
-        self.writer.erase(record)
+    pub fn erase(&mut self, records: &[Record]) -> Result<()> {
+        for record in records {
+            self.call.check_change(Some(record), None)?;
+            self.log(record, None)?;
+        }
+        self.writer.erase(records)
+    }
+
+    /// Its own history goes with a project, so the deletion is logged in that of `global`.
+    pub fn delete_project(&mut self, id: &str) -> Result<usize> {
+        let erased = self.writer.delete_project(id)?;
+        if erased > 0 {
+            let (owner, scope) = (self.change.actor.clone(), GLOBAL.to_owned());
+            self.log(&Record { id: id.to_owned(), scope, owner, ..Record::default() }, None)?;
+        }
+        Ok(erased)
     }
 
     /// What is logged from here on is a change of its own, in the same transaction.
@@ -158,6 +175,12 @@ impl Journal<'_> {
         }
         Ok(())
     }
+}
+
+fn changes_what_is_sent(before: &Record, after: &Record) -> bool {
+    let same_files = Record { cites: before.cites.clone(), ..after.clone() };
+    (&before.content, &before.overlays, before.state) != (&after.content, &after.overlays, after.state)
+        || !before.has_settings_of(&same_files)
 }
 
 pub fn name_taken(name: &str, scope: &str) -> Error {

@@ -1,7 +1,8 @@
 //! Looking after the store as a whole. This is for whoever has the database itself, so none of it is an operation.
 
 use lorebook_api::{Code, Error, Result, Timestamp};
-pub use lorebook_store::{Agreement, Backup, Backups, Reason, Restored};
+pub use lorebook_store::{Agreement, Backup, Backups, Reason, Restored, check_disk};
+use lorebook_store::{Durability, Identity};
 
 use crate::{Engine, Options};
 
@@ -32,6 +33,25 @@ pub fn repair(options: &Options, now: Timestamp) -> Result<(Option<Backup>, Agre
     let is_damaged = Engine::open(options.clone())?.0.store.damage()?.is_some();
     let kept = if is_damaged { backups(options)?.salvage(now)? } else { None };
     Ok((kept, Engine::open(options.clone())?.0.store.repair()?))
+}
+
+/// Counts the memories that hold a secret which nobody allowed. With `mask`, it masks those, in the backups too.
+pub fn stored_secrets(options: &Options, mask: bool) -> Result<(usize, Vec<String>)> {
+    let (engine, mut count, mut warnings) = (Engine::open(options.clone())?, 0, Vec::new());
+    let (store, local) = (&engine.0.store, engine.local());
+    let organisations = store.read(&Identity::local())?.organisations()?;
+    for (org, name) in organisations {
+        let identity = Identity { org, ..Identity::local() };
+        let ids = store.read(&identity)?.holding_secrets()?;
+        count += ids.len();
+        if mask && !ids.is_empty() {
+            let mut writer = store.write(&identity, Durability::Full)?;
+            ids.iter().try_for_each(|id| writer.mask_secrets_in(id))?;
+            writer.commit()?;
+            warnings.extend(local.in_organisation(&name)?.call().scrub().1);
+        }
+    }
+    Ok((count, warnings))
 }
 
 /// Reads all of each local model that has been downloaded, rather than only what one text needs. A damaged file is

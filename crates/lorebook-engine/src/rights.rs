@@ -12,6 +12,11 @@ impl Call<'_> {
         access::require(self.identity.role(), role, what)
     }
 
+    /// Whether the caller may be told of the store's files.
+    pub fn runs_the_store(&self) -> bool {
+        self.identity.runs_the_store() && self.identity.role() == Role::Admin
+    }
+
     /// Refuses `what` to a token with a list of projects, whatever it names, so that the refusal reveals nothing.
     pub fn require_every_project(&self, what: &str) -> Result<()> {
         if self.identity.projects().is_none() {

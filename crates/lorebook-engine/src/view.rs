@@ -143,11 +143,6 @@ impl Call<'_> {
         let tiers = Load::ALL.iter().copied().filter(|&load| written.iter().any(|record| record.load == load));
         warnings.extend(tiers.flat_map(|load| self.crowding(scope, &after, load)));
         for note in written.iter().filter(|record| !record.models.is_empty()) {
-            for (word, wider) in note.models.iter().filter_map(|word| Some((word, model::widened(word)?))) {
-                warnings.push(format!(
-                    "The pattern {word} matches only a model with just that id. {wider} matches any id with that word."
-                ));
-            }
             let overlaps =
                 |a: &String| note.models.iter().any(|b| a == b || model::matches(a, b) || model::matches(b, a));
             let stack =

@@ -27,19 +27,25 @@ pub(crate) fn parse_line(bytes: Option<&[u8]>) -> Option<Result<Value>> {
     is_data.then(|| json::parse(bytes).or_else(|error| json::parse_loosely(bytes).ok_or(error)))
 }
 
-/// Writes an export, and says how many memories it holds. `progress` is told the same as it goes.
-pub fn write(api: &dyn Api, mut request: Export, output: &mut dyn Write, progress: &dyn Fn(u64)) -> Result<u64> {
-    let mut memories = 0;
+/// Writes an export, and says how many memories it holds and how many it leaves out. `progress` is told the first.
+pub fn write(
+    api: &dyn Api,
+    mut request: Export,
+    output: &mut dyn Write,
+    progress: &dyn Fn(u64),
+) -> Result<(u64, usize)> {
+    let (mut memories, mut left_out) = (0, 0);
     loop {
         let page = api.export(request.clone())?;
         for record in &page.records {
             writeln!(output, "{record}").map_err(|cause| io_failure("write", &cause))?;
             memories += u64::from(record["type"] == "memory");
         }
+        left_out += page.left_out;
         progress(memories);
         request.cursor = page.next;
         if request.cursor.is_none() {
-            return output.flush().map(|()| memories).map_err(|cause| io_failure("write", &cause));
+            return output.flush().map(|()| (memories, left_out)).map_err(|cause| io_failure("write", &cause));
         }
     }
 }

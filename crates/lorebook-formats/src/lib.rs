@@ -75,6 +75,8 @@ pub struct Options {
     /// Where and when nothing may be captured, and the home that it was read from.
     pub policy: Policy,
     pub home: PathBuf,
+    /// The user's own patterns of files whose readers' output is left out.
+    pub sensitive_files: Vec<String>,
 }
 
 /// The result of an import.

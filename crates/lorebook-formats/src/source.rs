@@ -191,7 +191,10 @@ fn read_stream(loader: &mut Loader<'_>, source: &Source, stream: &mut dyn Read, 
         }
         Container::Document => {
             let mut records = Records::new(loader, Format::Json);
-            json::each_record(decoded(opened, encoding), &mut |parsed| records.take(parsed))?;
+            // The first read may give only a few bytes, and the scanner looks ahead as far as its buffer goes.
+            let (mut text, mut start) = (decoded(opened, encoding), Vec::new());
+            text.by_ref().take(1 << 20).read_to_end(&mut start).map_err(|cause| io_failure("read", &cause))?;
+            json::each_record(start.chain(text), &mut |parsed| records.take(parsed))?;
             records.finish()?;
         }
     }

@@ -5,7 +5,7 @@ use std::io::BufRead;
 use std::time::SystemTime;
 
 use lorebook_api::{Bookmark, Code, GetBookmarks, Result, SwitchCapture, Timestamp, build};
-use lorebook_core::capture::{Draft, Effect, Happening, Trail};
+use lorebook_core::capture::{Cleaner, Draft, Effect, Happening, Trail};
 use lorebook_core::corrections::CORRECTS;
 use lorebook_core::digest;
 use lorebook_core::text::clip;
@@ -99,6 +99,7 @@ struct Transcript<'l, 'a> {
     /// Whether anything was left out that a later run might take.
     has_gaps: bool,
     is_turn_off: bool,
+    cleaner: Cleaner<'a>,
     created_at: Option<Timestamp>,
 }
 
@@ -106,6 +107,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
     fn new(loader: &'l mut Loader<'a>, source: &'l Source, format: Format, last_prompt: Option<Turn>) -> Self {
         let Turn { memories, position, trail, started_in, .. } = last_prompt.clone().unwrap_or_default();
         let reader = Reader::new(if format == Format::Codex { Host::Codex } else { Host::ClaudeCode }, position);
+        let cleaner = Cleaner { sensitive_files: &loader.options.sensitive_files, ..Cleaner::default() };
         let (switches, created_at) = (HashMap::new(), source.created_at());
         Self {
             loader,
@@ -119,6 +121,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
             switches,
             has_gaps: false,
             is_turn_off: false,
+            cleaner,
             created_at,
         }
     }
@@ -154,7 +157,8 @@ impl<'l, 'a> Transcript<'l, 'a> {
         };
         let is_prompt = events.last().is_some_and(|heard| matches!(heard.event.happening, Happening::Prompt { .. }));
         events.into_iter().try_for_each(|heard| self.take_event(line, heard))?;
-        if is_prompt {
+        // A later run must read what was hidden again, to know its echoes.
+        if is_prompt && self.cleaner.echoes.is_empty() {
             let (position, trail) = (self.reader.position().clone(), self.trail.clone());
             let (memories, started_in) = (self.memories, self.started_in.clone());
             self.last_prompt = Some(Turn { line, digest: digest_of(bytes), memories, position, trail, started_in });
@@ -163,6 +167,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
     }
 
     fn take_event(&mut self, line: u64, Heard { session, folder, mut event }: Heard) -> Result<()> {
+        let masked = self.cleaner.clean(&mut event);
         // A file that was made later than it says may have been written at either time.
         let times = [event.at, self.created_at.max(event.at)];
         let folders = [Some(&folder), self.started_in.as_ref()];
@@ -175,7 +180,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
             self.has_gaps = true;
             return Ok(());
         };
-        let masked = event.clean();
+
         let effects = self.trail.observe(&session, &event);
         self.loader.report.outcome.redacted += if effects.is_empty() { 0 } else { masked };
         for effect in effects {

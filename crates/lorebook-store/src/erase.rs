@@ -1,16 +1,44 @@
 //! Destroying a memory or a project. [`crate::Store::scrub`] then clears the deleted bytes from the files.
 
+use std::collections::HashSet;
+
 use lorebook_core::context::{Delivery, Session};
-use lorebook_core::{Record, Result, Visibility};
+use lorebook_core::{Error, Record, Result, Visibility, digest};
 
 use crate::erasures::Erased;
+use crate::insights::read_insight;
 use crate::sql::{containing, json, params};
 use crate::{Part, Reader, Writer};
 
 /// The flag that lists the ids of what has been erased but not yet scrubbed.
 pub(crate) const SCRUB_PENDING: &str = "scrub_pending";
 
+/// The scope of the marks that a deleted project's events leave. Their keys name a session, and so hold anywhere.
+const ANY_SCOPE: &str = "*";
+
+/// How far the erased bytes have been cleared from the store's files.
+#[derive(Debug, Default)]
+pub struct Scrubbed {
+    /// Why some are still there. A later call does the rest.
+    pub held_up_by: Option<Error>,
+    /// The files that cannot be edited, and are kept because they may be the only copy of something else.
+    pub kept: Vec<String>,
+}
+
+/// The scope of the other marks of a deleted project, which hold for the next one with its name.
+fn scope_after_deletion(name: &str) -> String {
+    format!("{ANY_SCOPE}{}", digest::short(&name.to_lowercase()))
+}
+
 impl Reader<'_> {
+    /// Whether `record` comes from a source that was read into a project that has since been erased.
+    pub fn went_with_a_project(&self, record: &Record) -> Result<bool> {
+        let namesake = self.project_name(&record.scope)?.map(|name| scope_after_deletion(&name));
+        let sql =
+            "SELECT count(*) FROM erased WHERE org = ?1 AND scope IN (?3, ?4) AND key = ?5 AND audience IN ('', ?2)";
+        Ok(self.count(sql, params![ANY_SCOPE, namesake, record.source_key.as_deref()])? > 0)
+    }
+
     /// Every version that a memory has had, ending with `current`.
     pub fn versions_of(&self, current: &Record) -> Result<Vec<Record>> {
         let sql = "SELECT before FROM revisions WHERE org = ?1 AND memory = ?3 AND before IS NOT NULL ORDER BY seq";
@@ -35,9 +63,27 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// Removes every version of a memory, and what was derived from it. Its history keeps only that it existed.
-    pub fn erase(&mut self, record: &Record) -> Result<()> {
+    /// Removes every version of some memories, and what was derived from them. History keeps only that they existed.
+    pub fn erase(&mut self, records: &[Record]) -> Result<()> {
         self.require(Part::Everything)?;
+        let Some(first) = records.first() else { return Ok(()) };
+        records.iter().try_for_each(|record| self.erase_one(record))?;
+        let ids: HashSet<&str> = records.iter().map(|record| record.id.as_str()).collect();
+        // One pass serves them all.
+        let mention = containing(if ids.len() == 1 { &first.id } else { "m." });
+        self.erase_from_deliveries(&mention, &ids)?;
+        let sql = "SELECT scope, body FROM insights WHERE org = ?1 AND body LIKE ?3 ESCAPE '\\'";
+        for mut insight in self.all(sql, params![mention], read_insight)? {
+            let mentioned = mentioned_in(&insight, &ids);
+            mentioned.iter().for_each(|id| insight.erase(id));
+            if !mentioned.is_empty() {
+                self.put_insight(&insight)?;
+            }
+        }
+        self.await_scrub(&first.id)
+    }
+
+    fn erase_one(&mut self, record: &Record) -> Result<()> {
         let id = &record.id;
         let versions = self.versions_of(record)?;
         for version in &versions {
@@ -57,11 +103,15 @@ impl Writer<'_> {
         self.execute("DELETE FROM memories WHERE org = ?1 AND id = ?3", params![id])?;
         self.execute("DELETE FROM uses WHERE org = ?1 AND memory = ?3", params![id])?;
         self.execute("UPDATE revisions SET before = NULL, after = NULL WHERE org = ?1 AND memory = ?3", params![id])?;
+        self.erase_session_state(record)?;
+        self.note_erasure(Erased::Memory, id)
+    }
+
+    /// What capture keeps of a session between its events may quote them.
+    pub(crate) fn erase_session_state(&self, record: &Record) -> Result<()> {
         self.execute("DELETE FROM trails WHERE org = ?1 AND session = ?3", params![record.session.as_deref()])?;
-        self.execute("DELETE FROM bookmarks WHERE org = ?1 AND session = ?3", params![record.session.as_deref()])?;
-        self.erase_from_deliveries(id)?;
-        self.note_erasure(Erased::Memory, id)?;
-        self.await_scrub(id)
+        self.execute("DELETE FROM bookmarks WHERE org = ?1 AND session = ?3", params![record.session.as_deref()])
+            .map(drop)
     }
 
     /// `only_for` is the owner of a private memory.
@@ -78,6 +128,14 @@ impl Writer<'_> {
                        AND NOT EXISTS (SELECT 1 FROM revisions WHERE org = ?1 AND change = changes.seq AND +scope <> ?3)";
         self.execute(changes, params![id])?;
         self.drop_bookmarks()?;
+        let namesake = scope_after_deletion(&self.project_name(id)?.unwrap_or_default());
+        let marks = "INSERT INTO erased SELECT DISTINCT org, CASE WHEN session IS NOT NULL AND content_key IS NULL THEN ?5 ELSE ?4 END,
+                     source_key, CASE WHEN visibility = 'private' THEN owner ELSE '' END
+                     FROM memories WHERE org = ?1 AND scope = ?3 AND source_key IS NOT NULL ON CONFLICT DO NOTHING";
+        self.execute(marks, params![id, &namesake, ANY_SCOPE])?;
+        let earlier = "INSERT INTO erased SELECT org, ?4, key, audience FROM erased WHERE org = ?1 AND scope = ?3
+                       ON CONFLICT DO NOTHING";
+        self.execute(earlier, params![id, &namesake])?;
         let sessions = "(owner, session) IN (SELECT owner, id FROM sessions WHERE org = ?1 AND scope = ?3)";
         let removals = [
             ("deliveries", sessions),
@@ -119,13 +177,17 @@ impl Writer<'_> {
         self.set_flag(SCRUB_PENDING, Some(&format!("{earlier} {id}")))
     }
 
-    fn erase_from_deliveries(&self, id: &str) -> Result<()> {
+    fn erase_from_deliveries(&self, mention: &str, ids: &HashSet<&str>) -> Result<()> {
         // A memory that overrode another is named beside that one's omission.
         let sql = "SELECT seq, body FROM deliveries WHERE org = ?1 AND body LIKE ?3 ESCAPE '\\'";
         for (seq, mut delivery) in
-            self.all(sql, params![containing(id)], |row| Ok((row.take::<i64>()?, row.json::<Delivery>()?)))?
+            self.all(sql, params![mention], |row| Ok((row.take::<i64>()?, row.json::<Delivery>()?)))?
         {
-            delivery.erase(id);
+            let mentioned = mentioned_in(&delivery, ids);
+            if mentioned.is_empty() {
+                continue;
+            }
+            mentioned.iter().for_each(|id| delivery.erase(id));
             self.execute("UPDATE deliveries SET body = ?4 WHERE org = ?1 AND seq = ?3", params![seq, json(&delivery)])?;
         }
         Ok(())
@@ -145,4 +207,8 @@ impl Writer<'_> {
         }
         Ok(())
     }
+}
+
+fn mentioned_in<'a>(value: &impl serde::Serialize, ids: &HashSet<&'a str>) -> Vec<&'a str> {
+    serde_json::json!(value).to_string().split('"').filter_map(|text| ids.get(text).copied()).collect()
 }

@@ -3,9 +3,8 @@
 use lorebook_core::tidy::consolidation;
 use lorebook_core::{Record, Result};
 
-use crate::insights::read_insight;
 use crate::rows::{self, COLUMNS};
-use crate::sql::{containing, json, params};
+use crate::sql::{containing, params};
 use crate::{Reader, Writer};
 
 impl Reader<'_> {
@@ -21,6 +20,11 @@ impl Reader<'_> {
         self.memories_where(&condition, params![&record.scope, &record.id])
     }
 
+    pub fn predecessors_of(&self, record: &Record) -> Result<Vec<Record>> {
+        let condition = "scope = ?3 AND state IN ('superseded', 'trashed') AND superseded_by = ?4";
+        self.memories_where(condition, params![&record.scope, &record.id])
+    }
+
     /// The memories whose metadata mentions an id.
     pub fn referring_to(&self, id: &str) -> Result<Vec<Record>> {
         self.memories_where("metadata LIKE ?3 ESCAPE '\\'", params![containing(id)])
@@ -33,11 +37,6 @@ impl Writer<'_> {
         // Which gist was its own is not recorded, and they are cheap to make again.
         self.execute("DELETE FROM gists WHERE org = ?1 AND scope = ?3", params![&erased.scope])?;
         self.execute("DELETE FROM review_pairs WHERE org = ?1 AND ?3 IN (first, second)", params![&erased.id])?;
-        let sql = "SELECT scope, body FROM insights WHERE org = ?1 AND body LIKE ?3 ESCAPE '\\'";
-        for mut insight in self.all(sql, params![containing(&erased.id)], read_insight)? {
-            insight.erase(&erased.id);
-            self.put_insight(&insight)?;
-        }
         let mut successors = versions.iter().filter_map(|version| version.superseded_by.as_ref());
         successors.try_for_each(|successor| self.erase_from_consolidated(successor, versions))
     }
@@ -47,18 +46,9 @@ impl Writer<'_> {
     fn erase_from_consolidated(&mut self, id: &str, part: &[Record]) -> Result<()> {
         let sql = format!("SELECT {COLUMNS} FROM memories WHERE org = ?1 AND id = ?3");
         let Some(current) = self.one(&sql, params![id], rows::read)? else { return Ok(()) };
-        let sql = "SELECT seq, before, after FROM revisions WHERE org = ?1 AND memory = ?3 AND before IS NOT NULL ORDER BY seq";
-        let revisions: Vec<(i64, Record, Record)> =
-            self.all(sql, params![id], |row| Ok((row.take()?, row.json()?, row.json()?)))?;
-        let original = revisions.first().map_or(&current, |(_, before, _)| before);
-        if !original.metadata.contains_key(consolidation::SOURCES) {
+        if !self.versions_of(&current)?[0].metadata.contains_key(consolidation::SOURCES) {
             return Ok(());
         }
-        let cut = |version| consolidation::without_part(version, part);
-        for (seq, before, after) in &revisions {
-            let sql = "UPDATE revisions SET before = ?4, after = ?5 WHERE org = ?1 AND seq = ?3";
-            self.execute(sql, params![*seq, json(&cut(before)), json(&cut(after))])?;
-        }
-        self.put(Some(&current), &cut(&current))
+        self.rewrite_versions(&current, |version| consolidation::without_part(version, part))
     }
 }

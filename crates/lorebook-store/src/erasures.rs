@@ -13,6 +13,8 @@ lorebook_core::word_enum! {
         /// What is kept about a user beside their memories.
         User = "user",
         Token = "token",
+        /// The secrets in a memory.
+        Secrets = "secrets",
     }
 }
 
@@ -72,12 +74,13 @@ impl Writer<'_> {
             Erased::Memory => {
                 let sql = format!("SELECT {COLUMNS} FROM memories WHERE org = ?1 AND id = ?3");
                 match self.one(&sql, params![subject], rows::read)? {
-                    Some(record) => self.erase(&record).map(|()| 1)?,
+                    Some(record) => self.erase(&[record]).map(|()| 1)?,
                     None => 0,
                 }
             }
             Erased::Project => self.delete_project(subject)?,
             Erased::User => self.erase_own_traces().map(|()| 0)?,
+            Erased::Secrets => self.mask_secrets_in(subject).map(|()| 0)?,
             Erased::Token => self.revoke_token(subject).map(|()| 0)?,
         };
         self.execute("INSERT INTO erasures VALUES (?1, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET times = ?5", key)?;

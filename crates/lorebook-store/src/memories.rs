@@ -24,6 +24,10 @@ pub struct Filter<'a> {
     pub block: Option<&'a str>,
     pub tags: &'a [String],
     pub session: Option<&'a str>,
+    /// Only those that happened at or after this time.
+    pub since: Option<Timestamp>,
+    /// Only those that happened before this time.
+    pub until: Option<Timestamp>,
     /// Only those stored before the one with this number.
     pub before: Option<i64>,
 }
@@ -104,12 +108,11 @@ impl Reader<'_> {
         )
     }
 
-    /// The live non-events with the same content, letter case and spacing aside, oldest first.
+    /// The live non-events that say the same, oldest first.
     pub fn repeats_of(&self, record: &Record) -> Result<Vec<Record>> {
-        self.memories_where(
-            "scope = ?3 AND content_key = ?4 AND state = 'live' ORDER BY +seq",
-            params![&record.scope, record.content_key()],
-        )
+        let condition = "scope = ?3 AND content_key = ?4 AND state = 'live' ORDER BY +seq";
+        let alike = self.memories_where(condition, params![&record.scope, record.content_key()])?;
+        Ok(alike.into_iter().filter(|other| other.says_the_same_as(record)).collect())
     }
 
     /// The memory, in any state, that came from the source with this key.
@@ -145,6 +148,8 @@ impl Reader<'_> {
             .and("load = ?", filter.load.map(Load::as_str))
             .and("block = ?", filter.block)
             .and("session = ?", filter.session)
+            .and("at >= ?", filter.since)
+            .and("at < ?", filter.until)
             .and("seq < ?", filter.before);
         for tag in filter.tags {
             conditions.and("tags LIKE ? ESCAPE '\\'", Some(containing(&serde_json::json!(tag).to_string())));

@@ -6,7 +6,8 @@ use crate::sql::{Row, Value, damaged, json, params};
 
 pub const COLUMNS: &str = "id, scope, owner, visibility, state, load, kind, name, block, pinned, version, \
     superseded_by, outcome, session, role, author, source_ref, source_key, at, created_at, updated_at, \
-    importance, importance_at, uses, touched_at, tags, models, cites, overlays, metadata, description, content";
+    importance, importance_at, uses, touched_at, tags, models, cites, overlays, metadata, description, content, \
+    by_agent, allows_secret";
 
 pub fn read(row: &mut Row<'_>) -> Result<Record> {
     Ok(Record {
@@ -44,6 +45,8 @@ pub fn read(row: &mut Row<'_>) -> Result<Record> {
         metadata: row.json()?,
         description: row.take()?,
         content: row.take()?,
+        by_agent: row.take()?,
+        allows_secret: row.take()?,
     })
 }
 
@@ -81,6 +84,8 @@ pub fn values(record: &Record) -> Vec<Value<'_>> {
         json(&record.metadata),
         &record.description,
         &record.content,
+        record.by_agent,
+        record.allows_secret,
     ];
     values.to_vec()
 }

@@ -121,10 +121,10 @@ impl Store {
     }
 
     /// Finishes any erasure, and says whether it could. On PostgreSQL, erasure is done once the rows have gone.
-    pub fn scrub(&self, identity: &Identity) -> Result<bool> {
+    pub fn scrub(&self, identity: &Identity) -> Result<crate::Scrubbed> {
         match &self.database {
             Database::Sqlite(sqlite) => sqlite.scrub(identity),
-            Database::Postgres(_) => Ok(true),
+            Database::Postgres(_) => Ok(crate::Scrubbed::default()),
         }
     }
 

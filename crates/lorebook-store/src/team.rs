@@ -10,6 +10,9 @@ use crate::{Reader, Writer};
 const TOKEN_COUNT: &str =
     "SELECT count(*) FROM tokens WHERE tokens.org = ?1 AND owner = users.id AND purpose = 'bearer'";
 
+/// A bearer token, or a browser's login that came from none.
+const LISTED: &str = "(purpose = 'bearer' OR id NOT IN (SELECT id FROM tokens WHERE org = ?1 AND purpose = 'bearer'))";
+
 impl Reader<'_> {
     /// Every organisation's number and name. Only an operator may be shown this.
     pub fn organisations(&self) -> Result<Vec<(i64, String)>> {
@@ -47,19 +50,16 @@ impl Reader<'_> {
         Ok(self.tokens_where("digest = ?3 AND (ends_at IS NULL OR ends_at > ?4)", params![digest, now])?.pop())
     }
 
-    /// Bearer tokens by id, starting after `after`.
+    /// Tokens by id, starting after `after`.
     pub fn tokens(&self, user: Option<&str>, after: &str, limit: usize) -> Result<Vec<Token>> {
         let mut conditions = Conditions::default();
         conditions.and("id > ?", Some(after)).and("owner = ?", user);
-        self.tokens_where(
-            &format!("purpose = 'bearer'{} ORDER BY id LIMIT {limit}", conditions.sql),
-            &conditions.params,
-        )
+        self.tokens_where(&format!("{LISTED}{} ORDER BY id LIMIT {limit}", conditions.sql), &conditions.params)
     }
 
-    /// The bearer tokens with this id or name.
+    /// The tokens with this id or name.
     pub fn tokens_called(&self, reference: &str) -> Result<Vec<Token>> {
-        self.tokens_where("purpose = 'bearer' AND (id = ?3 OR name = ?3) ORDER BY id LIMIT 10", params![reference])
+        self.tokens_where(&format!("{LISTED} AND (id = ?3 OR name = ?3) ORDER BY id LIMIT 10"), params![reference])
     }
 
     /// Whether anyone else has a folder or a memory in a project.
@@ -98,10 +98,15 @@ impl Writer<'_> {
 
     /// Removes what is kept about the user beside their memories.
     pub fn erase_own_traces(&self) -> Result<()> {
-        for table in ["deliveries", "uses", "sessions", "trails", "bookmarks", "earlier_ties", "folders", "gists"] {
+        for table in
+            ["deliveries", "uses", "sessions", "trails", "bookmarks", "earlier_ties", "folders", "gists", "notices"]
+        {
             self.execute(&format!("DELETE FROM {table} WHERE org = ?1 AND owner = ?2"), params![])?;
         }
         self.execute("DELETE FROM insights WHERE org = ?1 AND owner = ?2 AND visibility = 'private'", params![])?;
+        let drafts = "DELETE FROM revisions WHERE org = ?1 AND owner = ?2 AND visibility = 'private'
+                      AND memory IN (SELECT id FROM memories WHERE org = ?1 AND owner = ?2 AND visibility = 'shared')";
+        self.execute(drafts, params![])?;
         self.note_erasure(Erased::User, &self.identity.user)?;
         self.await_scrub("user")
     }

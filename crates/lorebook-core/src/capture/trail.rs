@@ -59,7 +59,7 @@ struct OpenFailure {
 }
 
 impl Trail {
-    /// Takes in the next event of `session`, which has been through [`SessionEvent::clean`].
+    /// Takes in the next event of `session`, which has been through a [`super::Cleaner`].
     pub fn observe(&mut self, session: &str, event: &SessionEvent) -> Vec<Effect> {
         // Without the host's id, an event is told from a repeat of its words by the turn that came before it.
         let draft = |kind: Kind, role, identity: &str, after: &Option<String>, content: String| {

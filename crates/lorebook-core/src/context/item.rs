@@ -2,7 +2,7 @@
 
 use super::{Included, Omitted, Reason, Section};
 use crate::record::GLOBAL;
-use crate::{Citation, Record, digest, model, text, time};
+use crate::{Citation, Record, digest, model, text, time, validation};
 
 /// Starts every line of a memory after its first, so that none can pass for a heading or another memory.
 const CONTINUATION: &str = "\n  | ";
@@ -63,6 +63,7 @@ pub struct Item {
 impl Item {
     /// A memory of the opening block.
     pub fn standing(record: &Record, section: Section, audience: &Audience<'_>) -> Self {
+        let record = &*validation::as_delivered(record);
         let content = audience.content_of(record);
         let shown = match section {
             Section::Index => record.description.as_deref().unwrap_or_default(),
@@ -73,6 +74,11 @@ impl Item {
 
     /// A match for a prompt. `passage` is its text or a part of it.
     pub fn recalled(record: &Record, passage: &str, audience: &Audience<'_>) -> Self {
+        let delivered = validation::as_delivered(record);
+        // A passage may hold only a part of a secret, which is not recognised.
+        let is_whole = *delivered == *record || delivered.content.contains(passage);
+        let opening = text::clip(&delivered.content, text::chars(passage));
+        let (record, passage) = (&*delivered, if is_whole { passage } else { &opening });
         let speaker = record.author.as_deref().or(record.role.as_deref());
         let what = speaker.map_or(record.kind.to_string(), |speaker| format!("{} by {}", record.kind, mark(speaker)));
         let mut marks = vec![record.id.clone(), time::date(record.at), what];

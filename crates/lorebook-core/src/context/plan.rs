@@ -129,12 +129,12 @@ impl Candidate<'_> {
 
     /// Lower goes first. The sort is stable, so memories edited at the same instant stay newest first.
     fn priority(&self) -> impl Ord {
-        let recency = Some(Reverse((self.record.pinned, self.record.updated_at)));
+        let (by_agent, recency) = (self.record.by_agent, Some(Reverse((self.record.pinned, self.record.updated_at))));
         match self.section() {
-            Section::Note => (Section::Note, !self.inherited, self.record.label(), None),
-            Section::Preload => (Section::Preload, false, self.record.label(), None),
-            Section::Always => (Section::Always, self.inherited, "", recency),
-            section => (section, false, "", recency),
+            Section::Note => (Section::Note, false, !self.inherited, self.record.label(), None),
+            Section::Preload => (Section::Preload, false, false, self.record.label(), None),
+            Section::Always => (Section::Always, by_agent, self.inherited, "", recency),
+            section => (section, by_agent, false, "", recency),
         }
     }
 }

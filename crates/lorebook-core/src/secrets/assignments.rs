@@ -2,20 +2,12 @@
 
 use std::ops::Range;
 
+use super::labels::Label;
 use super::{Secret, ahead, behind, run, values};
 
-/// What a name says about its value.
-#[derive(Clone, Copy, PartialEq)]
-enum Named {
-    /// Chosen by a person, so it may look like any word.
-    Password,
-    /// Made by a machine. The same names are common in parsers and caches, so the value must look the part.
-    Token,
-    /// An `Authorization` header, whose value starts with a scheme.
-    Header,
-    /// The word `Bearer`, whose value follows after a space.
-    Bearer,
-}
+/// How many words may stand between a label and its value in a sentence.
+const WORDS_BETWEEN: usize = 6;
+const LINKING_WORDS: [&str; 13] = ["is", "was", "to", "now", "be", "ist", "lautet", "es", "est", "é", "-", "/", "are"];
 
 /// How the value is tied to the name.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,92 +18,133 @@ enum Tie {
     Yaml,
     /// `name = value`, `--name value` and the like: a bare word may be a variable, or prose.
     Loose,
-    /// `the password is value`.
+    /// `the password is value`, or the next cell of a table.
     Sentence,
     /// `<name>value</name>`.
     Element,
 }
 
-/// The secret assigned to the name that ends with the letters and digits at `word`.
-pub(super) fn after(text: &str, word: Range<usize>) -> Option<Secret> {
-    let named = named(text, word.clone())?;
-    let (tie, gap) = tie(text, word.end, named)?;
-    let mut start = word.end + gap;
-    let quote = ["\\\"", "\"", "'", "`"].into_iter().find(|quote| text[start..].starts_with(quote));
+/// The secret that goes with the name that ends at `end`.
+pub(super) fn after(text: &str, end: usize, label: Label) -> Option<Secret> {
+    let tied = tie(text, end, label).and_then(|(tie, gap)| value_at(text, end + gap, label, tie));
+    let span = tied.or_else(|| later_in_sentence(text, end, label)).or_else(|| in_column(text, end, label))?;
+    let kind = match label {
+        Label::Password | Label::Secret => "a password",
+        Label::Token | Label::Weak => "a token or key",
+        Label::Header | Label::Bearer => "an authorization header",
+    };
+    Some(Secret { kind, span })
+}
+
+fn value_at(text: &str, mut start: usize, label: Label, tie: Tie) -> Option<Range<usize>> {
+    let line = behind(text, start);
+    let is_closed_well = |quote: &&str| {
+        let rest = ahead(text, start + quote.len());
+        let after = &rest[quoted_length(rest, quote)..];
+        !after.strip_prefix(*quote).is_some_and(|after| after.starts_with(|c: char| c.is_ascii_alphanumeric()))
+    };
+    let quote =
+        ["\\\"", "\"", "'", "`"].into_iter().find(|quote| text[start..].starts_with(quote)).filter(is_closed_well);
     start += quote.map_or(0, str::len);
-    if named == Named::Header {
+    if label == Label::Header {
         start += scheme_length(ahead(text, start));
     }
-
+    let length = |text: &str| quote.map_or_else(|| bare_length(text, line, tie), |quote| quoted_length(text, quote));
     let sample = ahead(text, start);
-    let value = &sample[..value_length(sample, quote, tie)];
+    let value = &sample[..length(sample)];
     let ends_line = sample[value.len()..].trim_start_matches(' ').chars().next().is_none_or(|c| "\r\n#".contains(c));
     let tie = if tie == Tie::Yaml && !ends_line { Tie::Loose } else { tie };
-    let kind = match named {
-        Named::Password => "a password",
-        Named::Token => "a token or key",
-        Named::Header | Named::Bearer => "an authorization header",
-    };
-    is_secret(value, named, tie, quote.is_some())
-        .then(|| Secret { kind, span: start..start + value_length(&text[start..], quote, tie) })
+    is_secret(value, label, tie, quote.is_some()).then(|| start..start + length(&text[start..]))
 }
 
-fn named(text: &str, word: Range<usize>) -> Option<Named> {
-    let name = &text.as_bytes()[..word.end];
-    let ends_with = |ending: &str| {
-        let mut letters = name.iter().rev().take(24).filter(|byte| !matches!(byte, b'_' | b'-' | b'.'));
-        ending.bytes().rev().all(|wanted| letters.next().is_some_and(|byte| byte.to_ascii_lowercase() == wanted))
-    };
-    let is = |whole: &str| text[word.clone()].eq_ignore_ascii_case(whole);
-    let is_last_part = name[..word.start].ends_with(b"_");
-    if ["password", "passwd", "passphrase", "secret"].into_iter().any(ends_with)
-        || (is_last_part && (is("pass") || is("pwd")))
-        || (is("pwd") && name[..word.start].ends_with(b";"))
-        || (&text[word.clone()] == "BY" && behind(text, word.start).contains("IDENTIFIED "))
-    {
-        Some(Named::Password)
-    } else if ["token", "credential", "credentials", "secretkeybase"].into_iter().any(ends_with)
-        || (ends_with("key") && KEY_NAMES.iter().copied().any(ends_with))
-        || (["session", "sessionid", "sessid"].into_iter().any(ends_with)
-            && behind(text, word.start).contains("ookie: "))
-    {
-        Some(Named::Token)
-    } else if is("authorization") {
-        Some(Named::Header)
-    } else {
-        is("bearer").then_some(Named::Bearer)
+/// As in "the token for staging is X". Only a value that could be nothing else is taken from so far.
+fn later_in_sentence(text: &str, end: usize, label: Label) -> Option<Range<usize>> {
+    let sentence = ahead(text, end);
+    let is_word = text[..end].rsplit([' ', '\n']).next().is_some_and(|word| word.len() < 32 && !word.contains('/'));
+    if sentence.contains("-----BEGIN") || matches!(label, Label::Header | Label::Bearer) || !is_word || !sentence.starts_with([' ', ':', '*', '`', ',']) {
+        return None;
     }
+    let (mut start, mut previous) = (end, "");
+    for word in sentence.split_inclusive([' ', '\n']).take(WORDS_BETWEEN + 2) {
+        let is_announced = previous.ends_with([':', '=']) || LINKING_WORDS.contains(&previous);
+        let bare = word.trim_end().trim_start_matches(['"', '\'', '`', '(', '*']);
+        let value = bare.trim_end_matches(['"', '\'', '`', ')', '*', '.', ',', ';', '?']);
+        let is_chosen = (label == Label::Password || previous == "/") && values::looks_like_a_password(value);
+        let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+        let is_made = value.len() >= 16
+            && values::is_random(value)
+            && ((is_announced || previous.is_empty()) && label != Label::Weak || !is_hex);
+        if (is_announced && is_chosen || is_made) && !values::stands_for_a_secret(value) && !values::is_code(value) {
+            let start = start + word.trim_end().len() - bare.len();
+            return Some(start..start + value.len());
+        }
+        start += word.len();
+        previous = Some(word.trim_end()).filter(|word| !word.is_empty()).unwrap_or(previous);
+        if previous.ends_with(['.', '?', ';']) || word.ends_with('\n') && !previous.ends_with(':') {
+            break;
+        }
+    }
+    None
 }
 
-/// Most things called a key are no secret.
-const KEY_NAMES: &[&str] = &[
-    "apikey",
-    "accesskey",
-    "secretkey",
-    "privatekey",
-    "authkey",
-    "signingkey",
-    "encryptionkey",
-    "masterkey",
-    "accountkey",
-];
+/// A value under the heading that ends at `end`, in a Markdown table.
+fn in_column(text: &str, end: usize, label: Label) -> Option<Range<usize>> {
+    let column = behind(text, end).matches('|').count();
+    let mut lines = ahead(text, end).split_inclusive('\n');
+    let (heading, rule) = (lines.next()?, lines.next()?);
+    if column == 0 || !heading.trim_start_matches([' ', '*']).starts_with('|') || !rule.contains("--") {
+        return None;
+    }
+    let mut start = end + heading.len() + rule.len();
+    lines.find_map(|row| {
+        let cell = row
+            .match_indices('|')
+            .nth(column - 1)
+            .map(|(bar, _)| start + row.len() - row[bar + 1..].trim_start().len());
+        start += row.len();
+        value_at(text, cell?, label, Tie::Sentence)
+    })
+}
 
 /// How the name that ends at `end` is tied to a value, and how many bytes lie between the two.
-fn tie(text: &str, end: usize, named: Named) -> Option<(Tie, usize)> {
+fn tie(text: &str, end: usize, label: Label) -> Option<(Tie, usize)> {
     let after = ahead(text, end);
     let gap = |value: &str| after.len() - value.trim_start_matches([' ', '\t']).len();
     let line = behind(text, end);
     let before = line.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-.".contains(c));
     let name = &line[before.len()..];
     let operator = after.trim_start_matches(['\\', '"', '\'', ']']).trim_start_matches([' ', '\t']);
-    if named == Named::Bearer {
+    if label == Label::Bearer {
         return after.starts_with(' ').then(|| (Tie::Loose, gap(after)));
+    }
+    if let Some(value) = [":**", "**:", "__:", "`:", "：", "是"].iter().find_map(|sign| after.strip_prefix(sign)) {
+        return Some((Tie::Loose, gap(value)));
+    }
+    if let Some(value) = after.trim_start_matches([' ', '*', '`']).strip_prefix("| ").filter(|_| line.contains('|')) {
+        return Some((Tie::Sentence, gap(value)));
+    }
+    // As in `define('NAME', 'value')` and `<add key="name" value="value"/>`.
+    let paired = operator.strip_prefix(',').filter(|_| before.trim_end_matches(['"', '\'', ' ']).ends_with('('));
+    if let Some(value) = paired.or(operator.strip_prefix("value=")).filter(|_| after.starts_with(['"', '\''])) {
+        return value.trim_start().starts_with(['"', '\'']).then(|| (Tie::Sentence, gap(value)));
+    }
+    if let Some((_, value)) =
+        after.split('}').next()?.split_once("default ").filter(|_| before.ends_with("variable \""))
+    {
+        let start = after.find("default ")? + "default ".len();
+        return Some((Tie::Loose, start + value.len() - value.trim_start_matches([' ', '=']).len()));
+    }
+    if after.starts_with('=') && !name.contains(char::is_lowercase) && before.trim_start_matches(['#', ' ']).is_empty()
+    {
+        return Some((Tie::Shell, 1));
     }
     if operator.starts_with("==") || operator.starts_with("::") {
         return None;
     }
     if let Some(value) = after.strip_prefix('=').filter(|value| !value.starts_with('>')) {
-        let is_argument = name.contains(|c: char| c.is_ascii_lowercase()) && before.trim_end().ends_with(['(', ',']);
+        let is_argument = name.contains(|c: char| c.is_ascii_lowercase()) && before.trim_end().ends_with(['(', ','])
+            || name.starts_with("self.")
+            || name.starts_with("this.");
         // `NAME= command` gives NAME no value.
         return Some(if is_argument { (Tie::Loose, gap(value)) } else { (Tie::Shell, 1) });
     }
@@ -121,10 +154,10 @@ fn tie(text: &str, end: usize, named: Named) -> Option<(Tie, usize)> {
     if let Some(value) = operator.strip_prefix(':') {
         let starts_line = before.trim_start_matches([' ', '\t', '-']).is_empty();
         // Without a space it is a path or a resource name, such as `secret:prod/db`.
-        let spaced = value.starts_with([' ', '\t', '"', '\'', '\\']) || named == Named::Header;
+        let spaced = value.starts_with([' ', '\t', '"', '\'', '\\']) || label == Label::Header;
         return spaced.then(|| (if starts_line { Tie::Yaml } else { Tie::Loose }, gap(value)));
     }
-    if name.starts_with("--") && after.starts_with(' ') && !operator.starts_with('-') {
+    if name.starts_with('-') && after.starts_with(' ') && !operator.starts_with('-') {
         return Some((Tie::Loose, gap(after)));
     }
     if let Some(value) = after.strip_prefix('>').filter(|_| before.ends_with('<')) {
@@ -148,12 +181,15 @@ fn tie_by_space(before: &str, name: &str, value: &str) -> Option<Tie> {
     let mut words = before.split_whitespace().rev();
     let (last, second_last) = (words.next().unwrap_or_default(), words.next());
     let is_upper_case = !name.contains(char::is_lowercase);
-    let is_sql = value.starts_with('\'') && (is_upper_case || ["with", "encrypted"].contains(&last));
+    let is_sql = value.starts_with(['\'', '"']) && (is_upper_case || name.ends_with("SecureString") || ["with", "encrypted"].contains(&last));
     let is_netrc = name == "password" && second_last == Some("login");
-    if is_sql || (is_upper_case && ["ENV", "setx", "setenv"].contains(&last)) {
+    if is_sql
+        || (is_upper_case && ["ENV", "setx", "setenv"].contains(&last))
+        || last == "set" && name.contains(['_', '.'])
+    {
         Some(Tie::Loose)
     } else {
-        is_netrc.then_some(Tie::Sentence)
+        (is_netrc || name == "password" && last == "with").then_some(Tie::Sentence)
     }
 }
 
@@ -165,55 +201,69 @@ fn scheme_length(value: &str) -> usize {
     if known && spaces > 0 { scheme + spaces } else { 0 }
 }
 
-fn value_length(text: &str, quote: Option<&str>, tie: Tie) -> usize {
-    if let Some(quote) = quote {
-        let mut escaped = false;
-        let end = text.char_indices().find(|&(at, c)| {
-            let ends = c == '\n' || c == '\r' || (!escaped && text[at..].starts_with(quote));
-            escaped = !escaped && c == '\\';
-            ends
-        });
-        return end.map_or(text.len(), |(at, _)| at);
-    }
+fn quoted_length(text: &str, quote: &str) -> usize {
+    let mut escaped = false;
+    let end = text.char_indices().find(|&(at, c)| {
+        let ends = c == '\n' || c == '\r' || (!escaped && text[at..].starts_with(quote));
+        escaped = !escaped && c == '\\';
+        ends
+    });
+    end.map_or(text.len(), |(at, _)| at)
+}
+
+/// The length of a value without quotes, which comes after `line`.
+fn bare_length(text: &str, line: &str, tie: Tie) -> usize {
     if tie == Tie::Element {
         return text.find('<').unwrap_or_default();
     }
-    let ends_here = |&(at, c): &(usize, char)| {
-        // `;` and `&` part the settings of a connection string or a URL, but may also be in a password.
-        let starts_setting = || {
+    let is_open = |quote: char| line.matches(quote).count() % 2 == 1;
+    let ends_here = |&(at, c): &(usize, char)| match c {
+        // They part the settings of a connection string or a URL, but may also be in a password.
+        ';' | '&' => {
             let next = &ahead(text, at).as_bytes()[1..];
-            next.get(run(next, |byte| byte.is_ascii_alphabetic() || b"_ ".contains(&byte))) == Some(&b'=')
-        };
-        c.is_whitespace() || "\"'`\\".contains(c) || (";&".contains(c) && starts_setting())
+            let name = run(next, |byte| byte.is_ascii_alphabetic() || b"_ ".contains(&byte));
+            name > 2 && next.get(name) == Some(&b'=')
+        }
+        '"' | '\'' | '`' => is_open(c),
+        '\\' => is_open('"') || is_open('\''),
+        _ => c.is_whitespace() || "，。".contains(c),
     };
     let word = &text[..text.char_indices().find(ends_here).map_or(text.len(), |(at, _)| at)];
-    let punctuation: &[char] = if tie == Tie::Shell { &[',', ';', ')'] } else { &[',', ';', ')', '}', '.', ':', '?'] };
-    if word.ends_with("...") || word.starts_with('{') { word.len() } else { word.trim_end_matches(punctuation).len() }
+    let punctuation = if tie == Tie::Shell { ",;)\"'`\\" } else { ",;)\"'`\\}.:?" };
+    let is_whole = word.ends_with("...") || word.starts_with('{');
+    if is_whole { word.len() } else { word.trim_end_matches(|c| punctuation.contains(c)).len() }
 }
 
-fn is_secret(value: &str, named: Named, tie: Tie, quoted: bool) -> bool {
-    if value.len() < 4 || values::is_placeholder(value) || values::is_location(value) {
-        return false;
-    }
-    if !quoted && (values::is_code(value) || value.starts_with(['<', '{', '[', '('])) {
+fn is_secret(value: &str, label: Label, tie: Tie, quoted: bool) -> bool {
+    if value.len() < 4 || values::stands_for_a_secret(value) || !quoted && values::is_code(value) {
         return false;
     }
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
-    let has_letter = value.contains(|c: char| c.is_ascii_alphabetic());
+    let has_letter = value.contains(char::is_alphabetic);
     let is_one_word = !value.contains(' ');
-    let unlike_a_word = value.len() >= 6 && (has_digit || value.contains(|c: char| "!@#$%^&*+=".contains(c)));
-    match (named, tie) {
-        (Named::Password, Tie::Sentence) => has_digit && has_letter && unlike_a_word && !names_a_technique(value),
-        (Named::Password, Tie::Shell | Tie::Element) => true,
-        (Named::Password, Tie::Yaml) => quoted || has_digit || !value.contains('_'),
-        (Named::Password, Tie::Loose) => quoted || (unlike_a_word && !names_a_technique(value)),
-        (Named::Bearer, _) => values::looks_generated(value),
-        (Named::Token | Named::Header, _) => {
+    let has_symbol = value.trim_start_matches(['&', '*']).contains(|c: char| "!@#$%^&*+=".contains(c));
+    let unlike_a_word =
+        value.len() >= 6 && (has_digit || has_symbol || values::is_random(value)) && !names_a_technique(value);
+    let is_type = value.starts_with(char::is_uppercase) && value.contains("Str");
+    match (label, tie) {
+        (Label::Secret, Tie::Yaml | Tie::Loose) if values::is_slug(value) => false,
+        (Label::Password | Label::Secret, Tie::Sentence) => {
+            has_digit && has_letter && unlike_a_word || values::is_random(value)
+        }
+        (Label::Password | Label::Secret, Tie::Shell | Tie::Element) => true,
+        (Label::Password | Label::Secret, Tie::Yaml) => quoted || unlike_a_word || !(value.contains('_') || is_type),
+        (Label::Password | Label::Secret, Tie::Loose) => quoted || unlike_a_word,
+        (Label::Bearer, _) => values::looks_generated(value),
+        (Label::Weak, _) => is_one_word && value.len() >= 16 && values::is_random(value),
+        (Label::Token | Label::Header, _) => {
             let is_literal = quoted || tie == Tie::Shell;
             let is_long = value.len() >= 8 && (has_digit || value.ends_with('=')) && has_letter;
             let is_encoded =
-                named == Named::Header && value.len() >= 12 && value.chars().skip(1).any(char::is_uppercase);
-            is_one_word && (is_long || is_encoded || (is_literal && value.len() >= 16))
+                label == Label::Header && value.len() >= 12 && value.chars().skip(1).any(char::is_uppercase);
+            is_one_word
+                && (is_long && (is_literal || !value.contains('_'))
+                    || is_encoded
+                    || values::looks_generated(value) && values::is_random(value))
         }
     }
 }

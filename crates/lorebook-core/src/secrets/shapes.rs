@@ -5,6 +5,7 @@ use super::{Secret, ahead, behind, run, values};
 /// What a provider's tokens start with, the fewest characters that follow, and what to call one.
 const PROVIDERS: &[(&[&str], usize, &str)] = &[
     (&["sk-"], 20, "an API key"),
+    (&["lbk_"], 20, "a Lorebook token"),
     (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], 20, "a GitHub token"),
     (&["glpat-", "glrt-", "gldt-"], 20, "a GitLab token"),
     (&["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-"], 16, "a Slack token"),
@@ -87,6 +88,12 @@ pub(super) fn private_key(text: &str, at: usize) -> Option<Secret> {
         } else if line >= 16 || (line > 0 && ends_its_line) {
             end = start + line;
             encoded += line;
+        } else if let Some((length, count)) = prefixed_line(&text[end..], encoded > 0) {
+            end += length;
+            encoded += count;
+            if count == 0 {
+                break;
+            }
         } else {
             break;
         }
@@ -95,6 +102,20 @@ pub(super) fn private_key(text: &str, at: usize) -> Option<Secret> {
         }
     }
     (encoded >= SHORTEST).then_some(Secret { kind: "a private key", span: at..end })
+}
+
+/// How far the next line of a key reaches, and how much it encodes, when a log or a diff has put something before it.
+fn prefixed_line(text: &str, may_end: bool) -> Option<(usize, usize)> {
+    let near = &text[..text.floor_char_boundary(3 * super::LOOKAHEAD)];
+    let (start, mut lines) = near.split_once('\n').map(|(rest, lines)| (rest.len() + 1, lines.split('\n')))?;
+    let line = lines.next()?;
+    if let Some(label) = line.find("PRIVATE KEY").filter(|_| may_end && line.contains("-----END ")) {
+        return Some((start + label + line[label..].find("-----")? + "-----".len(), 0));
+    }
+    let words = line.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c));
+    let longest = words.map(str::len).max()?;
+    let is_last = may_end && lines.next().is_some_and(|next| next.contains("-----END "));
+    (longest >= 32 || longest > 0 && is_last).then_some((start + line.trim_end().len(), longest))
 }
 
 /// The length of the line breaks, real or escaped, and of the quoting and line numbers that may follow them.
@@ -110,10 +131,14 @@ fn gap_between_lines(text: &str) -> usize {
     }
 }
 
-/// The password in `scheme://user:password@host`, with `at` on the scheme's colon.
-pub(super) fn url_password(text: &str, at: usize) -> Option<Secret> {
+/// The secret in `scheme://user:password@host` or `scheme://token@host`, with `at` on the scheme's colon.
+pub(super) fn url_credentials(text: &str, at: usize) -> Option<Secret> {
     let rest = ahead(text, at).strip_prefix("://")?;
     let url = rest.split(|c: char| c.is_whitespace() || "\"'`\\".contains(c)).next()?;
+    let user = url.split([':', '@', '/']).next()?;
+    if user.len() >= 16 && url.split('/').next()?.contains('@') && values::looks_generated(user) {
+        return Some(Secret { kind: "a URL with a token", span: at + 3..at + 3 + user.len() });
+    }
     let (user, rest) = url.split_once(':').filter(|(user, _)| !user.contains(['/', '[', '?']))?;
     // People paste passwords with a bare `@` or `/` in them, so the host starts at the last `@` before the path.
     let first = rest.find('@')?;
@@ -123,6 +148,35 @@ pub(super) fn url_password(text: &str, at: usize) -> Option<Secret> {
     let start = at + "://".len() + user.len() + 1;
     (!is_port_and_path && !values::is_placeholder(password))
         .then_some(Secret { kind: "a URL with a password", span: start..start + end })
+}
+
+/// The password in `user:password@tcp(host)`, with `at` on the colon.
+pub(super) fn address_password(text: &str, at: usize) -> Option<Secret> {
+    let word = ahead(text, at + 1).split(char::is_whitespace).next()?;
+    let password = &word[..["@tcp(", "@unix(", "@("].iter().find_map(|network| word.find(network))?];
+    (!values::is_placeholder(password))
+        .then_some(Secret { kind: "an address with a password", span: at + 1..at + 1 + password.len() })
+}
+
+/// A long random word that stands alone. Hex is left, since that is how commits and digests are written.
+pub(super) fn random(text: &str, at: usize) -> Option<Secret> {
+    let (before, rest) = (text.as_bytes()[..at].last(), ahead(text, at).as_bytes());
+    if before.is_some_and(|byte| !b" \t\n\"'`,".contains(byte)) {
+        return None;
+    }
+    let length = run(rest, |byte| is_base64url(byte) || b"+/".contains(&byte));
+    let word = &text[at..at + length + run(&rest[length..], |byte| byte == b'=')];
+    if !(24..=128).contains(&word.len()) || matches!(rest[word.len()..], [b'.', b'a'..=b'z', ..]) {
+        return None;
+    }
+    // A prefix such as `sha512-` or `msg_` says that it is a digest or an id.
+    let has_prefix = word.split_once(['-', '_', '/']).is_some_and(|(first, _)| {
+        first.len() > 1 && !first.contains(char::is_uppercase) && first.starts_with(char::is_lowercase)
+    });
+    let has_both_cases = word.contains(char::is_uppercase) && word.contains(char::is_lowercase);
+    let is_public = || ["ssh-", "ecdsa-", "ublic"].iter().any(|mark| behind(text, at).contains(mark));
+    (has_both_cases && !has_prefix && values::is_random(word) && !values::is_placeholder(word) && !is_public())
+        .then_some(Secret { kind: "a token or key", span: at..at + word.len() })
 }
 
 /// The password in `curl -u user:password`, with `at` on the flag. Elsewhere `-u a:b` is a user and a group.

@@ -17,9 +17,20 @@ fn assert_masks(template: &str, secret: &str) {
 
 #[test]
 fn provider_tokens_are_masked_whole() {
-    for prefix in
-        ["sk-", "sk-ant-api03-", "ghp_", "github_pat_", "glpat-", "xoxb-", "sk_live_", "AIza", "npm_", "hf_", "SG."]
-    {
+    for prefix in [
+        "sk-",
+        "sk-ant-api03-",
+        "ghp_",
+        "github_pat_",
+        "glpat-",
+        "xoxb-",
+        "sk_live_",
+        "AIza",
+        "npm_",
+        "hf_",
+        "SG.",
+        "lbk_1_",
+    ] {
         for template in ["@@", "use @@.", r#"{"log":"line\n@@"}"#, "密钥@@。"] {
             assert_masks(template, &format!("{prefix}{BODY}"));
         }
@@ -35,6 +46,9 @@ fn private_keys_are_masked_even_when_cut_off() {
     for gap in ["\n", "\r\n", "\\n", " ", "\n    ", "\n  12\t"] {
         assert_masks("key: @@ and so on", &[&begin, BODY, BODY, "Qw==", &end].join(gap));
         assert_masks("@@\n\nWhy does it fail?", &[&begin, BODY, BODY].join(gap));
+    }
+    for prefix in ["web-1  | ", "2026-03-01T09:00:00.1234567Z ", "-"] {
+        assert_masks("@@\nWhy?", &[&begin, BODY, BODY, "Qw==", &end].join(&format!("\n{prefix}")));
     }
     assert_masks("@@", &[&begin, "Proc-Type: 4,ENCRYPTED", "DEK-Info: AES-128-CBC,0A1B", "", BODY, &end].join("\n"));
     assert_eq!(find(&format!("{begin}\n{BODY}")), Some("a private key"));
@@ -77,9 +91,44 @@ fn named_values_are_masked() {
         "CREATE USER app WITH PASSWORD '@@';",
         "ALTER USER 'app'@'%' IDENTIFIED BY '@@';",
         "machine host.test login ci password @@",
+        "DB_PASSWORD_PROD=@@",
+        "SMTP_PW=@@",
+        "SSHPASS=@@ sshpass -e ssh host",
+        "**Password:** @@",
+        "| password | @@ |",
+        "Passwort: @@",
+        "密码：@@",
+        "app:@@@tcp(db:3306)/shop",
+        "aws configure set aws_secret_access_key @@",
+        "gh secret set NAME --body @@",
+        "echo @@ | docker login --password-stdin",
+        "keytool -list -storepass @@",
+        "htpasswd -b users app @@",
         "Cookie: theme=dark; sessionid=@@; lang=en",
     ] {
         assert_masks(template, "made-up-9931");
+    }
+    for template in [
+        "OPENAI_KEY=@@",
+        "SUPABASE_SERVICE_ROLE_KEY=@@",
+        "TOKEN_2=@@",
+        "SESSION_SALT=@@",
+        "API Key: @@",
+        "my API key is @@.",
+        "the token for staging is `@@`",
+        "https://@@@host/repo",
+        "https://host/a?sv=1&sig=@@",
+        "https://host/a?key=@@&page=2",
+    ] {
+        assert_masks(template, &BODY[..20]);
+    }
+    for password in ["kT9(x2Lq!vB7", "Winter.Is.Coming7", "[p'8\\\"Qz3x"] {
+        assert_masks("DB_PASSWORD=@@", password);
+    }
+    assert_masks("my password is: @@", "Winter.Is.Coming7");
+    assert_masks("try @@ instead", BODY);
+    for number in ["4111 1111 1111 1111", "378282246310005", "078-05-1120", "DE89 3704 0044 0532 0130 00"] {
+        assert_masks("7,Lee,@@,paid", number);
     }
     assert_masks("DB_PASSWORD=@@", "swordfish");
     assert_masks("  password: @@", "swordfish");
@@ -108,6 +157,12 @@ fn what_only_resembles_a_secret_is_kept() {
         "Authorization: Bearer $TOKEN and Authorization: Bearer <token>; Bearer authentication",
         "sk-learn-compatible-estimator-interface npm_config_registry_for_the_whole_workspace_x",
         "docker run -u 1000:1000 image",
+        "password: SecretStr",
+        "self.password=new_value",
+        "secret: tls-cert",
+        "docker build --secret id=npmrc,src=.npmrc .",
+        "Credentials: `C:/Users/dev/tool/credentials.json`",
+        "GIT_SHA=9fceb02d0ae598e95dc970b74767f19372d61af8 at 1767000000000123, order 4111111111111112",
         "mysql -u root -p shop; mysql -p$DB_PASSWORD; mkdir -p build/login; docker run --name mongo -p 27017:27017",
         "Start mysql and run find . -print. After login run cargo test -p checkout, or cargo test --test login -p checkout",
         "Pass --password <password> and then </b>; a row is identified by 'slug'; session=abc12345 in the log",

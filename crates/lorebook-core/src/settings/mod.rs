@@ -127,7 +127,7 @@ pub struct ContextSettings {
 impl Default for ContextSettings {
     fn default() -> Self {
         Self {
-            budget: 16_000,
+            budget: 10_000,
             items: 50,
             index_share: 0.3,
             inherited_share: 0.2,
@@ -144,11 +144,12 @@ impl Default for ContextSettings {
 #[derive(Debug, Clone)]
 pub struct CaptureSettings {
     pub enabled: bool,
+    pub sensitive_files: Vec<String>,
 }
 
 impl Default for CaptureSettings {
     fn default() -> Self {
-        Self { enabled: true }
+        Self { enabled: true, sensitive_files: Vec::new() }
     }
 }
 
@@ -175,6 +176,7 @@ pub struct ModelSettings {
 #[derive(Debug, Clone)]
 pub struct Retention {
     pub days: usize,
+    pub turn_days: Option<usize>,
     pub warn_days: usize,
     pub receipt_days: usize,
     pub sessions: usize,
@@ -183,7 +185,7 @@ pub struct Retention {
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { days: 365, warn_days: 30, receipt_days: 90, sessions: 100_000, receipts: 2_000 }
+        Self { days: 365, turn_days: None, warn_days: 30, receipt_days: 90, sessions: 100_000, receipts: 2_000 }
     }
 }
 

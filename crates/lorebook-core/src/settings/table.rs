@@ -1,7 +1,7 @@
 //! The one list of settings. The file, the environment, `lorebook config` and the docs all read it.
 
 use super::Settings;
-use super::value::{Names, Optional, Parse, Positive, Rate, Share, Switch, Text, Url, Word};
+use super::value::{Names, Optional, Parse, Patterns, Positive, Rate, Share, Switch, Text, Url, Word};
 use crate::fading::{OnFade, Strategy};
 use crate::{Code, Error, Result};
 
@@ -62,10 +62,12 @@ pub const TABLE: &[Setting] = settings! {
     context.preload: Names, "Memories whose whole text every session gets";
     context.subagents: Switch, "Whether subagents get context too";
     capture.enabled: Switch, "Whether hooks capture sessions at all";
+    capture.sensitive_files: Patterns, "More files, beside .env and keys, whose readers' output is never kept";
     hook.deadline_ms: Positive, "Milliseconds after which a hook gives up";
     hook.reopen_turns: Positive, "Turns between opening blocks in a host that does not signal compaction";
 
     retention.days: Positive, "Days without an edit, confirmation or read before a memory expires";
+    retention.turn_days: Optional<Positive>, "Days after which captured prompts and replies are erased; unset keeps them";
     retention.warn_days: Positive, "Days of notice before a memory expires";
     retention.receipt_days: Positive, "Days that receipts are kept";
     retention.sessions: Positive, "Sessions kept for one user; the one idle longest makes way";

@@ -82,6 +82,15 @@ impl Parse for Url {
 }
 
 /// Memory names, separated by commas.
+pub struct Patterns;
+
+impl Parse for Patterns {
+    type Value = Vec<String>;
+    fn parse(text: &str) -> Result<Vec<String>, String> {
+        Ok(text.split(',').map(str::trim).filter(|pattern| !pattern.is_empty()).map(str::to_owned).collect())
+    }
+}
+
 pub struct Names;
 
 impl Parse for Names {

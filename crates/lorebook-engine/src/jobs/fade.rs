@@ -1,8 +1,8 @@
 //! The fade job. Importance is computed on read, so all that is left to do is to notice, and to empty out scratch.
 
-use lorebook_api::{Action, Result, Tally};
+use lorebook_api::{Action, Kind, Result, Tally};
 use lorebook_core::{Record, digest, time};
-use lorebook_store::Durability;
+use lorebook_store::{Durability, Filter};
 
 use super::{Done, Run, Step};
 use crate::call::Call;
@@ -39,13 +39,20 @@ impl Run<'_> {
     }
 }
 
-/// Drops receipts and uses that are past keeping, and finishes any erasure that a reader held up.
+/// Drops receipts, uses and turns that are past keeping, and finishes any erasure that a reader held up.
 fn clear_out(call: &Call<'_>) -> Result<()> {
     let writer = call.write(Durability::Relaxed)?;
     writer.prune_sessions(call.settings.retention.receipts_since(call.now), "", SESSIONS_PRUNED)?;
     writer.prune_uses(time::days_before(call.now, call.settings.insights.use_days))?;
     writer.commit()?;
-    call.is_scrub_pending();
+    if let Some(days) = call.settings.retention.turn_days {
+        let is_captured = |record: &Record| record.source_key.is_some() && record.session.is_some() && !record.pinned;
+        for kind in [Kind::Turn, Kind::Correction] {
+            let old = Filter { kind: Some(kind), until: Some(time::days_before(call.now, days)), ..Filter::default() };
+            call.forget_where(old, true, |record| is_captured(record) && record.owner == call.identity.user)?;
+        }
+    }
+    call.scrub();
     Ok(())
 }
 

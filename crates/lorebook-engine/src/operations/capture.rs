@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 
 use lorebook_api::{
-    Action, Capture, CaptureState, Captured, Error, Kind, Load, Result, Role, SessionEvent, SwitchCapture, Visibility,
-    build,
+    Action, Capture, CaptureState, Captured, Error, Kind, Load, Result, Role, SwitchCapture, Visibility, build,
 };
-use lorebook_core::capture::{Draft, Effect, Trail, add_fix};
+use lorebook_core::capture::{Cleaner, Draft, Effect, Trail, add_fix};
 use lorebook_core::context::{Conversation, as_handle};
 use lorebook_core::corrections::CORRECTS;
 use lorebook_core::record::GENERAL;
@@ -28,7 +27,8 @@ impl Call<'_> {
         events.splice(..0, Conversation::read(&request.messages)?.into_events());
         let situation = self.writing(scope.as_deref(), Some(&session))?;
         let (scope, session) = (&*situation.scope.id, situation.session_id.as_deref().unwrap_or(&session));
-        let mut captured = build!(Captured { redacted: events.iter_mut().map(SessionEvent::clean).sum() });
+        let mut cleaner = Cleaner { sensitive_files: &self.settings.capture.sensitive_files, ..Cleaner::default() };
+        let mut captured = build!(Captured { redacted: events.iter_mut().map(|event| cleaner.clean(event)).sum() });
         let observe = |trail: &mut Trail| -> Vec<Effect> {
             events.iter().flat_map(|event| trail.observe(session, event)).collect()
         };

@@ -1,6 +1,6 @@
 //! Changing one memory: `edit`, `confirm` and `restore`.
 
-use lorebook_api::{Action, Changed, Confirm, Edit, Error, Restore, Result, State, build};
+use lorebook_api::{Action, Changed, Confirm, Edit, Error, Restore, Result, State, Surface, build};
 use lorebook_core::search::passages;
 use lorebook_core::{Record, Usage, model, text, validation};
 use lorebook_store::{Part, Reader};
@@ -114,8 +114,16 @@ impl Call<'_> {
             after.usage = self.settings.decay.settled(before, self.now);
         }
         set(&mut after.usage.importance, edit.importance);
+        validation::drop_private(&mut after);
+        if self.surface == Surface::Mcp {
+            validation::unmask(&mut after, before)?;
+        } else if after.content != before.content || after.pinned && !before.pinned {
+            after.by_agent = false;
+        }
         validation::normalise(&mut after)?;
-        if !edit.allow_secret {
+        if edit.allow_secret {
+            after.allows_secret = Some(true);
+        } else {
             validation::check_secrets(&after, Some(before))?;
         }
         if after != *before || self.is_expired(before) {

@@ -1,4 +1,4 @@
-use lorebook_api::{Error, Export, Exported, Result, build};
+use lorebook_api::{Error, Export, Exported, Result, Visibility, build};
 use lorebook_core::native::{Header, Line};
 use lorebook_store::ExportCursor;
 
@@ -16,8 +16,13 @@ impl Call<'_> {
         let header = cursor.is_none().then(|| Line::Header(Header::new(request.all)));
         let (lines, next) =
             reader.export(Some(scope.id.as_str()).filter(|_| !request.all), &cursor.unwrap_or_default())?;
-        let mut records = Vec::new();
+        let (mut records, mut left_out) = (Vec::new(), 0);
         for mut line in header.into_iter().chain(lines) {
+            let is_private = matches!(&line, Line::Memory(memory) if memory.visibility == Visibility::Private);
+            if is_private && !request.all && !request.include_private {
+                left_out += 1;
+                continue;
+            }
             for scope in line.scopes_mut() {
                 *scope = name_of(&reader, scope)?;
             }
@@ -30,6 +35,6 @@ impl Call<'_> {
             };
             records.push(serde_json::to_value(line).map_err(unwritable)?);
         }
-        Ok(build!(Exported { records, next: next.map(|next| next.to_string()) }))
+        Ok(build!(Exported { records, left_out, next: next.map(|next| next.to_string()) }))
     }
 }

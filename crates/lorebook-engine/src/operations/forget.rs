@@ -1,9 +1,11 @@
 use std::collections::BTreeSet;
 
-use lorebook_api::{Action, Forget, Forgotten, Mention, Result, State, build};
+use lorebook_api::{
+    Action, Code, Error, Forget, ForgetMany, Forgotten, ForgottenMany, Mention, Result, State, Timestamp, build,
+};
 use lorebook_core::tidy::consolidation;
-use lorebook_core::{Record, insights};
-use lorebook_store::{Part, Reader};
+use lorebook_core::{Record, insights, time};
+use lorebook_store::{Filter, Part, Reader, Scrubbed};
 
 use crate::call::{Call, mention};
 use crate::journal::Journal;
@@ -11,6 +13,8 @@ use crate::scope::{Reach, Scope, check_version, may_mention};
 
 /// How much of an erased text another memory must hold to count as quoting it.
 const QUOTE_CHARS: usize = 200;
+/// Memories forgotten in one transaction, so that a hook never waits long.
+const BATCH: usize = 500;
 const QUOTES_SHOWN: usize = 100;
 /// Each costs a pass over all the text in the store.
 const VERSIONS_SEARCHED: usize = 20;
@@ -40,25 +44,130 @@ impl Call<'_> {
         }
 
         let (versions, twin) = (journal.versions_of(&record)?, merged_into(&journal, &record)?);
-        let mut doomed = vec![record];
-        while let Some(next) = doomed.pop() {
-            doomed.extend(journal.folded_into(&next)?);
-            journal.erase(&next)?;
-        }
+        erase_with_parts(&mut journal, vec![record])?;
         let change = journal.commit()?;
-        let pending = self.is_scrub_pending();
+        let (pending, warnings) = if request.defer { Default::default() } else { self.scrub() };
         let quoted_by = quoting(&self.read()?, &situation.scope, &versions, twin)?;
-        Ok(build!(Forgotten { id, erased: true, pending, quoted_by, change }))
+        Ok(build!(Forgotten { id, erased: true, pending, warnings, quoted_by, change }))
     }
 
     pub fn trash(&self, journal: &mut Journal<'_>, record: &Record) -> Result<Record> {
         journal.update(record, Record { state: State::Trashed, updated_at: self.now, ..record.clone() })
     }
 
-    /// Tries to clear erased bytes from the files, and says whether some are still there.
-    pub fn is_scrub_pending(&self) -> bool {
-        !self.store.scrub(self.identity).unwrap_or(false)
+    pub fn forget_many(&self, request: ForgetMany) -> Result<ForgottenMany> {
+        let ForgetMany { scope, all, from_session, since, until, trash, erase, dry_run, .. } = request;
+        if from_session.is_none() && since.is_none() && until.is_none() && !trash {
+            return Err(Error::invalid(
+                "Nothing says which memories.",
+                "Pass `--from-session`, `--since`, `--until` or `--trash`.",
+            ));
+        } else if trash && !erase {
+            return Err(Error::invalid("Those memories are in the trash already.", "Pass `--erase` to empty it."));
+        }
+        let scope = if all { None } else { Some(self.writing(scope.as_deref(), None)?.scope.id) };
+        let session = self.session_named(&self.read()?, from_session)?;
+        let (since, until) = self.span(since.as_deref(), until.as_deref())?;
+        let state = if trash { Some(State::Trashed) } else { Some(State::Live).filter(|_| !erase) };
+        let filter =
+            Filter { scope: scope.as_deref(), state, session: session.as_deref(), since, until, ..Filter::default() };
+        let mut count = 0;
+        // Finds a refusal before any batch has been committed.
+        self.each_batch(filter, |batch| {
+            count += batch.len();
+            batch.iter().try_for_each(|record| self.check_change(Some(record), Some(record).filter(|_| !erase)))
+        })?;
+        if dry_run {
+            return Ok(build!(ForgottenMany { count }));
+        }
+        let change = self.forget_where(filter, erase, |_| true)?;
+        let (pending, warnings) = if erase { self.scrub() } else { Default::default() };
+        Ok(build!(ForgottenMany { count, erased: erase, pending, warnings, change }))
     }
+
+    /// Trashes or erases memories as one change, whose id it gives.
+    pub fn forget_where(
+        &self,
+        filter: Filter<'_>,
+        erase: bool,
+        is_due: impl Fn(&Record) -> bool,
+    ) -> Result<Option<String>> {
+        let mut change = None;
+        self.each_batch(filter, |batch| {
+            let mut journal = match change.clone() {
+                Some(change) => self.resume_journal(change)?,
+                None => self.journal(if erase { Action::Erase } else { Action::Forget }, None)?,
+            };
+            let current = batch.iter().filter_map(|record| journal.memory(&record.id).transpose());
+            let due: Vec<Record> =
+                current.filter(|record| record.as_ref().map_or(true, &is_due)).collect::<Result<_>>()?;
+            if erase {
+                erase_with_parts(&mut journal, due)?;
+            } else {
+                due.iter().try_for_each(|record| self.trash(&mut journal, record).map(drop))?;
+            }
+            let made = journal.change.clone();
+            change = journal.commit()?.map(|_| made).or(change.take());
+            Ok(())
+        })?;
+        Ok(change.map(|change| change.id))
+    }
+
+    fn each_batch(&self, mut filter: Filter<'_>, mut take: impl FnMut(Vec<Record>) -> Result<()>) -> Result<()> {
+        loop {
+            let batch = self.read()?.list(&filter, BATCH)?;
+            let Some((last, _)) = batch.last() else { return Ok(()) };
+            filter.before = Some(*last);
+            take(batch.into_iter().map(|(_, record)| record).collect())?;
+        }
+    }
+
+    /// The id of the session with this id or handle.
+    pub fn session_named(&self, reader: &Reader<'_>, name: Option<String>) -> Result<Option<String>> {
+        let id = |name: String| Ok(self.reading(reader, None, Some(&name))?.session_id.unwrap_or(name));
+        name.map(id).transpose()
+    }
+
+    /// From the start of `since` to the end of `until`.
+    pub fn span(&self, since: Option<&str>, until: Option<&str>) -> Result<(Option<Timestamp>, Option<Timestamp>)> {
+        let period = |written| time::parse_relative(written, self.now);
+        let (since, until) = (since.map(period).transpose()?, until.map(period).transpose()?);
+        Ok((since.map(|period| period.start), until.map(|period| period.end)))
+    }
+
+    /// Clears erased bytes from the files. Says whether that is still to be finished, and what the user should know.
+    pub fn scrub(&self) -> (bool, Vec<String>) {
+        let scrubbed = self.store.scrub(self.identity);
+        let Scrubbed { held_up_by, kept } =
+            scrubbed.unwrap_or_else(|error| Scrubbed { held_up_by: Some(error), kept: Vec::new() });
+        let pending = held_up_by.map(|error| {
+            let cause = match error.code {
+                Code::StoreBusy => "Another process is reading them.",
+                _ if self.runs_the_store() => &format!("{error} {}", error.hint),
+                _ => "They could not be rewritten.",
+            };
+            format!("Erased text is still in the store's files. {cause} `lorebook status` tries again.")
+        });
+        let kept = kept.into_iter().map(|file| {
+            let file = if self.runs_the_store() { &file } else { "A backup" };
+            format!(
+                "{file} cannot be edited, and may hold the erased text. Delete it once you need nothing else from it."
+            )
+        });
+        (pending.is_some(), pending.into_iter().chain(kept).collect())
+    }
+}
+
+/// What was merged into a memory holds its text in an earlier form, and so goes with it.
+fn erase_with_parts(journal: &mut Journal<'_>, mut doomed: Vec<Record>) -> Result<()> {
+    let mut ids: BTreeSet<String> = doomed.iter().map(|record| record.id.clone()).collect();
+    let mut next = 0;
+    while let Some(record) = doomed.get(next) {
+        let parts = journal.folded_into(record)?;
+        doomed.extend(parts.into_iter().filter(|part| ids.insert(part.id.clone())));
+        next += 1;
+    }
+    journal.erase(&doomed)
 }
 
 /// The near-duplicate that took a memory's place in a merge. It says the same, if not in the same words.
@@ -78,6 +187,7 @@ fn quoting(reader: &Reader<'_>, scope: &Scope, versions: &[Record], twin: Option
         found.extend(reader.quoting(&quote, QUOTES_SHOWN)?);
     }
     if let Some(erased) = versions.last() {
+        found.extend(reader.predecessors_of(erased)?);
         let is_from_insight = |other: &Record| other.metadata.contains_key(insights::QUOTES);
         found.extend(reader.referring_to(&erased.id)?.into_iter().filter(is_from_insight));
     }

@@ -15,6 +15,8 @@ use crate::call::Call;
 use crate::paging::{page_size, position};
 use crate::scope::{Scope, name_of};
 
+const NOTICES_AT_ONCE: usize = 5;
+
 impl Call<'_> {
     pub fn run_insights(&self, request: RunInsights) -> Result<InsightCounts> {
         let scope = self.scope_or_all(&self.read()?, request.scope.as_deref(), request.all)?;
@@ -79,6 +81,36 @@ impl Call<'_> {
     }
 
     pub fn announce_insights(&self, request: AnnounceInsights) -> Result<Announcement> {
+        let lines: Vec<String> = self.take_notices()?.into_iter().chain(self.new_insight(request)?.text).collect();
+        Ok(build!(Announcement { text: Some(lines.join("\n")).filter(|text| !text.is_empty()) }))
+    }
+
+    /// What agents have done to the user's own memories since the user last heard.
+    fn take_notices(&self) -> Result<Vec<String>> {
+        if self.read()?.notices()?.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (writer, mut lines) = (self.write_part(Durability::Relaxed, Part::Nothing)?, Vec::new());
+        for (id, change) in writer.notices()?.into_iter().take(NOTICES_AT_ONCE) {
+            writer.remove_notice(&id)?;
+            let stands = writer.change(&change)?.is_some_and(|entry| entry.change.undone_by.is_none());
+            let Some(memory) = writer.memory(&id)?.filter(|_| stands) else { continue };
+            let what = match memory.state {
+                lorebook_api::State::Trashed => "forgot",
+                lorebook_api::State::Superseded => "replaced",
+                _ => "changed",
+            };
+            let scope = crate::scope::name_of(&writer, &memory.scope)?;
+            let flag = if memory.is_global() { "--global".to_owned() } else { format!("--project {scope:?}") };
+            let label = memory.label();
+            lines.push(format!(
+                "Lorebook: an agent {what} your memory {label}. `lorebook undo {change} {flag}` reverses that."
+            ));
+        }
+        writer.commit().map(|()| lines)
+    }
+
+    fn new_insight(&self, request: AnnounceInsights) -> Result<Announcement> {
         let (reader, settings) = (self.read()?, &self.settings.insights);
         let scope = self.reading(&reader, request.scope.as_deref(), None)?.scope;
         if !settings.announce || reader.unannounced_insights(&scope.id, settings.announce_confidence)?.is_empty() {

@@ -49,7 +49,7 @@ impl Call<'_> {
     }
 
     pub fn delete_project(&self, request: DeleteProject) -> Result<ProjectDeleted> {
-        let mut writer = self.write(Durability::Full)?;
+        let mut writer = self.journal(lorebook_api::Action::Erase, None)?;
         let project = find_project(&writer, &request.project)?;
         if writer.is_used_by_others(&project.id)? {
             self.require(Role::Admin, "Deleting a project that others use")?;
@@ -64,7 +64,8 @@ impl Call<'_> {
         }
         let erased = writer.delete_project(&project.id)?;
         writer.commit()?;
-        Ok(build!(ProjectDeleted { project, erased, pending: self.is_scrub_pending() }))
+        let (pending, warnings) = self.scrub();
+        Ok(build!(ProjectDeleted { project, erased, pending, warnings }))
     }
 
     pub(super) fn add_project(

@@ -68,8 +68,10 @@ impl Call<'_> {
         let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
         let block = request.block.map(|block| block.to_lowercase());
         let (state, kind, load) = (Some(request.state), request.kind, request.load);
-        let (block, session) = (block.as_deref(), request.from_session.as_deref());
-        let filter = Filter { state, kind, load, block, tags: &tags, session, ..Filter::default() };
+        let session = self.session_named(&reader, request.from_session)?;
+        let (since, until) = self.span(request.since.as_deref(), request.until.as_deref())?;
+        let (block, session) = (block.as_deref(), session.as_deref());
+        let filter = Filter { state, kind, load, block, tags: &tags, session, since, until, ..Filter::default() };
 
         let mut rows = Vec::new();
         for (number, &listed) in scopes.iter().enumerate().skip(first_scope) {

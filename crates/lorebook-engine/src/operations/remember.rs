@@ -1,5 +1,6 @@
-use lorebook_api::{Action, Kind, Remember, Remembered, Result, State, Visibility, build};
+use lorebook_api::{Action, Error, Kind, Remember, Remembered, Result, State, Surface, Visibility, build};
 use lorebook_core::context::Audience;
+use lorebook_core::settings::Limits;
 use lorebook_core::{Record, Usage, names, native, validation};
 use lorebook_store::{Part, Reader};
 
@@ -12,24 +13,32 @@ use crate::scope::Situation;
 pub struct Draft {
     pub record: Record,
     pub embedded: Option<Embedded>,
-    supersedes: Option<String>,
-    importance: Option<f64>,
-    names_visibility: bool,
-    names_models: bool,
+    /// The request, which shows what its author left unsaid.
+    asked: Remember,
 }
 
 impl Draft {
-    /// A successor reaches no more people or models than what it replaces, unless its author says so.
-    fn in_place_of(&self, replaced: Option<&Record>) -> Record {
-        let mut record = self.record.clone();
+    /// A successor takes over the standing of what it replaces, wherever its author says nothing else.
+    fn in_place_of(&self, replaced: Option<&Record>, limits: &Limits) -> Record {
+        let (mut record, asked) = (self.record.clone(), &self.asked);
         let Some(replaced) = replaced.filter(|replaced| !replaced.kind.is_event()) else { return record };
-        if !self.names_visibility && replaced.visibility == Visibility::Private {
-            record.visibility = Visibility::Private;
+        fn inherit<T: Clone>(is_unsaid: bool, own: &mut T, replaced: &T) {
+            if is_unsaid {
+                own.clone_from(replaced);
+            }
         }
-        if !self.names_models {
-            record.models.clone_from(&replaced.models);
-        }
-        record
+        let is_private = replaced.visibility == Visibility::Private;
+        inherit(asked.visibility.is_none() && is_private, &mut record.visibility, &replaced.visibility);
+        inherit(asked.models.is_empty(), &mut record.models, &replaced.models);
+        inherit(asked.name.is_none() && replaced.name.is_some(), &mut record.name, &replaced.name);
+        inherit(asked.block.is_none(), &mut record.block, &replaced.block);
+        inherit(asked.cites.is_empty(), &mut record.cites, &replaced.cites);
+        inherit(asked.importance.is_none(), &mut record.usage.importance, &replaced.usage.importance);
+        record.overlays.clone_from(&replaced.overlays);
+        record.pinned |= replaced.pinned;
+        record.by_agent &= replaced.by_agent;
+        let in_its_tier = Record { load: replaced.load, ..record.clone() };
+        if asked.load.is_none() && validation::check(&in_its_tier, limits).is_ok() { in_its_tier } else { record }
     }
 }
 
@@ -37,8 +46,6 @@ pub struct Saved {
     pub record: Record,
     /// False if it was there already.
     pub created: bool,
-    /// The memory that it superseded, as that was.
-    replaced: Option<Record>,
 }
 
 impl Call<'_> {
@@ -50,8 +57,7 @@ impl Call<'_> {
 
         let mut journal = self.journal_in(Part::Scope(&scope.id), Action::Remember, situation.session_id.clone())?;
         let before = self.view_before(&journal, scope, &[&draft.record])?;
-        let Saved { record, created, replaced } = self.save(&mut journal, &situation, &draft)?;
-        warnings.extend(replaced.and_then(|replaced| not_taken_over(&replaced, &record)));
+        let Saved { record, created } = self.save(&mut journal, &situation, &draft)?;
         let advice = self.advise(&journal, scope, before, &[&record])?;
         let memory = self.present(&journal, record.clone(), &[])?;
         let change = journal.commit()?;
@@ -72,7 +78,7 @@ impl Call<'_> {
     /// Checks and embeds a memory. This runs the model, so no transaction may be open.
     pub fn draft(&self, situation: &Situation, request: Remember, warnings: &mut Vec<String>) -> Result<Draft> {
         let now = self.now;
-        let (names_visibility, names_models) = (request.visibility.is_some(), !request.models.is_empty());
+        let asked = request.clone();
         let mut record = Record {
             id: new_id('m')?,
             scope: situation.scope.id.clone(),
@@ -98,8 +104,13 @@ impl Call<'_> {
             created_at: now,
             updated_at: now,
             usage: Usage::new(request.importance, now),
+            by_agent: self.surface == Surface::Mcp,
+            allows_secret: Some(request.allow_secret),
             ..Record::default()
         };
+        if validation::drop_private(&mut record) {
+            warnings.push("The text in <private> tags was left out.".to_owned());
+        }
         record.load = request.load.unwrap_or_else(|| validation::default_load(&record));
         validation::normalise(&mut record)?;
         validation::check(&record, &self.settings.limits)?;
@@ -108,14 +119,7 @@ impl Call<'_> {
         }
         record.source_key = record.source_ref.is_some().then(|| native::source_key(&record, false, 0));
         let embedded = self.try_embedding(&record, warnings);
-        Ok(Draft {
-            record,
-            embedded,
-            supersedes: request.supersedes,
-            importance: request.importance,
-            names_visibility,
-            names_models,
-        })
+        Ok(Draft { record, embedded, asked })
     }
 
     /// A memory's vectors. Without them it is saved all the same, found by keyword, and embedded later.
@@ -132,21 +136,21 @@ impl Call<'_> {
 
     /// Stores a draft, or finds that it is there already.
     pub fn save(&self, journal: &mut Journal<'_>, situation: &Situation, draft: &Draft) -> Result<Saved> {
-        let supersedes = draft.supersedes.as_deref();
+        let supersedes = draft.asked.supersedes.as_deref();
         let replaced =
             supersedes.map(|reference| self.find_live(journal, &situation.scope, reference, None)).transpose()?;
-        let mut record = draft.in_place_of(replaced.as_ref());
+        let mut record = draft.in_place_of(replaced.as_ref(), &self.settings.limits);
         settle_name(journal, &mut record)?;
 
         // Replacing a memory with its own words in another letter case or spacing is a correction, not a repeat.
         let is_corrected = |repeat: &Record| {
             replaced.as_ref().is_some_and(|replaced| replaced.id == repeat.id) && repeat.content != record.content
         };
-        let repeat = self.repeat_of(journal, &record, draft.importance)?.filter(|repeat| !is_corrected(repeat));
+        let repeat = self.repeat_of(journal, &record, draft.asked.importance)?.filter(|repeat| !is_corrected(repeat));
         let (record, created) = match repeat {
             // Saying it again shows that it still holds.
-            Some(repeat) if self.is_expired(&repeat) => {
-                let mut confirmed = repeat.clone();
+            Some(repeat) if self.is_expired(&repeat) || repeat.by_agent && !record.by_agent => {
+                let mut confirmed = Record { by_agent: repeat.by_agent && record.by_agent, ..repeat.clone() };
                 self.touch(&mut confirmed);
                 (journal.update(&repeat, confirmed)?, false)
             }
@@ -168,10 +172,14 @@ impl Call<'_> {
         if let Some(replaced) = replaced.as_ref().filter(|replaced| replaced.id != record.id) {
             self.supersede(journal, replaced, &record)?;
         }
-        Ok(Saved { record, created, replaced })
+        Ok(Saved { record, created })
     }
 
     pub fn supersede(&self, journal: &mut Journal<'_>, replaced: &Record, successor: &Record) -> Result<()> {
+        if (replaced.visibility, successor.visibility) == (Visibility::Shared, Visibility::Private) {
+            let message = format!("A private memory cannot replace {}, which others would lose.", replaced.label());
+            return Err(Error::invalid(message, "Pass `--visibility shared`, or save it without `--supersedes`."));
+        }
         let (state, superseded_by) = (State::Superseded, Some(successor.id.clone()));
         journal.update(replaced, Record { state, superseded_by, updated_at: self.now, ..replaced.clone() }).map(drop)
     }
@@ -179,7 +187,7 @@ impl Call<'_> {
     fn repeat_of(&self, reader: &Reader<'_>, record: &Record, importance: Option<f64>) -> Result<Option<Record>> {
         if let Some(source_key) = &record.source_key {
             let same_source = reader.from_source(&record.scope, source_key)?;
-            return Ok(same_source.filter(|other| other.is_live() && other.content_key() == record.content_key()));
+            return Ok(same_source.filter(|other| other.is_live() && other.says_the_same_as(record)));
         }
         let is_repeat = |other: &Record| {
             other.has_settings_of(record)
@@ -190,16 +198,6 @@ impl Call<'_> {
         };
         Ok(reader.repeats_of(record)?.into_iter().find(is_repeat))
     }
-}
-
-fn not_taken_over(replaced: &Record, successor: &Record) -> Option<String> {
-    let name = replaced.name.as_ref().filter(|_| successor.name.is_none()).map(|name| format!("--name {name}"));
-    let pin = (replaced.pinned && !successor.pinned).then(|| "--pin".to_owned());
-    let flags = name.into_iter().chain(pin).reduce(|name, pin| format!("{name} {pin}"))?;
-    Some(format!(
-        "It has not taken over all of the old memory's standing. For that: lorebook edit {} {flags}",
-        successor.id
-    ))
 }
 
 /// Numbers a name that was made from the description, if a different description has already given the same one.

@@ -1,4 +1,4 @@
-use lorebook_api::{GetStatus, Load, Result, Review, Role, Section, Status, Tier, build};
+use lorebook_api::{GetStatus, Load, Result, Review, Section, Status, Tier, build};
 use lorebook_core::context::Session;
 use lorebook_core::{model, text};
 
@@ -8,7 +8,7 @@ const MOST_TO_REVIEW: usize = 100;
 
 impl Call<'_> {
     pub fn status(&self, request: GetStatus) -> Result<Status> {
-        let scrubbed = self.store.scrub(self.identity);
+        let (_, unscrubbed) = self.scrub();
         let queue =
             build!(Review { scope: request.scope.clone(), outdated: request.outdated, limit: Some(MOST_TO_REVIEW) });
         let to_review = self.review(queue)?.items.len();
@@ -30,14 +30,8 @@ impl Call<'_> {
         }
         let (label, block) = (self.embedding.label(), view.plan.opening(&viewer.frame()));
         let budget = view.cap.map_or(viewer.settings.budget.value, |cap| cap.limit);
-        let is_theirs = self.identity.runs_the_store() && self.identity.role() == Role::Admin;
-        let unscrubbed = "Erased text is still in the store's files";
-        warnings.extend(match scrubbed {
-            Ok(true) => None,
-            Ok(false) => Some(format!("{unscrubbed}, because another process is reading them.")),
-            Err(error) if is_theirs => Some(format!("{unscrubbed}. {error} {}", error.hint)),
-            Err(_) => Some(format!("{unscrubbed}, because they could not be rewritten.")),
-        });
+        let is_theirs = self.runs_the_store();
+        warnings.extend(unscrubbed);
         Ok(build!(Status {
             store: if is_theirs { self.store.location() } else { "on the server".to_owned() },
             store_bytes: if is_theirs { self.store.size_on_disk(&reader)? } else { 0 },

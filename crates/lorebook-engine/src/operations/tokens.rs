@@ -23,8 +23,7 @@ impl Call<'_> {
         let name = access::name("a token", &request.name)?;
         let user = request.user.map_or(Ok(self.identity.user.clone()), |user| access::name("a user", &user))?;
         request.rate_limit.map(|limit| bounded("rate limit", limit as usize, 100_000_000)).transpose()?;
-        let is_own = user == self.identity.user && request.projects.is_none();
-        let role = request.role.unwrap_or(if is_own { Role::Admin } else { Role::Writer });
+        let role = request.role.unwrap_or(Role::Writer);
 
         let writer = self.write(Durability::Full)?;
         writer.count_tokens_of(&user)?.ok_or_else(|| no_user(&user))?;
@@ -79,13 +78,13 @@ impl Call<'_> {
             // Revoked since this request began.
             Some(token) if writer.tokens_called(&token.id)?.is_empty() => return Err(crate::gate::unauthorized()),
             Some(token) => token.clone(),
-            None => build!(Token {
-                id: new_id('t')?,
-                name: "browser".into(),
-                user: self.identity.user.clone(),
-                role: Role::Admin,
-                created_at: self.now,
-            }),
+            None => {
+                let user = self.identity.user.clone();
+                let highest = writer.tokens(Some(&user), "", PAGE)?.into_iter().map(|token| token.role).max();
+                let role = if user == access::OPERATOR { Role::Admin } else { highest.unwrap_or(Role::Writer) };
+                let expires_at = Some(time::days_after(self.now, crate::gate::COOKIE_DAYS));
+                build!(Token { id: new_id('t')?, name: "browser".into(), user, role, created_at: self.now, expires_at })
+            }
         };
         let expires_at = Timestamp::from_second(self.now.as_second() + LINK_SECONDS).unwrap_or(self.now);
         let path = format!("/login?code={}", self.issue(&writer, Purpose::Link, &token, Some(expires_at))?);

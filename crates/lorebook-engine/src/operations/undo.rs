@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use lorebook_api::{Action, Code, Error, Project, Result, Undo, Undone, build};
+use lorebook_api::{Action, Code, Error, Project, Result, Surface, Undo, Undone, build};
 use lorebook_core::history::Revision;
 use lorebook_core::{Record, text, validation};
 use lorebook_store::{ChangeFilter, Entry, Reader};
@@ -77,6 +77,7 @@ impl Call<'_> {
                     let entry = reader.change_before(&here, before)?.ok_or_else(nothing)?;
                     if entry.change.is_explicit()
                         && entry.change.undone_by.is_none()
+                        && (entry.change.surface != Surface::Mcp || self.surface == Surface::Mcp)
                         && entry.change.actor == self.identity.user
                     {
                         break entry;

@@ -46,8 +46,8 @@ impl Call<'_> {
         // Erasing works after removal too, so that one that was interrupted, or decided on later, can be finished.
         let erased = if request.erase { self.erase_private(&name)? } else { 0 };
         let tokens = tokens.or((erased > 0).then_some(0)).ok_or_else(|| no_user(&name))?;
-        let pending = request.erase && self.is_scrub_pending();
-        Ok(build!(UserRemoved { user: build!(User { name, tokens }), erased, pending }))
+        let (pending, warnings) = if request.erase { self.scrub() } else { Default::default() };
+        Ok(build!(UserRemoved { user: build!(User { name, tokens }), erased, pending, warnings }))
     }
 
     fn erase_private(&self, user: &str) -> Result<usize> {
@@ -62,7 +62,7 @@ impl Call<'_> {
             let mut journal = as_them.journal(Action::Erase, None)?;
             journal.change.actor.clone_from(&self.identity.user);
             let batch = journal.private_memories(ERASED_AT_ONCE)?;
-            batch.iter().try_for_each(|record| journal.erase(record))?;
+            journal.erase(&batch)?;
             journal.commit()?;
             erased += batch.len();
             if batch.len() < ERASED_AT_ONCE {

@@ -168,14 +168,7 @@ impl Call<'_> {
             }
             Reason::OtherModel => {
                 let (patterns, model) = (record.models.join(", "), viewer.model.as_deref().unwrap_or("not known"));
-                let widen = |pattern: &String| model::widened(pattern).unwrap_or_else(|| pattern.clone());
-                let wider: Vec<String> = record.models.iter().map(widen).collect();
-                let fix = if model::admits(&wider, viewer.model.as_deref()) {
-                    let flags: String = wider.iter().map(|pattern| format!(" --model {}", quoted(pattern))).collect();
-                    command(reader, record, "edit", &flags)?
-                } else {
-                    command(reader, record, "why", " --model MODEL")?
-                };
+                let fix = command(reader, record, "why", " --model MODEL")?;
                 (format!("It loads only for {patterns}, and the model is {model}."), fix)
             }
             Reason::Expired => {

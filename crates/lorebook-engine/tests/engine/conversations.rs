@@ -114,13 +114,19 @@ impl World {
                         name,
                         content,
                         description,
+                        load: Some(if stored.is_indexed {
+                            lorebook_api::Load::Index
+                        } else {
+                            lorebook_api::Load::Always
+                        }),
                         models,
                         supersedes
                     }))
                     .unwrap()
                     .created
                 {
-                    self.store.insert(key, stored);
+                    let overlay_for = self.store.get(&key).and_then(|replaced| replaced.overlay_for);
+                    self.store.insert(key, Stored { overlay_for, ..stored });
                 }
             }
             Step::Edit(key, content) => self.edit(&key, None, &content, |stored| stored.content.clone_from(&content)),

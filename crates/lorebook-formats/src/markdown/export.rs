@@ -10,7 +10,7 @@ use lorebook_core::native::Line;
 use lorebook_core::notes::{self, Synced, fingerprint};
 use lorebook_core::record::GENERAL;
 use lorebook_core::text::{clip, count_of};
-use lorebook_core::{Record, digest, names};
+use lorebook_core::{Record, digest, names, secrets, validation};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -82,12 +82,14 @@ pub fn write(
         private: 0,
         written: Written::default(),
     };
+    // The files of private memories are to be removed, if they are not to be written.
+    request.include_private = true;
     exporter.survey(folder, request.all).map_err(|cause| Error::file("read", folder, cause))?;
     'pages: loop {
         let page = api.export(request.clone())?;
         for record in &page.records {
             match Line::deserialize(record) {
-                Ok(Line::Memory(memory)) => exporter.take(*memory)?,
+                Ok(Line::Memory(memory)) => exporter.take(validation::masked(&memory))?,
                 Ok(Line::Erased { key, .. }) => drop(exporter.clear(&key, &[], None)?),
                 Ok(Line::Header(_) | Line::Project(_)) => {}
                 // The history comes after the memories.
@@ -122,15 +124,17 @@ impl Exporter<'_> {
             if path.is_dir() && has_scopes {
                 self.survey(&path, false)?;
             } else if path.is_file() && path.extension().is_some_and(|ending| ending == "md") {
-                let note = Note::parse(&text_of(decoded(File::open(&path)?, None)).unwrap_or_default());
+                let text = text_of(decoded(File::open(&path)?, None)).unwrap_or_default();
+                // The store has only a masked copy of such a file.
+                let (note, has_secret) = (Note::parse(&text), secrets::find(&text).is_some());
                 let Some(base) = note.base() else {
                     let real = path.canonicalize()?;
-                    let now = fingerprint_as_imported(note, &real);
+                    let now = fingerprint_as_imported(note, &real).filter(|_| !has_secret);
                     self.hand_written.insert(key_of(&real), Earlier { path, base: String::new(), now });
                     continue;
                 };
                 let id = note.fields["id"].as_str().unwrap_or_default().to_owned();
-                let now = fingerprint_of(note.into_exported());
+                let now = fingerprint_of(note.into_exported()).filter(|now| !has_secret || *now == base);
                 self.earlier.entry(id).or_default().push(Earlier { path, base, now });
             }
         }
@@ -186,9 +190,10 @@ impl Exporter<'_> {
     fn finish(mut self) -> Written {
         for path in &self.written.kept {
             let advice = "Import it, or delete it and export again.";
-            self.written
-                .warnings
-                .push(format!("{} has edits that the store lacks, so it was left alone. {advice}", path.display()));
+            self.written.warnings.push(format!(
+                "{} has edits or a secret that the store lacks, so it was left alone. {advice}",
+                path.display()
+            ));
         }
         if self.private > 0 {
             let count = count_of(self.private, "private memory", "private memories");

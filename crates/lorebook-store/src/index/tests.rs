@@ -117,7 +117,7 @@ fn a_cached_catalog_follows_another_process_adding_changing_and_rebuilding() {
         &|writer| writer.put(None, &turn(SLOTS)).unwrap(),
         &|writer| (SLOTS + 1..SLOTS + 300).for_each(|slot| writer.put(None, &turn(slot)).unwrap()),
         &|writer| writer.put(Some(&record(3)), &longer).unwrap(),
-        &|writer| writer.erase(&turn(SLOTS + 5)).unwrap(),
+        &|writer| writer.erase(&[turn(SLOTS + 5)]).unwrap(),
         &|writer| writer.rebuild_shelf(writer.shelves(None).unwrap()[0].id).unwrap(),
     ];
     for (number, change) in changes.into_iter().enumerate() {
@@ -132,7 +132,7 @@ fn erasing_leaves_nothing_of_a_vector_in_its_sketch() {
     let sketches_after_erasing = |seed| {
         let (_home, store) = filled();
         write(&store, |writer| embed(writer, 5, seed, MODEL));
-        write(&store, |writer| writer.erase(&record(5)).unwrap());
+        write(&store, |writer| writer.erase(&[record(5)]).unwrap());
         assert_eq!(holder(&store, MODEL, seed), None);
         sketches(&store)
     };

@@ -154,7 +154,7 @@ fn a_graph_follows_edits_erasures_and_a_change_of_model() {
     let run = |script| home.1.as_ref().unwrap().run(script).unwrap();
     assert_eq!(complete_graph(&store, 8), [4]);
     write(&store, |writer| embed(writer, 5, SLOTS, MODEL));
-    write(&store, |writer| writer.erase(&record(2_000)).unwrap());
+    write(&store, |writer| writer.erase(&[record(2_000)]).unwrap());
     assert_eq!(run("SELECT slot FROM graph_1 WHERE slot IN (5, 6, 2000)"), ["6"]);
     for steps in [vec![1, 1], vec![]] {
         assert_eq!(

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use lorebook_core::{Error, Result};
+use lorebook_core::{Code, Error, Result};
 
 use super::driver::unwritable;
 use crate::sql::damaged;
@@ -63,9 +63,41 @@ pub fn create_for_owner_alone(path: &Path) -> io::Result<File> {
     file.write(true).create_new(true).open(path)
 }
 
+/// SQLite's log needs memory that all processes share, which a network disk cannot give to two machines.
+pub fn check_disk(folder: &Path) -> Result<()> {
+    if !is_on_network(folder) {
+        return Ok(());
+    }
+    let message = format!("{} is on a network disk, where SQLite's file can be damaged.", folder.display());
+    Err(Error::new(
+        Code::StoreUnavailable,
+        message,
+        "Set LOREBOOK_HOME to a folder on a local disk, or use PostgreSQL.",
+    ))
+}
+
+#[cfg(target_os = "linux")]
+fn is_on_network(folder: &Path) -> bool {
+    // NFS, three kinds of SMB, AFS and Ceph.
+    const KINDS: [u32; 6] = [0x6969, 0x517b, 0xff53_4d42, 0xfe53_4d42, 0x5346_414f, 0x00c3_6400];
+    rustix::fs::statfs(folder).is_ok_and(|disk| KINDS.contains(&(disk.f_type as u32)))
+}
+
+#[cfg(target_os = "macos")]
+fn is_on_network(folder: &Path) -> bool {
+    const MNT_LOCAL: u32 = 0x1000;
+    rustix::fs::statfs(folder).is_ok_and(|disk| disk.f_flags & MNT_LOCAL == 0)
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+fn is_on_network(folder: &Path) -> bool {
+    folder.canonicalize().is_ok_and(|real| real.to_string_lossy().starts_with(r"\\?\UNC\"))
+}
+
 /// Refuses a store that has been emptied. SQLite would take it for a new one, and delete its log.
 pub fn find_or_create(path: &Path) -> Result<Option<FileId>> {
     if !path.exists() {
+        path.parent().map_or(Ok(()), check_disk)?;
         for file in [&beside(path, CREATING), path] {
             match create_for_owner_alone(file) {
                 Err(cause) if cause.kind() != io::ErrorKind::AlreadyExists => return Err(unwritable(path, &cause)),

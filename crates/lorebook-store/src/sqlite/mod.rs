@@ -20,6 +20,7 @@ use crate::{Durability, Identity, Part, Patience, Reader, Writer};
 pub use backups::{Backup, Backups, Reason};
 use driver::{Lease, failure};
 use file::FileId;
+pub use file::check_disk;
 pub use restore::Restored;
 
 /// A process that reads once is faster reusing a few pages than touching new memory for each. So a connection's cache
@@ -123,5 +124,13 @@ impl Sqlite {
 
     fn release(&self, link: Link) {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(link);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_bundled_sqlite_has_the_fix_for_the_wal_reset_race() {
+        assert!(rusqlite::version_number() >= 3_051_003, "{}", rusqlite::version());
     }
 }

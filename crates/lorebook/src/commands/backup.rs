@@ -54,7 +54,9 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
 }
 
 fn take(backups: &Backups, destination: Option<&Path>, app: &App) -> Result<ExitCode> {
-    app.connect(&app.destination()?.own()).ok();
+    if app.options.database().exists() {
+        app.connect(&app.destination()?.own()).ok();
+    }
     let spinner = progress::spinner("Backing up");
     let backup = backups.take(destination, app.clock.now())?;
     drop(spinner);

@@ -24,7 +24,7 @@ pub struct Args {
     /// Write to this file, once the export is complete, rather than to standard output. For Markdown, the folder
     #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
-    /// Put private memories in Markdown too, such as preferences and captured prompts. JSON Lines always has yours
+    /// Put private memories in too, such as preferences and captured prompts. With --all, JSON Lines always has them
     #[arg(long)]
     include_private: bool,
 }
@@ -37,7 +37,8 @@ lorebook_core::word_enum! {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    let (api, request) = (app.api()?, build!(Export { scope: app.scope()?, all: app.flags.all }));
+    let (api, request) =
+        (app.api()?, build!(Export { scope: app.scope()?, all: app.flags.all, include_private: args.include_private }));
     if request.all && api.list_users(build!(ListUsers { limit: Some(1) })).is_ok_and(|users| users.next.is_some()) {
         app.output.note("Other users' private memories are left out. Export each user's with --as-user NAME.");
     }
@@ -45,21 +46,27 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         return write_folder(request, args.output, args.include_private, app);
     }
     let Some(path) = args.output else {
-        return jsonl::write(api, request, &mut BufWriter::new(std::io::stdout().lock()), &|_| ())
-            .map(|_| ExitCode::SUCCESS);
+        let (_, left_out) = jsonl::write(api, request, &mut BufWriter::new(std::io::stdout().lock()), &|_| ())?;
+        app.output.warn(left_out_notice(left_out).as_slice());
+        return Ok(ExitCode::SUCCESS);
     };
     let failed = |cause: std::io::Error| Error::file("write", &path, cause);
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let draft = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
     let bar = progress::bar("Exporting".to_owned(), progress::COUNT, 0);
-    let exported = jsonl::write(api, request, &mut BufWriter::new(draft.as_file()), &|count| bar.set_position(count))?;
+    let (exported, left_out) =
+        jsonl::write(api, request, &mut BufWriter::new(draft.as_file()), &|count| bar.set_position(count))?;
     draft.as_file().sync_all().map_err(failed)?;
     draft.persist(&path).map_err(|failure| failed(failure.error))?;
     bar.finish_and_clear();
-    app.output.show(&serde_json::json!({ "exported": exported, "path": path.to_string_lossy() }), |text| {
-        let count = count_of(exported as usize, "memory", "memories");
-        text.add(GOOD.bold(), "Exported ").line(PLAIN, format!("{count} to {}", path.display()));
-    })
+    app.output.warn(left_out_notice(left_out).as_slice());
+    app.output.show(
+        &serde_json::json!({ "exported": exported, "left_out": left_out, "path": path.to_string_lossy() }),
+        |text| {
+            let count = count_of(exported as usize, "memory", "memories");
+            text.add(GOOD.bold(), "Exported ").line(PLAIN, format!("{count} to {}", path.display()));
+        },
+    )
 }
 
 fn write_folder(request: Export, folder: Option<PathBuf>, with_private: bool, app: &App) -> Result<ExitCode> {
@@ -73,10 +80,14 @@ fn write_folder(request: Export, folder: Option<PathBuf>, with_private: bool, ap
         let count = count_of(written.exported as usize, "memory", "memories");
         text.add(GOOD.bold(), "Exported ").add(PLAIN, format!("{count} to {}", folder.display()));
         text.line(QUIET, format!(" ({} removed)", count_of(written.removed as usize, "file", "files")));
-        if written.left_out > 0 {
-            let count = count_of(written.left_out as usize, "private memory", "private memories");
-            text.line(QUIET, format!("Left out {count}, which --include-private would add."));
+        if let Some(notice) = left_out_notice(written.left_out as usize) {
+            text.line(QUIET, notice);
         }
     })?;
     Ok(if written.kept.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn left_out_notice(count: usize) -> Option<String> {
+    let memories = count_of(count, "private memory", "private memories");
+    (count > 0).then(|| format!("Left out {memories}, which --include-private would add."))
 }

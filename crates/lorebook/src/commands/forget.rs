@@ -1,21 +1,33 @@
 use std::process::ExitCode;
 
-use lorebook_api::{Error, Forget, Forgotten, Result, build};
+use lorebook_api::{Error, Forget, ForgetMany, Forgotten, GetStatus, Result, build};
+use lorebook_core::text::count_of;
 
 use crate::app::App;
 use crate::output::{CAUTION, GOOD, NAME, PLAIN, QUIET, Text};
-use crate::several;
+use crate::{input, several};
 
 /// Move memories to the trash, or erase them for good
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   lorebook forget deploy style
-  lorebook forget m.3f9kq2x7ab0c --erase")]
+  lorebook forget m.3f9kq2x7ab0c --erase
+  lorebook forget --from-session s.8d1k2m4n6p0q --erase
+  lorebook forget --since 2h --all
+  lorebook forget --trash --erase                         empty the trash")]
 pub struct Args {
     /// Their names or ids
-    #[arg(value_name = "REF", required = true)]
+    #[arg(value_name = "REF", required_unless_present_any = ["Span", "trash"], conflicts_with_all = ["Span", "trash"])]
     refs: Vec<String>,
+    #[command(flatten)]
+    span: Span,
+    /// Those in the trash. With --erase, this empties it
+    #[arg(long)]
+    trash: bool,
+    /// Forget many without being asked first
+    #[arg(long, short)]
+    yes: bool,
     /// Destroy every version of them, in the store's files too. This cannot be undone
     #[arg(long)]
     erase: bool,
@@ -27,8 +39,26 @@ pub struct Args {
     session: Option<String>,
 }
 
+/// Memories chosen by where and when they came from.
+#[derive(clap::Args)]
+pub struct Span {
+    /// Only those from this session, by its id or handle
+    #[arg(long, value_name = "SESSION")]
+    pub from_session: Option<String>,
+    /// Only those from this time on: a date, a time, or a span such as 2h or 7d
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<String>,
+    /// Only those up to this time
+    #[arg(long, value_name = "TIME")]
+    pub until: Option<String>,
+}
+
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    let Args { refs, erase, if_version, session } = args;
+    let Args { refs, span: Span { from_session, since, until }, trash, yes, erase, if_version, session } = args;
+    if refs.is_empty() {
+        let (scope, all) = (app.scope()?, app.flags.all);
+        return forget_many(build!(ForgetMany { scope, all, from_session, since, until, trash, erase }), yes, app);
+    }
     if if_version.is_some() && refs.len() > 1 {
         return Err(Error::invalid(
             "--if-version is for one memory.",
@@ -38,13 +68,41 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     forget(refs, &build!(Forget { scope: app.one_scope()?, erase, if_version, session }), app)
 }
 
+fn forget_many(request: ForgetMany, yes: bool, app: &App) -> Result<ExitCode> {
+    let mut counting = request.clone();
+    counting.dry_run = true;
+    let mut result = app.api()?.forget_many(counting)?;
+    if result.count > 0 {
+        let what = if request.erase { "erased for good" } else { "moved to the trash" };
+        let plan = format!("{} will be {what}.", count_of(result.count, "memory", "memories"));
+        if yes {
+            app.output.note(&plan);
+        } else if !input::can_ask(app) || input::choose(&format!("{plan} Go ahead? [y/n]"), "yn") != Some('y') {
+            return Err(Error::invalid(format!("{plan} Nothing has been changed yet."), "Pass --yes to agree."));
+        }
+        result = app.api()?.forget_many(request)?;
+    }
+    app.output.show(&result, |text| {
+        text.add(GOOD.bold(), if result.erased { "Erased " } else { "Forgot " });
+        text.line(PLAIN, count_of(result.count, "memory", "memories"));
+        caution(text, &result.warnings);
+    })
+}
+
 /// Makes `request` for each of `refs`.
 pub fn forget(refs: Vec<String>, request: &Forget, app: &App) -> Result<ExitCode> {
     let is_alone = refs.len() == 1;
-    let change = |reference| {
+    let last = refs.last().cloned();
+    let change = |reference: String| {
         let mut request = request.clone();
-        request.reference = reference;
-        app.api()?.forget(request)
+        // Each erasure would rewrite the store and every backup.
+        let is_last = last.as_ref() == Some(&reference);
+        (request.reference, request.defer) = (reference, request.erase && !is_last);
+        let forgotten = app.api()?.forget(request.clone());
+        if forgotten.is_err() && request.erase && is_last && !is_alone {
+            app.api()?.status(GetStatus::default())?;
+        }
+        forgotten
     };
     several::for_each(app, refs, change, |text, forgotten| describe(text, forgotten, is_alone))
 }
@@ -58,15 +116,12 @@ fn describe(text: &mut Text, forgotten: &Forgotten, is_alone: bool) {
             .line(QUIET, format!(" (`lorebook {back}` brings it back)")),
         None => text.add(GOOD.bold(), "Erased ").line(NAME, &forgotten.id),
     };
-    say_if_pending(text, forgotten.pending);
+    caution(text, &forgotten.warnings);
     for other in &forgotten.quoted_by {
         text.add(CAUTION, "Still quoted by ").add(NAME, &other.id).line(PLAIN, format!(" in {}", other.scope));
     }
 }
 
-pub fn say_if_pending(text: &mut Text, pending: bool) {
-    if pending {
-        text.line(CAUTION, "Another process is reading the store, so the erased bytes are still in its files.");
-        text.line(QUIET, "`lorebook status` clears them once that process has finished.");
-    }
+pub fn caution(text: &mut Text, warnings: &[String]) {
+    warnings.iter().for_each(|warning| _ = text.line(CAUTION, warning));
 }

@@ -88,7 +88,8 @@ fn here(dry_run: bool, app: &App) -> Result<Option<String>> {
 /// Options that obey this machine's policy.
 pub fn options_for(destination: &Destination, app: &App) -> Result<Options> {
     let (policy, home) = (destination.migrated_policy(app.clock)?, app.options.home().to_owned());
-    Ok(Options { policy, home, ..Options::default() })
+    let sensitive_files = lorebook_engine::config::load(&app.options)?.capture.sensitive_files;
+    Ok(Options { policy, home, sensitive_files, ..Options::default() })
 }
 
 /// Imports with a progress bar. Vectors are left waiting.

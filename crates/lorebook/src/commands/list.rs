@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use lorebook_api::{Kind, List, Load, Result, State, build};
 
+use super::forget::Span;
 use crate::app::App;
 use crate::cli::{Page, word};
 use crate::output::{QUIET, memories};
@@ -30,11 +31,21 @@ pub struct Args {
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
     #[command(flatten)]
+    span: Span,
+    #[command(flatten)]
     page: Page,
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    let Args { state, kind, load, block, tags, page: Page { limit, cursor } } = args;
+    let Args {
+        state,
+        kind,
+        load,
+        block,
+        tags,
+        span: Span { from_session, since, until },
+        page: Page { limit, cursor },
+    } = args;
     app.repeat_link_offer()?;
     let scope = app.scope()?;
     let outdated = app.outdated(scope.as_deref())?;
@@ -48,6 +59,9 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         load,
         block,
         tags,
+        from_session,
+        since,
+        until,
         limit,
         cursor,
         outdated

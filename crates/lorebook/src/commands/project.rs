@@ -97,7 +97,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
             output.show(&deleted, |text| {
                 text.add(GOOD.bold(), "Deleted ").add(NAME, &deleted.project.name);
                 text.line(QUIET, format!(" ({} erased)", count_of(deleted.erased, "memory", "memories")));
-                super::forget::say_if_pending(text, deleted.pending);
+                super::forget::caution(text, &deleted.warnings);
             })
         }
     }

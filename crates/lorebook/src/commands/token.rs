@@ -14,7 +14,7 @@ use crate::output::{GOOD, NAME, PLAIN, QUIET, STRONG, Table};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  lorebook token create scripts                          your own, with every right
+  lorebook token create scripts                          your own, which reads and writes
   lorebook token create laptop --user ana --expires 90d
   lorebook token create ci --role reader --projects shop,api --rate-limit 600
   lorebook token link --open                             log a browser in")]
@@ -58,7 +58,7 @@ struct Create {
     /// The user that it acts as [default: you]
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
-    /// What it may do [default: admin for your own with no list of projects, else writer]
+    /// What it may do [default: writer]
     #[arg(long, ignore_case = true, value_parser = word::<Role>(Role::WORDS))]
     role: Option<Role>,
     /// The only projects that it sees, beside global

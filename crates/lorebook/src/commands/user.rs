@@ -67,7 +67,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
                 let erased = count_of(removed.erased, "private memory", "private memories");
                 text.add(GOOD.bold(), "Removed ").add(NAME, &removed.user.name);
                 text.line(QUIET, format!(" ({tokens} ended, {erased} erased)"));
-                super::forget::say_if_pending(text, removed.pending);
+                super::forget::caution(text, &removed.warnings);
             })
         }
     }

@@ -86,7 +86,7 @@ impl Router {
         }
         match (personal.pending, &mut context.pending) {
             (Some(own), Some(teams)) if is_deferred => teams.personal = Some(Box::new(own)),
-            (Some(own), _) => drop(self.own.acknowledge(own)?),
+            (Some(own), _) => _ = self.own.acknowledge(own)?,
             (None, _) => {}
         }
         if !personal.text.is_empty() {

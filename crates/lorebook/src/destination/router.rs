@@ -126,6 +126,7 @@ impl Api for Router {
     route! { by scope:
         remember(Remember) -> Remembered;
         remember_batch(RememberBatch) -> RememberedBatch;
+        forget_many(ForgetMany) -> ForgottenMany;
         consolidate(Consolidate) -> Consolidated;
         count_memories(CountMemories) -> MemoryCounts;
         fading(GetFading) -> Fading;

@@ -49,6 +49,6 @@ pub fn admit(
     }
     let may_capture = is_allowed && unmigrated.is_none();
     let destination = destination.for_agent(&policy, &place, project.as_deref())?;
-    let call = clean::cleaned(call, &options, &settings, clock.now());
+    let call = clean::cleaned(call, &options, &settings, clock.now())?;
     Ok(Admission::On(Box::new(Steps { call, destination, settings, project, clock, place, may_capture }), unmigrated))
 }

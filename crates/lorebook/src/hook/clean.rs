@@ -1,13 +1,53 @@
-//! Taking out of an event what must reach neither a disk nor a server.
+//! Cleaning a hook's event, with the digests of what its session has hidden so far.
 
-use lorebook_api::Timestamp;
+use std::fs;
+use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
+
+use lorebook_api::{Result, Timestamp};
+use lorebook_core::capture::Cleaner;
+use lorebook_core::context::handle_of;
+use lorebook_core::secrets::Echoes;
 use lorebook_core::settings::Settings;
+use lorebook_core::time;
 use lorebook_engine::Options;
 use lorebook_hosts::hook::Call;
+use serde::{Deserialize, Serialize};
 
-pub fn cleaned(mut call: Call, _options: &Options, _settings: &Settings, _now: Timestamp) -> Call {
-    if let Some(event) = &mut call.event {
-        event.clean();
+/// A session's digests go this long after its last prompt.
+const KEPT_DAYS: usize = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    used_at: Timestamp,
+    echoes: Echoes,
+}
+
+pub fn cleaned(mut call: Call, options: &Options, settings: &Settings, now: Timestamp) -> Result<Call> {
+    let folder = options.home().join("echoes");
+    let Some(event) = &mut call.event else {
+        remove_expired(&folder, now);
+        return Ok(call);
+    };
+    let file = folder.join(handle_of(&call.session));
+    let echoes = read(&file).map_or_else(|| Echoes::new(RandomState::new().hash_one(())), |kept| kept.echoes);
+    let mut cleaner = Cleaner { echoes, sensitive_files: &settings.capture.sensitive_files };
+    cleaner.clean(event);
+    if !cleaner.echoes.is_empty() && call.starts_something() {
+        options.create_home()?;
+        super::log::write_json(&file, &Kept { used_at: now, echoes: cleaner.echoes })?;
     }
-    call
+    Ok(call)
+}
+
+fn read(file: &Path) -> Option<Kept> {
+    serde_json::from_slice(&fs::read(file).ok()?).ok()
+}
+
+fn remove_expired(folder: &Path, now: Timestamp) {
+    for file in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        if read(&file).is_some_and(|kept| kept.used_at < time::days_before(now, KEPT_DAYS)) {
+            let _ = fs::remove_file(file);
+        }
+    }
 }

@@ -92,6 +92,7 @@ fn operations(world: &World) -> Vec<(&'static str, Value, Outcomes)> {
         ("confirm", hers.clone(), WRITES_HERS),
         ("remember", json!({"scope": "shop", "content": "My locker code", "supersedes": memory}), WRITES_HERS),
         ("forget", hers.clone(), WRITES_HERS),
+        ("forget_many", with(&with(&shop, "since", json!("2000-01-01")), "erase", json!(true)), [FORBIDDEN, FORBIDDEN, NO_PROJECT, NO_PROJECT]),
         ("remember", with(&shop, "content", json!("My locker has a code")), WRITES),
         ("remember", json!({"scope": "global", "content": "Use tabs"}), ADMINS),
         ("remember_batch", with(&shop, "memories", json!([{"content": "One of a batch"}])), WRITES),

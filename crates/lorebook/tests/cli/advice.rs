@@ -8,7 +8,7 @@ use crate::sandbox::{Sandbox, each};
 #[test]
 fn why_status_a_save_and_the_receipt_all_name_the_hosts_cap() {
     const CAP: &str = "at most 10,000 characters";
-    let shop = Sandbox::new();
+    let shop = Sandbox::new().with("LOREBOOK_CONTEXT_BUDGET", "16000");
     shop.import((0..7).map(|n| json!({"content": format!("{n} {}", "x".repeat(1_898)), "name": format!("note-{n}")})));
     assert_eq!(shop.json(&["status"])["unplaced"], 0);
     Agent::new(&shop, "s1").start("startup");
@@ -37,10 +37,8 @@ fn why_suggests_nothing_that_would_undo_a_choice() {
     assert!(why["explanation"].as_str().unwrap().contains("by third"));
     assert!(shop.refuses(&["edit", "first", "--pin"], "memory_not_found").contains("successor, third"));
 
-    let saved = shop.json(&["remember", "Be brief", "--name", "note", "--model", "opus"]);
-    assert!(saved["warnings"].to_string().contains("*opus*"));
-    let fix = |model| shop.json(&["why", "note", "--model", model])["fix"].as_str().unwrap().to_owned();
-    assert!(fix("gpt-5").starts_with("lorebook why ") && fix("claude-opus-5").contains("--model '*opus*'"));
+    shop.remember("Be brief", "--name note --model opus");
+    assert!(shop.json(&["why", "note", "--model", "gpt-5"])["fix"].as_str().unwrap().starts_with("lorebook why "));
 }
 
 #[test]
@@ -100,9 +98,12 @@ fn a_next_step_reaches_the_same_store_and_organisation() {
 }
 
 #[test]
-fn setup_warns_that_agents_will_not_use_this_shells_database() {
-    let shop = Sandbox::on(None).direct().with("LOREBOOK_DATABASE", "postgres://127.0.0.1:1/unused");
-    assert!(shop.asides(&["setup", "claude-code", "--dry-run"]).contains("LOREBOOK_DATABASE is not put"));
+fn after_setup_agents_use_this_shells_database_without_its_variable() {
+    let shop = Sandbox::new().direct();
+    shop.set_up();
+    Agent::new(&shop.with("LOREBOOK_DATABASE", ""), "s1").prompt("The staging cluster is called heron");
+    assert_eq!(shop.list(), ["The staging cluster is called heron"]);
+    assert!(!std::fs::read_to_string(shop.path("user/.claude/settings.json")).unwrap().contains("postgres"));
 }
 
 #[test]

@@ -94,7 +94,8 @@ fn capture_stops_for_a_session_a_project_or_everywhere_and_delivery_goes_on() {
         assert!(one.start("clear").contains("tabs"));
         assert_eq!(sandbox.json(&[&["capture", "on"], scope].concat())["enabled"], true);
     }
-    sandbox.inside("nowhere").refuses(&["capture", "off"], "memory_scope_required");
+    assert_eq!(sandbox.inside("nowhere").json(&["capture", "off"])["enabled"], false);
+    assert_eq!(sandbox.json(&["capture"])["enabled"], true);
 }
 
 #[test]

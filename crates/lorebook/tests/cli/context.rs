@@ -81,7 +81,7 @@ fn nothing_is_clipped_and_a_later_shorter_memory_still_fits() {
 
 #[test]
 fn the_index_and_inherited_memories_keep_their_shares_and_unused_room_flows_back() {
-    let shop = Sandbox::new();
+    let shop = Sandbox::new().with("LOREBOOK_CONTEXT_BUDGET", "16000");
     let long = |n: usize| json!({"content": format!("{n:03}{}", "x".repeat(397))});
     shop.import((0..60).map(long));
     let size_of = |is_counted: &dyn Fn(&str) -> bool| {

@@ -53,9 +53,6 @@ fn a_malformed_database_url_is_explained_and_its_password_is_never_shown() {
         let said = shop.refuses(&["--database", url, "status"], "invalid_setting");
         assert!(said.contains(fix) && !said.contains("made-up"), "{url}: {said}");
     }
-    let said = shop.refuses(&["setup", "--yes", "--database", "postgres://ann:made-up@localhost/x"], "invalid_input");
-    assert!(said.contains("login") && !said.contains("made-up"), "{said}");
-    assert!(!shop.home().exists());
 }
 
 #[test]

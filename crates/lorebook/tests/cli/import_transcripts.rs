@@ -19,15 +19,28 @@ const STORED: [&str; 6] = [
 ];
 
 /// Writes one Claude Code session.
-struct Claude {
+pub struct Claude {
     common: Value,
     records: Vec<Value>,
 }
 
 impl Claude {
-    fn new(session: &str, folder: impl AsRef<std::path::Path>) -> Self {
+    pub fn new(session: &str, folder: impl AsRef<std::path::Path>) -> Self {
         let common = json!({"sessionId": session, "cwd": folder.as_ref(), "timestamp": "2026-02-20T10:00:00Z"});
         Self { common, records: vec![json!({"type": "mode", "sessionId": session})] }
+    }
+
+    pub fn at(&mut self, time: &str) -> &mut Self {
+        self.common["timestamp"] = time.into();
+        self
+    }
+
+    /// Writes it where Claude Code keeps it, and gives that folder.
+    pub fn keep(&self, sandbox: &Sandbox) -> String {
+        let slug = self.common["cwd"].as_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let folder = sandbox.path("user/.claude/projects").join(slug).to_string_lossy().into_owned();
+        sandbox.write(&format!("{folder}/{}.jsonl", self.common["sessionId"].as_str().unwrap()), lines(&self.records));
+        folder
     }
 
     fn add(&mut self, mut record: Value) -> &mut Self {
@@ -37,15 +50,15 @@ impl Claude {
         self
     }
 
-    fn user(&mut self, prompt: &str, content: impl Into<Value>) -> &mut Self {
+    pub fn user(&mut self, prompt: &str, content: impl Into<Value>) -> &mut Self {
         self.add(json!({"type": "user", "promptId": prompt, "message": {"content": content.into()}}))
     }
 
-    fn say(&mut self, text: &str) -> &mut Self {
+    pub fn say(&mut self, text: &str) -> &mut Self {
         self.add(json!({"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}}))
     }
 
-    fn run(&mut self, id: &str, command: &str, error: Option<&str>) -> &mut Self {
+    pub fn run(&mut self, id: &str, command: &str, error: Option<&str>) -> &mut Self {
         let call = json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}});
         let result = json!({"type": "tool_result", "tool_use_id": id, "is_error": error.is_some(), "content": error});
         self.add(json!({"type": "assistant", "message": {"content": [call]}}));

@@ -53,7 +53,7 @@ fn each_field_is_taken_at_its_limit_and_refused_past_it_with_nothing_stored() {
         ("list", 10_000, "invalid_input", |n| json!({"limit": n})),
     ];
     let sandbox = Sandbox::new().direct().with("LOREBOOK_JOBS_BACKGROUND", "false");
-    let (server, token) = (Server::start(&sandbox), token(&sandbox, "tests", ""));
+    let (server, token) = (Server::start(&sandbox), token(&sandbox, "tests", "--role admin"));
 
     let before = sandbox.text(&["export", "--all"]);
     for (operation, limit, code, request) in cases {
@@ -69,7 +69,7 @@ fn each_field_is_taken_at_its_limit_and_refused_past_it_with_nothing_stored() {
 #[test]
 fn batches_and_json_of_too_many_values_are_refused_whole() {
     let sandbox = Sandbox::new().direct();
-    let (server, token) = (Server::start(&sandbox), token(&sandbox, "tests", ""));
+    let (server, token) = (Server::start(&sandbox), token(&sandbox, "tests", "--role admin"));
     let memories = vec![json!({"content": "A"}); 1_001];
     for (operation, request) in [
         ("consolidate", json!({"scope": "global", "save": memories})),

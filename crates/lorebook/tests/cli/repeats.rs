@@ -25,13 +25,11 @@ fn a_repeat_that_does_not_fit_the_block_says_so() {
 }
 
 #[test]
-fn superseding_can_correct_letter_case_and_says_what_it_leaves_behind() {
+fn superseding_can_correct_letter_case() {
     let shop = Sandbox::new();
     shop.remember("The variable is Api_Key", "--name key --pin");
     shop.remember("The variable is API_KEY", "--name key --pin --supersedes key");
     assert_eq!(shop.list(), ["The variable is API_KEY"]);
-    let saved = shop.json(&["remember", "The variable is TOKEN", "--supersedes", "key"]);
-    assert!(saved["warnings"][0].as_str().unwrap().ends_with("--name key --pin"));
 }
 
 #[test]

@@ -103,6 +103,31 @@ impl Sandbox {
         self.inside(&format!("{folder}/.git")).inside(folder)
     }
 
+    /// Gives the repository in the working folder this `origin`.
+    pub fn with_remote(&self, url: &str) -> Self {
+        self.write(".git/config", format!("[remote \"origin\"]\n\turl = {url}\n"));
+        self.clone()
+    }
+
+    /// Runs the real git.
+    #[track_caller]
+    pub fn git(&self, arguments: &str) {
+        let mut git = self.program("git");
+        git.env("PATH", std::env::var_os("PATH").unwrap()).args([
+            "-c",
+            "user.name=t",
+            "-c",
+            "user.email=t@example.com",
+        ]);
+        let output = git.args(arguments.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    /// Runs `setup`, which imports the past sessions, and gives its report of that.
+    pub fn set_up(&self) -> Value {
+        self.json(&["setup", "claude-code", "--yes", "--no-model"])["imported"].clone()
+    }
+
     pub fn stdin(&self, input: impl AsRef<[u8]>) -> Self {
         Self { stdin: input.as_ref().to_vec(), ..self.clone() }
     }
@@ -149,6 +174,8 @@ impl Sandbox {
         let mut command = self.program(env!("CARGO_BIN_EXE_lorebook"));
         command.args(arguments);
         if let Some(servers) = &self.servers {
+            // Only a save creates a project on a server, so the operator has made it beforehand.
+            self.direct().command(&["capture"]).stdin(Stdio::null()).output().unwrap();
             let settings = (self.variables.clone(), std::fs::read(self.home().join("config.toml")).ok());
             command.envs(servers.variables_for(&self.direct(), settings));
         }

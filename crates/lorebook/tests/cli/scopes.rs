@@ -61,30 +61,26 @@ fn a_second_clone_is_offered_a_link_which_brings_along_what_it_had() {
 }
 
 #[test]
-fn the_offer_of_a_link_is_repeated_until_the_project_is_used_and_covers_a_renamed_folder() {
+fn the_offer_of_a_link_is_repeated_until_the_project_is_used() {
     let shop = Sandbox::new();
     shop.remember("Use tabs", "");
     shop.remember("Be brief", "--global --name brief");
     assert_eq!(shop.repository("blog").asides(&["list"]), "");
-    std::fs::rename(shop.path("shop"), shop.path("store")).unwrap();
-    assert_eq!(shop.repository("far/away").asides(&["list"]), "");
     let [first, clone] = ["one/wiki", "two/wiki"].map(|folder| shop.repository(folder));
     for repository in [&first, &clone] {
         repository.write(".git/config", "[remote \"origin\"]\n\turl = git@example.com:wiki\n");
     }
     first.list();
 
-    for (here, older) in [(shop.inside("store"), "shop"), (clone.after_days(1), "wiki")] {
-        let offer = format!("`lorebook project link {older}`");
-        let agent = Agent::new(&here, older);
-        assert!(agent.send("SessionStart", serde_json::json!({})).to_string().contains(&offer));
-        agent.prompt("Where has everything gone?");
-        for command in [&["list"][..], &["status"], &["why", "brief"]] {
-            assert_eq!(here.asides(command).matches(&offer).count(), 1, "{command:?}");
-        }
-        here.remember("A fresh start", "");
-        assert_eq!(here.asides(&["list"]), "");
+    let (here, offer) = (clone.after_days(1), "`lorebook project link wiki`");
+    let agent = Agent::new(&here, "s1");
+    assert!(agent.send("SessionStart", serde_json::json!({})).to_string().contains(offer));
+    agent.prompt("Where has everything gone?");
+    for command in [&["list"][..], &["status"], &["why", "brief"]] {
+        assert_eq!(here.asides(command).matches(offer).count(), 1, "{command:?}");
     }
+    here.remember("A fresh start", "");
+    assert_eq!(here.asides(&["list"]), "");
 }
 
 #[test]

@@ -139,7 +139,7 @@ impl Servers {
         let entry = known.unwrap_or_else(|| {
             // No job runs behind a test's back.
             let sandbox = sandbox.stdin("").with("LOREBOOK_JOBS_BACKGROUND", "false");
-            (settings, Server::start(&sandbox), token(&sandbox, "tests", ""))
+            (settings, Server::start(&sandbox), token(&sandbox, "tests", "--role admin"))
         });
         let (url, token) = (entry.1.url.clone(), entry.2.clone());
         latest.push_front(entry);

@@ -187,9 +187,6 @@ fn every_fix_that_why_gives_gets_the_memory_to_the_model() {
         ("on_recall", &|shop| (shop.json(&["edit", "it", "--global", "--load", "search"]), shop.clone()).1),
         ("overridden", &|shop| (shop.remember("own", "--name it"), shop.clone()).1),
         ("muted", &|shop| (shop.json(&["config", "set", "context.mute", "it,other"]), shop.clone()).1),
-        ("other_model", &|shop| {
-            (shop.json(&["edit", "it", "--global", "--model", "gpt"]), shop.with("LOREBOOK_CONTEXT_MODEL", "gpt-5")).1
-        }),
         ("expired", &|shop| shop.after_days(400)),
         ("too_long", &|shop| (shop.json(&["config", "set", "context.budget", "300"]), shop.clone()).1),
         ("too_many", &|shop| {

@@ -3,32 +3,33 @@
 use serde_json::json;
 
 use crate::agent::Agent;
+use crate::import_transcripts::Claude;
+use crate::mcp::Client;
 use crate::sandbox::{Sandbox, each};
 use crate::server::{Server, token};
 
-struct Team {
-    operator: Sandbox,
-    server: Server,
+pub struct Team {
+    pub operator: Sandbox,
+    pub server: Server,
 }
 
 impl Team {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let operator = Sandbox::new().direct().with("LOREBOOK_JOBS_BACKGROUND", "false").inside("srv");
         operator.json(&["project", "create", "store"]);
         Self { server: Server::start(&operator), operator }
     }
 
     /// A laptop with a home of its own, logged in, in a clone of the team's repository.
-    fn laptop(&self, user: &str, flags: &str) -> Sandbox {
+    pub fn laptop(&self, user: &str, flags: &str) -> Sandbox {
         self.operator.json(&["user", "add", user]);
         let token = token(&self.operator, "laptop", &format!("--user {user} {flags}"));
-        let laptop = Sandbox::on(None).direct();
-        laptop.write(".git/config", "[remote \"origin\"]\n\turl = https://git.example/store.git\n");
+        let laptop = Sandbox::on(None).direct().with_remote("https://git.example/store.git");
         assert_eq!(laptop.stdin(format!("{token}\r\n")).json(&["login", &self.server.url])["user"], user);
         laptop
     }
 
-    fn member(&self, user: &str, flags: &str) -> Sandbox {
+    pub fn member(&self, user: &str, flags: &str) -> Sandbox {
         let laptop = self.laptop(user, flags);
         laptop.json(&["project", "link", "store"]);
         laptop
@@ -48,15 +49,15 @@ fn a_shared_memory_reaches_a_teammates_agent_and_a_private_one_does_not() {
     assert!(ben.recall("staging cluster heron").is_empty());
     assert_eq!(ana.recall("staging cluster heron").len(), 1);
     assert_eq!(each(&ben.json(&["history"])["changes"], "actor"), ["ana"]);
-    assert!(!ana.home().join("lorebook.db").exists());
+    assert!(ana.files_holding("heron").is_empty());
 }
 
 #[test]
-fn a_second_clone_is_offered_the_teams_project_and_relinking_moves_nobody_elses_memories() {
+fn a_second_clone_sends_nothing_until_it_is_linked_and_relinking_moves_nobody_elses_memories() {
     let team = Team::new();
     team.member("ana", "").remember("Deploys wait for the smoke test", "");
     for ben in [team.laptop("ben", ""), team.laptop("cho", "--projects store")] {
-        assert!(String::from_utf8(ben.run(&["list"]).stderr).unwrap().contains("lorebook project link store"));
+        assert!(ben.list().is_empty());
         ben.json(&["project", "link", "store"]);
         assert_eq!(ben.list(), ["Deploys wait for the smoke test"]);
     }
@@ -69,12 +70,13 @@ fn a_second_clone_is_offered_the_teams_project_and_relinking_moves_nobody_elses_
 fn a_writer_cannot_change_what_everyone_inherits_or_take_away_what_is_anothers() {
     let team = Team::new();
     let (ana, ben, boss) = (team.member("ana", ""), team.member("ben", ""), team.member("boss", "--role admin"));
-    ana.refuses(&["remember", "Use tabs", "--global"], "forbidden");
-    let own = ana.remember("Keep answers short", "--global --kind preference");
-    ana.refuses(&["edit", &own, "--global", "--visibility", "shared"], "forbidden");
-    let rule = boss.remember("Use tabs", "--global");
-    ana.refuses(&["forget", &rule, "--global"], "forbidden");
-    let imported = ana.stdin(r#"{"content": "Use spaces"}"#).json_with_status(&["import", "-", "--global"], 1);
+    ana.refuses(&["remember", "Use tabs", "--global", "--team"], "forbidden");
+    let own = ana.remember("Keep answers short", "--global --team --kind preference");
+    ana.refuses(&["edit", &own, "--global", "--team", "--visibility", "shared"], "forbidden");
+    let rule = boss.remember("Use tabs", "--global --team");
+    ana.refuses(&["forget", &rule, "--global", "--team"], "forbidden");
+    let imported =
+        ana.stdin(r#"{"content": "Use spaces"}"#).json_with_status(&["import", "-", "--global", "--team"], 1);
     assert_eq!(imported["refused"][0]["code"], "forbidden");
 
     let shared = ana.remember("Deploys wait for the smoke test", "");
@@ -198,7 +200,7 @@ fn a_wrong_token_is_not_saved_and_a_saved_one_goes_to_no_other_server() {
     assert_eq!(stranger.json(&["whoami"])["user"], "local");
     let (ana, replica) = (team.member("ana", ""), Server::start(&team.operator));
     ana.refuses(&["list", "--server", &replica.url], "unauthorized");
-    ana.refuses(&["org", "list"], "forbidden");
+    ana.refuses(&["org", "list", "--team"], "forbidden");
 }
 
 #[test]
@@ -272,7 +274,10 @@ fn after_a_login_commands_say_which_store_and_settings_are_in_force() {
     let team = Team::new();
     let ana = team.member("ana", "");
     let consent = ana.text(&["setup", "claude-code", "--dry-run"]);
-    assert!(consent.contains(&format!("stored on the server {}, as the user ana", team.server.url)), "{consent}");
+    assert!(
+        consent.contains(&format!("for linked repositories on the server {}, as the user ana", team.server.url)),
+        "{consent}"
+    );
     assert!(ana.asides(&["config", "set", "context.budget", "900"]).contains("its own settings win"));
     assert_eq!(ana.asides(&["config", "set", "hook.deadline_ms", "900"]), "");
     assert!(!ana.text(&["status"]).contains("0 B"));
@@ -285,8 +290,94 @@ fn a_writer_brings_their_global_memories_along_as_private_ones() {
     let (team, own) = (Team::new(), Sandbox::on(None).direct());
     own.remember("Answer briefly", "--global");
     let ana = team.member("ana", "").stdin(own.text(&["export", "--global"]));
-    let report = ana.json_with_status(&["import", "-", "--global"], 1);
+    let report = ana.json_with_status(&["import", "-", "--global", "--team"], 1);
     assert!(report["refused"][0]["hint"].as_str().unwrap().contains("--private"), "{report}");
-    ana.json(&["import", "-", "--global", "--private"]);
+    ana.json(&["import", "-", "--global", "--team", "--private"]);
     assert_eq!(ana.listed("scope visibility"), ["global | private"]);
+}
+
+#[test]
+fn only_linked_repositories_reach_the_server_and_both_kinds_of_global_memory_are_delivered() {
+    let team = Team::new();
+    let ana = team.member("ana", "");
+    let (diary, side) = (ana.repository("diary"), ana.repository("side"));
+    let folder = Claude::new("old", ana.path("diary")).user("p1", "zebra diary prompt").keep(&ana);
+    ana.write(&format!("{folder}/memory/job.md"), "---\nname: job\n---\nzebra resigning in March");
+    Claude::new("work", ana.path("shop")).user("p1", "The shop runs on heron").keep(&ana);
+    assert_eq!(ana.set_up()["imported"], 3);
+    Client::of(&side).call("save", json!({"content": "zebra interview on Tuesday"})).unwrap();
+    Agent::new(&side, "s1").prompt("zebra side prompt");
+    ana.remember("zebra personal habit", "--global");
+    team.operator.remember("Use tabs everywhere", "--global");
+    // A session that began in the linked repository, and went elsewhere.
+    Agent::new(&ana, "s2").start("startup");
+    Agent::new(&diary, "s2").reply("zebra seen in the diary");
+
+    assert!(team.operator.files_holding("zebra").is_empty());
+    assert!(!team.operator.text(&["export", "--all", "--as-user", "ana"]).contains("zebra"));
+    assert_eq!(each(&team.operator.json(&["project", "list"])["projects"], "name"), ["store"]);
+    assert_eq!(ana.recall("heron"), ["The shop runs on heron"]);
+    assert_eq!(diary.recall("resigning").len(), 1);
+    let told = Agent::new(&ana, "s3").start("startup");
+    assert!(told.contains("personal habit") && told.contains("Use tabs everywhere"), "{told}");
+    assert!(ana.text(&["status"]).contains(&format!("is shared through {}", team.server.url)));
+    assert!(diary.text(&["status"]).contains("this folder stays on this machine"));
+}
+
+#[test]
+fn a_hook_creates_no_project_on_a_named_server() {
+    let team = Team::new();
+    let laptop = team.server.client(&Sandbox::on(None), &token(&team.operator, "t", ""));
+    Agent::new(&laptop, "s1").start("startup");
+    laptop.list();
+    assert_eq!(each(&team.operator.json(&["project", "list"])["projects"], "name"), ["store"]);
+}
+
+#[test]
+fn what_a_repository_had_before_its_link_can_be_sent_as_the_link_says() {
+    let team = Team::new();
+    let ana = team.laptop("ana", "");
+    ana.remember("Use tabs", "");
+    assert!(ana.text(&["project", "link", "store"]).contains("lorebook export --local | lorebook import -"));
+    ana.stdin(ana.text(&["export", "--local"])).json(&["import", "-"]);
+    assert_eq!(team.member("ben", "").list(), ["Use tabs"]);
+}
+
+#[test]
+fn a_token_is_a_writers_and_a_browsers_login_is_listed_with_its_users_rights() {
+    let Team { operator, server } = Team::new();
+    server.call(&token(&operator, "t", ""), "create_token", &json!({"name": "more"})).refused(403, "forbidden");
+    operator.json(&["user", "add", "ana"]);
+    let link = operator.json(&["token", "link", "--as-user", "ana", "--url", &server.url]);
+    let logged_in = server.send("GET", link["url"].as_str().unwrap().strip_prefix(&server.url).unwrap(), &[], "");
+    let cookie = [("cookie", logged_in.header("set-cookie").split(';').next().unwrap())];
+    let listed = &operator.json(&["token", "list", "--user", "ana"])["tokens"][0];
+    assert_eq!((&listed["name"], &listed["role"]), (&json!("browser"), &json!("writer")));
+    assert!(server.send("GET", "/", &cookie, "").status < 400);
+    operator.json(&["token", "revoke", listed["id"].as_str().unwrap()]);
+    assert_eq!(server.send("GET", "/", &cookie, "").status, 401);
+}
+
+#[test]
+fn a_private_memory_cannot_supersede_a_shared_one_and_a_removed_users_drafts_go() {
+    let team = Team::new();
+    let ana = team.member("ana", "");
+    ana.remember("zebra draft", "--name n --visibility private");
+    ana.json(&["edit", "n", "--content", "Deploy on Fridays", "--visibility", "shared"]);
+    ana.refuses(&["remember", "Never deploy", "--supersedes", "n", "--visibility", "private"], "invalid_input");
+    team.operator.json(&["user", "remove", "ana", "--erase"]);
+    assert!(team.operator.files_holding("zebra").is_empty());
+    assert!(!team.member("ana", "").json(&["history", "n"]).to_string().contains("zebra"));
+    assert_eq!(team.member("ben", "").list(), ["Deploy on Fridays"]);
+}
+
+#[test]
+fn logging_out_leaves_nothing_of_what_waited_for_the_server_unaccounted_for() {
+    let team = Team::new();
+    let ana = team.member("ana", "");
+    drop(team);
+    Agent::new(&ana, "s1").send("UserPromptSubmit", json!({"prompt": "The staging cluster is called heron"}));
+    assert!(ana.json_with_status(&["doctor"], 1).to_string().contains("waiting to be stored"));
+    ana.json(&["logout"]);
+    assert!(ana.files_holding("heron").iter().all(|file| !file.to_string_lossy().contains("spool")));
 }

@@ -44,7 +44,7 @@ fn a_setting_shows_its_source_and_a_change_keeps_the_rest_of_the_file() {
         let setting = shop.json(&["config", "get", "context.budget"]);
         format!("{} {}", setting["value"], setting["source"])
     };
-    assert_eq!(get(&shop), "16000 \"default\"");
+    assert_eq!(get(&shop), "10000 \"default\"");
     shop.list();
     let file = shop.home().join("config.toml");
     std::fs::write(&file, "\u{feff}# mine\r\n[context]\r\nbudget = 9_000 # tight\r\n").unwrap();
@@ -54,7 +54,7 @@ fn a_setting_shows_its_source_and_a_change_keeps_the_rest_of_the_file() {
     shop.json(&["config", "set", "context.budget", "8000"]);
     assert_eq!(std::fs::read_to_string(&file).unwrap().replace('\r', ""), "# mine\n[context]\nbudget = 8000 # tight\n");
     shop.json(&["config", "unset", "context.budget"]);
-    assert_eq!(get(&shop), "16000 \"default\"");
+    assert_eq!(get(&shop), "10000 \"default\"");
 }
 
 #[test]

@@ -28,6 +28,10 @@ impl Call<'_> {
         session.scope.clone_from(&situation.scope.id);
         session.active_at = session.active_at.max(self.now);
         session.cap = request.cap.or(session.cap);
+        if session.id.is_empty() && session.cap.is_none() && request.budget.is_none() {
+            // A preview shows what the user's agent would get.
+            session.cap = self.next_session(reader, &situation.scope)?.cap;
+        }
         if let Some(model) = request.model.as_deref().map(str::trim).filter(|model| !model.is_empty()) {
             session.model = Some(text::clip(model, 200).into_owned());
         }

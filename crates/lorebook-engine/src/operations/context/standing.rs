@@ -2,7 +2,7 @@
 
 use lorebook_api::{Delivery, DeliveryKind, Included, Result};
 use lorebook_core::context::{Block, Conversation, Moment, Seen, Session, Update};
-use lorebook_core::{Record, digest};
+use lorebook_core::{Record, digest, validation};
 use lorebook_store::Reader;
 
 use crate::call::Call;
@@ -52,7 +52,7 @@ impl Call<'_> {
             let holds = |record: &Record| {
                 record.is_live()
                     && !audience.mutes(record)
-                    && digest::short(&audience.content_of(record)) == item.digest
+                    && digest::short(&audience.content_of(&validation::as_delivered(record))) == item.digest
             };
             if !reader.memory(&item.id)?.as_ref().is_some_and(holds) {
                 withdrawn.push(item);

@@ -22,6 +22,10 @@ impl Importer<'_> {
         load: Option<Load>,
     ) -> Result<Taken> {
         record.load = load.unwrap_or(record.load);
+        if !self.restore {
+            validation::drop_private(&mut record);
+            record.allows_secret = None;
+        }
         if self.private {
             record.visibility = Visibility::Private;
         }
@@ -35,7 +39,10 @@ impl Importer<'_> {
         let has_own_id = !record.id.is_empty();
         record.id = if has_own_id { self.id_here(&record.id, &record.scope)? } else { new_id('m')? };
         record.superseded_by = record.superseded_by.map(|id| self.id_here(&id, &record.scope)).transpose()?;
-        if self.journal.was_erased(&record, !self.restore)? {
+        // With an id of its own it is from an export, which is how a deleted project is brought back.
+        if self.journal.was_erased(&record, !self.restore)?
+            || !has_own_id && self.journal.went_with_a_project(&record)?
+        {
             return Ok(Taken::Unchanged);
         }
         self.call.check_change(None, Some(&record)).map_err(|mut error| {

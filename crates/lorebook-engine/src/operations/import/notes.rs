@@ -31,12 +31,17 @@ impl Importer<'_> {
             Some(earlier) if !self.is_undone_import(&earlier)? => earlier,
             _ => return self.take_memory(record, Some(synced), load),
         };
-        let edited = synced.against(&before);
+        // An exported file holds a masked copy.
+        let edited = match synced.against(&before) {
+            Edited::Both => synced.against(&validation::masked(&before)),
+            edited => edited,
+        };
         if edited == Edited::NotTheFile {
             return self.move_to_tier(&before, load);
         }
 
         let mut after = synced.apply(&before, &record);
+        validation::unmask(&mut after, &before)?;
         after.load = load.filter(|_| self.move_existing).unwrap_or(after.load);
         let is_too_long = self.demote_if_too_long(&mut after);
         validation::check(&after, &self.call.settings.limits)?;

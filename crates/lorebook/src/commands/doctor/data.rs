@@ -27,6 +27,32 @@ pub fn check(app: &App) -> Result<Check> {
     })
 }
 
+pub fn secrets(mask: bool, app: &App) -> Result<Check> {
+    let (count, warnings) = recovery::stored_secrets(&app.options, mask)?;
+    let memories = count_of(count, "memory", "memories");
+    Ok(match (count, mask) {
+        (0, _) => Check::ok("secrets", "None is stored without its author's consent."),
+        (_, true) if warnings.is_empty() => Check::ok("secrets", format!("Masked them in {memories}.")),
+        (_, true) => {
+            Check::with_hint(Verdict::Warning, "secrets", format!("Masked them in {memories}."), warnings.join(" "))
+        }
+        (_, false) => {
+            let message = format!("Secrets are stored in {memories}. They are masked whenever they are delivered.");
+            Check::with_hint(
+                Verdict::Warning,
+                "secrets",
+                message,
+                "`lorebook doctor --mask-secrets` removes them for good.",
+            )
+        }
+    })
+}
+
+pub fn disk(app: &App) -> Option<Check> {
+    let error = recovery::check_disk(app.options.home()).err().filter(|_| app.options.database_url().is_none())?;
+    Some(Check::failed("disk", error))
+}
+
 pub fn repair(app: &App) -> Check {
     let _spinner = progress::spinner("Repairing the store");
     let (kept, rebuilt) = match recovery::repair(&app.options, app.clock.now()) {

@@ -34,6 +34,9 @@ pub struct Args {
     /// First rebuild whatever is derived from the memories and disagrees with them, and fetch a damaged model again
     #[arg(long)]
     repair: bool,
+    /// Mask the secrets that are stored already, in every version and backup. This cannot be undone
+    #[arg(long)]
+    mask_secrets: bool,
 }
 
 lorebook_core::word_enum! {
@@ -75,11 +78,11 @@ impl Check {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    if args.repair && app.destination()?.is_named_server() {
+    if (args.repair || args.mask_secrets) && app.destination()?.is_named_server() {
         let hint = "Run this where the server runs, with its --database or --home.";
         return Err(Error::new(Code::NotSupported, "A server's store cannot be repaired from here.", hint));
     }
-    let mut checks = store_checks(args.repair, app);
+    let mut checks = store_checks(args, app);
     let (places, launch) = (places()?, launch(&app.options)?);
     let of_hosts: Vec<_> = Host::ALL.iter().flat_map(|&host| host_checks(host, &places, &launch, app)).collect();
     if of_hosts.is_empty() {
@@ -113,7 +116,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn store_checks(repair: bool, app: &App) -> Vec<Check> {
+fn store_checks(Args { repair, mask_secrets }: Args, app: &App) -> Vec<Check> {
     let settings = match config::load(&app.options) {
         Ok(settings) => settings,
         Err(error) => return vec![Check::failed("settings", error)],
@@ -135,12 +138,10 @@ fn store_checks(repair: bool, app: &App) -> Vec<Check> {
             (Ok(status), None) => {
                 let store = Check::ok("store", format!("{} ({})", status.store, HumanBytes(status.store_bytes)));
                 let data = data::check(app).unwrap_or_else(|error| Check::failed(data::NAME, error));
-                vec![
-                    store,
-                    data,
-                    model_check(&status, repair && settings.embedding.download, app),
-                    index_check(&status),
-                ]
+                let secrets = (data.status != Verdict::Failed)
+                    .then(|| data::secrets(mask_secrets, app).unwrap_or_else(|error| Check::failed("secrets", error)));
+                let model = model_check(&status, repair && settings.embedding.download, app);
+                [store, data, model, index_check(&status)].into_iter().chain(secrets).chain(data::disk(app)).collect()
             }
             (Err(error), None) => vec![Check::failed("store", error)],
         });

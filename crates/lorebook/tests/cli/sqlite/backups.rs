@@ -206,7 +206,7 @@ fn going_back_from_a_newer_format_repeats_its_erasures() {
 }
 
 #[test]
-fn an_erasure_waits_for_a_backup_in_the_making_and_deletes_only_what_it_cannot_edit() {
+fn an_erasure_waits_for_a_backup_in_the_making_and_reports_what_it_cannot_edit() {
     let shop = local();
     let id = shop.remember("zebra", "");
     let (backup, folder) = (back_up(&shop, &[]), shop.home().join("backups"));
@@ -218,7 +218,6 @@ fn an_erasure_waits_for_a_backup_in_the_making_and_deletes_only_what_it_cannot_e
     assert_eq!(shop.json(&["forget", &id, "--erase"])["pending"], true);
     lock.unlock().unwrap();
     shop.json(&["backup", "--restore", &backup]);
-    assert_eq!(shop.json(&["status"])["warnings"], json!([]));
-    assert_eq!(shop.files_holding("zebra"), [] as [std::path::PathBuf; 0]);
-    assert_eq!(each(&shop.json(&["backup", "--list"])["backups"], "reason"), ["backup", "replaced"]);
+    assert!(shop.json(&["status"])["warnings"][0].as_str().unwrap().contains("damaged.db cannot be edited"));
+    assert_eq!(shop.files_holding("zebra"), [folder.join("damaged.db")]);
 }

@@ -2,7 +2,7 @@
 
 use std::collections::btree_map;
 
-use lorebook_api::{Code, Edit, Remember, State};
+use lorebook_api::{Code, Edit, Load, Remember, State};
 
 use super::{Answer, Entry, Outcome, Reference, refuse_if, scope};
 use crate::model::rules::{Note, Wear, folded};
@@ -17,8 +17,16 @@ impl Reference {
     fn save(&mut self, scope: &str, save: &Remember) -> Outcome<String> {
         let old = save.supersedes.as_ref().map(|old| self.find_live(scope, old, None)).transpose()?;
         let mut note = Note::asked(scope, save, self.now);
-        note.private |= old.as_ref().is_some_and(|old| old.note.private && !old.note.is_event());
-        let new = self.new_entry(self.numbered(note), save.importance);
+        let mut importance = save.importance;
+        if let Some(Entry { note: old, wear, .. }) = old.as_ref().filter(|old| !old.note.is_event()) {
+            (note.private, note.pinned) = (note.private || old.private, note.pinned || old.pinned);
+            note.name = save.name.clone().or(old.name.clone()).or(note.name);
+            note.block = save.block.clone().unwrap_or(old.block.clone());
+            let fits = old.load != Load::Index || note.description.is_some();
+            note.load = save.load.unwrap_or(if fits { old.load } else { note.load });
+            importance = importance.or(Some(wear.importance));
+        }
+        let new = self.new_entry(self.numbered(note), importance);
         let is_repeat = |Entry { note, wear, .. }: &&Entry| {
             (!note.is_event() && note.has_settings_of(&new.note) && note.tags == new.note.tags)
                 && folded(&note.content) == folded(&save.content)
@@ -36,6 +44,9 @@ impl Reference {
             None => self.add(new),
         }
         if let Some(old) = old.filter(|old| old.id != id) {
+            if !old.note.private && self.get_mut(&id).note.private {
+                return Err(vec![Code::InvalidInput]);
+            }
             self.supersede(old, &id, false);
         }
         Ok(id)
