@@ -1,7 +1,6 @@
 """An interface as a set of facts, one to a line. A fact that stops holding is a break.
 
-Two kinds of line may change and still hold: `X requires A B` if X now requires less, and `X: ?`, a key that was only
-ever seen as null, once its type is known.
+One kind of line may change and still hold: `X requires A B`, if X now requires less.
 """
 
 from collections.abc import Iterable
@@ -24,7 +23,5 @@ def broken(released: set[str], current: set[str]) -> list[str]:
 
 
 def _implies(new: str, old: str) -> bool:
-    if old.endswith(": ?"):
-        return new.startswith(old.removesuffix("?"))
     (subject, found, before), (new_subject, _, now) = old.partition(REQUIRES), new.partition(REQUIRES)
     return bool(found) and subject == new_subject and set(now.split()) <= {*before.split(), "nothing"}

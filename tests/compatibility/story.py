@@ -141,12 +141,14 @@ def _tidying(shop: Sandbox) -> None:
 def _team(shop: Sandbox) -> dict[str, Any]:
     shop.json("user add ana")
     shop.json("--as-user ana remember --project shop --kind preference 'Ana likes short diffs'")
-    shop.json("--as-user ana remember --project shop 'Ana runs the Monday release'")
+    shop.json("--as-user ana remember --project shop --name monday 'Ana runs the Monday release'")
     shop.json("token create ci --role reader")
     shop.json("token link")
     token = shop.json("token create laptop --user ana --projects shop --expires 90d --rate-limit 600")["token"]
     with shop.serve() as server:
         answer = json.loads(server.send(token, "/v1/remember", SENT_ONCE, key="once"))
+        update = {"name": "update", "arguments": {"name": "monday", "pinned": True}}
+        server.send(token, "/mcp?project=shop", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": update})
     return {"token": token, "sent_once": answer["memory"]["id"]}
 
 

@@ -54,6 +54,9 @@ class Formats(unittest.TestCase):
                     # A release may add a job.
                     known = {job["job"] for job in asked["answer"]["jobs"]}
                     answer["jobs"] = [job for job in answer["jobs"] if job["job"] in known]
+                if asked["command"] == "token list" and fixture.parent.name == "format-1":
+                    # Format 1 stored the browsers' logins, and did not list them.
+                    answer["tokens"] = [token for token in answer["tokens"] if token["name"] != "browser"]
                 for change in asked["answer"].get("changes", []) if only_portable else []:
                     # An export has only the id of a project that a link removed, and not its name.
                     for memory in change["memories"] if change["action"] == "link" else []:
@@ -124,6 +127,26 @@ class Formats(unittest.TestCase):
         self.assertEqual(("Parcels leave at 5 pm" in queued, story.CONFLICT[0] in queued), (True, False))
         active = [insight["type"] for insight in box.json("insights list --all")["insights"]]
         self.assertEqual(("recurring_error" in active, "decision_pattern" in active), (True, False))
+
+    @on_each_store
+    def test_capture_switches_stay_in_force(self, database: Database, _: Path) -> None:
+        box = database.box
+
+        def prompt(project: str, session: str, text: str) -> None:
+            payload = {"session_id": session, "hook_event_name": "UserPromptSubmit", "prompt": text}
+            box.text(f"hook claude-code --project {project}", json.dumps(payload))
+
+        # The first round may meet a store that has not been upgraded yet.
+        for _round in range(2):
+            prompt("quiet", "new", "offrecord in a project")
+            prompt("shop", "muted", "offrecord in a session")
+            box.json("status")
+        box.json("project delete quiet --erase")
+        box.json("project create quiet")
+        prompt("quiet", "later", "offrecord after an erasure")
+        prompt("shop", "open", "onrecord")
+        stored = box.text("export --all")
+        self.assertEqual(("offrecord" in stored, "onrecord" in stored), (False, True))
 
     @on_each_store
     def test_derived_data_with_an_old_label_is_rebuilt(self, database: Database, _: Path) -> None:

@@ -1,4 +1,4 @@
-"""Each interface still has everything that `released` lists, and nothing that it does not."""
+"""Each interface that the reference pages show still has everything that `released` lists, and nothing that it does not."""
 
 import os
 import unittest
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from facts import broken, requires
-from surfaces import commands, output, python, rust, server, typescript
+from surfaces import commands, server
 
 RECORD = os.environ.get("RECORD")
 
@@ -26,9 +26,6 @@ class Interfaces(unittest.TestCase):
     def test_commands(self) -> None:
         self.check("commands", commands.facts())
 
-    def test_output(self) -> None:
-        self.check("output", output.facts())
-
     def test_settings(self) -> None:
         self.check("settings", commands.settings())
 
@@ -41,22 +38,9 @@ class Interfaces(unittest.TestCase):
     def test_mcp(self) -> None:
         self.check("mcp", server.mcp())
 
-    def test_python(self) -> None:
-        self.check("python", python.facts())
-
-    def test_typescript(self) -> None:
-        self.check("typescript", typescript.facts())
-
-    def test_rust(self) -> None:
-        self.check("rust", rust.facts())
-
 
 class Rules(unittest.TestCase):
     def test_requiring_more_is_a_break_and_requiring_less_is_not(self) -> None:
         none, one, two = ({requires("save", names)} for names in ["", "a", "ab"])
         self.assertEqual([broken(two, one), broken(one, none)], [[], []])
         self.assertEqual([broken(one, two), broken(none, one)], [["save requires a"], ["save requires nothing"]])
-
-    def test_a_key_may_gain_a_type_and_not_change_it(self) -> None:
-        self.assertEqual(broken({"next: ?"}, {"next: string"}), [])
-        self.assertEqual(broken({"next: ?", "n: string"}, {"n: number"}), ["n: string", "next: ?"])

@@ -11,7 +11,7 @@ from typing import Any, Unpack, cast
 
 from . import types
 
-SCOPED = frozenset(["remember", "remember_batch", "edit", "confirm", "forget", "restore", "consolidate", "show", "list", "count_memories", "fading", "citations", "recall", "history", "undo", "context", "capture", "switch_capture", "list_sessions", "why", "status", "import", "export", "maintain", "review", "resolve", "run_insights", "list_insights", "show_insight", "suggest_insights", "rate_insight", "mark_insight", "remember_insight", "announce_insights"])
+SCOPED = frozenset(["remember", "remember_batch", "edit", "confirm", "forget", "forget_many", "restore", "consolidate", "show", "list", "count_memories", "fading", "citations", "recall", "history", "undo", "context", "capture", "switch_capture", "list_sessions", "why", "status", "import", "export", "maintain", "review", "resolve", "run_insights", "list_insights", "show_insight", "suggest_insights", "rate_insight", "mark_insight", "remember_insight", "announce_insights"])
 
 
 class Operations:
@@ -37,6 +37,10 @@ class Operations:
     def forget(self, ref: str | None = None, /, **request: Unpack[types.Forget]) -> types.Forgotten:
         """Moves a memory to the trash, or erases it."""
         return cast("types.Forgotten", self._call("forget", request, ref=ref))
+
+    def forget_many(self, **request: Unpack[types.ForgetMany]) -> types.ForgottenMany:
+        """Moves all the memories of a session or a span of time to the trash, or erases them, as one change."""
+        return cast("types.ForgottenMany", self._call("forget_many", request))
 
     def restore(self, ref: str | None = None, /, **request: Unpack[types.Restore]) -> types.Changed:
         """Brings back a trashed or superseded memory."""
@@ -258,6 +262,10 @@ class AsyncOperations:
     async def forget(self, ref: str | None = None, /, **request: Unpack[types.Forget]) -> types.Forgotten:
         """Moves a memory to the trash, or erases it."""
         return cast("types.Forgotten", await self._call("forget", request, ref=ref))
+
+    async def forget_many(self, **request: Unpack[types.ForgetMany]) -> types.ForgottenMany:
+        """Moves all the memories of a session or a span of time to the trash, or erases them, as one change."""
+        return cast("types.ForgottenMany", await self._call("forget_many", request))
 
     async def restore(self, ref: str | None = None, /, **request: Unpack[types.Restore]) -> types.Changed:
         """Brings back a trashed or superseded memory."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any, Literal, Required, TypedDict
 
-__all__ = ["Acknowledged", "Action", "Activity", "AddUser", "AnnounceInsights", "Announcement", "BeforeAndAfter", "Bookmark", "Bookmarks", "Budget", "Caller", "Capture", "CaptureState", "Captured", "Change", "Changed", "Changes", "Citation", "Citations", "Cited", "Code", "Concern", "Confirm", "Consolidate", "Consolidated", "Context", "CountMemories", "CreateLogin", "CreateProject", "CreateToken", "DeleteProject", "Deletion", "Delivery", "DeliveryKind", "Difference", "DueJobs", "Edit", "Embed", "Embedded", "ErrorBody", "Event", "Explanation", "Export", "Exported", "Fading", "Failure", "Feedback", "Folder", "Forget", "Forgotten", "GetActivity", "GetBookmarks", "GetContext", "GetDueJobs", "GetFading", "GetStatus", "History", "Import", "ImportRecord", "ImportanceAt", "Imported", "Included", "Insight", "InsightCounts", "InsightRemembered", "InsightStatus", "InsightType", "Insights", "Job", "JobActivity", "JobChange", "JobRun", "Kind", "LinkProject", "List", "ListInsights", "ListProjects", "ListSessions", "ListTokens", "ListUsers", "Listed", "Load", "Locate", "Located", "Login", "Maintain", "Maintained", "MarkInsight", "Match", "Memory", "MemoryCounts", "Mention", "NoteFile", "Omitted", "Outcome", "Pending", "Project", "ProjectCreated", "ProjectDeleted", "ProjectLinked", "ProjectRenamed", "Projects", "RateInsight", "Rating", "Read", "Reason", "Recall", "Recalled", "Receipt", "Refusal", "Remember", "RememberBatch", "RememberInsight", "Remembered", "RememberedBatch", "RemoveUser", "RenameProject", "Resolve", "Resolved", "Restore", "Review", "ReviewItem", "ReviewQueue", "RevokeToken", "Role", "RunInsights", "Section", "SessionEventPrompt", "SessionEventReply", "SessionEventTurnFailed", "SessionEventCommandFailed", "SessionEventCommandSucceeded", "SessionEventEdited", "SessionEvent", "SessionSettings", "SessionSummary", "Sessions", "Show", "ShowInsight", "ShowSession", "Shown", "Sighting", "Source", "Standing", "State", "Status", "SuggestInsights", "Surface", "SwitchCapture", "Tier", "Token", "TokenCreated", "TokenRevoked", "Tokens", "Undo", "Undone", "Unit", "User", "UserAdded", "UserRemoved", "Users", "Verdict", "Visibility", "Whoami", "Why"]
+__all__ = ["Acknowledged", "Action", "Activity", "AddUser", "AnnounceInsights", "Announcement", "BeforeAndAfter", "Bookmark", "Bookmarks", "Budget", "Caller", "Capture", "CaptureState", "Captured", "Change", "Changed", "Changes", "Citation", "Citations", "Cited", "Code", "Concern", "Confirm", "Consolidate", "Consolidated", "Context", "CountMemories", "CreateLogin", "CreateProject", "CreateToken", "DeleteProject", "Deletion", "Delivery", "DeliveryKind", "Difference", "DueJobs", "Edit", "Embed", "Embedded", "ErrorBody", "Event", "Explanation", "Export", "Exported", "Fading", "Failure", "Feedback", "Folder", "Forget", "ForgetMany", "Forgotten", "ForgottenMany", "GetActivity", "GetBookmarks", "GetContext", "GetDueJobs", "GetFading", "GetStatus", "History", "Import", "ImportRecord", "ImportanceAt", "Imported", "Included", "Insight", "InsightCounts", "InsightRemembered", "InsightStatus", "InsightType", "Insights", "Job", "JobActivity", "JobChange", "JobRun", "Kind", "LinkProject", "List", "ListInsights", "ListProjects", "ListSessions", "ListTokens", "ListUsers", "Listed", "Load", "Locate", "Located", "Login", "Maintain", "Maintained", "MarkInsight", "Match", "Memory", "MemoryCounts", "Mention", "NoteFile", "Omitted", "Outcome", "Pending", "Project", "ProjectCreated", "ProjectDeleted", "ProjectLinked", "ProjectRenamed", "Projects", "RateInsight", "Rating", "Read", "Reason", "Recall", "Recalled", "Receipt", "Refusal", "Rehearsed", "Remember", "RememberBatch", "RememberInsight", "Remembered", "RememberedBatch", "RemoveUser", "RenameProject", "Resolve", "Resolved", "Restore", "Review", "ReviewItem", "ReviewQueue", "RevokeToken", "Role", "RunInsights", "Section", "SessionEventPrompt", "SessionEventReply", "SessionEventTurnFailed", "SessionEventCommandFailed", "SessionEventCommandSucceeded", "SessionEventEdited", "SessionEvent", "SessionSettings", "SessionSummary", "Sessions", "Show", "ShowInsight", "ShowSession", "Shown", "Sighting", "Source", "Standing", "State", "Status", "SuggestInsights", "Surface", "SwitchCapture", "Tier", "Token", "TokenCreated", "TokenRevoked", "Tokens", "Undo", "Undone", "Unit", "User", "UserAdded", "UserRemoved", "Users", "Verdict", "Visibility", "Whoami", "Why"]
 
 
 class Acknowledged(TypedDict):
@@ -120,18 +120,20 @@ class Capture(TypedDict, total=False):
     repeats are stored once, so the list may be sent again as it grows or is trimmed."""
 
 
-class CaptureState(TypedDict):
+class CaptureState(TypedDict, total=False):
     """Whether capture is on."""
-    scope: str
+    scope: Required[str]
     """The name of the project, or `global`."""
-    enabled: bool
+    enabled: Required[bool]
     """Whether events would be stored."""
-    off_everywhere: bool
+    off_everywhere: Required[bool]
     """Whether the `capture.enabled` setting turns it off."""
-    off_for_project: bool
+    off_for_project: Required[bool]
     """Whether the project's switch does."""
-    off_for_session: bool
+    off_for_session: Required[bool]
     """Whether the session's switch does."""
+    switched_off: list[str]
+    """On request, the id of each project and the handle of each session in which the caller has turned it off."""
 
 
 class Captured(TypedDict):
@@ -536,6 +538,8 @@ class Export(TypedDict, total=False):
     """The scope whose own memories to export."""
     all: bool
     """Export the whole store, with its history and receipts."""
+    include_private: bool
+    """Put the caller's private memories in one scope's export. That of the whole store always has them."""
     cursor: str | None
     """The `next` of the page before."""
 
@@ -544,6 +548,8 @@ class Exported(TypedDict):
     """A page of an export."""
     records: list[Any]
     """The records, in the native format."""
+    left_out: int
+    """How many private memories were left out of this page."""
     next: str | None
     """The cursor of the next page, if there is one."""
 
@@ -584,6 +590,10 @@ class Folder(TypedDict, total=False):
     """Absolute, with links resolved."""
     remote: str | None
     """The repository's remote as `host/path`, with no credentials."""
+    marker: str | None
+    """The id that the repository keeps in its git folder, which outlasts a change of its path or its remote."""
+    created_at: str | None
+    """When the repository came to this disk, if the caller knows. It is not stored."""
 
 
 class Forget(TypedDict, total=False):
@@ -596,8 +606,30 @@ class Forget(TypedDict, total=False):
     """Refuse unless it is still at this version."""
     erase: bool
     """Destroy every version of it. This cannot be undone."""
+    defer: bool
+    """Leave the rewriting of the store's files to an erasure that follows."""
     session: str | None
     """The session to attribute the change to."""
+
+
+class ForgetMany(TypedDict, total=False):
+    """The memories to forget, which are those that meet every condition. At least one is needed."""
+    scope: str | None
+    """Their own scope."""
+    all: bool
+    """Look in every scope."""
+    from_session: str | None
+    """Only those that came from the session with this id or handle."""
+    since: str | None
+    """Only those from this time on."""
+    until: str | None
+    """Only those up to this time."""
+    trash: bool
+    """Only those in the trash."""
+    erase: bool
+    """Destroy every version of them. This cannot be undone."""
+    dry_run: bool
+    """Count them, and change nothing."""
 
 
 class Forgotten(TypedDict):
@@ -612,6 +644,22 @@ class Forgotten(TypedDict):
     """Whether its bytes are still in the store's files, because a reader is using them."""
     quoted_by: list[Mention]
     """Other memories that quote the erased text."""
+    warnings: list[str]
+    """Where the erased bytes may still be, and why."""
+    change: str | None
+    """The id of the change."""
+
+
+class ForgottenMany(TypedDict):
+    """The result of forgetting in bulk."""
+    count: int
+    """How many memories went, or in a dry run would go."""
+    erased: bool
+    """Whether they were destroyed."""
+    pending: bool
+    """Whether their bytes are still in the store's files."""
+    warnings: list[str]
+    """Where the erased bytes may still be, and why."""
     change: str | None
     """The id of the change."""
 
@@ -658,6 +706,8 @@ class GetContext(TypedDict, total=False):
     """For a host that does not signal compaction: send the opening block again after this many turns."""
     defer: bool
     """Record nothing yet, and return `pending`, to be acknowledged once the text has been delivered."""
+    unacknowledged: list[Pending]
+    """What earlier answers left to acknowledge, oldest first, if that could not be done yet. It counts as delivered."""
     outdated: list[Citation]
     """Citations whose files have changed or gone."""
 
@@ -716,8 +766,12 @@ class Import(TypedDict, total=False):
     """Report what would happen, and store nothing."""
     new_scope: bool
     """In a dry run, whether `scope` may be a project that does not exist yet."""
+    earlier: list[ImportRecord]
+    """In a dry run, records of earlier batches that bear on this one. They are taken first, and not counted."""
     bookmarks: list[Bookmark]
     """How far transcripts have been read, once these records are in."""
+    renamed: dict[str, str]
+    """The `renamed` of the batch before, if it is from the same export."""
 
 
 class ImportRecord(TypedDict, total=False):
@@ -742,24 +796,28 @@ class ImportanceAt(TypedDict):
     """From 0 to 1."""
 
 
-class Imported(TypedDict):
+class Imported(TypedDict, total=False):
     """The result of an import."""
-    imported: int
+    imported: Required[int]
     """How many memories went in."""
-    updated: int
+    updated: Required[int]
     """How many were brought up to date with an edited file."""
-    unchanged: int
+    unchanged: Required[int]
     """How many were there already, or had been erased."""
-    redacted: int
+    redacted: Required[int]
     """How many secrets were masked."""
-    demoted: int
+    demoted: Required[int]
     """How many did not fit a capped tier, and went in as `search`."""
-    refused: list[Refusal]
+    refused: Required[list[Refusal]]
     """The records that were left out."""
-    warnings: list[str]
+    warnings: Required[list[str]]
     """What the user should know."""
-    change: str | None
+    change: Required[str | None]
     """The id of the change, if anything changed."""
+    renamed: dict[str, str]
+    """The export's projects that have another name here, such as the namesake of another repository."""
+    rehearsed: list[Rehearsed]
+    """In a dry run, the records that would be new, since a later batch cannot see them."""
 
 
 class Included(TypedDict):
@@ -982,7 +1040,11 @@ class List(TypedDict, total=False):
     tags: list[str]
     """Only those with all of these tags."""
     from_session: str | None
-    """Only those that came from the session with this id."""
+    """Only those that came from the session with this id or handle."""
+    since: str | None
+    """Only those from this time on."""
+    until: str | None
+    """Only those up to this time."""
     limit: int | None
     """The size of a page."""
     cursor: str | None
@@ -1070,6 +1132,8 @@ class Locate(TypedDict, total=False):
     """The repository around the working folder, to be registered if no path is known."""
     session: str | None
     """The session that is asking. Once it has a project it keeps that one, whatever the folder."""
+    look_only: bool
+    """Do not register the repository."""
 
 
 class Located(TypedDict):
@@ -1363,6 +1427,8 @@ class ProjectDeleted(TypedDict):
     """How many memories were erased with it."""
     pending: bool
     """Whether their bytes are still in the store's files, because a reader is using them."""
+    warnings: list[str]
+    """Where the erased bytes may still be, and why."""
 
 
 class ProjectLinked(TypedDict):
@@ -1526,6 +1592,18 @@ class Refusal(TypedDict, total=False):
     """What happened."""
     hint: Required[str]
     """What to do next."""
+
+
+class Rehearsed(TypedDict):
+    """A record that a dry run would store."""
+    line: int
+    """Its line."""
+    keys: list[str]
+    """Digests of which a repeat of it would share one."""
+    name: str | None
+    """A digest of its name, if it has one."""
+    is_capped: bool
+    """Whether it takes a place in a capped tier."""
 
 
 class Remember(TypedDict, total=False):
@@ -1990,6 +2068,8 @@ class SwitchCapture(TypedDict, total=False):
     """The session's id or handle."""
     enabled: bool | None
     """Absent changes nothing."""
+    list: bool
+    """Whether to fill in `switched_off`."""
 
 
 class Tier(TypedDict):
@@ -2107,6 +2187,8 @@ class UserRemoved(TypedDict):
     """How many private memories were erased."""
     pending: bool
     """Whether their bytes are still in the store's files, because a reader is using them."""
+    warnings: list[str]
+    """Where the erased bytes may still be, and why."""
 
 
 class Users(TypedDict):

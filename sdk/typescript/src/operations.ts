@@ -3,7 +3,7 @@
 import type { CallOptions } from "./transport.js";
 import type * as types from "./types.js";
 
-export const SCOPED: ReadonlySet<string> = new Set(["remember", "remember_batch", "edit", "confirm", "forget", "restore", "consolidate", "show", "list", "count_memories", "fading", "citations", "recall", "history", "undo", "context", "capture", "switch_capture", "list_sessions", "why", "status", "import", "export", "maintain", "review", "resolve", "run_insights", "list_insights", "show_insight", "suggest_insights", "rate_insight", "mark_insight", "remember_insight", "announce_insights"]);
+export const SCOPED: ReadonlySet<string> = new Set(["remember", "remember_batch", "edit", "confirm", "forget", "forget_many", "restore", "consolidate", "show", "list", "count_memories", "fading", "citations", "recall", "history", "undo", "context", "capture", "switch_capture", "list_sessions", "why", "status", "import", "export", "maintain", "review", "resolve", "run_insights", "list_insights", "show_insight", "suggest_insights", "rate_insight", "mark_insight", "remember_insight", "announce_insights"]);
 
 /** A method for each operation. */
 export abstract class Operations {
@@ -32,6 +32,11 @@ export abstract class Operations {
   /** Moves a memory to the trash, or erases it. */
   forget(request: types.Forget = {}, options?: CallOptions): Promise<types.Forgotten> {
     return this.call("forget", request, options) as Promise<types.Forgotten>;
+  }
+
+  /** Moves all the memories of a session or a span of time to the trash, or erases them, as one change. */
+  forgetMany(request: types.ForgetMany = {}, options?: CallOptions): Promise<types.ForgottenMany> {
+    return this.call("forget_many", request, options) as Promise<types.ForgottenMany>;
   }
 
   /** Brings back a trashed or superseded memory. */

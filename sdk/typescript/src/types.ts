@@ -118,6 +118,8 @@ export interface CaptureState {
   off_for_project: boolean;
   /** Whether the session's switch does. */
   off_for_session: boolean;
+  /** On request, the id of each project and the handle of each session in which the caller has turned it off. */
+  switched_off?: Array<string>;
 }
 
 /** The result of a capture. */
@@ -511,6 +513,8 @@ export interface Export {
   scope?: string | null;
   /** Export the whole store, with its history and receipts. */
   all?: boolean;
+  /** Put the caller's private memories in one scope's export. That of the whole store always has them. */
+  include_private?: boolean;
   /** The `next` of the page before. */
   cursor?: string | null;
 }
@@ -519,6 +523,8 @@ export interface Export {
 export interface Exported {
   /** The records, in the native format. */
   records: Array<unknown>;
+  /** How many private memories were left out of this page. */
+  left_out: number;
   /** The cursor of the next page, if there is one. */
   next: string | null;
 }
@@ -559,6 +565,10 @@ export interface Folder {
   path?: string;
   /** The repository's remote as `host/path`, with no credentials. */
   remote?: string | null;
+  /** The id that the repository keeps in its git folder, which outlasts a change of its path or its remote. */
+  marker?: string | null;
+  /** When the repository came to this disk, if the caller knows. It is not stored. */
+  created_at?: string | null;
 }
 
 /** A memory to remove. */
@@ -571,8 +581,30 @@ export interface Forget {
   if_version?: number | null;
   /** Destroy every version of it. This cannot be undone. */
   erase?: boolean;
+  /** Leave the rewriting of the store's files to an erasure that follows. */
+  defer?: boolean;
   /** The session to attribute the change to. */
   session?: string | null;
+}
+
+/** The memories to forget, which are those that meet every condition. At least one is needed. */
+export interface ForgetMany {
+  /** Their own scope. */
+  scope?: string | null;
+  /** Look in every scope. */
+  all?: boolean;
+  /** Only those that came from the session with this id or handle. */
+  from_session?: string | null;
+  /** Only those from this time on. */
+  since?: string | null;
+  /** Only those up to this time. */
+  until?: string | null;
+  /** Only those in the trash. */
+  trash?: boolean;
+  /** Destroy every version of them. This cannot be undone. */
+  erase?: boolean;
+  /** Count them, and change nothing. */
+  dry_run?: boolean;
 }
 
 /** The result of removing a memory. */
@@ -587,6 +619,22 @@ export interface Forgotten {
   pending: boolean;
   /** Other memories that quote the erased text. */
   quoted_by: Array<Mention>;
+  /** Where the erased bytes may still be, and why. */
+  warnings: Array<string>;
+  /** The id of the change. */
+  change: string | null;
+}
+
+/** The result of forgetting in bulk. */
+export interface ForgottenMany {
+  /** How many memories went, or in a dry run would go. */
+  count: number;
+  /** Whether they were destroyed. */
+  erased: boolean;
+  /** Whether their bytes are still in the store's files. */
+  pending: boolean;
+  /** Where the erased bytes may still be, and why. */
+  warnings: Array<string>;
   /** The id of the change. */
   change: string | null;
 }
@@ -633,6 +681,8 @@ export interface GetContext {
   reopen_every?: number | null;
   /** Record nothing yet, and return `pending`, to be acknowledged once the text has been delivered. */
   defer?: boolean;
+  /** What earlier answers left to acknowledge, oldest first, if that could not be done yet. It counts as delivered. */
+  unacknowledged?: Array<Pending>;
   /** Citations whose files have changed or gone. */
   outdated?: Array<Citation>;
 }
@@ -690,8 +740,12 @@ export interface Import {
   dry_run?: boolean;
   /** In a dry run, whether `scope` may be a project that does not exist yet. */
   new_scope?: boolean;
+  /** In a dry run, records of earlier batches that bear on this one. They are taken first, and not counted. */
+  earlier?: Array<ImportRecord>;
   /** How far transcripts have been read, once these records are in. */
   bookmarks?: Array<Bookmark>;
+  /** The `renamed` of the batch before, if it is from the same export. */
+  renamed?: Record<string, string>;
 }
 
 /** One record of an import. */
@@ -734,6 +788,10 @@ export interface Imported {
   warnings: Array<string>;
   /** The id of the change, if anything changed. */
   change: string | null;
+  /** The export's projects that have another name here, such as the namesake of another repository. */
+  renamed?: Record<string, string>;
+  /** In a dry run, the records that would be new, since a later batch cannot see them. */
+  rehearsed?: Array<Rehearsed>;
 }
 
 /** A memory that a block carries. */
@@ -947,8 +1005,12 @@ export interface List {
   block?: string | null;
   /** Only those with all of these tags. */
   tags?: Array<string>;
-  /** Only those that came from the session with this id. */
+  /** Only those that came from the session with this id or handle. */
   from_session?: string | null;
+  /** Only those from this time on. */
+  since?: string | null;
+  /** Only those up to this time. */
+  until?: string | null;
   /** The size of a page. */
   limit?: number | null;
   /** The `next` of the page before. */
@@ -1034,6 +1096,8 @@ export interface Locate {
   repository?: Folder | null;
   /** The session that is asking. Once it has a project it keeps that one, whatever the folder. */
   session?: string | null;
+  /** Do not register the repository. */
+  look_only?: boolean;
 }
 
 /** The project that a folder belongs to. */
@@ -1325,6 +1389,8 @@ export interface ProjectDeleted {
   erased: number;
   /** Whether their bytes are still in the store's files, because a reader is using them. */
   pending: boolean;
+  /** Where the erased bytes may still be, and why. */
+  warnings: Array<string>;
 }
 
 /** The result of linking a folder. */
@@ -1484,6 +1550,18 @@ export interface Refusal {
   message: string;
   /** What to do next. */
   hint: string;
+}
+
+/** A record that a dry run would store. */
+export interface Rehearsed {
+  /** Its line. */
+  line: number;
+  /** Digests of which a repeat of it would share one. */
+  keys: Array<string>;
+  /** A digest of its name, if it has one. */
+  name: string | null;
+  /** Whether it takes a place in a capped tier. */
+  is_capped: boolean;
 }
 
 /** A memory to save. Only `content` and a scope are required. */
@@ -1943,6 +2021,8 @@ export interface SwitchCapture {
   session?: string | null;
   /** Absent changes nothing. */
   enabled?: boolean | null;
+  /** Whether to fill in `switched_off`. */
+  list?: boolean;
 }
 
 /** How full a tier is. */
@@ -2058,6 +2138,8 @@ export interface UserRemoved {
   erased: number;
   /** Whether their bytes are still in the store's files, because a reader is using them. */
   pending: boolean;
+  /** Where the erased bytes may still be, and why. */
+  warnings: Array<string>;
 }
 
 /** A page of users. */

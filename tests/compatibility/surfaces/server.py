@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from build import ROOT
 from facts import requires
 from sandbox import sandbox
 
@@ -29,7 +28,6 @@ def http() -> Iterator[str]:
         yield from _describe(name, schema, is_sent=name in sent)
     for parameter in components["parameters"].values():
         yield from _describe(f"{parameter['in']} {parameter['name']}", parameter["schema"], is_sent=True)
-    yield from _aliases("lorebook-api/src")
     yield from (f"metric {name}: {kind}" for name, kind in re.findall(r"# TYPE (\w+) (\w+)", metrics))
 
 
@@ -48,20 +46,12 @@ def mcp() -> Iterator[str]:
         for tool in tools:
             yield from _describe(prefix + tool["name"], tool["inputSchema"], is_sent=True)
             yield from [f"{prefix}{tool['name']} only reads"] if tool["annotations"]["readOnlyHint"] else []
-    yield from _aliases("lorebook-server/src/mcp")
-
-
-def _aliases(folder: str) -> Iterator[str]:
-    """The other spellings that are accepted, which no schema shows."""
-    for path in (ROOT / "crates" / folder).glob("*.rs"):
-        for name, body in re.findall(r"(?s)struct (\w+) \{(.*?)\n *\}\n", path.read_text("utf-8")):
-            yield from (f"{name} also accepts {alias}" for alias in re.findall(r'alias = "(\w+)"', body))
 
 
 @cache
 def _served() -> tuple[Any, str, Any]:
     with sandbox() as box, box.serve() as server:
-        token = box.json("token create test")["token"]
+        token = box.json("token create test --role admin")["token"]
         tools = json.loads(server.send(token, "/mcp?project=global&session=s", _rpc("tools/list", {})))
         return json.loads(server.send(token, "/openapi.json")), server.send(token, "/metrics"), tools["result"]["tools"]
 

@@ -30,7 +30,6 @@ mod memories;
 mod messages;
 mod policy;
 mod postgres;
-mod promises;
 mod recall;
 mod recall_endpoint;
 mod recall_unprompted;
