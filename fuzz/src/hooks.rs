@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use lorebook_core::capture::{Effect, SessionEvent, Trail, add_fix, failure_text, without_exclusions};
 use lorebook_core::{Kind, Record, failures, secrets, text};
-use lorebook_hosts::hook::Call;
+use lorebook_hosts::hook::HookInput;
 use serde_json::Value;
 
 use super::{check_refusal, choice_and_rest};
@@ -20,10 +20,10 @@ pub fn check(input: &[u8]) {
 
     let mut session = Captured::default();
     for payload in payloads.split(|&byte| byte == b'\n') {
-        match Call::read(host.parse().expect("a host"), &confined(payload, folder.path()), Duration::ZERO) {
-            Ok(call) => {
-                check_answer(&call, &String::from_utf8_lossy(payload));
-                call.event.into_iter().for_each(|event| session.take(event));
+        match HookInput::read(host.parse().expect("a host"), &confined(payload, folder.path()), Duration::ZERO) {
+            Ok(input) => {
+                check_answer(&input, &String::from_utf8_lossy(payload));
+                input.events.into_iter().for_each(|event| session.take(event));
             }
             Err(error) => check_refusal(&error),
         }
@@ -39,9 +39,9 @@ fn confined(payload: &[u8], folder: &Path) -> Vec<u8> {
     object.to_string().into_bytes()
 }
 
-fn check_answer(call: &Call, context: &str) {
-    assert!(!call.session.is_empty(), "a call has no session");
-    let answer: Value = serde_json::from_str(&call.answer(context, "notice").expect("an answer")).expect("JSON");
+fn check_answer(input: &HookInput, context: &str) {
+    assert!(!input.session.is_empty(), "an input has no session");
+    let answer: Value = serde_json::from_str(&input.answer(context, "notice").expect("an answer")).expect("JSON");
     let given = [&answer["additional_context"], &answer["hookSpecificOutput"]["additionalContext"]];
     assert!(given.contains(&&context.into()), "the host is not given the context as it was");
 }

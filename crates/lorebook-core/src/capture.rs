@@ -70,6 +70,9 @@ pub enum Happening {
     CommandSucceeded {
         /// The command line.
         command: String,
+        /// What it printed. A pipe can hide a failure from the exit status, but not from this.
+        #[serde(default)]
+        output: String,
     },
     /// The agent wrote to files.
     Edited {

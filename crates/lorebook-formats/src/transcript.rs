@@ -10,7 +10,7 @@ use lorebook_core::corrections::CORRECTS;
 use lorebook_core::digest;
 use lorebook_core::text::clip;
 use lorebook_hosts::Host;
-use lorebook_hosts::transcript::{Heard, Position, Reader};
+use lorebook_hosts::transcript::{Position, Reader, TranscriptEvent};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -166,7 +166,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
         Ok(())
     }
 
-    fn take_event(&mut self, line: u64, Heard { session, folder, mut event }: Heard) -> Result<()> {
+    fn take_event(&mut self, line: u64, TranscriptEvent { session, folder, mut event }: TranscriptEvent) -> Result<()> {
         let masked = self.cleaner.clean(&mut event);
         // A file that was made later than it says may have been written at either time.
         let times = [event.at, self.created_at.max(event.at)];

@@ -4,26 +4,24 @@
 
 mod file;
 mod hooks;
-mod json;
+pub(crate) mod json;
 mod launch;
-mod notes;
-mod places;
 mod servers;
+mod user_dirs;
 
 use std::path::PathBuf;
 
 use lorebook_core::{Code, Error, Result};
 
-use crate::{Host, hook};
+use crate::Host;
 
 pub use file::{read as read_file, replace_file, replace_unchanged};
 pub use launch::Launch;
-pub use notes::{Note, notes};
-pub use places::Places;
+pub use user_dirs::UserDirs;
 
 lorebook_core::word_enum! {
     /// One of the two things that Lorebook registers.
-    pub enum Part as "part" {
+    pub enum Integration as "part" {
         Hooks = "hooks",
         Mcp = "mcp",
     }
@@ -38,13 +36,13 @@ pub enum Goal {
 
 /// Where one host keeps one part.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
-pub struct Entry {
+pub struct Registration {
     pub host: Host,
-    pub part: Part,
+    pub part: Integration,
     pub path: PathBuf,
 }
 
-/// How an [`Entry`] stands.
+/// How an [`Registration`] stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Wiring {
     Absent,
@@ -53,19 +51,56 @@ pub enum Wiring {
     Current,
 }
 
-impl Entry {
+/// Something in a host's own settings that bears on Lorebook.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+pub struct Note {
+    /// Whether it keeps the hooks from running.
+    pub blocks_hooks: bool,
+    pub message: &'static str,
+    pub hint: &'static str,
+}
+
+impl Note {
+    pub(crate) fn blocking(message: &'static str, hint: &'static str) -> Self {
+        Self { blocks_hooks: true, message, hint }
+    }
+
+    pub(crate) fn advice(message: &'static str, hint: &'static str) -> Self {
+        Self { blocks_hooks: false, message, hint }
+    }
+
+    pub(crate) fn those_that_apply(notes: impl IntoIterator<Item = (bool, Self)>) -> Vec<Self> {
+        notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
+    }
+}
+
+/// The notes that apply to `host` as it is set up now, and with `new_hooks`, once its hooks are added or changed.
+pub fn notes(host: Host, dirs: &UserDirs, new_hooks: bool) -> Vec<Note> {
+    (host.spec().notes)(dirs, new_hooks)
+}
+
+impl Registration {
     /// All that Lorebook registers with `host`.
-    pub fn all_of(host: Host, places: &Places) -> Vec<Self> {
-        let parts = Part::ALL.iter();
-        parts.filter_map(|&part| Some(Self { host, part, path: places.file(host, part)? })).collect()
+    pub fn all_of(host: Host, dirs: &UserDirs) -> Vec<Self> {
+        let at = |part, file: PathBuf| Self { host, part, path: dirs.folder(host).join(file) };
+        let hooks = host.has_hooks().then(|| at(Integration::Hooks, host.spec().hooks.file.into()));
+        hooks.into_iter().chain([at(Integration::Mcp, (host.spec().mcp.file)(dirs))]).collect()
+    }
+
+    /// Whether some Lorebook is registered among the host's own hooks.
+    pub fn has_hook(host: Host, dirs: &UserDirs) -> bool {
+        let is_there = |hooks: &Self| hooks.differs_from(Goal::Removed, &Launch::default()).unwrap_or(false);
+        Self::all_of(host, dirs)
+            .iter()
+            .any(|registration| registration.part == Integration::Hooks && is_there(registration))
     }
 
     /// What is registered, in words.
     pub fn describe(&self, launch: &Launch) -> String {
         match self.part {
-            Part::Mcp => format!("the MCP server `{}`", launch.shell_line(&["mcp"])),
-            Part::Hooks => {
-                let events: Vec<_> = hook::subscriptions(self.host).iter().map(|wanted| wanted.event).collect();
+            Integration::Mcp => format!("the MCP server `{}`", launch.shell_line(&["mcp"])),
+            Integration::Hooks => {
+                let events: Vec<_> = self.host.spec().hooks.subscriptions.iter().map(|wanted| wanted.event).collect();
                 format!("the hook `{}` on {}", launch.hook_line(self.host), events.join(", "))
             }
         }
@@ -94,10 +129,13 @@ impl Entry {
     fn edited(&self, goal: Goal, launch: &Launch) -> Result<Option<String>> {
         let whole = file::read(&self.path)?;
         let before = whole.trim_start_matches('\u{feff}');
-        let after = match (self.host, self.part) {
-            (Host::Codex, Part::Mcp) => servers::edit_toml(before, goal, launch),
-            (host, Part::Mcp) => json::edit(before, |root| servers::edit_json(root, host, goal, launch)),
-            (host, Part::Hooks) => json::edit(before, |root| hooks::edit(root, host, goal, launch)),
+        let (host, mcp) = (self.host, &self.host.spec().mcp);
+        let after = match self.part {
+            Integration::Mcp if self.path.extension().is_some_and(|ending| ending == "toml") => {
+                servers::edit_toml(before, mcp.key, goal, launch)
+            }
+            Integration::Mcp => json::edit(before, |root| servers::edit_json(root, mcp, goal, launch)),
+            Integration::Hooks => json::edit(before, |root| hooks::edit(root, host, goal, launch)),
         };
         let after = after.map_err(|problem| {
             let message = format!("{} was left alone: {}.", self.path.display(), problem.trim_end_matches('.'));

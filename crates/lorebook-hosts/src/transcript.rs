@@ -1,9 +1,6 @@
 //! A host's transcript as the events that its hooks would have sent, with the same ids.
 
-mod claude_code;
-mod codex;
-
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use lorebook_core::capture::{Happening, SessionEvent};
 use lorebook_core::{Timestamp, time};
@@ -11,12 +8,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Host;
+use crate::spec::TranscriptSpec;
+use crate::typed::typed;
 
 const LONGEST_LABEL: usize = 4_096;
 
 /// An event, with the session and the working folder that it belongs to. It has not been cleaned.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Heard {
+pub struct TranscriptEvent {
     pub session: String,
     pub folder: String,
     pub event: SessionEvent,
@@ -26,26 +25,28 @@ pub struct Heard {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Position {
     pub session: String,
-    folder: String,
-    turn: Option<String>,
+    pub(crate) folder: String,
+    pub(crate) turn: Option<String>,
     /// Whether the prompts come from another agent and the replies go to it. Only its commands count.
-    is_subagent: bool,
+    pub(crate) is_subagent: bool,
     /// Whether the host will say when the turn is over.
-    awaits_end: bool,
+    pub(crate) awaits_end: bool,
 }
 
 /// Reads one transcript's records, in order.
 pub struct Reader {
     host: Host,
-    position: Position,
+    pub(crate) position: Position,
     /// The time of the latest record that has one.
     at: Option<Timestamp>,
     /// The agent's latest words. They are its reply if it does nothing more in this turn.
-    last_words: Option<Heard>,
+    pub(crate) last_words: Option<TranscriptEvent>,
     /// Tool calls that have no result yet, by id: the start of what a hook would be sent.
-    calls: HashMap<String, Value>,
-    seen: HashSet<String>,
-    heard: Vec<Heard>,
+    pub(crate) calls: HashMap<String, Value>,
+    /// Prompts that were typed while the agent was at work, oldest first.
+    pub(crate) queued: VecDeque<String>,
+    pub(crate) seen: HashSet<String>,
+    pub(crate) events: Vec<TranscriptEvent>,
 }
 
 impl Reader {
@@ -56,33 +57,33 @@ impl Reader {
             at: None,
             last_words: None,
             calls: HashMap::new(),
+            queued: VecDeque::new(),
             seen: HashSet::new(),
-            heard: Vec::new(),
+            events: Vec::new(),
         }
     }
 
     /// The host whose transcripts have such a record.
     pub fn host_of(record: &Value) -> Option<Host> {
-        codex::wrote(record).then_some(Host::Codex).or(claude_code::wrote(record).then_some(Host::ClaudeCode))
+        host_whose(|transcripts| (transcripts.wrote)(record))
     }
 
     /// As [`Self::host_of`], for a first record that is too long to have been read whole.
     pub fn host_of_start(start: &str) -> Option<Host> {
-        let has = |word: &str| start[..start.floor_char_boundary(200)].contains(word);
-        let is_claude = has("\"parentUuid\"") || has("\"queue-operation\"");
-        has("\"session_meta\"").then_some(Host::Codex).or(is_claude.then_some(Host::ClaudeCode))
+        let start = &start[..start.floor_char_boundary(200)];
+        host_whose(|transcripts| transcripts.marks.iter().any(|mark| start.contains(mark)))
     }
 
     /// The events that `record` completes, or `None` if its type is unknown.
-    pub fn read(&mut self, record: &Value) -> Option<Vec<Heard>> {
+    pub fn read(&mut self, record: &Value) -> Option<Vec<TranscriptEvent>> {
         let at = record["timestamp"].as_str().and_then(|written| time::parse(written).ok());
         self.at = at.map(|period| period.start).or(self.at);
-        let is_known = if self.host == Host::Codex { self.read_codex(record) } else { self.read_claude_code(record) };
-        is_known.then(|| std::mem::take(&mut self.heard))
+        let is_known = (self.host.spec().transcripts.as_ref()?.read)(self, record);
+        is_known.then(|| std::mem::take(&mut self.events))
     }
 
     /// The reply that the file ends on, unless its turn is still going on.
-    pub fn finish(&mut self) -> Option<Heard> {
+    pub fn finish(&mut self) -> Option<TranscriptEvent> {
         self.last_words.take().filter(|_| !self.position.awaits_end)
     }
 
@@ -90,52 +91,58 @@ impl Reader {
         &self.position
     }
 
-    fn placed(&self, mut event: SessionEvent) -> Option<Heard> {
+    fn placed(&self, mut event: SessionEvent) -> Option<TranscriptEvent> {
         event.at = self.at;
         let Position { session, folder, .. } = &self.position;
-        (!session.is_empty()).then(|| Heard { session: session.clone(), folder: folder.clone(), event })
+        (!session.is_empty()).then(|| TranscriptEvent { session: session.clone(), folder: folder.clone(), event })
     }
 
-    fn in_turn(&self, happening: Happening) -> Option<Heard> {
+    pub(crate) fn in_turn(&self, happening: Happening) -> Option<TranscriptEvent> {
         self.placed(SessionEvent::new(self.position.turn.clone(), happening)).filter(|_| !self.position.is_subagent)
     }
 
-    fn prompt(&mut self, text: String) {
-        self.heard.extend(self.in_turn(Happening::Prompt { text }));
+    pub(crate) fn prompt<'a>(&mut self, parts: impl IntoIterator<Item = &'a str>) {
+        self.events.extend(typed(self.host, parts).and_then(|prompt| self.in_turn(prompt)));
     }
 
-    fn say(&mut self, text: String) {
+    pub(crate) fn say(&mut self, text: String) {
         self.last_words = self.in_turn(Happening::Reply { text });
     }
 
-    fn end_turn(&mut self) {
-        self.heard.extend(self.last_words.take());
+    pub(crate) fn end_turn(&mut self) {
+        self.events.extend(self.last_words.take());
     }
 
-    fn report(&mut self, event: Option<SessionEvent>) {
-        self.heard.extend(event.and_then(|event| self.placed(event)));
+    pub(crate) fn report(&mut self, events: Vec<SessionEvent>) {
+        for event in events {
+            self.events.extend(self.placed(event));
+        }
     }
+}
+
+fn host_whose(is_meant: impl Fn(&TranscriptSpec) -> bool) -> Option<Host> {
+    Host::ALL.iter().copied().find(|host| host.spec().transcripts.as_ref().is_some_and(&is_meant))
 }
 
 /// The texts of a message's content, which is one text or a list of blocks.
-fn texts(content: &Value) -> impl Iterator<Item = &str> {
+pub(crate) fn texts(content: &Value) -> impl Iterator<Item = &str> {
     content.as_str().into_iter().chain(blocks(content).filter_map(|block| block["text"].as_str()))
 }
 
-fn joined(content: &Value) -> String {
+pub(crate) fn joined(content: &Value) -> String {
     texts(content).collect::<Vec<_>>().join("\n")
 }
 
-fn blocks(content: &Value) -> impl Iterator<Item = &Value> {
+pub(crate) fn blocks(content: &Value) -> impl Iterator<Item = &Value> {
     content.as_array().into_iter().flatten()
 }
 
 /// An id or a path. Every later event gets a copy, so it must not be of any length.
-fn label(value: &Value) -> Option<String> {
+pub(crate) fn label(value: &Value) -> Option<String> {
     value.as_str().map(|text| lorebook_core::text::clip(text, LONGEST_LABEL).into_owned())
 }
 
-fn set(field: &mut String, value: &Value) {
+pub(crate) fn set(field: &mut String, value: &Value) {
     if let Some(text) = label(value).filter(|text| !text.is_empty()) {
         *field = text;
     }

@@ -102,7 +102,7 @@ pub struct Page {
 }
 
 /// Reads one word of an enum, and lists the words in help and completions. The flag should set `ignore_case`.
-pub fn word<T>(words: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+pub fn word<T>(words: &[&'static str]) -> impl TypedValueParser<Value = T> + use<T>
 where
     T: std::str::FromStr<Err = lorebook_api::Error> + Clone + Send + Sync + 'static,
 {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use lorebook_api::{Error, Result};
 use lorebook_engine::Options;
-use lorebook_hosts::install::{Launch, Places};
+use lorebook_hosts::install::{Launch, UserDirs};
 
 /// What starts this command, if that is not the running executable.
 pub static LAUNCHER: OnceLock<PathBuf> = OnceLock::new();
@@ -16,10 +16,10 @@ pub fn program() -> Result<PathBuf> {
     found.map_err(|cause| Error::file("find", "this program".as_ref(), cause))
 }
 
-pub fn places() -> Result<Places> {
+pub fn user_dirs() -> Result<UserDirs> {
     let home = std::env::home_dir().filter(|home| home.is_absolute());
     let home = home.ok_or_else(|| Error::invalid("Your home folder is not known.", "Set HOME."))?;
-    Ok(Places { home, variables: std::env::vars_os().collect() })
+    Ok(UserDirs { home, variables: std::env::vars_os().collect() })
 }
 
 pub fn launch(options: &Options) -> Result<Launch> {

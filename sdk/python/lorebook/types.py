@@ -1866,6 +1866,8 @@ class SessionEventCommandSucceeded(TypedDict, total=False):
     type: Required[Literal["command_succeeded"]]
     command: Required[str]
     """The command line."""
+    output: str
+    """What it printed. A pipe can hide a failure from the exit status, but not from this."""
     id: str | None
     """The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one."""
     at: str | None

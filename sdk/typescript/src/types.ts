@@ -1827,6 +1827,8 @@ export interface SessionEventCommandSucceeded {
   type: "command_succeeded";
   /** The command line. */
   command: string;
+  /** What it printed. A pipe can hide a failure from the exit status, but not from this. */
+  output?: string;
   /** The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one. */
   id?: string | null;
   /** When it happened. Absent means now. */

@@ -5,6 +5,8 @@ use crate::secrets::{self, Echoes};
 
 /// The most characters kept of a prompt or a reply. More than this is a pasted log, and would make a hook late.
 const LONGEST_TURN: usize = 100_000;
+/// The most characters kept of what a command printed that succeeded, half from each end.
+const LONGEST_SUCCESS: usize = 2_000;
 const OUTPUT_LEFT_OUT: &str = "[the output is left out, because the command reads a sensitive file]";
 
 /// Cleans the events of one session, in order.
@@ -28,14 +30,16 @@ impl Cleaner<'_> {
             }
             Happening::Reply { text } => self.text(text, LONGEST_TURN, &mut Vec::new()),
             Happening::TurnFailed { error } => self.text(error, errors::LONGEST, &mut Vec::new()),
-            Happening::CommandSucceeded { command } => self.command(command),
-            Happening::CommandFailed { command, output } => {
-                let is_sensitive = !output.is_empty() && secrets::reads_sensitive_file(command, self.sensitive_files);
-                *output = if is_sensitive { OUTPUT_LEFT_OUT.to_owned() } else { errors::without_colours(output) };
-                self.command(command) + self.text(output, errors::LONGEST_READ, &mut Vec::new())
-            }
+            Happening::CommandSucceeded { command, output } => self.run(command, output, LONGEST_SUCCESS),
+            Happening::CommandFailed { command, output } => self.run(command, output, errors::LONGEST_READ),
             Happening::Edited { paths } => paths.iter_mut().map(|path| self.command(path)).sum(),
         }
+    }
+
+    fn run(&self, command: &mut String, output: &mut String, limit: usize) -> usize {
+        let is_sensitive = !output.is_empty() && secrets::reads_sensitive_file(command, self.sensitive_files);
+        *output = if is_sensitive { OUTPUT_LEFT_OUT.to_owned() } else { errors::without_colours(output) };
+        self.command(command) + self.text(output, limit, &mut Vec::new())
     }
 
     fn command(&self, command: &mut String) -> usize {

@@ -19,7 +19,7 @@ fn failed(command: &str, output: &str) -> Happening {
 }
 
 fn ran(command: &str) -> Happening {
-    Happening::CommandSucceeded { command: command.into() }
+    Happening::CommandSucceeded { command: command.into(), output: String::new() }
 }
 
 fn effects(happenings: impl IntoIterator<Item = Happening>) -> Vec<Effect> {
@@ -155,4 +155,17 @@ proptest! {
         let twice = happenings.clone().flat_map(|happening| [happening.clone(), happening]);
         prop_assert_eq!(keys(drafts(twice)), keys(drafts(happenings)));
     }
+}
+
+#[test]
+fn a_success_keeps_the_ends_of_its_output_and_nothing_sensitive() {
+    let cleaned = |command: &str, output: String| {
+        let mut event = SessionEvent::new(None, Happening::CommandSucceeded { command: command.into(), output });
+        Cleaner::default().clean(&mut event);
+        let Happening::CommandSucceeded { output, .. } = event.happening else { unreachable!() };
+        output
+    };
+    let kept = cleaned("make | tail", format!("\x1b[31mfirst\x1b[0m\n{}last", "a line\n".repeat(5_000)));
+    assert!(kept.starts_with("first\n") && kept.ends_with("last") && kept.chars().count() <= 2_000);
+    assert!(cleaned("cat .env", "COLOUR=blue".into()).contains("left out"));
 }

@@ -101,7 +101,7 @@ impl Trail {
                 let error = draft(Kind::Error, "tool", identity, &self.last_prompt, content.clone());
                 self.fail(error, command, output).into_iter().collect()
             }
-            Happening::CommandSucceeded { command } => self.succeed(&commands::parts(command)),
+            Happening::CommandSucceeded { command, .. } => self.succeed(&commands::parts(command)),
             Happening::Edited { paths } => {
                 for failure in &mut self.open {
                     paths.iter().for_each(|path| failure.note(format!("edited {path}")));

@@ -8,6 +8,7 @@ mod messages;
 mod plan;
 mod receipt;
 mod session;
+mod trigger;
 mod update;
 
 pub use block::{Block, Budget, Frame, Unit, delivery_id_of, framed, heading_of};
@@ -16,4 +17,5 @@ pub use messages::{Conversation, Moment, message_for};
 pub use plan::Plan;
 pub use receipt::{Delivery, DeliveryKind, Included, Omitted, Reason, Section};
 pub use session::{Session, SessionSettings, Sourced, as_handle, handle_of};
+pub use trigger::Trigger;
 pub use update::{Seen, Update};

@@ -61,7 +61,11 @@ fn value_at(text: &str, mut start: usize, label: Label, tie: Tie) -> Option<Rang
 fn later_in_sentence(text: &str, end: usize, label: Label) -> Option<Range<usize>> {
     let sentence = ahead(text, end);
     let is_word = text[..end].rsplit([' ', '\n']).next().is_some_and(|word| word.len() < 32 && !word.contains('/'));
-    if sentence.contains("-----BEGIN") || matches!(label, Label::Header | Label::Bearer) || !is_word || !sentence.starts_with([' ', ':', '*', '`', ',']) {
+    if sentence.contains("-----BEGIN")
+        || matches!(label, Label::Header | Label::Bearer)
+        || !is_word
+        || !sentence.starts_with([' ', ':', '*', '`', ','])
+    {
         return None;
     }
     let (mut start, mut previous) = (end, "");
@@ -181,7 +185,8 @@ fn tie_by_space(before: &str, name: &str, value: &str) -> Option<Tie> {
     let mut words = before.split_whitespace().rev();
     let (last, second_last) = (words.next().unwrap_or_default(), words.next());
     let is_upper_case = !name.contains(char::is_lowercase);
-    let is_sql = value.starts_with(['\'', '"']) && (is_upper_case || name.ends_with("SecureString") || ["with", "encrypted"].contains(&last));
+    let is_sql = value.starts_with(['\'', '"'])
+        && (is_upper_case || name.ends_with("SecureString") || ["with", "encrypted"].contains(&last));
     let is_netrc = name == "password" && second_last == Some("login");
     if is_sql
         || (is_upper_case && ["ENV", "setx", "setenv"].contains(&last))

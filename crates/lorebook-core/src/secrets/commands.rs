@@ -27,7 +27,8 @@ pub(super) fn password_flag(text: &str, at: usize) -> Option<Secret> {
         behind(text, at).contains("secret").then_some(flag).filter(|_| !behind(text, at).contains(" create "))
     };
     let of_openssl = || {
-        let value = ["-passin ", "-passout ", "-pass ", "-password "].iter().find_map(|flag| rest.strip_prefix(flag))?;
+        let value =
+            ["-passin ", "-passout ", "-pass ", "-password "].iter().find_map(|flag| rest.strip_prefix(flag))?;
         Some(&rest[..rest.len() - value.trim_start_matches(['"', '\'']).strip_prefix("pass:")?.len()])
     };
     let flag = FLAGS.iter().find(is_given).map(|(_, flag)| *flag).or_else(of_secret_set).or_else(of_openssl)?;

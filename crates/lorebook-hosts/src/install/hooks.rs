@@ -6,13 +6,10 @@ use serde_json::{Value, json};
 use super::json::{self, Edit};
 use super::{Goal, Launch};
 use crate::Host;
-use crate::hook::{Subscription, subscriptions};
-
-/// The hook keeps its own, shorter deadline. This one leaves room for a slow start, and for raising that.
-const TIMEOUT_SECONDS: u32 = 30;
 
 pub(super) fn edit(root: &CstObject, host: Host, goal: Goal, launch: &Launch) -> Edit<()> {
-    let wanted = if goal == Goal::Installed { subscriptions(host) } else { &[] };
+    let spec = &host.spec().hooks;
+    let wanted = if goal == Goal::Installed { spec.subscriptions } else { &[] };
     let command = launch.hook_line(host);
     let mut missing: Vec<_> = wanted.iter().collect();
 
@@ -32,16 +29,19 @@ pub(super) fn edit(root: &CstObject, host: Host, goal: Goal, launch: &Launch) ->
     }
 
     for subscription in missing {
-        if host == Host::Cursor && root.get("version").is_none() {
+        if spec.is_versioned && root.get("version").is_none() {
             root.insert(0, "version", json::input(&json!(1)));
         }
         let groups = json::array_at(&json::object_at(root, "hooks")?, subscription.event)?;
-        groups.append(json::input(&group(host, subscription, &command)));
+        let mut group = (spec.handler)(&command);
+        if let (Some(group), Some(tools)) = (group.as_object_mut(), subscription.tools) {
+            group.shift_insert(0, "matcher".into(), tools.into());
+        }
+        groups.append(json::input(&group));
     }
     if let Some(hooks) = root.object_value("hooks").filter(|_| !emptied.is_empty()) {
         emptied.iter().for_each(|event| json::remove_if_empty(&hooks, event));
-        // Cursor refuses a file without the key.
-        if host != Host::Cursor {
+        if !spec.is_versioned {
             json::remove_if_empty(root, "hooks");
         }
     }
@@ -54,7 +54,7 @@ fn remove_ours(groups: &CstArray, launch: &Launch, keep: &mut impl FnMut(&Value,
     let mut removed = false;
     for group in groups.elements() {
         let settings = value(&group);
-        // In Cursor a handler stands by itself, and is its own group.
+        // In some hosts a handler stands by itself, and is its own group.
         let nested = group.as_object().and_then(|group| group.array_value("hooks"));
         let handlers = nested.map_or_else(|| vec![group.clone()], |handlers| handlers.elements());
         let is_unwanted = |handler: &&CstNode| launch.is_our_hook(&value(handler)) && !keep(&value(handler), &settings);
@@ -67,21 +67,4 @@ fn remove_ours(groups: &CstArray, launch: &Launch, keep: &mut impl FnMut(&Value,
         }
     }
     removed
-}
-
-fn group(host: Host, subscription: &Subscription, command: &str) -> Value {
-    let mut group = subscription.tools.map_or_else(|| json!({}), |tools| json!({"matcher": tools}));
-    match host {
-        Host::Cursor => {
-            group["command"] = command.into();
-            group["timeout"] = TIMEOUT_SECONDS.into();
-        }
-        Host::Gemini => {
-            let milliseconds = TIMEOUT_SECONDS * 1000;
-            group["hooks"] =
-                json!([{"name": "lorebook", "type": "command", "command": command, "timeout": milliseconds}]);
-        }
-        _ => group["hooks"] = json!([{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]),
-    }
-    group
 }

@@ -31,7 +31,7 @@ pub(super) fn edit(text: &str, change: impl FnOnce(&CstObject) -> Edit<()>) -> E
 }
 
 /// The value of `text`, or null if it has none.
-pub(super) fn value_of(text: &str) -> Value {
+pub(crate) fn value_of(text: &str) -> Value {
     let document = CstRootNode::parse(text.trim_start_matches('\u{feff}'), &SYNTAX);
     document.ok().and_then(|document| document.to_serde_value()).unwrap_or_default()
 }

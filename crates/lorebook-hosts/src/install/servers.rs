@@ -1,12 +1,11 @@
 //! Lorebook's entry among the MCP servers of a settings file. Keys that the user added to it are kept.
 
 use jsonc_parser::cst::CstObject;
-use serde_json::json;
 use toml_edit::{Array, DocumentMut, Item, Table};
 
 use super::json::{self, Edit};
 use super::{Goal, Launch};
-use crate::Host;
+use crate::spec::McpSpec;
 
 const NAME: &str = "lorebook";
 
@@ -19,13 +18,8 @@ fn is_ours(entry: Option<Option<&str>>, goal: Goal, launch: &Launch) -> Edit<boo
     Ok(is_ours)
 }
 
-pub(super) fn edit_json(root: &CstObject, host: Host, goal: Goal, launch: &Launch) -> Edit<()> {
-    let (program, arguments) = (&launch.program, launch.arguments(&["mcp"]));
-    let (key, wanted) = match host {
-        Host::OpenCode => ("mcp", json!({"type": "local", "command": ([vec![program.clone()], arguments].concat())})),
-        Host::VsCode => ("servers", json!({"type": "stdio", "command": program, "args": arguments})),
-        _ => ("mcpServers", json!({"command": program, "args": arguments})),
-    };
+pub(super) fn edit_json(root: &CstObject, spec: &McpSpec, goal: Goal, launch: &Launch) -> Edit<()> {
+    let (key, wanted) = (spec.key, (spec.entry)(&launch.program, launch.arguments(&["mcp"])));
     let entry = root.object_value(key).and_then(|servers| servers.get(NAME));
     let value = entry.as_ref().and_then(|entry| entry.to_serde_value());
     let program = value.as_ref().map(|value| value["command"].as_str().or(value["command"][0].as_str()));
@@ -40,15 +34,14 @@ pub(super) fn edit_json(root: &CstObject, host: Host, goal: Goal, launch: &Launc
     Ok(())
 }
 
-pub(super) fn edit_toml(text: &str, goal: Goal, launch: &Launch) -> Edit<Option<String>> {
-    const KEY: &str = "mcp_servers";
+pub(super) fn edit_toml(text: &str, key: &str, goal: Goal, launch: &Launch) -> Edit<Option<String>> {
     let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
         let line =
             text.as_bytes().iter().take(error.span().map_or(0, |span| span.start)).filter(|&&byte| byte == b'\n');
         format!("it is not valid TOML (line {}: {})", line.count() + 1, error.message().trim())
     })?;
     let arguments = launch.arguments(&["mcp"]);
-    let entry = document.get(KEY).and_then(|servers| servers.get(NAME));
+    let entry = document.get(key).and_then(|servers| servers.get(NAME));
     let program = entry.map(|entry| entry.get("command").and_then(Item::as_str));
     let present = entry.and_then(|entry| entry.get("args")?.as_array());
     let is_current = program == Some(Some(&launch.program))
@@ -62,10 +55,10 @@ pub(super) fn edit_toml(text: &str, goal: Goal, launch: &Launch) -> Edit<Option<
 
     let mut implicit = Table::new();
     implicit.set_implicit(true);
-    let servers = document.entry(KEY).or_insert(implicit.into());
+    let servers = document.entry(key).or_insert(implicit.into());
     let new_entry =
         if servers.is_inline_table() { toml_edit::value(toml_edit::InlineTable::new()) } else { toml_edit::table() };
-    let servers = servers.as_table_like_mut().ok_or(format!("its `{KEY}` is not a table"))?;
+    let servers = servers.as_table_like_mut().ok_or(format!("its `{key}` is not a table"))?;
     if goal == Goal::Installed {
         let entry = servers.entry(NAME).or_insert(new_entry);
         entry["command"] = toml_edit::value(&launch.program);

@@ -1,38 +1,42 @@
 use std::time::Duration;
 
 use lorebook_core::capture::Happening;
+use lorebook_core::context::Trigger;
 use lorebook_hosts::Host;
-use lorebook_hosts::hook::{Call, Moment};
+use lorebook_hosts::hook::HookInput;
 use serde_json::{Value, json};
 
-fn call(host: Host, name: &str, mut payload: Value) -> Call {
+fn input(host: Host, name: &str, mut payload: Value) -> HookInput {
     payload["hook_event_name"] = name.into();
     payload["session_id"] = "s1".into();
     payload["cwd"] = "/dev/kiln".into();
-    Call::read(host, payload.to_string().as_bytes(), Duration::ZERO).unwrap()
+    HookInput::read(host, payload.to_string().as_bytes(), Duration::ZERO).unwrap()
 }
 
 fn happening(host: Host, name: &str, payload: Value) -> Option<Happening> {
-    call(host, name, payload).event.map(|event| event.happening)
+    input(host, name, payload).events.pop().map(|event| event.happening)
 }
 
 fn make_failed(output: &str) -> Option<Happening> {
     Some(Happening::CommandFailed { command: "make".into(), output: output.into() })
 }
 
-fn make_succeeded() -> Option<Happening> {
-    Some(Happening::CommandSucceeded { command: "make".into() })
+fn make_succeeded(output: &str) -> Option<Happening> {
+    Some(Happening::CommandSucceeded { command: "make".into(), output: output.into() })
 }
 
 #[test]
 fn a_conversation_that_lost_its_blocks_restarts() {
-    let moment = |host, source| call(host, "SessionStart", json!({"source": source})).moment;
+    let moment = |host, source| input(host, "SessionStart", json!({"source": source})).trigger();
     for host in [Host::ClaudeCode, Host::Codex] {
-        assert_eq!(["startup", "resume"].map(|source| moment(host, source)), [Moment::Start; 2]);
-        assert_eq!(["clear", "compact", "fork"].map(|source| moment(host, source)), [Moment::Restart; 3]);
+        assert_eq!(["startup", "resume"].map(|source| moment(host, source)), [const { Some(Trigger::Start) }; 2]);
+        assert_eq!(
+            ["clear", "compact", "fork"].map(|source| moment(host, source)),
+            [const { Some(Trigger::Compacted) }; 3]
+        );
     }
-    assert_eq!(moment(Host::Gemini, "resume"), Moment::Restart);
-    assert_eq!(call(Host::ClaudeCode, "SomethingNew", json!({})).moment, Moment::Silent);
+    assert_eq!(moment(Host::Gemini, "resume"), Some(Trigger::Compacted));
+    assert_eq!(input(Host::ClaudeCode, "SomethingNew", json!({})).trigger(), None);
 }
 
 #[test]
@@ -73,7 +77,7 @@ fn codex_takes_the_exit_status_from_either_layout_of_rollout() {
     };
     assert_eq!(
         ["call_1", "call_2", "call_10", "call_3"].map(ended),
-        [make_failed("no rule"), make_failed("no rule"), make_succeeded(), None]
+        [make_failed("no rule"), make_failed("no rule"), make_succeeded("no rule"), None]
     );
 }
 
@@ -85,14 +89,14 @@ fn gemini_and_cursor_state_the_exit_status_in_the_result() {
         happening(Host::Gemini, "AfterTool", payload)
     };
     assert_eq!(gemini("no rule\nExit Code: 2"), make_failed("no rule"));
-    assert_eq!(gemini("built"), make_succeeded());
+    assert_eq!(gemini("built"), make_succeeded("built"));
     assert_eq!(gemini("half\nSignal: 2"), None);
     let cursor = |output: &str| {
         let payload = json!({"tool_name": "Shell", "tool_input": {"command": "make"}, "tool_output": output});
         happening(Host::Cursor, "postToolUse", payload)
     };
     assert_eq!(cursor(r#"{"exitCode": 2, "stderr": "no rule"}"#), make_failed("no rule"));
-    assert_eq!(cursor("built"), make_succeeded());
+    assert_eq!(cursor("built"), make_succeeded("built"));
 }
 
 #[test]
@@ -107,17 +111,17 @@ fn edits_name_their_files_from_the_working_folder() {
 #[test]
 fn a_host_that_runs_claude_codes_hook_is_answered_in_its_own_form() {
     let cursor =
-        call(Host::ClaudeCode, "sessionStart", json!({"cursor_version": "3", "workspace_roots": ["/dev/app"]}));
+        input(Host::ClaudeCode, "sessionStart", json!({"cursor_version": "3", "workspace_roots": ["/dev/app"]}));
     assert_eq!((cursor.host, cursor.folder.clone()), (Host::Cursor, Some("/dev/app".into())));
     assert_eq!(cursor.answer("block", "notice").unwrap(), r#"{"additional_context":"block"}"#);
     let input = json!({"hookEventName": "UserPromptSubmit", "sessionId": "s1", "prompt": "hi"}).to_string();
-    let vscode = Call::read(Host::ClaudeCode, input.as_bytes(), Duration::ZERO).unwrap();
-    assert_eq!((vscode.host, vscode.moment), (Host::VsCode, Moment::Silent));
+    let vscode = HookInput::read(Host::ClaudeCode, input.as_bytes(), Duration::ZERO).unwrap();
+    assert_eq!((vscode.host, vscode.trigger()), (Host::VsCode, None));
 }
 
 #[test]
 fn an_answer_holds_only_what_there_is_to_say() {
-    let start = call(Host::Codex, "SessionStart", json!({"model": "big[1m]"}));
+    let start = input(Host::Codex, "SessionStart", json!({"model": "big[1m]"}));
     assert_eq!(start.model.as_deref(), Some("big"));
     assert_eq!(start.answer("", ""), None);
     let expected = json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "block"}});
@@ -131,6 +135,6 @@ fn a_byte_order_mark_and_half_an_emoji_are_read() {
         "\u{feff}",
         r#"{"hook_event_name":"Stop","session_id":"s","last_assistant_message":"\ud83d\ude00 \\ud83d \ud83d"}"#
     );
-    let reply = Call::read(Host::ClaudeCode, input.as_bytes(), Duration::ZERO).unwrap().event.unwrap().happening;
+    let reply = HookInput::read(Host::ClaudeCode, input.as_bytes(), Duration::ZERO).unwrap().events.remove(0).happening;
     assert_eq!(reply, Happening::Reply { text: "😀 \\ud83d \u{fffd}".into() });
 }

@@ -1,25 +1,25 @@
 use std::fs;
 
 use lorebook_hosts::Host;
-use lorebook_hosts::install::{Entry, Goal, Launch, Part, Places, Wiring, notes};
+use lorebook_hosts::install::{Goal, Integration, Launch, Registration, UserDirs, Wiring, notes};
 use tempfile::TempDir;
 
 fn launch(program: &str) -> Launch {
     Launch { program: program.into(), options: vec!["--home".into(), "/data/it's mine".into()] }
 }
 
-fn places(home: &TempDir) -> Places {
-    Places { home: home.path().into(), ..Places::default() }
+fn dirs(home: &TempDir) -> UserDirs {
+    UserDirs { home: home.path().into(), ..UserDirs::default() }
 }
 
-fn entry_holding(home: &TempDir, host: Host, part: Part, text: &str) -> Entry {
-    let entry = Entry::all_of(host, &places(home)).into_iter().find(|entry| entry.part == part).unwrap();
+fn entry_holding(home: &TempDir, host: Host, part: Integration, text: &str) -> Registration {
+    let entry = Registration::all_of(host, &dirs(home)).into_iter().find(|entry| entry.part == part).unwrap();
     fs::create_dir_all(entry.path.parent().unwrap()).unwrap();
     fs::write(&entry.path, text).unwrap();
     entry
 }
 
-fn after(entry: &Entry, goal: Goal, program: &str) -> String {
+fn after(entry: &Registration, goal: Goal, program: &str) -> String {
     entry.apply(goal, &launch(program)).unwrap();
     fs::read_to_string(&entry.path).unwrap()
 }
@@ -27,7 +27,7 @@ fn after(entry: &Entry, goal: Goal, program: &str) -> String {
 #[test]
 fn every_host_is_installed_once_moved_and_removed() {
     let home = TempDir::new().unwrap();
-    for entry in Host::ALL.iter().flat_map(|&host| Entry::all_of(host, &places(&home))) {
+    for entry in Host::ALL.iter().flat_map(|&host| Registration::all_of(host, &dirs(&home))) {
         let wiring = || entry.wiring(&launch("/new/lorebook")).unwrap();
         assert_eq!(wiring(), Wiring::Absent);
         let old = after(&entry, Goal::Installed, "/old/lorebook");
@@ -36,7 +36,7 @@ fn every_host_is_installed_once_moved_and_removed() {
         assert_eq!(new, old.replace("/old/", "/new/"));
         assert_eq!(wiring(), Wiring::Current);
         assert!(!after(&entry, Goal::Removed, "/new/lorebook").contains("lorebook"));
-        assert!(places(&home).has(entry.host));
+        assert!(dirs(&home).has(entry.host));
     }
 }
 
@@ -44,8 +44,11 @@ fn every_host_is_installed_once_moved_and_removed() {
 fn the_users_entries_and_comments_come_back_byte_for_byte() {
     let json = "\u{feff}{\n\t// mine\n\t\"hooks\": {\n\t\t\"Stop\": [\n\t\t\t{ \"hooks\": [{ \"command\": \"lorebook hook x && say done\" }] } /* loud */\n\t\t]\n\t},\n\t\"mcpServers\": {\n\t\t\"other\": {}\n\t}\n}\n";
     let toml = "# mine\nmodel = 'big' # fast\n\n[mcp_servers.other]\ncommand = \"x\"\n# the end\n";
-    let files =
-        [(Host::ClaudeCode, Part::Hooks, json), (Host::Gemini, Part::Mcp, json), (Host::Codex, Part::Mcp, toml)];
+    let files = [
+        (Host::ClaudeCode, Integration::Hooks, json),
+        (Host::Gemini, Integration::Mcp, json),
+        (Host::Codex, Integration::Mcp, toml),
+    ];
     for (host, part, text) in files {
         for text in [text.to_owned(), text.replace('\n', "\r\n")] {
             let home = TempDir::new().unwrap();
@@ -61,7 +64,7 @@ fn the_users_entries_and_comments_come_back_byte_for_byte() {
 fn a_handler_in_a_shared_group_is_removed_alone() {
     let home = TempDir::new().unwrap();
     let text = r#"{"hooks": {"Stop": [{"hooks": [{"command": "say done"}, {"command": "lorebook hook codex"}]}]}}"#;
-    let left = after(&entry_holding(&home, Host::Codex, Part::Hooks, text), Goal::Removed, "/bin/lorebook");
+    let left = after(&entry_holding(&home, Host::Codex, Integration::Hooks, text), Goal::Removed, "/bin/lorebook");
     assert!(left.contains("say done") && !left.contains("lorebook"));
 }
 
@@ -72,7 +75,7 @@ fn what_the_user_added_to_our_server_is_kept() {
         (Host::Cursor, r#"{"mcpServers": {"lorebook": {"command": "lorebook", "env": {"KILN": "1"}}}}"#),
         (Host::Codex, r#"mcp_servers = { lorebook = { command = "lorebook", env = { KILN = "1" } } }"#),
     ] {
-        let entry = entry_holding(&home, host, Part::Mcp, text);
+        let entry = entry_holding(&home, host, Integration::Mcp, text);
         assert!(after(&entry, Goal::Installed, "/bin/lorebook").contains("KILN"));
         assert_eq!(entry.wiring(&launch("/bin/lorebook")).unwrap(), Wiring::Current);
     }
@@ -81,12 +84,12 @@ fn what_the_user_added_to_our_server_is_kept() {
 #[test]
 fn a_file_that_cannot_be_understood_is_left_alone() {
     for (host, part, text) in [
-        (Host::ClaudeCode, Part::Hooks, r#"{"a": 1 "b": 2}"#),
-        (Host::ClaudeCode, Part::Hooks, "[]"),
-        (Host::ClaudeCode, Part::Hooks, r#"{"hooks": {"Stop": "say done"}}"#),
-        (Host::ClaudeCode, Part::Mcp, r#"{"mcpServers": {"lorebook": {"type": "http", "url": "http://team"}}}"#),
-        (Host::Codex, Part::Mcp, "model = "),
-        (Host::Codex, Part::Mcp, "mcp_servers = 3"),
+        (Host::ClaudeCode, Integration::Hooks, r#"{"a": 1 "b": 2}"#),
+        (Host::ClaudeCode, Integration::Hooks, "[]"),
+        (Host::ClaudeCode, Integration::Hooks, r#"{"hooks": {"Stop": "say done"}}"#),
+        (Host::ClaudeCode, Integration::Mcp, r#"{"mcpServers": {"lorebook": {"type": "http", "url": "http://team"}}}"#),
+        (Host::Codex, Integration::Mcp, "model = "),
+        (Host::Codex, Integration::Mcp, "mcp_servers = 3"),
     ] {
         let home = TempDir::new().unwrap();
         let entry = entry_holding(&home, host, part, text);
@@ -102,7 +105,7 @@ fn a_link_and_its_targets_permissions_are_kept() {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     let home = TempDir::new().unwrap();
-    let entry = entry_holding(&home, Host::ClaudeCode, Part::Hooks, "{}");
+    let entry = entry_holding(&home, Host::ClaudeCode, Integration::Hooks, "{}");
     let target = home.path().join("dotfile.json");
     fs::rename(&entry.path, &target).unwrap();
     symlink("../dotfile.json", &entry.path).unwrap();
@@ -118,10 +121,15 @@ fn a_link_and_its_targets_permissions_are_kept() {
 #[test]
 fn notes_follow_the_hosts_own_settings() {
     let home = TempDir::new().unwrap();
-    let blocking = |host| notes(host, &places(&home), false).iter().map(|note| note.blocks_hooks).collect::<Vec<_>>();
+    let blocking = |host| notes(host, &dirs(&home), false).iter().map(|note| note.blocks_hooks).collect::<Vec<_>>();
     assert_eq!((blocking(Host::ClaudeCode), blocking(Host::Codex)), (vec![false], vec![true]));
-    entry_holding(&home, Host::ClaudeCode, Part::Hooks, r#"{"autoMemoryEnabled": false, "disableAllHooks": true}"#);
-    entry_holding(&home, Host::Codex, Part::Mcp, "features.memories = true\nhooks.state.one.trusted_hash = 'x'");
+    entry_holding(
+        &home,
+        Host::ClaudeCode,
+        Integration::Hooks,
+        r#"{"autoMemoryEnabled": false, "disableAllHooks": true}"#,
+    );
+    entry_holding(&home, Host::Codex, Integration::Mcp, "features.memories = true\nhooks.state.one.trusted_hash = 'x'");
     assert_eq!((blocking(Host::ClaudeCode), blocking(Host::Codex)), (vec![true], vec![false]));
-    assert!(notes(Host::Codex, &places(&home), true)[0].message.contains("trust"));
+    assert!(notes(Host::Codex, &dirs(&home), true)[0].message.contains("trust"));
 }

@@ -2,3 +2,4 @@
 
 mod hook;
 mod install;
+mod typed;

@@ -9,8 +9,6 @@ use crate::app::App;
 use crate::cli::{Global, word};
 use crate::hook;
 
-const HOSTS: &[&str] = &["claude-code", "codex", "gemini", "cursor"];
-
 /// Answer one event from an agent, on standard input
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -20,7 +18,7 @@ Examples:
   echo '{\"hook_event_name\": \"SessionStart\", \"session_id\": \"s1\"}' | lorebook hook claude-code")]
 pub struct Args {
     /// The agent that the hook is registered with
-    #[arg(ignore_case = true, value_parser = word::<Host>(HOSTS))]
+    #[arg(ignore_case = true, value_parser = word::<Host>(&Host::words_with_hooks()))]
     host: Host,
 }
 
@@ -50,7 +48,7 @@ pub fn report_misuse(arguments: &[OsString], error: Error) {
     let words = || arguments.iter().filter_map(|word| word.to_str());
     let spaced = words().skip_while(|word| *word != "--home").nth(1);
     let home = spaced.or_else(|| words().find_map(|word| word.strip_prefix("--home="))).map(PathBuf::from);
-    let host = words().find(|word| HOSTS.contains(word)).and_then(|word| word.parse().ok());
+    let host = words().find(|word| Host::words_with_hooks().contains(word)).and_then(|word| word.parse().ok());
     if let (Some(host), Ok(app)) = (host, App::new(Global { home, ..Global::default() })) {
         hook::report_misuse(host, &app, error);
     }

@@ -7,14 +7,14 @@ use lorebook_api::{Error, Load, Result};
 use lorebook_engine::{Engine, config};
 use lorebook_formats::Sources;
 use lorebook_hosts::Host;
-use lorebook_hosts::install::{Entry, Goal, Launch, Part, Places, Wiring, notes};
+use lorebook_hosts::install::{Goal, Integration, Launch, Registration, UserDirs, Wiring, notes};
 
 use super::import;
 use crate::app::App;
 use crate::cli::word;
 use crate::destination::{Destination, Login, SERVER};
 use crate::output::{QUIET, STRONG, Text};
-use crate::wiring::{launch, places};
+use crate::wiring::{launch, user_dirs};
 use report::{Action, Change, Report, describe_outcome, describe_plan};
 
 /// Connect your coding agents: register the hooks and the MCP server
@@ -52,17 +52,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    let (places, launch) = (places()?, launch(&app.options)?);
+    let (dirs, launch) = (user_dirs()?, launch(&app.options)?);
     let goal = if args.uninstall { Goal::Removed } else { Goal::Installed };
-    let hosts = chosen_hosts(&args, &places)?;
-    let entries = hosts.iter().flat_map(|&host| Entry::all_of(host, &places));
+    let hosts = chosen_hosts(&args, &dirs)?;
+    let entries = hosts.iter().flat_map(|&host| Registration::all_of(host, &dirs));
     let changes: Vec<_> = entries.filter_map(|entry| plan(entry, goal, &launch)).collect();
-    let has_hooks = !args.uninstall && changes.iter().any(|change| change.entry.part == Part::Hooks);
+    let has_hooks = !args.uninstall && changes.iter().any(|change| change.entry.part == Integration::Hooks);
     let gets_hooks = |host| {
-        let mut of_host = changes.iter().filter(|change| (change.entry.host, change.entry.part) == (host, Part::Hooks));
+        let mut of_host =
+            changes.iter().filter(|change| (change.entry.host, change.entry.part) == (host, Integration::Hooks));
         of_host.any(|change| matches!(change.action, Action::Add | Action::Update))
     };
-    let notes = hosts.iter().filter(|_| !args.uninstall).flat_map(|&host| notes(host, &places, gets_hooks(host)));
+    let notes = hosts.iter().filter(|_| !args.uninstall).flat_map(|&host| notes(host, &dirs, gets_hooks(host)));
     let notes = notes.collect();
     let login = if args.uninstall { Login::read(&app.options).unwrap_or_default() } else { Login::read(&app.options)? };
     let (server, user) = login.map(|login| (login.url, login.member.1)).unzip();
@@ -81,7 +82,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     };
     let has_work = report.changes.iter().any(|change| !matches!(change.action, Action::Keep | Action::Refuse));
     if report.capture && !args.no_import && (has_work || args.yes) {
-        report.history = hosts.iter().flat_map(|&host| places.histories(host)).collect();
+        report.history = hosts.iter().flat_map(|&host| dirs.histories(host)).collect();
     }
     let history = Sources::of_agents(&report.history).ok().filter(|sources| sources.count() > 0);
     if !app.output.json {
@@ -134,9 +135,9 @@ fn other_server(report: &Report, app: &App) -> Result<Option<String>> {
     }))
 }
 
-fn chosen_hosts(args: &Args, places: &Places) -> Result<Vec<Host>> {
+fn chosen_hosts(args: &Args, dirs: &UserDirs) -> Result<Vec<Host>> {
     let is_chosen = |host: &Host| {
-        if args.hosts.is_empty() { args.uninstall || places.has(*host) } else { args.hosts.contains(host) }
+        if args.hosts.is_empty() { args.uninstall || dirs.has(*host) } else { args.hosts.contains(host) }
     };
     let hosts: Vec<_> = Host::ALL.iter().copied().filter(is_chosen).collect();
     if hosts.is_empty() {
@@ -146,7 +147,7 @@ fn chosen_hosts(args: &Args, places: &Places) -> Result<Vec<Host>> {
     Ok(hosts)
 }
 
-fn plan(entry: Entry, goal: Goal, launch: &Launch) -> Option<Change> {
+fn plan(entry: Registration, goal: Goal, launch: &Launch) -> Option<Change> {
     let action = entry.differs_from(goal, launch).and_then(|differs| match goal {
         Goal::Removed => Ok(differs.then_some(Action::Remove)),
         Goal::Installed => entry.wiring(launch).map(|wiring| match wiring {

@@ -4,7 +4,7 @@ use lorebook_api::{Error, Result};
 use lorebook_core::context::handle_of;
 use lorebook_core::settings::Settings;
 use lorebook_engine::Clock;
-use lorebook_hosts::hook::Call;
+use lorebook_hosts::hook::HookInput;
 use lorebook_workspace::policy::{self, Place, Policy, Switch};
 
 use super::clean;
@@ -18,16 +18,16 @@ pub enum Admission {
 }
 
 pub fn admit(
-    mut call: Call,
+    mut input: HookInput,
     destination: Destination,
     settings: Settings,
     project: Option<String>,
     clock: Clock,
 ) -> Result<Admission> {
     let options = destination.options.clone();
-    call.folder = call.folder.or_else(|| std::env::current_dir().ok());
-    let handle = handle_of(&call.session);
-    let place = call.folder.as_deref().map(Place::of).unwrap_or_default();
+    input.folder = input.folder.or_else(|| std::env::current_dir().ok());
+    let handle = handle_of(&input.session);
+    let place = input.folder.as_deref().map(Place::of).unwrap_or_default();
     let place = place.in_project(project.as_deref()).in_session(Some(handle.clone()));
 
     let mut policy = Policy::read(options.home())?;
@@ -40,7 +40,7 @@ pub fn admit(
         }
     }
     let is_allowed = settings.capture.enabled && policy.allows(Switch::Capture, &place);
-    if !is_allowed && call.event.is_some() {
+    if !is_allowed && !input.events.is_empty() {
         options.create_home()?;
         policy::mark_unrecorded(options.home(), &handle)?;
     }
@@ -49,6 +49,6 @@ pub fn admit(
     }
     let may_capture = is_allowed && unmigrated.is_none();
     let destination = destination.for_agent(&policy, &place, project.as_deref())?;
-    let call = clean::cleaned(call, &options, &settings, clock.now())?;
-    Ok(Admission::On(Box::new(Steps { call, destination, settings, project, clock, place, may_capture }), unmigrated))
+    let input = clean::cleaned(input, &options, &settings, clock.now())?;
+    Ok(Admission::On(Box::new(Steps { input, destination, settings, project, clock, place, may_capture }), unmigrated))
 }

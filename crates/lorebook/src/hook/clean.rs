@@ -4,14 +4,14 @@ use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
-use lorebook_api::{Result, Timestamp};
+use lorebook_api::{Happening, Result, Timestamp};
 use lorebook_core::capture::Cleaner;
 use lorebook_core::context::handle_of;
 use lorebook_core::secrets::Echoes;
 use lorebook_core::settings::Settings;
 use lorebook_core::time;
 use lorebook_engine::Options;
-use lorebook_hosts::hook::Call;
+use lorebook_hosts::hook::HookInput;
 use serde::{Deserialize, Serialize};
 
 /// A session's digests go this long after its last prompt.
@@ -23,21 +23,22 @@ struct Kept {
     echoes: Echoes,
 }
 
-pub fn cleaned(mut call: Call, options: &Options, settings: &Settings, now: Timestamp) -> Result<Call> {
+pub fn cleaned(mut input: HookInput, options: &Options, settings: &Settings, now: Timestamp) -> Result<HookInput> {
     let folder = options.home().join("echoes");
-    let Some(event) = &mut call.event else {
+    if input.events.is_empty() {
         remove_expired(&folder, now);
-        return Ok(call);
-    };
-    let file = folder.join(handle_of(&call.session));
+        return Ok(input);
+    }
+    let file = folder.join(handle_of(&input.session));
     let echoes = read(&file).map_or_else(|| Echoes::new(RandomState::new().hash_one(())), |kept| kept.echoes);
     let mut cleaner = Cleaner { echoes, sensitive_files: &settings.capture.sensitive_files };
-    cleaner.clean(event);
-    if !cleaner.echoes.is_empty() && call.starts_something() {
+    input.events.iter_mut().for_each(|event| _ = cleaner.clean(event));
+    let has_prompt = input.events.iter().any(|event| matches!(event.happening, Happening::Prompt { .. }));
+    if !cleaner.echoes.is_empty() && has_prompt {
         options.create_home()?;
         super::log::write_json(&file, &Kept { used_at: now, echoes: cleaner.echoes })?;
     }
-    Ok(call)
+    Ok(input)
 }
 
 fn read(file: &Path) -> Option<Kept> {

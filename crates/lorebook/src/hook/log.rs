@@ -8,7 +8,7 @@ use lorebook_api::{Error, Result, Timestamp};
 use lorebook_core::{secrets, text, time};
 use lorebook_engine::Options;
 use lorebook_hosts::Host;
-use lorebook_hosts::hook::{Call, Moment};
+use lorebook_hosts::hook::HookInput;
 use serde::{Deserialize, Serialize};
 
 /// How many sessions' models, and how many kinds of event, are remembered.
@@ -56,25 +56,24 @@ impl Log {
         Self { options: options.clone(), host, now, history: History::of(options, host) }
     }
 
-    /// Notes the call, and fills in its model: Claude Code names one only after the first answer.
+    /// Notes the input, and fills in its model: Claude Code names one only after the first answer.
     ///
     /// If `may_guess`, a new session starts with the model last seen in this host. An update corrects a wrong guess.
-    pub fn note_call(&mut self, call: &mut Call, may_guess: bool) {
+    pub fn note_input(&mut self, input: &mut HookInput, may_guess: bool) {
         let History { ran, models, .. } = &mut self.history;
-        if ran.len() < MOST_ENTRIES || ran.contains_key(&call.name) {
-            ran.insert(text::clip(&call.name, 40).into_owned(), self.now);
+        if ran.len() < MOST_ENTRIES || ran.contains_key(&input.name) {
+            ran.insert(text::clip(&input.name, 40).into_owned(), self.now);
         }
-        let own = models.iter().position(|(session, _)| *session == call.session);
-        match &call.model {
-            Some(_) if call.subagent.is_some() => {}
+        let own = models.iter().position(|(session, _)| *session == input.session);
+        match &input.model {
+            Some(_) if input.subagent.is_some() => {}
             Some(model) => {
                 own.or((models.len() >= MOST_ENTRIES).then_some(0)).map(|place| models.remove(place));
-                models.push((text::clip(&call.session, 1_024).into_owned(), text::clip(model, 200).into_owned()));
+                models.push((text::clip(&input.session, 1_024).into_owned(), text::clip(model, 200).into_owned()));
             }
             None => {
-                let last =
-                    models.last().filter(|_| may_guess && matches!(call.moment, Moment::Start | Moment::Restart));
-                call.model = own.map(|place| &models[place]).or(last).map(|(_, model)| model.clone());
+                let last = models.last().filter(|_| may_guess && input.starts_conversation());
+                input.model = own.map(|place| &models[place]).or(last).map(|(_, model)| model.clone());
             }
         }
     }
@@ -87,17 +86,17 @@ impl Log {
         self.history.failure = Some(Failure { at: self.now, error, shown_at });
     }
 
-    /// What to tell the user of a failure that they have not heard of, if `call` can show it.
-    pub fn take_notice(&mut self, call: &Call) -> Option<String> {
+    /// What to tell the user of a failure that they have not heard of, if `input` can show it.
+    pub fn take_notice(&mut self, input: &HookInput) -> Option<String> {
         let failure =
-            self.history.failure.as_mut().filter(|failure| failure.shown_at.is_none() && call.shows_notices())?;
+            self.history.failure.as_mut().filter(|failure| failure.shown_at.is_none() && input.shows_notices())?;
         failure.shown_at = Some(self.now);
         let notice = format!(
             "Lorebook's hook failed, so memory may be missing. {} {}",
             failure.error.message, failure.error.hint
         );
         // Where nothing can be written down, once a session is as near to once as it gets.
-        (self.try_saving().is_ok() || call.moment != Moment::Prompt).then_some(notice)
+        (self.try_saving().is_ok() || input.starts_conversation()).then_some(notice)
     }
 
     pub fn save(self) {

@@ -17,11 +17,12 @@ use lorebook_api::{Code, Error, Result};
 use lorebook_core::settings::Settings;
 use lorebook_engine::{Pace, config};
 use lorebook_hosts::Host;
-use lorebook_hosts::hook::{Call, Moment};
+use lorebook_hosts::hook::HookInput;
+use lorebook_hosts::install::Registration;
 
 use crate::app::App;
 use crate::background;
-use crate::wiring::places;
+use crate::wiring::user_dirs;
 use admission::Admission;
 use deadline::Deadline;
 use job::Job;
@@ -40,23 +41,25 @@ pub fn run(host: Host, app: &App) {
     let milliseconds = settings.as_ref().unwrap_or(&Settings::default()).hook.deadline_ms;
     let allowed = Duration::from_millis(milliseconds as u64);
     let deadline = Deadline::after(allowed);
-    let call = deadline.run(move || steps::read_call(host, allowed.mul_f32(HOST_SHARE)));
+    let input = deadline.run(move || steps::read_input(host, allowed.mul_f32(HOST_SHARE)));
 
     // The host may run its own hook as well as the one that it borrows.
-    let is_borrowed = |call: &Call| call.host != host && places().is_ok_and(|places| places.has_hook(call.host));
-    if call.as_ref().is_ok_and(is_borrowed) {
+    let is_borrowed = |input: &HookInput| {
+        input.host != host && user_dirs().is_ok_and(|dirs| Registration::has_hook(input.host, &dirs))
+    };
+    if input.as_ref().is_ok_and(is_borrowed) {
         return;
     }
-    let mut log = Log::open(&app.options, call.as_ref().map_or(host, |call| call.host), app.clock.now());
-    let outcome = call.and_then(|mut call| {
-        log.note_call(&mut call, settings.as_ref().is_ok_and(|settings| settings.context.model.is_none()));
+    let mut log = Log::open(&app.options, input.as_ref().map_or(host, |input| input.host), app.clock.now());
+    let outcome = input.and_then(|mut input| {
+        log.note_input(&mut input, settings.as_ref().is_ok_and(|settings| settings.context.model.is_none()));
         let mut destination = app.destination()?;
         destination.options = destination.options.with_pace(Pace::Hurried);
         let (project, clock) = (app.flags.project.clone(), app.clock);
         match settings {
             Ok(settings) => {
-                let silence = call.answer("", "");
-                match deadline.run(move || admission::admit(call, destination, settings, project, clock))? {
+                let silence = input.answer("", "");
+                match deadline.run(move || admission::admit(input, destination, settings, project, clock))? {
                     Admission::Off => print(silence),
                     Admission::On(steps, unmigrated) => {
                         unmigrated.into_iter().for_each(|error| log.note_failure(error));
@@ -66,7 +69,7 @@ pub fn run(host: Host, app: &App) {
             }
             Err(error) => {
                 log.note_failure(error);
-                print(call.answer("", &log.take_notice(&call).unwrap_or_default()))
+                print(input.answer("", &log.take_notice(&input).unwrap_or_default()))
             }
         }
     });
@@ -92,8 +95,8 @@ struct Hook<'a> {
 impl Hook<'_> {
     fn run(self) -> Result<()> {
         let steps = &self.steps;
-        if !steps.wants_context() && steps.capture_job().is_none() {
-            return print(steps.call.answer("", ""));
+        if !steps.wants_context() && steps.capture_jobs().is_empty() {
+            return print(steps.input.answer("", ""));
         }
         // Whichever answers goes on to do the writing, so a slow model holds up neither.
         let on_keywords = steps.without_model().task(Steps::look_up);
@@ -103,17 +106,18 @@ impl Hook<'_> {
         };
 
         // A look-up that failed after a compaction must not leave the session thinking that it still has its block.
-        let restart = (context.is_err() && steps.call.moment == Moment::Restart).then(|| Job::Restart(steps.session()));
+        let restart = (context.is_err() && steps.input.trigger() == Some(lorebook_core::context::Trigger::Compacted))
+            .then(|| Job::Restart(steps.session()));
         let spool = Spool::of(&steps.destination);
         let failure = spool.check_room().err().or(context.as_ref().err().cloned());
         failure.into_iter().for_each(|error| self.log.note_failure(error));
         let context = context.unwrap_or_default();
-        let notices: Vec<_> = self.log.take_notice(&steps.call).into_iter().chain(context.news).collect();
+        let notices: Vec<_> = self.log.take_notice(&steps.input).into_iter().chain(context.news).collect();
 
         // Printed first and recorded after: better a block twice than never.
-        let printed = print(steps.call.answer(&context.text, &notices.join("\n")));
+        let printed = print(steps.input.answer(&context.text, &notices.join("\n")));
         let delivered = context.pending.filter(|_| printed.is_ok()).map(|pending| Job::Acknowledge(Box::new(pending)));
-        let jobs: Vec<_> = restart.into_iter().chain(delivered).chain(steps.capture_job()).collect();
+        let jobs: Vec<_> = restart.into_iter().chain(delivered).chain(steps.capture_jobs()).collect();
         let stored = opened.and_then(|opened| {
             let jobs = jobs.clone();
             self.deadline.run(steps.task(move |steps| steps.store(opened, jobs)))

@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 use lorebook_api::{
     AnnounceInsights, Api, Code, Error, Event, Failure, GetContext, Happening, Located, Pending, Result, Surface, build,
 };
+use lorebook_core::context::Trigger;
 use lorebook_core::outline::Outline;
 use lorebook_core::settings::Settings;
 use lorebook_engine::Clock;
 use lorebook_hosts::Host;
-use lorebook_hosts::hook::{Call, Moment};
+use lorebook_hosts::hook::HookInput;
 use lorebook_workspace::Workspace;
 use lorebook_workspace::policy::Place;
 
@@ -25,7 +26,7 @@ const LARGEST_INPUT: usize = 64 << 20;
 /// How long a hook works on what earlier ones spooled.
 const DRAINING: Duration = Duration::from_millis(150);
 
-pub fn read_call(host: Host, patience: Duration) -> Result<Call> {
+pub fn read_input(host: Host, wait: Duration) -> Result<HookInput> {
     let mut stdin = std::io::stdin().lock();
     let (mut input, mut chunk, mut outline) = (Vec::new(), vec![0; 64 << 10], Outline::default());
     // A host may leave stdin open, so the end of the JSON counts as the end of the input.
@@ -41,12 +42,12 @@ pub fn read_call(host: Host, patience: Duration) -> Result<Call> {
             return Err(Error::new(Code::RequestTooLarge, "The hook's input is over 64 MiB.", hint));
         }
     }
-    Call::read(host, &input, patience)
+    HookInput::read(host, &input, wait)
 }
 
 #[derive(Clone)]
 pub struct Steps {
-    pub call: Call,
+    pub input: HookInput,
     pub destination: Destination,
     pub settings: Settings,
     /// The project that the command line names.
@@ -99,19 +100,19 @@ impl Steps {
     }
 
     pub fn wants_context(&self) -> bool {
-        let is_heard = self.call.subagent.is_none() || self.settings.context.subagents;
-        is_heard && (self.call.starts_something() || self.failure().is_some())
+        let is_heard = self.input.subagent.is_none() || self.settings.context.subagents;
+        is_heard && (self.input.starts_turn() || self.failure().is_some())
     }
 
     /// A subagent has a conversation of its own.
     pub fn session(&self) -> String {
-        let session = &self.call.session;
-        self.call.subagent.as_ref().map_or_else(|| session.clone(), |subagent| format!("{session}/{subagent}"))
+        let session = &self.input.session;
+        self.input.subagent.as_ref().map_or_else(|| session.clone(), |subagent| format!("{session}/{subagent}"))
     }
 
     fn context(&self, api: &dyn Api) -> Result<Due> {
-        let workspace = self.call.folder.as_ref().and_then(|folder| Workspace::at(folder).ok());
-        let located = match self.project.is_none().then(|| locate(api, workspace.as_ref(), &self.call.session)) {
+        let workspace = self.input.folder.as_ref().and_then(|folder| Workspace::at(folder).ok());
+        let located = match self.project.is_none().then(|| locate(api, workspace.as_ref(), &self.input.session)) {
             // A repository that cannot be registered yet has no memories of its own.
             Some(Err(error)) if error.code == Code::StoreBusy => Located::default(),
             located => located.transpose()?.unwrap_or_default(),
@@ -122,21 +123,21 @@ impl Steps {
             outdated: workspace.map_or(Ok(Vec::new()), |workspace| workspace.outdated(api, scope.as_deref()))?,
             scope: scope.clone(),
             session: Some(self.session()),
-            event: Some(match self.call.moment {
-                Moment::Restart => Event::Compact,
-                Moment::Start | Moment::Prompt => Event::Turn,
-                Moment::ToolResult | Moment::Silent => Event::Step,
+            event: Some(match self.input.trigger() {
+                Some(Trigger::Compacted) => Event::Compact,
+                _ if self.input.starts_turn() => Event::Turn,
+                _ => Event::Step,
             }),
             prompt: self.prompt(),
             failure: self.failure(),
-            model: self.call.model.clone(),
-            cap: Some(self.call.cap()),
-            subagent: self.call.subagent.is_some(),
-            reopen_every: turns.filter(|_| !self.call.signals_compaction()),
+            model: self.input.model.clone(),
+            cap: Some(self.input.cap()),
+            subagent: self.input.subagent.is_some(),
+            reopen_every: turns.filter(|_| !self.input.signals_compaction()),
             defer: true,
             unacknowledged: Spool::of(&self.destination).unacknowledged(&self.session()),
         }))?;
-        if self.call.moment == Moment::Start {
+        if self.input.trigger() == Some(Trigger::Start) {
             context.warnings.extend(self.destination.link_offer(api, &self.place, &located));
         }
         let news = self.news(api, scope, &context.warnings);
@@ -145,7 +146,7 @@ impl Steps {
 
     /// What the user should hear, which is said at a session's start and not on every prompt.
     fn news(&self, api: &dyn Api, scope: Option<String>, warnings: &[String]) -> Vec<String> {
-        if self.call.moment != Moment::Start || !self.call.shows_notices() {
+        if self.input.trigger() != Some(Trigger::Start) || !self.input.shows_notices() {
             return Vec::new();
         }
         // An insight that cannot be marked as announced now is announced next time.
@@ -153,15 +154,13 @@ impl Steps {
         warnings.iter().map(|warning| format!("Lorebook: {warning}")).chain(insight).collect()
     }
 
-    pub fn capture_job(&self) -> Option<Job> {
-        let mut event = self.call.event.clone().filter(|_| self.may_capture)?;
-        event.at = Some(self.clock.now());
-        Some(Job::Capture {
-            project: self.project.clone(),
-            folder: self.call.folder.clone(),
-            session: self.call.session.clone(),
-            event,
-        })
+    pub fn capture_jobs(&self) -> Vec<Job> {
+        let job = |mut event: lorebook_api::SessionEvent| {
+            event.at = event.at.or(Some(self.clock.now()));
+            let (folder, session) = (self.input.folder.clone(), self.input.session.clone());
+            Job::Capture { project: self.project.clone(), folder, session, event }
+        };
+        self.input.events.iter().filter(|_| self.may_capture).cloned().map(job).collect()
     }
 
     /// Closing the store may write to it, so that too happens here, when `opened` is dropped.
@@ -184,23 +183,16 @@ impl Steps {
 
     /// Whether the agent is about to wait for its user: a session has just started, or a turn has ended.
     fn is_a_lull(&self) -> bool {
-        let is_reply = self.call.event.as_ref().is_some_and(|event| matches!(event.happening, Happening::Reply { .. }));
-        self.call.subagent.is_none() && (self.call.moment == Moment::Start || is_reply)
+        let is_reply = self.input.events.iter().any(|event| matches!(event.happening, Happening::Reply { .. }));
+        self.input.subagent.is_none() && (self.input.trigger() == Some(Trigger::Start) || is_reply)
     }
 
     fn prompt(&self) -> Option<String> {
-        match &self.call.event.as_ref()?.happening {
-            Happening::Prompt { text } if !text.is_empty() => Some(text.clone()),
-            _ => None,
-        }
+        if let Trigger::Prompt { text } = self.input.trigger()? { Some(text) } else { None }
     }
 
     fn failure(&self) -> Option<Failure> {
-        match &self.call.event.as_ref().filter(|_| self.call.moment == Moment::ToolResult)?.happening {
-            Happening::CommandFailed { command, output } => {
-                Some(build!(Failure { command: command.clone(), output: output.clone() }))
-            }
-            _ => None,
-        }
+        let Trigger::CommandFailed { command, output } = self.input.trigger()? else { return None };
+        Some(build!(Failure { command, output }))
     }
 }

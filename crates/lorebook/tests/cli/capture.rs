@@ -13,7 +13,7 @@ fn a_conversation_heard_twice_is_stored_once() {
         agent.send("Stop", json!({"prompt_id": "p1", "last_assistant_message": "Done."}));
         agent.send("UserPromptSubmit", json!({"prompt_id": "p2", "prompt": "No, we keep settings in config/app.toml"}));
         agent.send("Stop", json!({"prompt_id": "p2", "last_assistant_message": "Done."}));
-        agent.send("StopFailure", json!({"prompt_id": "p3", "error": "rate_limit"}));
+        agent.send("StopFailure", json!({"prompt_id": "p3", "error": "server_error"}));
     }
     let memories = &agent.sandbox.json(&["list"])["memories"];
     assert_eq!(each(memories, "kind"), ["error", "turn", "correction", "turn", "turn", "turn"]);

@@ -8,7 +8,7 @@ use lorebook_core::text::count_of;
 use lorebook_core::time;
 use lorebook_engine::{Engine, config, recovery};
 use lorebook_hosts::Host;
-use lorebook_hosts::install::{Entry, Launch, Part, Places, Wiring, notes};
+use lorebook_hosts::install::{Integration, Launch, Registration, UserDirs, Wiring, notes};
 use serde::Serialize;
 
 use crate::app::App;
@@ -16,7 +16,7 @@ use crate::destination::Destination;
 use crate::hook::log::History;
 use crate::hook::spool::Spool;
 use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET};
-use crate::wiring::{launch, places};
+use crate::wiring::{launch, user_dirs};
 
 /// After this many days, a hook's last failure is history rather than a warning.
 const RECENT_DAYS: usize = 7;
@@ -83,8 +83,8 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         return Err(Error::new(Code::NotSupported, "A server's store cannot be repaired from here.", hint));
     }
     let mut checks = store_checks(args, app);
-    let (places, launch) = (places()?, launch(&app.options)?);
-    let of_hosts: Vec<_> = Host::ALL.iter().flat_map(|&host| host_checks(host, &places, &launch, app)).collect();
+    let (dirs, launch) = (user_dirs()?, launch(&app.options)?);
+    let of_hosts: Vec<_> = Host::ALL.iter().flat_map(|&host| host_checks(host, &dirs, &launch, app)).collect();
     if of_hosts.is_empty() {
         checks.push(Check::with_hint(
             Verdict::Note,
@@ -201,19 +201,19 @@ fn index_check(status: &Status) -> Check {
     Check::with_hint(Verdict::Note, "index", message, "Run `lorebook maintain` to embed them now.")
 }
 
-fn host_checks(host: Host, places: &Places, launch: &Launch, app: &App) -> Vec<Check> {
+fn host_checks(host: Host, dirs: &UserDirs, launch: &Launch, app: &App) -> Vec<Check> {
     let history = History::of(&app.options, host);
-    let entries = Entry::all_of(host, places);
+    let entries = Registration::all_of(host, dirs);
     let wirings: Vec<_> = entries.iter().map(|entry| entry.wiring(launch)).collect();
     let is_wired = wirings.iter().any(|wiring| *wiring != Ok(Wiring::Absent));
     let setup = format!("Run `lorebook setup {host}`.");
     let mut checks = Vec::new();
-    if !is_wired && places.has(host) {
+    if !is_wired && dirs.has(host) {
         checks.push(Check::with_hint(Verdict::Warning, host.as_str(), "It is installed, but not connected.", &setup));
     }
     for (entry, wiring) in entries.iter().zip(wirings).filter(|_| is_wired) {
         let (name, path) = (format!("{host} {}", entry.part), entry.path.display());
-        let never_ran = wiring == Ok(Wiring::Current) && entry.part == Part::Hooks && history.ran.is_empty();
+        let never_ran = wiring == Ok(Wiring::Current) && entry.part == Integration::Hooks && history.ran.is_empty();
         checks.push(match wiring {
             Ok(_) if never_ran => {
                 let hint = format!("Start a new session in {}.", host.title());
@@ -230,7 +230,7 @@ fn host_checks(host: Host, places: &Places, launch: &Launch, app: &App) -> Vec<C
             Err(error) => Check::failed(&name, error),
         });
     }
-    for note in notes(host, places, false).into_iter().filter(|_| is_wired) {
+    for note in notes(host, dirs, false).into_iter().filter(|_| is_wired) {
         let verdict = if note.blocks_hooks { Verdict::Warning } else { Verdict::Note };
         checks.push(Check::with_hint(verdict, host.as_str(), note.message, note.hint));
     }

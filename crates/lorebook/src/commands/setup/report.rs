@@ -6,7 +6,7 @@ use indicatif::DecimalBytes;
 use lorebook_api::Error;
 use lorebook_core::text::count_of;
 use lorebook_formats::Sources;
-use lorebook_hosts::install::{Entry, Note};
+use lorebook_hosts::install::{Note, Registration};
 use serde::Serialize;
 
 use crate::commands::import;
@@ -38,7 +38,7 @@ pub struct Report {
 #[derive(Serialize)]
 pub struct Change {
     #[serde(flatten)]
-    pub entry: Entry,
+    pub entry: Registration,
     pub action: Action,
     pub what: String,
     pub error: Option<Error>,

@@ -1,5 +1,7 @@
 //! A hook's JSON, read leniently: hosts add fields and change their types often.
 
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use lorebook_core::capture::{Happening, SessionEvent};
@@ -8,10 +10,13 @@ use lorebook_core::text::without_lone_surrogates;
 use lorebook_core::{Code, Error, Result};
 use serde_json::Value;
 
+use crate::Host;
+use crate::typed::typed;
+
 /// What a shell exits with after Ctrl-C.
 const INTERRUPTED: i64 = 130;
 
-pub(crate) struct Payload(Value);
+pub struct Payload(Value);
 
 impl From<Value> for Payload {
     fn from(object: Value) -> Self {
@@ -51,6 +56,11 @@ impl Payload {
         pointers.iter().find_map(|pointer| self.text(pointer))
     }
 
+    /// The texts that are there, a line each.
+    pub fn joined(&self, pointers: &[&str]) -> String {
+        pointers.iter().filter_map(|pointer| self.text(pointer)).collect::<Vec<_>>().join("\n")
+    }
+
     pub fn is_true(&self, pointer: &str) -> bool {
         self.get(pointer) == Some(&Value::Bool(true))
     }
@@ -63,13 +73,29 @@ impl Payload {
         self.first_of(&["/workspace_roots/0", "/cwd"])
     }
 
-    /// `happening` as an event whose id is at `pointer`.
-    pub fn event(&self, pointer: &str, happening: Option<Happening>) -> Option<SessionEvent> {
-        happening.map(|happening| SessionEvent::new(self.owned(pointer), happening))
+    /// With forward slashes, and empty if there is none.
+    pub fn transcript_path(&self) -> String {
+        self.text("/transcript_path").unwrap_or_default().replace('\\', "/")
     }
 
-    pub fn prompt(&self) -> Option<Happening> {
-        self.owned("/prompt").map(|text| Happening::Prompt { text })
+    /// The last `bytes` of the session's transcript.
+    pub fn transcript_tail(&self, bytes: u64) -> Option<String> {
+        let mut file = File::open(self.text("/transcript_path").filter(|path| Path::new(path).is_file())?).ok()?;
+        file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(bytes))).ok()?;
+        let mut tail = Vec::new();
+        file.take(bytes).read_to_end(&mut tail).ok()?;
+        Some(String::from_utf8_lossy(&tail).into_owned())
+    }
+
+    /// `happening` as an event whose id is at `pointer`.
+    pub fn event(&self, pointer: &str, happening: Option<Happening>) -> Vec<SessionEvent> {
+        happening.into_iter().map(|happening| SessionEvent::new(self.owned(pointer), happening)).collect()
+    }
+
+    /// What the user typed. Timers, finished background tasks and parent agents also submit prompts.
+    pub fn prompt(&self, host: Host) -> Option<Happening> {
+        let is_users = matches!(self.text("/source"), None | Some("user" | "sdk")) && self.get("/agent_id").is_none();
+        typed(host, self.text("/prompt").filter(|_| is_users))
     }
 
     pub fn reply(&self, pointer: &str) -> Option<Happening> {
@@ -80,7 +106,7 @@ impl Payload {
     pub fn command_exited(&self, status: i64, output: &str) -> Option<Happening> {
         let command = self.owned("/tool_input/command")?;
         match status {
-            0 => Some(Happening::CommandSucceeded { command }),
+            0 => Some(Happening::CommandSucceeded { command, output: output.to_owned() }),
             INTERRUPTED => None,
             _ => Some(Happening::CommandFailed { command, output: output.to_owned() }),
         }

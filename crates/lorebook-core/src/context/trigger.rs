@@ -1,0 +1,51 @@
+//! The moments at which a model can be told something.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::capture::Happening;
+
+/// Why context is asked for. A host reports it, and it reaches the engine as it is.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Trigger {
+    /// A session starts or resumes. Whatever it was told before is still there.
+    Start,
+    /// The conversation was cleared, compacted or forked, and has lost what it was told.
+    Compacted,
+    /// A turn starts without any words of the user's.
+    #[default]
+    Turn,
+    /// A turn starts with what the user typed.
+    Prompt { text: String },
+    /// Mid-turn, with every tool call answered.
+    Step,
+    /// Mid-turn, after a shell command failed.
+    CommandFailed { command: String, output: String },
+}
+
+impl Trigger {
+    /// Narrows a turn or a step to what happened in it.
+    pub fn narrowed_to(self, happening: &Happening) -> Self {
+        match (self, happening) {
+            (Self::Turn, Happening::Prompt { text }) if !text.is_empty() => Self::Prompt { text: text.clone() },
+            (Self::Step, Happening::CommandFailed { command, output }) => {
+                Self::CommandFailed { command: command.clone(), output: output.clone() }
+            }
+            (trigger, _) => trigger,
+        }
+    }
+
+    /// Whether the model is between two turns, so that what it was told may be updated.
+    pub fn starts_turn(&self) -> bool {
+        match self {
+            Self::Start | Self::Compacted | Self::Turn | Self::Prompt { .. } => true,
+            Self::Step | Self::CommandFailed { .. } => false,
+        }
+    }
+
+    /// Whether a conversation begins, or begins again.
+    pub fn starts_conversation(&self) -> bool {
+        matches!(self, Self::Start | Self::Compacted)
+    }
+}

@@ -1,0 +1,119 @@
+//! All that differs from one host to the next.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use lorebook_core::capture::SessionEvent;
+use lorebook_core::context::{Trigger, Unit};
+use serde_json::{Value, json};
+
+use crate::hook::HookInput;
+use crate::install::{Note, UserDirs};
+use crate::payload::Payload;
+use crate::transcript::Reader;
+use crate::typed::Additions;
+
+/// The hook keeps its own, shorter deadline. This one leaves room for a slow start, and for raising that.
+pub const TIMEOUT_SECONDS: u32 = 30;
+
+pub struct HostSpec {
+    pub title: &'static str,
+    /// Its name on the `PATH`.
+    pub program: &'static str,
+    /// Where it keeps its settings.
+    pub folder: fn(&UserDirs) -> PathBuf,
+    pub mcp: McpSpec,
+    pub hooks: HookSpec,
+    pub transcripts: Option<TranscriptSpec>,
+    /// What it adds to the user's prompts.
+    pub additions: Additions,
+    /// What in its own settings bears on Lorebook. The flag says that its hooks have just been added or changed.
+    pub notes: fn(&UserDirs, bool) -> Vec<Note>,
+}
+
+pub struct McpSpec {
+    /// The settings file, from the host's folder. It is JSON unless its name ends in `.toml`.
+    pub file: fn(&UserDirs) -> PathBuf,
+    /// The key that holds the servers.
+    pub key: &'static str,
+    /// A server's entry in JSON, given its program and arguments.
+    pub entry: fn(&str, Vec<String>) -> Value,
+}
+
+impl McpSpec {
+    pub const USUAL: Self = Self {
+        file: |_| "mcp.json".into(),
+        key: "mcpServers",
+        entry: |program, arguments| json!({"command": program, "args": arguments}),
+    };
+}
+
+/// What the model can be told now, if anything, and what there is to capture.
+pub type Reading = (Option<Trigger>, Vec<SessionEvent>);
+
+pub struct HookSpec {
+    /// The settings file, in the host's folder.
+    pub file: &'static str,
+    /// Whether that file must state a version and have a `hooks` key.
+    pub is_versioned: bool,
+    pub subscriptions: &'static [Subscription],
+    /// What registers a command, beside its matcher.
+    pub handler: fn(&str) -> Value,
+    /// Whether this host sent a payload to Claude Code's hook, which several hosts also run. Only the payload can
+    /// tell: variables are inherited when one agent is started from another's terminal.
+    pub sent: fn(&Payload) -> bool,
+    /// Reads a payload, waiting at most so long for what the host writes to a file instead.
+    pub read: Option<fn(&Payload, Duration) -> Reading>,
+    /// The object to print, given the text for the model, which may be empty.
+    pub answer: fn(&HookInput, &str) -> Value,
+    /// What its limit on that text is counted in.
+    pub unit: Unit,
+    pub shows_notices: bool,
+    pub signals_compaction: bool,
+}
+
+impl HookSpec {
+    /// No hooks, and otherwise Claude Code's conventions, which most hosts follow.
+    pub const USUAL: Self = Self {
+        file: "hooks.json",
+        is_versioned: false,
+        subscriptions: &[],
+        handler: |command| json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]}),
+        sent: |_| false,
+        read: None,
+        answer: |input, context| match context {
+            "" => json!({}),
+            _ => json!({"hookSpecificOutput": {"hookEventName": input.name, "additionalContext": context}}),
+        },
+        unit: Unit::Utf16,
+        shows_notices: true,
+        signals_compaction: false,
+    };
+}
+
+/// An event that Lorebook asks a host for, and the tools that it wants it for.
+pub struct Subscription {
+    pub event: &'static str,
+    pub tools: Option<&'static str>,
+}
+
+impl Subscription {
+    pub const fn to(event: &'static str) -> Self {
+        Self { event, tools: None }
+    }
+
+    pub const fn to_tools(event: &'static str, tools: &'static str) -> Self {
+        Self { event, tools: Some(tools) }
+    }
+}
+
+pub struct TranscriptSpec {
+    /// Where past sessions are, in the host's folder.
+    pub folders: &'static [&'static str],
+    /// Whether a record is of this host.
+    pub wrote: fn(&Value) -> bool,
+    /// What shows that near the start of a first record that is too long to have been read whole.
+    pub marks: &'static [&'static str],
+    /// Takes in a record, and says whether its type is known.
+    pub read: fn(&mut Reader, &Value) -> bool,
+}
