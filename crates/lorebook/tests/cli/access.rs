@@ -175,7 +175,8 @@ impl World {
         let [ana, revoked] = ["ana", "revoked"].map(|name| token(&outside, name, "--user ana --role admin"));
         outside.json(&["token", "revoke", "revoked"]);
         // The token for another project is Ana's own, so that only its list of projects keeps it out.
-        let others = ["--user rae --role reader", "--user ben", "--user ana --projects elsewhere", "--org acme"];
+        let others =
+            ["--user rae --role reader", "--user ben", "--user ana --projects elsewhere", "--org acme --role admin"];
         let others = others.map(|flags| token(&outside, "other", flags));
 
         let her = server.client(&operator, &ana);

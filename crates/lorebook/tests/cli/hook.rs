@@ -32,7 +32,7 @@ fn the_block_is_sent_once_then_differences_and_again_when_it_is_lost() {
 
 #[test]
 fn a_session_keeps_the_project_that_it_started_in() {
-    let agent = agent_with_a_rule();
+    let agent = agent_with_a_rule().direct();
     agent.start("startup");
     for folder in ["shop/vendor/lib", "blog"] {
         assert_eq!(Agent { sandbox: agent.sandbox.repository(folder), ..agent.clone() }.prompt(folder), "");

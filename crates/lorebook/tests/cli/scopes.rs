@@ -39,7 +39,7 @@ fn a_repository_with_its_subfolders_and_worktrees_is_one_project_and_its_namesak
 
 #[test]
 fn a_second_clone_is_offered_a_link_which_brings_along_what_it_had() {
-    let first = Sandbox::new();
+    let first = Sandbox::new().direct();
     first.write(".git/config", "[remote \"origin\"]\n\turl = https://dev:made-up-77@example.com/team/shop.git\n");
     first.remember("the first clone's", "--name layout");
     let second = first.repository("elsewhere/shop");
