@@ -11,10 +11,13 @@ pub fn without_exclusions(text: &str) -> String {
     split(text, &mut Vec::new())
 }
 
-/// `text` without its closed `<private>` elements, if it has any. A memory may well mention the tag itself.
+/// `text` without its `<private>` elements, if it has any. A memory may well mention the tag itself.
 pub fn without_private(text: &str) -> Option<String> {
-    let has_one = text.contains("</") && text.to_ascii_lowercase().contains("</private>");
-    has_one.then(|| remove_element(text.to_owned(), TAGS[0], &mut Vec::new())).filter(|kept| kept != text)
+    let folded = text.contains('<').then(|| text.to_ascii_lowercase())?;
+    let opens_one = folded.split("<private>").skip(1).any(|after| after.starts_with(char::is_alphanumeric));
+    (opens_one || folded.contains("</private>"))
+        .then(|| remove_element(text.to_owned(), TAGS[0], &mut Vec::new()))
+        .filter(|kept| kept != text)
 }
 
 /// As [`without_exclusions`], and adds what was private to `hidden`.

@@ -1,4 +1,4 @@
-//! The known kinds of fault that cross several features. `docs/promises.md` lists every kind with its tests.
+//! The known kinds of fault that cross several features. `docs/contributing.md` lists every kind with its tests.
 
 use serde_json::json;
 

@@ -44,6 +44,10 @@ fn private_tags_work_in_a_save_and_a_lone_one_drops_nothing_in_silence() {
     shop.remember("Deploy on Fridays <private>zebra</private>", "");
     Client::of(&shop).call("save", json!({"content": "<private>zebra</private>Use tabs"})).unwrap();
     assert_eq!(shop.list(), ["Use tabs", "Deploy on Fridays"]);
+    assert!(
+        shop.asides(&["remember", "Ask me <private>zebra"]).contains("left out")
+            && !shop.list().concat().contains("zebra")
+    );
     let (agent, log) = (Agent::new(&shop, "s1"), "10:01:02.123 kernel: user <private> denied\nWhy does it fail?");
     agent.prompt(log);
     agent.prompt("Fix it <private>zebra");
