@@ -13,7 +13,7 @@ use lorebook_models::{
 use lorebook_store::Vectors;
 
 use crate::local_model::LocalModel;
-use crate::{Options, Pace};
+use crate::{Latency, Options};
 
 const DEFAULT_ENDPOINT_MODEL: &str = "text-embedding-3-small";
 
@@ -31,7 +31,7 @@ enum Source {
 
 /// A query's vector, with what is known of the model that made it.
 #[derive(Clone)]
-pub struct Meaning {
+pub struct QueryEmbedding {
     pub probe: Probe,
     pub label: String,
     pub thresholds: Thresholds,
@@ -41,12 +41,12 @@ pub struct Meaning {
 pub struct Embedded {
     packed: Vec<u8>,
     /// Its first passage as a query, for finding its like.
-    pub meaning: Meaning,
+    pub query_embedding: QueryEmbedding,
 }
 
 impl Embedded {
     pub fn vectors(&self) -> Vectors<'_> {
-        Vectors { label: &self.meaning.label, packed: &self.packed }
+        Vectors { label: &self.query_embedding.label, packed: &self.packed }
     }
 }
 
@@ -57,9 +57,9 @@ impl Embedding {
             (Some(model), _) if model.eq_ignore_ascii_case("none") => Source::Off,
             (model, Some(url)) => {
                 let key = options.variable("LOREBOOK_EMBEDDING_API_KEY").map(str::to_owned);
-                let timeout = match options.pace {
-                    Pace::Patient => Duration::from_secs(settings.timeout_seconds as u64),
-                    Pace::Hurried => Duration::from_millis(400),
+                let timeout = match options.latency {
+                    Latency::Normal => Duration::from_secs(settings.timeout_seconds as u64),
+                    Latency::Low => Duration::from_millis(400),
                 };
                 let endpoint =
                     EndpointEmbedder::new(url, model.unwrap_or(DEFAULT_ENDPOINT_MODEL), key, settings.batch, timeout);
@@ -122,9 +122,9 @@ impl Embedding {
         }
     }
 
-    pub fn of_query(&self, text: &str) -> Result<Meaning> {
+    pub fn of_query(&self, text: &str) -> Result<QueryEmbedding> {
         let embedder = self.embedder()?;
-        Ok(meaning(&*embedder, &embedder.embed_query(text)?))
+        Ok(query_embedding(&*embedder, &embedder.embed_query(text)?))
     }
 
     /// The vectors of each record, in order.
@@ -137,13 +137,13 @@ impl Embedding {
             let own: Vec<Vec<f32>> = vectors.by_ref().take(passages.len()).collect();
             Embedded {
                 packed: pack_vectors(&own),
-                meaning: meaning(&*embedder, own.first().map_or(&[], Vec::as_slice)),
+                query_embedding: query_embedding(&*embedder, own.first().map_or(&[], Vec::as_slice)),
             }
         });
         Ok(embedded.collect())
     }
 }
 
-fn meaning(embedder: &dyn Embedder, vector: &[f32]) -> Meaning {
-    Meaning { probe: Probe::new(vector), label: embedder.label().to_owned(), thresholds: embedder.thresholds() }
+fn query_embedding(embedder: &dyn Embedder, vector: &[f32]) -> QueryEmbedding {
+    QueryEmbedding { probe: Probe::new(vector), label: embedder.label().to_owned(), thresholds: embedder.thresholds() }
 }

@@ -7,15 +7,16 @@ use lorebook_api::{Action, Code, Error, Load, Result, Surface};
 use lorebook_core::history::ChangeRecord;
 use lorebook_core::record::GLOBAL;
 use lorebook_core::{Record, text};
-use lorebook_store::{Durability, Part, Writer};
+use lorebook_store::{Durability, LockScope, Writer};
 
-use crate::Pace;
-use crate::call::{Call, new_id};
 use crate::embedding::Embedded;
+use crate::ids::new_id;
+use crate::op_context::OpContext;
 use crate::scope::name_of;
+use crate::{Latency, rights};
 
 pub struct Journal<'a> {
-    call: &'a Call<'a>,
+    cx: &'a OpContext<'a>,
     pub writer: Writer<'a>,
     pub change: ChangeRecord,
     is_logged: bool,
@@ -25,39 +26,42 @@ pub struct Journal<'a> {
     names: Vec<(String, String)>,
 }
 
-impl<'a> Call<'a> {
-    pub fn journal(&'a self, action: Action, session: Option<String>) -> Result<Journal<'a>> {
-        self.journal_in(Part::Everything, action, session)
+impl<'a> Journal<'a> {
+    pub fn begin(cx: &'a OpContext<'a>, action: Action, session: Option<String>) -> Result<Self> {
+        Self::begin_in(cx, LockScope::Everything, action, session)
     }
 
-    /// For a change that stays within `part`, and so need not wait for changes elsewhere.
-    pub fn journal_in(&'a self, part: Part<'_>, action: Action, session: Option<String>) -> Result<Journal<'a>> {
+    /// For a change that needs only `lock`, and so need not wait for changes elsewhere.
+    pub fn begin_in(
+        cx: &'a OpContext<'a>,
+        lock: LockScope<'_>,
+        action: Action,
+        session: Option<String>,
+    ) -> Result<Self> {
         let change = ChangeRecord {
             id: new_id('c')?,
-            at: self.now,
+            at: cx.now,
             action,
-            actor: self.identity.user.clone(),
-            surface: self.surface,
+            actor: cx.identity.user.clone(),
+            surface: cx.surface,
             session,
             ..ChangeRecord::default()
         };
-        self.open_journal(part, change)
+        Self::open(cx, lock, change)
     }
 
     /// Adds to a change that takes several transactions, so that bulk work never holds the lock for long.
-    pub fn resume_journal(&'a self, change: ChangeRecord) -> Result<Journal<'a>> {
-        self.open_journal(Part::Everything, change)
+    pub fn resume(cx: &'a OpContext<'a>, change: ChangeRecord) -> Result<Self> {
+        Self::open(cx, LockScope::Everything, change)
     }
 
-    fn open_journal(&'a self, part: Part<'_>, change: ChangeRecord) -> Result<Journal<'a>> {
+    fn open(cx: &'a OpContext<'a>, lock: LockScope<'_>, change: ChangeRecord) -> Result<Self> {
         // A running hook acknowledges nothing to anyone, and a job's lost work is done again. Neither waits for the disk.
-        let is_unattended = self.surface == Surface::Job || (self.surface, self.pace) == (Surface::Hook, Pace::Hurried);
-        let writer = self.write_part(if is_unattended { Durability::Relaxed } else { Durability::Full }, part)?;
-        Ok(Journal { call: self, writer, change, is_logged: false, growth: HashMap::new(), names: Vec::new() })
+        let is_unattended = cx.surface == Surface::Job || (cx.surface, cx.latency) == (Surface::Hook, Latency::Low);
+        let writer = cx.write_locking(if is_unattended { Durability::Relaxed } else { Durability::Full }, lock)?;
+        Ok(Self { cx, writer, change, is_logged: false, growth: HashMap::new(), names: Vec::new() })
     }
-}
 
-impl Journal<'_> {
     pub fn create(&mut self, record: &Record) -> Result<()> {
         self.put(None, record)?;
         self.log(record, None)
@@ -77,7 +81,7 @@ impl Journal<'_> {
 
     pub fn erase(&mut self, records: &[Record]) -> Result<()> {
         for record in records {
-            self.call.check_change(Some(record), None)?;
+            rights::check_change(self.cx, Some(record), None)?;
             self.log(record, None)?;
         }
         self.writer.erase(records)
@@ -107,7 +111,7 @@ impl Journal<'_> {
 
     /// Whether one more memory like `record` would fit its tier.
     pub fn has_room_for(&self, record: &Record) -> Result<bool> {
-        let Some(limit) = self.call.settings.limits.count(record.load).filter(|_| self.is_counted(record)) else {
+        let Some(limit) = self.cx.settings.limits.count(record.load).filter(|_| self.is_counted(record)) else {
             return Ok(true);
         };
         Ok(self.count_in_tier(&record.scope, record.load)? < limit)
@@ -124,7 +128,7 @@ impl Journal<'_> {
     }
 
     fn put(&mut self, before: Option<&Record>, after: &Record) -> Result<()> {
-        self.call.check_change(before, Some(after))?;
+        rights::check_change(self.cx, before, Some(after))?;
         if before.is_none() && !after.is_global() && self.project_name(&after.scope)?.is_none() {
             return Err(Error::new(Code::MemoryScopeUnknown, "The project has just been deleted.", "Choose another."));
         }
@@ -147,16 +151,16 @@ impl Journal<'_> {
     }
 
     fn is_counted(&self, record: &Record) -> bool {
-        record.is_live() && record.load != Load::Search && !self.call.is_expired(record)
+        record.is_live() && record.load != Load::Search && !self.cx.is_expired(record)
     }
 
     fn count_in_tier(&self, scope: &str, load: Load) -> Result<usize> {
-        self.writer.count_in_tier(scope, load, self.call.settings.retention.cutoff(self.call.now))
+        self.writer.count_in_tier(scope, load, self.cx.settings.retention.cutoff(self.cx.now))
     }
 
     fn check_tiers(&self) -> Result<()> {
         for ((scope, load), _) in self.growth.iter().filter(|(_, growth)| **growth > 0) {
-            let limit = self.call.settings.limits.count(*load).unwrap_or(usize::MAX);
+            let limit = self.cx.settings.limits.count(*load).unwrap_or(usize::MAX);
             if self.count_in_tier(scope, *load)? > limit {
                 let (scope, limit) = (name_of(self, scope)?, text::count_of(limit, "memory", "memories"));
                 let message = format!("The `{load}` tier of {scope} is full: it takes {limit}.");

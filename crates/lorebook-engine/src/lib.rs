@@ -15,19 +15,21 @@
 //! ```
 #![warn(missing_docs)]
 
-mod call;
+mod auth;
 #[doc(hidden)]
 pub mod config;
 mod embedding;
-mod gate;
 mod hints;
+mod idempotency;
+mod ids;
 mod jobs;
 mod journal;
 mod local_model;
-mod once;
+mod op_context;
 mod operations;
 mod options;
 mod paging;
+mod present;
 mod query;
 #[doc(hidden)]
 pub mod recovery;
@@ -42,11 +44,11 @@ use lorebook_api::{Api, Result, Role, Surface, Timestamp};
 use lorebook_core::settings::Settings;
 use lorebook_store::{Attempt, Identity, Store};
 
-use call::Call;
-use embedding::Embedding;
 #[doc(hidden)]
-pub use gate::COOKIE_DAYS;
-pub use options::{Options, Pace};
+pub use auth::COOKIE_DAYS;
+use embedding::Embedding;
+use op_context::OpContext;
+pub use options::{Latency, Options};
 
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]
@@ -61,7 +63,7 @@ struct Parts {
     store: Store,
     settings: Settings,
     embedding: Embedding,
-    pace: Pace,
+    latency: Latency,
 }
 
 /// Where an operation gets the time.
@@ -92,10 +94,12 @@ impl Engine {
         let settings = config::load(&options)?;
         let embedding = Embedding::new(&settings.embedding, &options)?;
         let store = match options.database_url() {
-            Some(url) => Store::connect(url, &settings.postgres, options.pace.patience())?,
-            None => options.create_home().and_then(|()| Store::open(&options.database(), options.pace.patience()))?,
+            Some(url) => Store::connect(url, &settings.postgres, options.latency.store_options())?,
+            None => options
+                .create_home()
+                .and_then(|()| Store::open(&options.database(), options.latency.store_options()))?,
         };
-        Ok(Self(Arc::new(Parts { store, settings, embedding, pace: options.pace })))
+        Ok(Self(Arc::new(Parts { store, settings, embedding, latency: options.latency })))
     }
 
     /// The operations, on behalf of the store's own user.
@@ -162,13 +166,13 @@ impl Local {
         Self { identity: Identity { user: user.to_owned(), ..self.identity }, ..self }
     }
 
-    fn call(&self) -> Call<'_> {
-        let Parts { store, settings, embedding, pace } = &*self.engine.0;
-        Call {
+    fn op_context(&self) -> OpContext<'_> {
+        let Parts { store, settings, embedding, latency } = &*self.engine.0;
+        OpContext {
             store,
             settings,
             embedding,
-            pace: *pace,
+            latency: *latency,
             identity: &self.identity,
             surface: self.surface,
             now: self.clock.now(),
@@ -181,9 +185,9 @@ macro_rules! delegate {
     ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident, for $role:ident $(, $repeat:ident)?;)+) => {
         impl Api for Local {
             $(fn $name(&self, request: lorebook_api::$request) -> Result<lorebook_api::$response> {
-                let call = self.call();
-                call.require(Role::$role, concat!("The operation `", stringify!($name), "`"))?;
-                call.store.retrying(request, |request| call.$name(request)).map_err(|error| hints::worded_for(call.surface, error))
+                let cx = self.op_context();
+                rights::require(&cx, Role::$role, concat!("The operation `", stringify!($name), "`"))?;
+                cx.store.retrying(request, |request| operations::$name(&cx, request)).map_err(|error| hints::worded_for(cx.surface, error))
             })+
         }
     };

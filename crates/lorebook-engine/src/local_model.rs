@@ -9,7 +9,7 @@ use lorebook_core::settings::EmbeddingSettings;
 use lorebook_models::{Mapped, ModelCache, ModelSpec};
 
 use crate::options::OnDownload;
-use crate::{Options, Pace};
+use crate::{Latency, Options};
 
 /// How long after a failed download the next one waits.
 const RETRY_AFTER: Duration = Duration::from_secs(120);
@@ -37,7 +37,7 @@ impl<M: Mapped> LocalModel<M> {
             open,
             cache: ModelCache::new(options.models_dir()),
             hub: options.variable("HF_ENDPOINT").map(str::to_owned),
-            may_download: settings.download && options.pace == Pace::Patient,
+            may_download: settings.download && options.latency == Latency::Normal,
             on_download: Arc::clone(&options.on_download),
             failure_mark: options.models_dir().join("download-failed"),
             loaded: Mutex::default(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lorebook_api::{Code, Error, Result};
-use lorebook_store::Patience;
+use lorebook_store::OpenOptions;
 
 const DATABASE: &str = "LOREBOOK_DATABASE";
 /// In the home: the URL that `setup` was run with.
@@ -20,19 +20,19 @@ pub(crate) type OnDownload = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[doc(hidden)]
-pub enum Pace {
+pub enum Latency {
     /// Wait for locks, fetch a missing model, upgrade an old store and catch up on the index.
     #[default]
-    Patient,
+    Normal,
     /// Do none of that. For hooks, which must never delay an agent.
-    Hurried,
+    Low,
 }
 
-impl Pace {
-    pub(crate) fn patience(self) -> Patience {
+impl Latency {
+    pub(crate) fn store_options(self) -> OpenOptions {
         match self {
-            Self::Patient => Patience { lock: Duration::from_secs(30), migrate: true },
-            Self::Hurried => Patience { lock: Duration::from_millis(100), migrate: false },
+            Self::Normal => OpenOptions { lock_timeout: Duration::from_secs(30), migrate: true },
+            Self::Low => OpenOptions { lock_timeout: Duration::from_millis(100), migrate: false },
         }
     }
 }
@@ -42,14 +42,19 @@ impl Pace {
 pub struct Options {
     home: PathBuf,
     variables: HashMap<String, String>,
-    pub(crate) pace: Pace,
+    pub(crate) latency: Latency,
     pub(crate) on_download: OnDownload,
 }
 
 impl Options {
     /// Uses the folder `home`, and takes nothing from the environment.
     pub fn new(home: impl Into<PathBuf>) -> Self {
-        Self { home: home.into(), variables: HashMap::new(), pace: Pace::Patient, on_download: Arc::new(|_, _, _| ()) }
+        Self {
+            home: home.into(),
+            variables: HashMap::new(),
+            latency: Latency::Normal,
+            on_download: Arc::new(|_, _, _| ()),
+        }
     }
 
     /// As the command line does: `home`, else `LOREBOOK_HOME`, else the platform's data folder, with the
@@ -109,8 +114,8 @@ impl Options {
     /// Sets how much an operation may hold up its caller.
     #[doc(hidden)]
     #[must_use]
-    pub fn with_pace(self, pace: Pace) -> Self {
-        Self { pace, ..self }
+    pub fn with_latency(self, latency: Latency) -> Self {
+        Self { latency, ..self }
     }
 
     /// Reports a model's download: its name, and the bytes fetched so far and in all.
@@ -148,8 +153,8 @@ impl Options {
     }
 
     #[doc(hidden)]
-    pub fn pace(&self) -> Pace {
-        self.pace
+    pub fn latency(&self) -> Latency {
+        self.latency
     }
 
     #[doc(hidden)]

@@ -4,6 +4,7 @@ use lorebook_api::{Code, Error, Result, Timestamp};
 pub use lorebook_store::{Agreement, Backup, Backups, Reason, Restored, check_disk};
 use lorebook_store::{Durability, Identity};
 
+use crate::operations::forget::scrub;
 use crate::{Engine, Options};
 
 pub fn backups(options: &Options) -> Result<Backups> {
@@ -11,7 +12,7 @@ pub fn backups(options: &Options) -> Result<Backups> {
         let hint = "Use `pg_dump` and `pg_restore`. `lorebook export --all` also works, for what one user may see.";
         return Err(Error::new(Code::NotSupported, "Lorebook does not back up PostgreSQL itself.", hint));
     }
-    Ok(Backups::of(&options.database(), options.pace.patience()))
+    Ok(Backups::of(&options.database(), options.latency.store_options()))
 }
 
 pub enum Health {
@@ -48,7 +49,7 @@ pub fn stored_secrets(options: &Options, mask: bool) -> Result<(usize, Vec<Strin
             let mut writer = store.write(&identity, Durability::Full)?;
             ids.iter().try_for_each(|id| writer.mask_secrets_in(id))?;
             writer.commit()?;
-            warnings.extend(local.in_organisation(&name)?.call().scrub().1);
+            warnings.extend(scrub(&local.in_organisation(&name)?.op_context()).1);
         }
     }
     Ok((count, warnings))

@@ -9,7 +9,7 @@ use lorebook_core::record::{GENERAL, GLOBAL};
 use lorebook_core::{Record, digest, names, text};
 use lorebook_store::Reader;
 
-use crate::call::Call;
+use crate::op_context::OpContext;
 
 const SESSION_ID_CHARS: usize = 1_024;
 
@@ -92,116 +92,129 @@ pub enum Reach {
     Anywhere,
 }
 
-impl Call<'_> {
-    /// The situation of a read: the scope given, else the session's, else `global`.
-    pub fn reading(&self, reader: &Reader<'_>, scope: Option<&str>, session: Option<&str>) -> Result<Situation> {
-        if session.is_some_and(|id| text::is_blank(id) || text::chars(id) > SESSION_ID_CHARS) {
-            return Err(Error::invalid("The session's id is blank or too long.", "Use 1 to 1,024 characters."));
+/// The situation of a read: the scope given, else the session's, else `global`.
+pub fn for_read(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    scope: Option<&str>,
+    session: Option<&str>,
+) -> Result<Situation> {
+    if session.is_some_and(|id| text::is_blank(id) || text::chars(id) > SESSION_ID_CHARS) {
+        return Err(Error::invalid("The session's id is blank or too long.", "Use 1 to 1,024 characters."));
+    }
+    let since = cx.settings.retention.receipts_since(cx.now);
+    let stored = session.map(|reference| reader.session(reference, since)).transpose()?.flatten();
+    if stored.as_ref().is_some_and(|session| !cx.identity.reaches(&session.scope)) {
+        let message = "That session id has been used with another token.";
+        return Err(Error::new(Code::SessionNotFound, message, "Start a session with a new id."));
+    }
+    let scope = match scope.or(stored.as_ref().map(|session| session.scope.as_str())) {
+        Some(reference) => Scope::find(reader, reference)?,
+        None => Scope::global(),
+    };
+    let session_id = stored.as_ref().map(|session| session.id.as_str()).or(session).map(str::to_owned);
+    Ok(Situation { scope, session_id, session: stored })
+}
+
+/// The situation of a change. It lands in `global` only if that was asked for by name.
+pub fn for_write(cx: &OpContext<'_>, scope: Option<&str>, session: Option<&str>) -> Result<Situation> {
+    let situation = for_read(cx, &cx.read()?, scope, session)?;
+    if scope.is_none() && situation.scope.is_global() { Err(scope_required()) } else { Ok(situation) }
+}
+
+/// The names that are hidden in this situation. Outside a session, none are.
+pub fn muted(cx: &OpContext<'_>, situation: &Situation) -> Vec<String> {
+    situation.session.as_ref().map(|session| session.settings_in(cx.settings).mute.value).unwrap_or_default()
+}
+
+/// What `scope` hides among `records`.
+pub fn overrides<'r>(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    scope: &Scope,
+    records: impl IntoIterator<Item = &'r Record>,
+) -> Result<Overrides> {
+    let retention = &cx.settings.retention;
+    let mut hiders = Vec::new();
+    for record in records.into_iter().filter(|record| record.is_global() && !scope.is_global()) {
+        if let Some(name) = &record.name {
+            hiders.extend(reader.named(&scope.id, name)?);
         }
-        let since = self.settings.retention.receipts_since(self.now);
-        let stored = session.map(|reference| reader.session(reference, since)).transpose()?.flatten();
-        if stored.as_ref().is_some_and(|session| !self.identity.reaches(&session.scope)) {
-            let message = "That session id has been used with another token.";
-            return Err(Error::new(Code::SessionNotFound, message, "Start a session with a new id."));
+        if record.block != GENERAL {
+            hiders.extend(reader.holder_of_block(&scope.id, &record.block, retention.cutoff(cx.now))?);
         }
-        let scope = match scope.or(stored.as_ref().map(|session| session.scope.as_str())) {
-            Some(reference) => Scope::find(reader, reference)?,
-            None => Scope::global(),
+    }
+    Ok(Overrides::of(&hiders, retention, cx.now))
+}
+
+pub fn is_overridden(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &Scope, record: &Record) -> Result<bool> {
+    Ok(overrides(cx, reader, scope, [record])?.hider_of(record).is_some())
+}
+
+/// The memory that a name or id means, in any state. A name prefers a live memory, then one that has not expired.
+pub fn look_up(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    scope: &Scope,
+    reference: &str,
+    reach: Reach,
+) -> Result<Option<Record>> {
+    let reference = reference.trim().to_lowercase();
+    let scopes = if reach == Reach::Own { vec![scope.id.as_str()] } else { scope.chain() };
+    if digest::is_id('m', &reference) {
+        let is_reached = |record: &Record| reach == Reach::Anywhere || scopes.contains(&record.scope.as_str());
+        return Ok(reader.memory(&reference)?.filter(is_reached));
+    }
+    // A teammate may share a name that this user has kept private. An edit meant for that must not be published.
+    let is_farther = |record: &Record| (record.scope != scope.id, record.visibility == Visibility::Shared);
+    let named = scopes.iter().map(|scope| reader.named(scope, &reference)).collect::<Result<Vec<_>>>()?;
+    let nearest =
+        named.into_iter().flatten().min_by_key(|record| (!record.is_live(), cx.is_expired(record), is_farther(record)));
+    match nearest {
+        None if reach == Reach::Anywhere => Ok(reader.named_anywhere(&reference)?.into_iter().next()),
+        nearest => Ok(nearest),
+    }
+}
+
+/// As [`Self::look_up`], with a helpful error if there is none.
+pub fn find_memory(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    scope: &Scope,
+    reference: &str,
+    reach: Reach,
+) -> Result<Record> {
+    if let Some(record) = look_up(cx, reader, scope, reference, reach)? {
+        return Ok(record);
+    }
+    let known = reader.names(&scope.id)?;
+    let hint = if look_up(cx, reader, scope, reference, Reach::Inherited)?.is_some() {
+        "It is a global memory, which a project can only read. Pass `--global` to change it.".to_owned()
+    } else if let Some(nearest) = names::nearest(reference, known.iter().map(String::as_str)) {
+        format!("Did you mean {nearest:?}?")
+    } else {
+        "`lorebook list` shows what is there.".to_owned()
+    };
+    Err(not_found(format!("There is no memory {:?} in {}.", text::clip(reference, 80), scope.name), hint))
+}
+
+/// One of the scope's own live memories, to be changed.
+pub fn find_live(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    scope: &Scope,
+    reference: &str,
+    version: Option<u32>,
+) -> Result<Record> {
+    let record = find_memory(cx, reader, scope, reference, Reach::Own)?;
+    if !record.is_live() {
+        let hint = match successor_of(reader, &record)? {
+            Some(successor) => format!("Change its successor, {}, instead.", successor.label()),
+            None => format!("Bring it back with `lorebook restore {}`.", record.id),
         };
-        let session_id = stored.as_ref().map(|session| session.id.as_str()).or(session).map(str::to_owned);
-        Ok(Situation { scope, session_id, session: stored })
+        return Err(not_found(format!("The memory {} is {}.", record.label(), record.state), hint));
     }
-
-    /// The situation of a change. It lands in `global` only if that was asked for by name.
-    pub fn writing(&self, scope: Option<&str>, session: Option<&str>) -> Result<Situation> {
-        let situation = self.reading(&self.read()?, scope, session)?;
-        if scope.is_none() && situation.scope.is_global() { Err(scope_required()) } else { Ok(situation) }
-    }
-
-    /// The names that are hidden in this situation. Outside a session, none are.
-    pub fn muted(&self, situation: &Situation) -> Vec<String> {
-        situation.session.as_ref().map(|session| session.settings_in(self.settings).mute.value).unwrap_or_default()
-    }
-
-    /// What `scope` hides among `records`.
-    pub fn overrides<'r>(
-        &self,
-        reader: &Reader<'_>,
-        scope: &Scope,
-        records: impl IntoIterator<Item = &'r Record>,
-    ) -> Result<Overrides> {
-        let retention = &self.settings.retention;
-        let mut hiders = Vec::new();
-        for record in records.into_iter().filter(|record| record.is_global() && !scope.is_global()) {
-            if let Some(name) = &record.name {
-                hiders.extend(reader.named(&scope.id, name)?);
-            }
-            if record.block != GENERAL {
-                hiders.extend(reader.holder_of_block(&scope.id, &record.block, retention.cutoff(self.now))?);
-            }
-        }
-        Ok(Overrides::of(&hiders, retention, self.now))
-    }
-
-    pub fn is_overridden(&self, reader: &Reader<'_>, scope: &Scope, record: &Record) -> Result<bool> {
-        Ok(self.overrides(reader, scope, [record])?.hider_of(record).is_some())
-    }
-
-    /// The memory that a name or id means, in any state. A name prefers a live memory, then one that has not expired.
-    pub fn look_up(&self, reader: &Reader<'_>, scope: &Scope, reference: &str, reach: Reach) -> Result<Option<Record>> {
-        let reference = reference.trim().to_lowercase();
-        let scopes = if reach == Reach::Own { vec![scope.id.as_str()] } else { scope.chain() };
-        if digest::is_id('m', &reference) {
-            let is_reached = |record: &Record| reach == Reach::Anywhere || scopes.contains(&record.scope.as_str());
-            return Ok(reader.memory(&reference)?.filter(is_reached));
-        }
-        // A teammate may share a name that this user has kept private. An edit meant for that must not be published.
-        let is_farther = |record: &Record| (record.scope != scope.id, record.visibility == Visibility::Shared);
-        let named = scopes.iter().map(|scope| reader.named(scope, &reference)).collect::<Result<Vec<_>>>()?;
-        let nearest = named
-            .into_iter()
-            .flatten()
-            .min_by_key(|record| (!record.is_live(), self.is_expired(record), is_farther(record)));
-        match nearest {
-            None if reach == Reach::Anywhere => Ok(reader.named_anywhere(&reference)?.into_iter().next()),
-            nearest => Ok(nearest),
-        }
-    }
-
-    /// As [`Self::look_up`], with a helpful error if there is none.
-    pub fn find(&self, reader: &Reader<'_>, scope: &Scope, reference: &str, reach: Reach) -> Result<Record> {
-        if let Some(record) = self.look_up(reader, scope, reference, reach)? {
-            return Ok(record);
-        }
-        let known = reader.names(&scope.id)?;
-        let hint = if self.look_up(reader, scope, reference, Reach::Inherited)?.is_some() {
-            "It is a global memory, which a project can only read. Pass `--global` to change it.".to_owned()
-        } else if let Some(nearest) = names::nearest(reference, known.iter().map(String::as_str)) {
-            format!("Did you mean {nearest:?}?")
-        } else {
-            "`lorebook list` shows what is there.".to_owned()
-        };
-        Err(not_found(format!("There is no memory {:?} in {}.", text::clip(reference, 80), scope.name), hint))
-    }
-
-    /// One of the scope's own live memories, to be changed.
-    pub fn find_live(
-        &self,
-        reader: &Reader<'_>,
-        scope: &Scope,
-        reference: &str,
-        version: Option<u32>,
-    ) -> Result<Record> {
-        let record = self.find(reader, scope, reference, Reach::Own)?;
-        if !record.is_live() {
-            let hint = match successor_of(reader, &record)? {
-                Some(successor) => format!("Change its successor, {}, instead.", successor.label()),
-                None => format!("Bring it back with `lorebook restore {}`.", record.id),
-            };
-            return Err(not_found(format!("The memory {} is {}.", record.label(), record.state), hint));
-        }
-        check_version(&record, version).map(|()| record)
-    }
+    check_version(&record, version).map(|()| record)
 }
 
 /// The live memory that stands in a superseded one's place, after however many steps.

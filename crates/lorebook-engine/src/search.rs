@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use lorebook_api::{Kind, Result, State, Timestamp};
 use lorebook_core::capture::with_fix;
-use lorebook_core::search::{Entry, Hit, MemoryShelf, Query, QueryVector, Shelf, Slot, rank, rank_deep};
+use lorebook_core::search::{Analysed, Hit, MemoryShelf, Query, QueryVector, Shelf, Slot, rank, rank_deep};
 use lorebook_core::{Record, text};
 use lorebook_models::Reranker;
-use lorebook_store::{Place, Reader, ShelfInfo, StoredShelf};
+use lorebook_store::{DocAddress, Reader, ShelfInfo, StoredShelf};
 
-use crate::call::Call;
-use crate::embedding::Meaning;
-use crate::scope::{Scope, successor_of};
+use crate::embedding::QueryEmbedding;
+use crate::op_context::OpContext;
+use crate::scope::{self, Scope, successor_of};
 
 /// Texts are compared for shared words by their opening.
 const COMPARED_CHARS: usize = 10_000;
@@ -28,7 +28,7 @@ pub struct Search<'a> {
     pub scope: Option<&'a Scope>,
     pub text: &'a str,
     /// It may wait for another thread.
-    pub meaning: &'a dyn Fn() -> Option<&'a Meaning>,
+    pub query_embedding: &'a dyn Fn() -> Option<&'a QueryEmbedding>,
     pub kinds: &'a [Kind],
     pub tags: &'a [String],
     pub since: Option<Timestamp>,
@@ -39,9 +39,9 @@ pub struct Search<'a> {
     pub reranker: Option<&'a Reranker>,
     pub count: usize,
     /// Left out before any cut.
-    pub skip: HashSet<Place>,
+    pub skip: HashSet<DocAddress>,
     /// If present, everything else is left out before any cut.
-    pub only: Option<HashSet<Place>>,
+    pub only: Option<HashSet<DocAddress>>,
     pub accept: &'a dyn Fn(&Record) -> bool,
 }
 
@@ -52,7 +52,7 @@ impl<'a> Search<'a> {
         Self {
             scope,
             text,
-            meaning: &|| None,
+            query_embedding: &|| None,
             kinds,
             tags,
             since,
@@ -73,144 +73,141 @@ pub struct Found {
     pub hit: Hit,
 }
 
-impl Call<'_> {
-    /// The best live matches. A superseded one stands for its successor.
-    pub fn search(&self, reader: &Reader<'_>, search: &Search<'_>) -> Result<Vec<Found>> {
-        let stored = open_shelves(reader, search.scope, self.embedding.label())?;
-        let mut skip = search.skip.clone();
-        let past = search.as_of.map(|time| self.past_shelf(reader, search, time, &mut skip)).transpose()?;
-        let shelves: Vec<&dyn Shelf> =
-            stored.iter().map(|shelf| shelf as _).chain(past.iter().map(|shelf| shelf as _)).collect();
-        let is_skipped = |shelf: usize, slot: Slot| {
-            let is_out =
-                |place| skip.contains(&place) || search.only.as_ref().is_some_and(|only| !only.contains(&place));
-            (!skip.is_empty() || search.only.is_some())
-                && stored.get(shelf).is_some_and(|shelf| is_out(Place { shelf: shelf.info.id, slot }))
+/// The best live matches. A superseded one stands for its successor.
+pub fn run(cx: &OpContext<'_>, reader: &Reader<'_>, search: &Search<'_>) -> Result<Vec<Found>> {
+    let stored = open_shelves(reader, search.scope, cx.embedding.label())?;
+    let mut skip = search.skip.clone();
+    let past = search.as_of.map(|time| past_shelf(cx, reader, search, time, &mut skip)).transpose()?;
+    let shelves: Vec<&dyn Shelf> =
+        stored.iter().map(|shelf| shelf as _).chain(past.iter().map(|shelf| shelf as _)).collect();
+    let is_skipped = |shelf: usize, slot: Slot| {
+        let is_out = |place| skip.contains(&place) || search.only.as_ref().is_some_and(|only| !only.contains(&place));
+        (!skip.is_empty() || search.only.is_some())
+            && stored.get(shelf).is_some_and(|shelf| is_out(DocAddress { shelf: shelf.info.id, slot }))
+    };
+    let vector = || {
+        let QueryEmbedding { probe, thresholds, .. } = (search.query_embedding)()?;
+        Some(QueryVector { probe, confident_cosine: thresholds.confident })
+    };
+    let mut query = Query {
+        text: search.text,
+        vector: &vector,
+        now: search.as_of.unwrap_or(cx.now),
+        kinds: search.kinds,
+        tags: search.tags,
+        since: search.since,
+        until: search.until.into_iter().chain(search.as_of).min(),
+        confident_only: search.confident_only,
+        depth: search.count + SPARE_HITS,
+        skip: &is_skipped,
+    };
+    loop {
+        let hits = match search.reranker {
+            Some(reranker) => rank_deep(&shelves, &query, &|texts| reranker.score(search.text, texts))?,
+            None => rank(&shelves, &query)?,
         };
-        let vector = || {
-            let Meaning { probe, thresholds, .. } = (search.meaning)()?;
-            Some(QueryVector { probe, confident_cosine: thresholds.confident })
-        };
-        let mut query = Query {
-            text: search.text,
-            vector: &vector,
-            now: search.as_of.unwrap_or(self.now),
-            kinds: search.kinds,
-            tags: search.tags,
-            since: search.since,
-            until: search.until.into_iter().chain(search.as_of).min(),
-            confident_only: search.confident_only,
-            depth: search.count + SPARE_HITS,
-            skip: &is_skipped,
-        };
-        loop {
-            let hits = match search.reranker {
-                Some(reranker) => rank_deep(&shelves, &query, &|texts| reranker.score(search.text, texts))?,
-                None => rank(&shelves, &query)?,
-            };
-            let are_all = hits.len() < query.depth;
-            let found = self.shown_of(reader, search, &shelves, hits)?;
-            if are_all || found.len() == search.count {
-                return Ok(found);
-            }
-            query.depth = query.depth.saturating_mul(4);
+        let are_all = hits.len() < query.depth;
+        let found = shown_of(cx, reader, search, &shelves, hits)?;
+        if are_all || found.len() == search.count {
+            return Ok(found);
         }
+        query.depth = query.depth.saturating_mul(4);
     }
+}
 
-    /// The first of `hits` that may be shown, with importance settling near-ties.
-    fn shown_of(
-        &self,
-        reader: &Reader<'_>,
-        search: &Search<'_>,
-        shelves: &[&dyn Shelf],
-        hits: Vec<Hit>,
-    ) -> Result<Vec<Found>> {
-        let mut found: Vec<Found> = Vec::new();
-        let mut shown = HashSet::new();
-        for mut hit in hits {
-            // Past the count, only a near-tie can still get in.
-            if found.get(search.count - 1).is_some_and(|last| {
-                hit.score < last.hit.score - 2.0 * IMPORTANCE_WEIGHT || found.len() > 2 * search.count
-            }) {
-                break;
-            }
-            let Some(matched) = shelves[hit.shelf].records(&[hit.slot])?.pop().flatten() else { continue };
-            let Some(record) = self.shown_for(reader, search, matched)? else { continue };
-            let is_too_faded = search.confident_only && !hit.strong && self.settings.decay.is_faded(&record, self.now);
-            // A correction and the turn that it was heard in say the same, which is worth sending once.
-            let said =
-                if search.confident_only { with_fix(record.content.clone(), &record) } else { record.id.clone() };
-            if !is_too_faded && shown.insert(said) {
-                let importance = self.settings.decay.importance(&record, self.now) as f32;
-                hit.add("importance", IMPORTANCE_WEIGHT * (importance - 0.5));
-                found.push(Found { record, hit });
-            }
+/// The first of `hits` that may be shown, with importance settling near-ties.
+fn shown_of(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    search: &Search<'_>,
+    shelves: &[&dyn Shelf],
+    hits: Vec<Hit>,
+) -> Result<Vec<Found>> {
+    let mut found: Vec<Found> = Vec::new();
+    let mut shown = HashSet::new();
+    for mut hit in hits {
+        // Past the count, only a near-tie can still get in.
+        if found
+            .get(search.count - 1)
+            .is_some_and(|last| hit.score < last.hit.score - 2.0 * IMPORTANCE_WEIGHT || found.len() > 2 * search.count)
+        {
+            break;
         }
-        found.sort_by(|a, b| b.hit.score.total_cmp(&a.hit.score));
-        found.truncate(search.count);
-        Ok(found)
+        let Some(matched) = shelves[hit.shelf].records(&[hit.slot])?.pop().flatten() else { continue };
+        let Some(record) = shown_for(cx, reader, search, matched)? else { continue };
+        let is_too_faded = search.confident_only && !hit.strong && cx.settings.decay.is_faded(&record, cx.now);
+        // A correction and the turn that it was heard in say the same, which is worth sending once.
+        let said = if search.confident_only { with_fix(record.content.clone(), &record) } else { record.id.clone() };
+        if !is_too_faded && shown.insert(said) {
+            let importance = cx.settings.decay.importance(&record, cx.now) as f32;
+            hit.add("importance", IMPORTANCE_WEIGHT * (importance - 0.5));
+            found.push(Found { record, hit });
+        }
     }
+    found.sort_by(|a, b| b.hit.score.total_cmp(&a.hit.score));
+    found.truncate(search.count);
+    Ok(found)
+}
 
-    /// Live memories that say nearly what `record` does. Turns are chatter, and never count.
-    pub fn similar(
-        &self,
-        reader: &Reader<'_>,
-        scope: &Scope,
-        record: &Record,
-        meaning: Option<&Meaning>,
-    ) -> Result<Vec<Record>> {
-        let is_other = |other: &Record| other.id != record.id && other.is_live() && other.kind != Kind::Turn;
-        let Some(meaning) = meaning else {
-            let accept = |other: &Record| is_other(other) && share_most_terms(record, other);
-            let kinds: Vec<Kind> = Kind::ALL.iter().copied().filter(|&kind| kind != Kind::Turn).collect();
-            let search =
-                Search { accept: &accept, kinds: &kinds, ..Search::new(Some(scope), &record.content, SIMILAR_SHOWN) };
-            return Ok(self.search(reader, &search)?.into_iter().map(|found| found.record).collect());
-        };
-        let mut close = Vec::new();
-        for shelf in open_shelves(reader, Some(scope), Some(&meaning.label))? {
-            let admit = |slot: Slot| shelf.catalog().docs().get(slot as usize).is_some_and(|doc| !doc.is_turn());
-            let mut nearest = shelf.nearest(&meaning.probe, &admit, 4 * SIMILAR_SHOWN)?;
-            nearest.retain(|(_, cosine)| *cosine >= meaning.thresholds.similar);
-            for (slot, cosine) in nearest {
-                close.extend(shelf.records(&[slot])?.pop().flatten().filter(is_other).map(|other| (cosine, other)));
-            }
+/// Live memories that say nearly what `record` does. Turns are chatter, and never count.
+pub fn similar(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    scope: &Scope,
+    record: &Record,
+    query_embedding: Option<&QueryEmbedding>,
+) -> Result<Vec<Record>> {
+    let is_other = |other: &Record| other.id != record.id && other.is_live() && other.kind != Kind::Turn;
+    let Some(query_embedding) = query_embedding else {
+        let accept = |other: &Record| is_other(other) && share_most_terms(record, other);
+        let kinds: Vec<Kind> = Kind::ALL.iter().copied().filter(|&kind| kind != Kind::Turn).collect();
+        let search =
+            Search { accept: &accept, kinds: &kinds, ..Search::new(Some(scope), &record.content, SIMILAR_SHOWN) };
+        return Ok(run(cx, reader, &search)?.into_iter().map(|found| found.record).collect());
+    };
+    let mut close = Vec::new();
+    for shelf in open_shelves(reader, Some(scope), Some(&query_embedding.label))? {
+        let admit = |slot: Slot| shelf.catalog().docs().get(slot as usize).is_some_and(|doc| !doc.is_turn());
+        let mut nearest = shelf.nearest(&query_embedding.probe, &admit, 4 * SIMILAR_SHOWN)?;
+        nearest.retain(|(_, cosine)| *cosine >= query_embedding.thresholds.similar);
+        for (slot, cosine) in nearest {
+            close.extend(shelf.records(&[slot])?.pop().flatten().filter(is_other).map(|other| (cosine, other)));
         }
-        close.sort_by(|a, b| b.0.total_cmp(&a.0));
-        Ok(close.into_iter().take(SIMILAR_SHOWN).map(|(_, other)| other).collect())
     }
+    close.sort_by(|a, b| b.0.total_cmp(&a.0));
+    Ok(close.into_iter().take(SIMILAR_SHOWN).map(|(_, other)| other).collect())
+}
 
-    fn shown_for(&self, reader: &Reader<'_>, search: &Search<'_>, matched: Record) -> Result<Option<Record>> {
-        let is_replaced = search.as_of.is_none() && matched.state == State::Superseded;
-        let current = if is_replaced { successor_of(reader, &matched)? } else { Some(matched) };
-        let is_wanted =
-            |record: &Record| record.is_live() && (search.kinds.is_empty() || search.kinds.contains(&record.kind));
-        let Some(record) = current.filter(is_wanted).filter(search.accept) else { return Ok(None) };
-        let is_hidden = search.scope.map_or(Ok(false), |scope| self.is_overridden(reader, scope, &record))?;
-        Ok((!is_hidden).then_some(record))
-    }
+fn shown_for(cx: &OpContext<'_>, reader: &Reader<'_>, search: &Search<'_>, matched: Record) -> Result<Option<Record>> {
+    let is_replaced = search.as_of.is_none() && matched.state == State::Superseded;
+    let current = if is_replaced { successor_of(reader, &matched)? } else { Some(matched) };
+    let is_wanted =
+        |record: &Record| record.is_live() && (search.kinds.is_empty() || search.kinds.contains(&record.kind));
+    let Some(record) = current.filter(is_wanted).filter(search.accept) else { return Ok(None) };
+    let is_hidden = search.scope.map_or(Ok(false), |scope| scope::is_overridden(cx, reader, scope, &record))?;
+    Ok((!is_hidden).then_some(record))
+}
 
-    /// What the memories changed since `time` were then. Their present versions are added to `skip`.
-    fn past_shelf(
-        &self,
-        reader: &Reader<'_>,
-        search: &Search<'_>,
-        time: Timestamp,
-        skip: &mut HashSet<Place>,
-    ) -> Result<MemoryShelf> {
-        let mut versions = Vec::new();
-        for scope in scopes_of(search.scope) {
-            versions.extend(reader.versions_at(scope, time)?);
-        }
-        for version in &versions {
-            skip.extend(reader.place_of(&version.id)?);
-        }
-        versions.retain(Record::is_live);
-        let embedded = (search.meaning)()
-            .and_then(|_| self.embedding.of_records(&versions[..versions.len().min(PAST_VERSIONS_EMBEDDED)]).ok());
-        let mut vectors = embedded.into_iter().flatten().map(|embedded| embedded.vectors().packed.to_vec());
-        Ok(MemoryShelf::new(versions.into_iter().map(|version| (version, vectors.next())).collect()))
+/// What the memories changed since `time` were then. Their present versions are added to `skip`.
+fn past_shelf(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    search: &Search<'_>,
+    time: Timestamp,
+    skip: &mut HashSet<DocAddress>,
+) -> Result<MemoryShelf> {
+    let mut versions = Vec::new();
+    for scope in scopes_of(search.scope) {
+        versions.extend(reader.versions_at(scope, time)?);
     }
+    for version in &versions {
+        skip.extend(reader.address_of(&version.id)?);
+    }
+    versions.retain(Record::is_live);
+    let embedded = (search.query_embedding)()
+        .and_then(|_| cx.embedding.of_records(&versions[..versions.len().min(PAST_VERSIONS_EMBEDDED)]).ok());
+    let mut vectors = embedded.into_iter().flatten().map(|embedded| embedded.vectors().packed.to_vec());
+    Ok(MemoryShelf::new(versions.into_iter().map(|version| (version, vectors.next())).collect()))
 }
 
 fn scopes_of(scope: Option<&Scope>) -> Vec<Option<&str>> {
@@ -232,7 +229,7 @@ fn open_shelves<'r>(
 fn share_most_terms(one: &Record, other: &Record) -> bool {
     let terms = |record: &Record| {
         let content = Record { content: text::clip(&record.content, COMPARED_CHARS).into_owned(), ..Record::default() };
-        Entry::of(&content).terms.into_iter().map(|(term, _)| term).collect::<HashSet<_>>()
+        Analysed::of(&content).terms.into_iter().map(|(term, _)| term).collect::<HashSet<_>>()
     };
     let (one, other) = (terms(one), terms(other));
     2 * one.intersection(&other).count() >= one.union(&other).count()

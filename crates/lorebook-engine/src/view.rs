@@ -6,8 +6,8 @@ use lorebook_core::text::{self, count_of, grouped};
 use lorebook_core::{Record, model, time};
 use lorebook_store::Reader;
 
-use crate::call::Call;
-use crate::scope::{Reach, Scope};
+use crate::op_context::OpContext;
+use crate::scope::{self, Reach, Scope};
 
 /// Who is looking, and through what.
 pub struct Viewer<'a> {
@@ -59,166 +59,165 @@ pub struct Advice {
     pub warnings: Vec<String>,
 }
 
-impl Call<'_> {
-    pub fn viewer<'v>(&self, scope: &'v Scope, session: &Session, outdated: &'v [Citation]) -> Viewer<'v> {
-        let model = session.model_in(self.settings).map(str::to_owned);
-        let handle = (!session.id.is_empty()).then(|| lorebook_core::context::handle_of(&session.id));
-        Viewer { scope, model, settings: session.settings_in(self.settings), handle, cap: session.cap, outdated }
-    }
+pub fn viewer<'v>(cx: &OpContext<'_>, scope: &'v Scope, session: &Session, outdated: &'v [Citation]) -> Viewer<'v> {
+    let model = session.model_in(cx.settings).map(str::to_owned);
+    let handle = (!session.id.is_empty()).then(|| lorebook_core::context::handle_of(&session.id));
+    Viewer { scope, model, settings: session.settings_in(cx.settings), handle, cap: session.cap, outdated }
+}
 
-    /// The user's latest session that reads `scope`. Every session reads `global`.
-    pub fn latest_session(&self, reader: &Reader<'_>, scope: &Scope) -> Result<Option<Session>> {
-        let since = self.settings.retention.receipts_since(self.now);
-        if scope.is_global() {
-            Ok(reader.sessions(None, since, 0, 1)?.pop())
-        } else {
-            reader.latest_session(&scope.id, since)
-        }
+/// The user's latest session that reads `scope`. Every session reads `global`.
+pub fn latest_session(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &Scope) -> Result<Option<Session>> {
+    let since = cx.settings.retention.receipts_since(cx.now);
+    if scope.is_global() {
+        Ok(reader.sessions(None, since, 0, 1)?.pop())
+    } else {
+        reader.latest_session(&scope.id, since)
     }
+}
 
-    /// A new session in `scope`, with the cap of the host that the user last worked in there.
-    pub fn next_session(&self, reader: &Reader<'_>, scope: &Scope) -> Result<Session> {
-        let capped = self.latest_session(reader, scope)?.filter(|latest| latest.cap.is_some());
-        // With an id, the block's frame takes the room that it takes in a hook.
-        Ok(capped.map(|Session { id, cap, .. }| Session { id, cap, ..Session::default() }).unwrap_or_default())
+/// A new session in `scope`, with the cap of the host that the user last worked in there.
+pub fn next_session(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &Scope) -> Result<Session> {
+    let capped = latest_session(cx, reader, scope)?.filter(|latest| latest.cap.is_some());
+    // With an id, the block's frame takes the room that it takes in a hook.
+    Ok(capped.map(|Session { id, cap, .. }| Session { id, cap, ..Session::default() }).unwrap_or_default())
+}
+
+pub fn load(cx: &OpContext<'_>, reader: &Reader<'_>, viewer: &Viewer<'_>) -> Result<View> {
+    let mut records = Vec::new();
+    for scope in viewer.scope.chain() {
+        records.extend(reader.standing(scope)?);
     }
-
-    pub fn view(&self, reader: &Reader<'_>, viewer: &Viewer<'_>) -> Result<View> {
-        let mut records = Vec::new();
-        for scope in viewer.scope.chain() {
-            records.extend(reader.standing(scope)?);
-        }
-        for reference in &viewer.settings.preload.value {
-            let preload = self.look_up(reader, viewer.scope, reference, Reach::Inherited)?.filter(Record::is_live);
-            records.extend(preload.filter(|preload| records.iter().all(|record| record.id != preload.id)));
-        }
-        self.view_of(reader, viewer, records)
+    for reference in &viewer.settings.preload.value {
+        let preload = scope::look_up(cx, reader, viewer.scope, reference, Reach::Inherited)?.filter(Record::is_live);
+        records.extend(preload.filter(|preload| records.iter().all(|record| record.id != preload.id)));
     }
+    of_records(cx, reader, viewer, records)
+}
 
-    /// The view that `records` would give, whether or not they are stored as they are.
-    pub fn view_of(&self, reader: &Reader<'_>, viewer: &Viewer<'_>, records: Vec<Record>) -> Result<View> {
-        let overrides = self.overrides(reader, viewer.scope, &records)?;
-        let budget = Budget::within(viewer.settings.budget.value, viewer.cap);
-        let plan =
-            Plan::new(&records, &overrides, &viewer.audience(), &viewer.frame(), budget, self.settings, self.now);
-        Ok(View { plan, records, cap: viewer.binding_cap() })
-    }
+/// The view that `records` would give, whether or not they are stored as they are.
+pub fn of_records(cx: &OpContext<'_>, reader: &Reader<'_>, viewer: &Viewer<'_>, records: Vec<Record>) -> Result<View> {
+    let overrides = scope::overrides(cx, reader, viewer.scope, &records)?;
+    let budget = Budget::within(viewer.settings.budget.value, viewer.cap);
+    let plan = Plan::new(&records, &overrides, &viewer.audience(), &viewer.frame(), budget, cx.settings, cx.now);
+    Ok(View { plan, records, cap: viewer.binding_cap() })
+}
 
-    /// The view that a new session would get.
-    pub fn default_view(&self, reader: &Reader<'_>, scope: &Scope) -> Result<View> {
-        self.view(reader, &self.viewer(scope, &self.next_session(reader, scope)?, &[]))
-    }
+/// The view that a new session would get.
+pub fn for_new_session(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &Scope) -> Result<View> {
+    load(cx, reader, &viewer(cx, scope, &next_session(cx, reader, scope)?, &[]))
+}
 
-    /// The view to compare with once `written` is stored, unless that cannot affect the opening block.
-    pub fn view_before(&self, reader: &Reader<'_>, scope: &Scope, written: &[&Record]) -> Result<Option<View>> {
-        let matters = |record: &&Record| {
-            record.load != Load::Search || record.name.is_some() || record.block != lorebook_core::record::GENERAL
-        };
-        written.iter().any(matters).then(|| self.default_view(reader, scope)).transpose()
-    }
+/// The view to compare with once `written` is stored, unless that cannot affect the opening block.
+pub fn before_write(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    scope: &Scope,
+    written: &[&Record],
+) -> Result<Option<View>> {
+    let matters = |record: &&Record| {
+        record.load != Load::Search || record.name.is_some() || record.block != lorebook_core::record::GENERAL
+    };
+    written.iter().any(matters).then(|| for_new_session(cx, reader, scope)).transpose()
+}
 
-    pub fn advise(
-        &self,
-        reader: &Reader<'_>,
-        scope: &Scope,
-        before: Option<View>,
-        written: &[&Record],
-    ) -> Result<Advice> {
-        let Some(before) = before else { return Ok(Advice::default()) };
-        let after = self.default_view(reader, scope)?;
-        let newly = |applies: fn(Reason) -> bool| {
-            let was = |id: &str| before.plan.omitted.iter().any(|omitted| omitted.id == id && applies(omitted.reason));
-            after
-                .plan
-                .omitted
-                .iter()
-                .filter(|omitted| applies(omitted.reason) && !was(&omitted.id))
-                .cloned()
-                .collect::<Vec<_>>()
-        };
-        let mut warnings = Vec::new();
-        for hidden in newly(|reason| reason == Reason::Overridden) {
-            warnings.push(format!("It overrides the global memory {} in {}.", hidden.label(), scope.name));
-        }
-        let tiers = Load::ALL.iter().copied().filter(|&load| written.iter().any(|record| record.load == load));
-        warnings.extend(tiers.flat_map(|load| self.crowding(scope, &after, load)));
-        for note in written.iter().filter(|record| !record.models.is_empty()) {
-            let overlaps =
-                |a: &String| note.models.iter().any(|b| a == b || model::matches(a, b) || model::matches(b, a));
-            let stack =
-                after.records.iter().filter(|record| record.load == Load::Always && record.models.iter().any(overlaps));
-            warnings.extend(self.note_warnings(stack.map(|record| (record.label(), text::chars(&record.content)))));
-        }
-        let mut displaced = newly(Reason::is_lack_of_room);
-        // Its author must hear of it even if it was left out before, as a repeat may have been.
-        let is_written = |omitted: &&Omitted| written.iter().any(|record| record.id == omitted.id);
-        let still_out = after.plan.omitted.iter().filter(|omitted| omitted.reason.is_lack_of_room()).filter(is_written);
-        displaced.extend(still_out.filter(|omitted| !displaced.contains(omitted)).cloned().collect::<Vec<_>>());
-        warnings.extend(after.cap_notice().filter(|_| !displaced.is_empty()));
-        Ok(Advice { displaced, warnings })
-    }
-
-    /// What a user should know about a view: notes that are too large, and memories that are about to expire.
-    pub fn notices(&self, view: &View) -> Vec<String> {
-        let notes = view.plan.included.iter().map(|item| &item.info).filter(|info| info.section == Section::Note);
-        let mut notices = self.note_warnings(notes.map(|note| (note.label(), note.chars)));
-        let retention = &self.settings.retention;
-        let expiring: Vec<&Record> =
-            view.records.iter().filter(|record| retention.is_expiring(record, self.now)).collect();
-        if let Some(first) = expiring.iter().filter_map(|record| retention.expiry(record)).min() {
-            let labels = expiring.iter().take(5).map(|record| record.label()).collect::<Vec<_>>().join(", ");
-            let (count, date) = (count_of(expiring.len(), "memory", "memories"), time::date(first));
-            notices.push(format!("{count} will expire from {date} ({labels}). `lorebook confirm REF...` keeps them."));
-        }
-        // With no block, there is no footer to count them.
-        let expired = view.plan.omitted.iter().filter(|omitted| omitted.reason == Reason::Expired).count();
-        if expired > 0 && view.plan.included.is_empty() {
-            let count = count_of(expired, "memory has", "memories have");
-            notices.push(format!("Nothing is sent, as {count} expired. `lorebook review` offers each to confirm."));
-        }
-        notices
-    }
-
-    /// Advice to consolidate, once a tier nears its cap or the index grows costly.
-    pub fn crowding(&self, scope: &Scope, view: &View, load: Load) -> Vec<String> {
-        let limits = &self.settings.limits;
-        let mut advice = Vec::new();
-        let count = view
-            .records
+pub fn advise(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    scope: &Scope,
+    before: Option<View>,
+    written: &[&Record],
+) -> Result<Advice> {
+    let Some(before) = before else { return Ok(Advice::default()) };
+    let after = for_new_session(cx, reader, scope)?;
+    let newly = |applies: fn(Reason) -> bool| {
+        let was = |id: &str| before.plan.omitted.iter().any(|omitted| omitted.id == id && applies(omitted.reason));
+        after
+            .plan
+            .omitted
             .iter()
-            .filter(|record| record.scope == scope.id && record.load == load && !self.is_expired(record))
-            .count();
-        if let Some(limit) = limits.count(load).filter(|&limit| count as f64 >= limit as f64 * limits.advise_share) {
-            advice.push(format!(
-                "The `{load}` tier holds {count} of {limit} memories. Consolidate some before it is full."
-            ));
-        }
-        let tokens = text::estimated_tokens(view.plan.chars_wanted(Section::Index));
-        if load == Load::Index && tokens > limits.index_tokens {
-            advice.push(format!("The index is about {} tokens. Consolidate some of its memories.", grouped(tokens)));
-        }
-        advice
+            .filter(|omitted| applies(omitted.reason) && !was(&omitted.id))
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    let mut warnings = Vec::new();
+    for hidden in newly(|reason| reason == Reason::Overridden) {
+        warnings.push(format!("It overrides the global memory {} in {}.", hidden.label(), scope.name));
     }
+    let tiers = Load::ALL.iter().copied().filter(|&load| written.iter().any(|record| record.load == load));
+    warnings.extend(tiers.flat_map(|load| crowding(cx, scope, &after, load)));
+    for note in written.iter().filter(|record| !record.models.is_empty()) {
+        let overlaps = |a: &String| note.models.iter().any(|b| a == b || model::matches(a, b) || model::matches(b, a));
+        let stack =
+            after.records.iter().filter(|record| record.load == Load::Always && record.models.iter().any(overlaps));
+        warnings.extend(note_warnings(cx, stack.map(|record| (record.label(), text::chars(&record.content)))));
+    }
+    let mut displaced = newly(Reason::is_lack_of_room);
+    // Its author must hear of it even if it was left out before, as a repeat may have been.
+    let is_written = |omitted: &&Omitted| written.iter().any(|record| record.id == omitted.id);
+    let still_out = after.plan.omitted.iter().filter(|omitted| omitted.reason.is_lack_of_room()).filter(is_written);
+    displaced.extend(still_out.filter(|omitted| !displaced.contains(omitted)).cloned().collect::<Vec<_>>());
+    warnings.extend(after.cap_notice().filter(|_| !displaced.is_empty()));
+    Ok(Advice { displaced, warnings })
+}
 
-    fn note_warnings<'n>(&self, notes: impl Iterator<Item = (&'n str, usize)>) -> Vec<String> {
-        let limits = &self.settings.limits;
-        let mut warnings = Vec::new();
-        let mut total = 0;
-        for (label, chars) in notes {
-            total += chars;
-            if chars > limits.note_chars {
-                let (chars, limit) = (grouped(chars), grouped(limits.note_chars));
-                warnings.push(format!(
-                    "The model note {label} has {chars} characters; over {limit}, a note is better shortened."
-                ));
-            }
-        }
-        if total > limits.notes_chars {
-            let (total, limit) = (grouped(total), grouped(limits.notes_chars));
+/// What a user should know about a view: notes that are too large, and memories that are about to expire.
+pub fn notices(cx: &OpContext<'_>, view: &View) -> Vec<String> {
+    let notes = view.plan.included.iter().map(|item| &item.info).filter(|info| info.section == Section::Note);
+    let mut notices = note_warnings(cx, notes.map(|note| (note.label(), note.chars)));
+    let retention = &cx.settings.retention;
+    let expiring: Vec<&Record> = view.records.iter().filter(|record| retention.is_expiring(record, cx.now)).collect();
+    if let Some(first) = expiring.iter().filter_map(|record| retention.expiry(record)).min() {
+        let labels = expiring.iter().take(5).map(|record| record.label()).collect::<Vec<_>>().join(", ");
+        let (count, date) = (count_of(expiring.len(), "memory", "memories"), time::date(first));
+        notices.push(format!("{count} will expire from {date} ({labels}). `lorebook confirm REF...` keeps them."));
+    }
+    // With no block, there is no footer to count them.
+    let expired = view.plan.omitted.iter().filter(|omitted| omitted.reason == Reason::Expired).count();
+    if expired > 0 && view.plan.included.is_empty() {
+        let count = count_of(expired, "memory has", "memories have");
+        notices.push(format!("Nothing is sent, as {count} expired. `lorebook review` offers each to confirm."));
+    }
+    notices
+}
+
+/// Advice to consolidate, once a tier nears its cap or the index grows costly.
+pub fn crowding(cx: &OpContext<'_>, scope: &Scope, view: &View, load: Load) -> Vec<String> {
+    let limits = &cx.settings.limits;
+    let mut advice = Vec::new();
+    let count = view
+        .records
+        .iter()
+        .filter(|record| record.scope == scope.id && record.load == load && !cx.is_expired(record))
+        .count();
+    if let Some(limit) = limits.count(load).filter(|&limit| count as f64 >= limit as f64 * limits.advise_share) {
+        advice
+            .push(format!("The `{load}` tier holds {count} of {limit} memories. Consolidate some before it is full."));
+    }
+    let tokens = text::estimated_tokens(view.plan.chars_wanted(Section::Index));
+    if load == Load::Index && tokens > limits.index_tokens {
+        advice.push(format!("The index is about {} tokens. Consolidate some of its memories.", grouped(tokens)));
+    }
+    advice
+}
+
+fn note_warnings<'n>(cx: &OpContext<'_>, notes: impl Iterator<Item = (&'n str, usize)>) -> Vec<String> {
+    let limits = &cx.settings.limits;
+    let mut warnings = Vec::new();
+    let mut total = 0;
+    for (label, chars) in notes {
+        total += chars;
+        if chars > limits.note_chars {
+            let (chars, limit) = (grouped(chars), grouped(limits.note_chars));
             warnings.push(format!(
-                "The model's notes have {total} characters together; over {limit}, they are better shortened."
+                "The model note {label} has {chars} characters; over {limit}, a note is better shortened."
             ));
         }
-        warnings
     }
+    if total > limits.notes_chars {
+        let (total, limit) = (grouped(total), grouped(limits.notes_chars));
+        warnings.push(format!(
+            "The model's notes have {total} characters together; over {limit}, they are better shortened."
+        ));
+    }
+    warnings
 }

@@ -8,7 +8,7 @@ use lorebook_core::{Error, Record, Result, Visibility, digest};
 use crate::erasures::Erased;
 use crate::insights::read_insight;
 use crate::sql::{containing, json, params};
-use crate::{Part, Reader, Writer};
+use crate::{LockScope, Reader, Writer};
 
 /// The flag that lists the ids of what has been erased but not yet scrubbed.
 pub(crate) const SCRUB_PENDING: &str = "scrub_pending";
@@ -65,7 +65,7 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// Removes every version of some memories, and what was derived from them. History keeps only that they existed.
     pub fn erase(&mut self, records: &[Record]) -> Result<()> {
-        self.require(Part::Everything)?;
+        self.require(LockScope::Everything)?;
         let Some(first) = records.first() else { return Ok(()) };
         records.iter().try_for_each(|record| self.erase_one(record))?;
         let ids: HashSet<&str> = records.iter().map(|record| record.id.as_str()).collect();
@@ -122,7 +122,7 @@ impl Writer<'_> {
 
     /// Removes a project and everything in it, whoever owns it. Returns how many memories went.
     pub fn delete_project(&mut self, id: &str) -> Result<usize> {
-        self.require(Part::Everything)?;
+        self.require(LockScope::Everything)?;
         self.drop_shelves(id)?;
         let changes = "DELETE FROM changes WHERE +org = ?1 AND seq IN (SELECT change FROM revisions WHERE org = ?1 AND scope = ?3)
                        AND NOT EXISTS (SELECT 1 FROM revisions WHERE org = ?1 AND change = changes.seq AND +scope <> ?3)";

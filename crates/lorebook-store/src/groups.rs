@@ -7,7 +7,7 @@ use lorebook_core::{Load, Record, Result, State};
 
 use crate::sql::{Conditions, params};
 use crate::transaction::VISIBLE;
-use crate::{Place, Reader};
+use crate::{DocAddress, Reader};
 
 impl Reader<'_> {
     /// How many of a scope's memories have each tier, kind, block and name, with a record that holds only those.
@@ -24,17 +24,17 @@ impl Reader<'_> {
 
     /// Where the memories of a capped tier or a named block are, in `scopes` or else in all. They can be too few to
     /// survive a search's cuts. `None` for `search` and `general`, which hold nearly everything.
-    pub fn places_of_few(
+    pub fn addresses_of_few(
         &self,
         scopes: Option<&[&str]>,
         load: Option<Load>,
         block: Option<&str>,
-    ) -> Result<Option<HashSet<Place>>> {
+    ) -> Result<Option<HashSet<DocAddress>>> {
         let (load, block) = (load.filter(|&load| load != Load::Search), block.filter(|&block| block != GENERAL));
         if load.is_none() && block.is_none() {
             return Ok(None);
         }
-        let mut places = HashSet::new();
+        let mut addresses = HashSet::new();
         for scope in scopes.map_or(vec![None], |scopes| scopes.iter().copied().map(Some).collect()) {
             // Saying what they are not lets the partial indexes serve.
             let mut conditions = Conditions::default();
@@ -43,8 +43,8 @@ impl Reader<'_> {
                 .and("load <> 'search' AND load = ?", load.map(Load::as_str))
                 .and("block <> 'general' AND block = ?", block);
             let sql = format!("SELECT shelf, slot FROM memories WHERE {VISIBLE}{}", conditions.sql);
-            places.extend(self.all(&sql, &conditions.params, Place::read)?);
+            addresses.extend(self.all(&sql, &conditions.params, DocAddress::read)?);
         }
-        Ok(Some(places))
+        Ok(Some(addresses))
     }
 }

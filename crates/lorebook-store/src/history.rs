@@ -11,7 +11,7 @@ pub(crate) const CHANGE_COLUMNS: &str = "seq, id, at, action, actor, surface, se
 
 /// A change, with its position in the log.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
+pub struct LoggedChange {
     pub seq: i64,
     pub change: ChangeRecord,
 }
@@ -30,7 +30,7 @@ impl<'a> ChangeFilter<'a> {
         conditions
     }
 
-    fn within(&self, entry: &Entry) -> Conditions<'a> {
+    fn within(&self, entry: &LoggedChange) -> Conditions<'a> {
         let mut conditions = self.conditions();
         // One memory has few revisions, and an import's change may have a million.
         conditions.and(if self.memory.is_some() { "+change = ?" } else { "change = ?" }, Some(entry.seq));
@@ -38,8 +38,8 @@ impl<'a> ChangeFilter<'a> {
     }
 }
 
-pub(crate) fn read_entry(row: &mut Row<'_>) -> Result<Entry> {
-    Ok(Entry {
+pub(crate) fn read_change(row: &mut Row<'_>) -> Result<LoggedChange> {
+    Ok(LoggedChange {
         seq: row.take()?,
         change: ChangeRecord {
             id: row.take()?,
@@ -55,14 +55,14 @@ pub(crate) fn read_entry(row: &mut Row<'_>) -> Result<Entry> {
 }
 
 impl Reader<'_> {
-    pub fn change(&self, id: &str) -> Result<Option<Entry>> {
-        self.one(&format!("SELECT {CHANGE_COLUMNS} FROM changes WHERE org = ?1 AND id = ?3"), params![id], read_entry)
+    pub fn change(&self, id: &str) -> Result<Option<LoggedChange>> {
+        self.one(&format!("SELECT {CHANGE_COLUMNS} FROM changes WHERE org = ?1 AND id = ?3"), params![id], read_change)
     }
 
     /// The latest change before position `before` that has a visible revision which `filter` admits.
     ///
     /// Stepping a change at a time skips an import's many revisions in one seek.
-    pub fn change_before(&self, filter: &ChangeFilter<'_>, before: i64) -> Result<Option<Entry>> {
+    pub fn change_before(&self, filter: &ChangeFilter<'_>, before: i64) -> Result<Option<LoggedChange>> {
         let mut conditions = filter.conditions();
         conditions.and("change < ?", Some(before));
         let order = if filter.memory.is_some() { "+change" } else { "change" };
@@ -71,17 +71,17 @@ impl Reader<'_> {
         self.one(
             &format!("SELECT {CHANGE_COLUMNS} FROM changes WHERE seq = ({latest})"),
             &conditions.params,
-            read_entry,
+            read_change,
         )
     }
 
-    pub fn count_revisions(&self, entry: &Entry, filter: &ChangeFilter<'_>) -> Result<usize> {
+    pub fn count_revisions(&self, entry: &LoggedChange, filter: &ChangeFilter<'_>) -> Result<usize> {
         let conditions = filter.within(entry);
         self.count(&format!("SELECT count(*) FROM revisions WHERE {VISIBLE}{}", conditions.sql), &conditions.params)
     }
 
     /// Whether a change also touched memories that the user cannot see, and that have not been put back since.
-    pub fn stands_out_of_sight(&self, entry: &Entry) -> Result<bool> {
+    pub fn stands_out_of_sight(&self, entry: &LoggedChange) -> Result<bool> {
         let undoing = "SELECT seq FROM changes WHERE org = ?1 AND seq > ?3 AND undoes = ?4 AND undone_by IS NULL";
         let put_back = format!("SELECT memory FROM revisions WHERE org = ?1 AND change IN ({undoing})");
         let sql = format!(
@@ -93,7 +93,7 @@ impl Reader<'_> {
     /// A change's revisions from before position `before`, last first, each with its own position.
     pub fn revisions(
         &self,
-        entry: &Entry,
+        entry: &LoggedChange,
         filter: &ChangeFilter<'_>,
         before: i64,
         limit: usize,

@@ -8,7 +8,7 @@ use lorebook_core::{Citation, Kind, Load, Record, Result, State, Timestamp, Usag
 use crate::rows::{self, COLUMNS};
 use crate::sql::{Conditions, Value, containing, params};
 use crate::transaction::VISIBLE;
-use crate::{Part, Place, Reader, Writer};
+use crate::{DocAddress, LockScope, Reader, Writer};
 
 /// A memory that retention has not withheld, given the cutoff in `?5`.
 const UNEXPIRED: &str = "(pinned = 1 OR load = 'search' OR touched_at > ?5)";
@@ -162,15 +162,15 @@ impl Reader<'_> {
     }
 
     /// Where a memory is in the search index.
-    pub fn place_of(&self, id: &str) -> Result<Option<Place>> {
-        self.one("SELECT shelf, slot FROM memories WHERE org = ?1 AND id = ?3", params![id], Place::read)
+    pub fn address_of(&self, id: &str) -> Result<Option<DocAddress>> {
+        self.one("SELECT shelf, slot FROM memories WHERE org = ?1 AND id = ?3", params![id], DocAddress::read)
     }
 
     /// Where the memories are that a session has stored since `since`.
-    pub fn places_of_session(&self, scope: &str, session: &str, since: Timestamp) -> Result<Vec<Place>> {
+    pub fn addresses_of_session(&self, scope: &str, session: &str, since: Timestamp) -> Result<Vec<DocAddress>> {
         let sql =
             "SELECT shelf, slot FROM memories WHERE org = ?1 AND scope = ?3 AND session = ?4 AND created_at >= ?5";
-        self.all(sql, params![scope, session, since], Place::read)
+        self.all(sql, params![scope, session, since], DocAddress::read)
     }
 }
 
@@ -188,12 +188,12 @@ impl Writer<'_> {
     ///
     /// This writes no history. The engine's journal does both.
     pub fn put(&mut self, before: Option<&Record>, after: &Record) -> Result<()> {
-        before.into_iter().chain([after]).try_for_each(|record| self.require(Part::Scope(&record.scope)))?;
-        let place = self.index_memory(before, after)?;
+        before.into_iter().chain([after]).try_for_each(|record| self.require(LockScope::Scope(&record.scope)))?;
+        let address = self.index_memory(before, after)?;
         let content_key = (!after.kind.is_event()).then(|| after.content_key());
         self.execute(
             &UPSERT,
-            &[params![place.shelf, place.slot, content_key].as_slice(), &rows::values(after)].concat(),
+            &[params![address.shelf, address.slot, content_key].as_slice(), &rows::values(after)].concat(),
         )?;
         if before.is_some_and(|before| (&before.scope, before.visibility) != (&after.scope, after.visibility)) {
             // Sharing a memory shares what it says now, not what it said while it was private.

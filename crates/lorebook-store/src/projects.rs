@@ -43,7 +43,7 @@ impl Reader<'_> {
         Ok(self.projects_where("key = ?3", params![key])?.pop())
     }
 
-    /// The project that the user has tied this folder to: by its marker, wherever it was, or else by its path.
+    /// The project that the user has linked this folder to: by its marker, wherever it was, or else by its path.
     pub fn project_of(&self, folder: &Folder) -> Result<Option<Project>> {
         let marked = "id IN (SELECT project FROM folders WHERE org = ?1 AND owner = ?2 AND marker = ?3)";
         if let Some(marker) = &folder.marker
@@ -52,17 +52,20 @@ impl Reader<'_> {
             return Ok(Some(project));
         }
         Ok(self.project_at(&folder.path)?.filter(|project| {
-            project.folders.iter().any(|tied| tied.path == folder.path && folder.continues(tied, project.created_at))
+            project
+                .folders
+                .iter()
+                .any(|linked| linked.path == folder.path && folder.continues(linked, project.created_at))
         }))
     }
 
-    /// The project that the user has tied this path to, whatever is there now.
+    /// The project that the user has linked this path to, whatever is there now.
     pub fn project_at(&self, path: &str) -> Result<Option<Project>> {
         let condition = "id = (SELECT project FROM folders WHERE org = ?1 AND owner = ?2 AND path = ?3)";
         Ok(self.projects_where(condition, params![path])?.pop())
     }
 
-    /// The oldest project that anyone has tied a folder with this remote to.
+    /// The oldest project that anyone has linked a folder with this remote to.
     pub fn project_with_remote(&self, remote: &str) -> Result<Option<Project>> {
         let condition = "id IN (SELECT project FROM folders WHERE org = ?1 AND remote = ?3)
                          ORDER BY created_at, folded_name LIMIT 1";
@@ -83,8 +86,8 @@ impl Reader<'_> {
         )
     }
 
-    /// The project, with the one folder, that [`Writer::note_tie`] kept for a change of the user's.
-    pub fn tie_before(&self, change: &str) -> Result<Option<Project>> {
+    /// The project, with the one folder, that [`Writer::note_earlier_link`] kept for a change of the user's.
+    pub fn earlier_link(&self, change: &str) -> Result<Option<Project>> {
         self.one(
             "SELECT project FROM earlier_ties WHERE org = ?1 AND owner = ?2 AND change = ?3",
             params![change],
@@ -99,7 +102,7 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// Creates or renames a project, and ties its folders to it.
+    /// Creates or renames a project, and links its folders to it.
     pub fn put_project(&self, project: &Project) -> Result<()> {
         let sql = "INSERT INTO projects VALUES (?1, ?3, ?4, ?5, ?6, ?7)
                    ON CONFLICT (org, id) DO UPDATE SET name = excluded.name, folded_name = excluded.folded_name";
@@ -107,10 +110,10 @@ impl Writer<'_> {
             sql,
             params![&project.id, &project.name, project.name.to_lowercase(), &project.key, project.created_at],
         )?;
-        project.folders.iter().try_for_each(|folder| self.tie_folder(folder, &project.id))
+        project.folders.iter().try_for_each(|folder| self.link_folder(folder, &project.id))
     }
 
-    pub fn tie_folder(&self, folder: &Folder, project: &str) -> Result<()> {
+    pub fn link_folder(&self, folder: &Folder, project: &str) -> Result<()> {
         if let Some(marker) = &folder.marker {
             self.execute("DELETE FROM folders WHERE org = ?1 AND owner = ?2 AND marker = ?3", params![marker])?;
             // The repository that was here may only have moved, and is known again by its marker.
@@ -125,7 +128,7 @@ impl Writer<'_> {
     }
 
     /// Keeps which project a folder had before `change`, for undoing that.
-    pub fn note_tie(&self, change: &str, project: &Project) -> Result<()> {
+    pub fn note_earlier_link(&self, change: &str, project: &Project) -> Result<()> {
         self.execute("INSERT INTO earlier_ties VALUES (?1, ?2, ?3, ?4)", params![change, json(project)]).map(drop)
     }
 

@@ -28,8 +28,8 @@ pub enum Lock<'a> {
     Alone(i64),
     /// Keeps out one that wants to be alone.
     Beside(i64),
-    /// Keeps out others that want the part with this name.
-    Part(i64, &'a str),
+    /// Keeps out others that want the lock with this name.
+    Named(i64, &'a str),
 }
 
 pub trait Connection {

@@ -10,7 +10,7 @@ use crate::index::ShelfCache;
 use crate::postgres::{self, Postgres};
 use crate::sql::{Connection, Lock};
 use crate::sqlite::Sqlite;
-use crate::{Durability, Identity, Part, Reader, Writer};
+use crate::{Durability, Identity, LockScope, Reader, Writer};
 
 /// The schema of both databases, in SQLite's dialect. A store's version is the number of these that it has had.
 /// A released step never changes.
@@ -21,16 +21,16 @@ const OPTIONAL_WAIT: Duration = Duration::from_millis(500);
 
 /// What a process can afford to wait for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Patience {
+pub struct OpenOptions {
     /// The longest wait for another process's write.
-    pub lock: Duration,
+    pub lock_timeout: Duration,
     /// Whether it may bring an older store up to date.
     pub migrate: bool,
 }
 
-impl Patience {
+impl OpenOptions {
     pub(crate) fn lock_wait(self, durability: Durability) -> Duration {
-        if durability == Durability::Optional { OPTIONAL_WAIT.min(self.lock) } else { self.lock }
+        if durability == Durability::Optional { OPTIONAL_WAIT.min(self.lock_timeout) } else { self.lock_timeout }
     }
 }
 
@@ -46,18 +46,18 @@ pub(crate) enum Database {
 
 impl Store {
     /// Opens the SQLite store at `path`, creating it if there is none.
-    pub fn open(path: &Path, patience: Patience) -> Result<Self> {
-        Ok(Self { database: Database::Sqlite(Sqlite::open(path, patience)?), cache: ShelfCache::default() })
+    pub fn open(path: &Path, options: OpenOptions) -> Result<Self> {
+        Ok(Self { database: Database::Sqlite(Sqlite::open(path, options)?), cache: ShelfCache::default() })
     }
 
     /// As [`Self::open`], as a later version would whose schema has one more step. For testing upgrades.
-    pub fn open_as_next_version(path: &Path, patience: Patience, step: &str) -> Result<()> {
-        Sqlite::open_with_steps(path, patience, &[STEPS, &[step]].concat()).map(drop)
+    pub fn open_as_next_version(path: &Path, options: OpenOptions, step: &str) -> Result<()> {
+        Sqlite::open_with_steps(path, options, &[STEPS, &[step]].concat()).map(drop)
     }
 
     /// Opens the PostgreSQL store at `url`, creating its tables if there are none.
-    pub fn connect(url: &str, settings: &PostgresSettings, patience: Patience) -> Result<Self> {
-        let postgres = Box::new(Postgres::open(url, settings, patience)?);
+    pub fn connect(url: &str, settings: &PostgresSettings, options: OpenOptions) -> Result<Self> {
+        let postgres = Box::new(Postgres::open(url, settings, options)?);
         Ok(Self { database: Database::Postgres(postgres), cache: ShelfCache::default() })
     }
 
@@ -80,12 +80,12 @@ impl Store {
         let connection: Box<dyn Connection> = match &self.database {
             Database::Sqlite(sqlite) => Box::new(sqlite.begin_reading()?),
             Database::Postgres(postgres) => {
-                let lease = postgres.begin_reading()?;
+                let transaction = postgres.begin_reading()?;
                 // A database that comes back from a backup or a standby may use a shelf's generations a second time.
                 if postgres.take_interruption() {
                     self.cache.clear();
                 }
-                Box::new(lease)
+                Box::new(transaction)
             }
         };
         Ok(Reader::new(connection, identity, Some(&self.cache)))
@@ -93,23 +93,23 @@ impl Store {
 
     /// A transaction that has the whole organisation to itself.
     pub fn write<'a>(&'a self, identity: &'a Identity, durability: Durability) -> Result<Writer<'a>> {
-        self.write_part(identity, durability, Part::Everything)
+        self.write_locking(identity, durability, LockScope::Everything)
     }
 
-    /// A transaction that has `part` to itself. On PostgreSQL, those of other parts run beside it.
-    pub fn write_part<'a>(
+    /// A transaction that holds `lock`. On PostgreSQL, those with other locks run beside it.
+    pub fn write_locking<'a>(
         &'a self,
         identity: &'a Identity,
         durability: Durability,
-        part: Part<'_>,
+        lock: LockScope<'_>,
     ) -> Result<Writer<'a>> {
-        let (org, name) = (identity.org, part.name(identity));
-        let locks: &[Lock<'_>] = match part {
-            Part::Everything => &[Lock::Alone(org)],
-            Part::Nothing => &[Lock::Beside(org)],
-            _ => &[Lock::Beside(org), Lock::Part(org, &name)],
+        let (org, name) = (identity.org, lock.name(identity));
+        let locks: &[Lock<'_>] = match lock {
+            LockScope::Everything => &[Lock::Alone(org)],
+            LockScope::Nothing => &[Lock::Beside(org)],
+            _ => &[Lock::Beside(org), Lock::Named(org, &name)],
         };
-        Ok(Writer::new(self.begin_writing(durability, locks)?, identity, part))
+        Ok(Writer::new(self.begin_writing(durability, locks)?, identity, lock))
     }
 
     /// Runs `operation`, and again if the database broke it off before it had committed anything.

@@ -64,10 +64,10 @@ pub enum Durability {
 
 /// What of its organisation a [`Writer`] has to itself. It may read the rest, which can change meanwhile.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Part<'a> {
+pub enum LockScope<'a> {
     /// Always safe. Needed to erase, to move memories between scopes, and to rename or delete a project.
     Everything,
-    /// No part until it [holds](Writer::hold) one.
+    /// Nothing until it [holds](Writer::hold) one.
     Nothing,
     /// The scope with this id: its memories, and all that is made from them.
     Scope(&'a str),
@@ -81,7 +81,7 @@ pub enum Part<'a> {
     Jobs,
 }
 
-impl Part<'_> {
+impl LockScope<'_> {
     /// Replicas of different versions must agree on these.
     pub(crate) fn name(self, identity: &Identity) -> String {
         match self {
@@ -104,11 +104,11 @@ pub struct Reader<'a> {
     pub(crate) cache: Option<&'a ShelfCache>,
 }
 
-/// The only transaction that is writing its [`Part`]. Dropping it without [`Writer::commit`] changes nothing.
+/// The only transaction that is writing in its [`LockScope`]. Dropping it without [`Writer::commit`] changes nothing.
 pub struct Writer<'a> {
     pub(crate) reader: Reader<'a>,
     pub(crate) index: IndexChanges,
-    /// The names of its parts.
+    /// The names of its locks.
     held: RefCell<Vec<String>>,
 }
 
@@ -190,34 +190,34 @@ impl<'a> Reader<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn new(connection: Box<dyn Connection + 'a>, identity: &'a Identity, part: Part<'_>) -> Self {
-        let held = RefCell::new(vec![part.name(identity)]);
+    pub(crate) fn new(connection: Box<dyn Connection + 'a>, identity: &'a Identity, lock: LockScope<'_>) -> Self {
+        let held = RefCell::new(vec![lock.name(identity)]);
         Self { reader: Reader::new(connection, identity, None), index: IndexChanges::default(), held }
     }
 
-    /// Waits for a further part, which is not [`Part::Everything`]. What was read of it earlier may be out of date.
+    /// Waits for a further lock, which is not [`LockScope::Everything`]. What was read of it earlier may be out of date.
     ///
-    /// To avoid deadlocks, parts are taken in this order: a session, scopes by id, imported ids.
-    pub fn hold(&self, part: Part<'_>) -> Result<()> {
-        if !self.holds(part) {
-            let name = part.name(self.identity);
-            self.connection.lock(Lock::Part(self.identity.org, &name))?;
+    /// To avoid deadlocks, locks are taken in this order: a session, scopes by id, imported ids.
+    pub fn hold(&self, lock: LockScope<'_>) -> Result<()> {
+        if !self.holds(lock) {
+            let name = lock.name(self.identity);
+            self.connection.lock(Lock::Named(self.identity.org, &name))?;
             self.held.borrow_mut().push(name);
         }
         Ok(())
     }
 
     /// Refuses a write that could race on PostgreSQL. It does so on SQLite too, so that every test notices.
-    pub(crate) fn require(&self, part: Part<'_>) -> Result<()> {
-        if self.holds(part) {
+    pub(crate) fn require(&self, lock: LockScope<'_>) -> Result<()> {
+        if self.holds(lock) {
             return Ok(());
         }
-        let message = format!("A transaction went to write {}, which it had not locked.", part.name(self.identity));
+        let message = format!("A transaction went to write {}, which it had not locked.", lock.name(self.identity));
         Err(Error::new(Code::StoreUnavailable, message, "Report this as a bug. Nothing was changed."))
     }
 
-    fn holds(&self, part: Part<'_>) -> bool {
-        [Part::Everything, part].iter().any(|part| self.held.borrow().contains(&part.name(self.identity)))
+    fn holds(&self, lock: LockScope<'_>) -> bool {
+        [LockScope::Everything, lock].iter().any(|lock| self.held.borrow().contains(&lock.name(self.identity)))
     }
 
     /// Runs a statement for each set of parameters, in one round trip.

@@ -73,7 +73,7 @@ pub struct Frame<'a> {
 
 /// A heading and the lines under it.
 #[derive(Debug, Clone)]
-struct Part {
+struct RenderedSection {
     heading: &'static str,
     lines: String,
 }
@@ -83,7 +83,7 @@ struct Part {
 pub struct Block {
     pub kind: DeliveryKind,
     opening: String,
-    parts: Vec<Part>,
+    parts: Vec<RenderedSection>,
     footer: String,
 }
 
@@ -105,7 +105,7 @@ impl Block {
     pub fn push(&mut self, heading: &'static str, line: &str) {
         match self.parts.iter_mut().find(|part| part.heading == heading) {
             Some(part) => part.lines.push_str(line),
-            None => self.parts.push(Part { heading, lines: line.to_owned() }),
+            None => self.parts.push(RenderedSection { heading, lines: line.to_owned() }),
         }
     }
 

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::doc::Brief;
+use super::doc::DocSummary;
 use super::entry::tag_term;
 use super::keywords::{Keywords, Match};
 use super::question::Question;
-use super::slots::Leaders;
+use super::slots::TopK;
 use super::{Doc, Probe, Query, Shelf, Slot};
 use crate::Result;
 
@@ -58,17 +58,17 @@ impl<'a, 'q> Gathering<'a, 'q> {
         let gathering =
             Self { number, shelf, query, question, tagged: tagged(shelf, query.tags)?, by_words: Vec::new() };
         let catalog = shelf.catalog();
-        let mut leaders = Leaders::new(gathering.count());
+        let mut top = TopK::new(gathering.count());
         let (any_author, any_date) = (f32::from(!question.authors.is_empty()), f32::from(!question.periods.is_empty()));
-        for (slot, brief, score) in keywords.matching(number, catalog) {
+        for (slot, summary, score) in keywords.matching(number, catalog) {
             // Most matches have one common word, and are not worth fetching a description for.
-            if score * promise(brief, any_author, any_date) >= leaders.bar() {
+            if score * prior(summary, any_author, any_date) >= top.bar() {
                 let doc = &catalog.docs()[slot as usize];
-                let promised = score * promise(brief, question.author_match(doc), question.date_match(doc));
-                leaders.offer(slot, promised, |slot| gathering.admits(slot));
+                let promised = score * prior(summary, question.author_match(doc), question.date_match(doc));
+                top.offer(slot, promised, |slot| gathering.admits(slot));
             }
         }
-        Ok(Self { by_words: leaders.finish(), ..gathering })
+        Ok(Self { by_words: top.finish(), ..gathering })
     }
 
     /// Adds the closest in meaning and the turns around the best, and measures them all.
@@ -122,7 +122,7 @@ impl<'a, 'q> Gathering<'a, 'q> {
         let passes =
             |doc: &Doc| (kinds.is_empty() || kinds.iter().any(|&kind| doc.is_a(kind))) && doc.is_within(since, until);
         let needs_doc = !kinds.is_empty() || since.is_some() || until.is_some();
-        (if needs_doc { catalog.doc(slot).is_some_and(passes) } else { catalog.brief(slot).is_some() })
+        (if needs_doc { catalog.doc(slot).is_some_and(passes) } else { catalog.summary(slot).is_some() })
             && self.tagged.as_ref().is_none_or(|tagged| tagged.contains(&slot))
             && !skip(self.number, slot)
     }
@@ -136,9 +136,12 @@ fn distinct(slots: impl Iterator<Item = Slot>) -> Vec<Slot> {
 }
 
 /// A rough stand-in for the signals that need no text, so that the cut keeps what they would lift.
-fn promise(brief: Brief, author_match: f32, date_match: f32) -> f32 {
+fn prior(summary: DocSummary, author_match: f32, date_match: f32) -> f32 {
     let factor = |applies: bool, factor: f32| if applies { factor } else { 1.0 };
-    factor(!brief.is_turn(), 2.0) * factor(brief.is_assistant(), 0.6) * (1.0 + 0.5 * author_match) * (1.0 + date_match)
+    factor(!summary.is_turn(), 2.0)
+        * factor(summary.is_assistant(), 0.6)
+        * (1.0 + 0.5 * author_match)
+        * (1.0 + date_match)
 }
 
 /// The slots that have every one of `tags`, or `None` if there are none to have.

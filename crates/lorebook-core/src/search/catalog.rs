@@ -1,13 +1,13 @@
 //! A shelf's [`Doc`]s, with the links and totals that follow from them.
 
-use super::doc::Brief;
+use super::doc::DocSummary;
 use super::{Doc, Slot};
 
 /// What ranking knows of a whole shelf.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Catalog {
     docs: Vec<Doc>,
-    briefs: Vec<Brief>,
+    summaries: Vec<DocSummary>,
     authors: Vec<String>,
     /// The slot of each turn's successor; 0 for none.
     next: Vec<Slot>,
@@ -49,13 +49,13 @@ impl Catalog {
     }
 
     fn link_new_docs(&mut self) {
-        let Self { docs, briefs, next, session_lengths, totals, .. } = self;
+        let Self { docs, summaries, next, session_lengths, totals, .. } = self;
         let first = next.len();
-        briefs.reserve(docs.len() - first);
+        summaries.reserve(docs.len() - first);
         next.resize(docs.len(), 0);
         session_lengths.resize(docs.len(), 0);
         for (slot, doc) in (first as Slot..).zip(&docs[first..]) {
-            briefs.push(Brief::of(doc));
+            summaries.push(DocSummary::of(doc));
             if doc.is_vacant() {
                 continue;
             }
@@ -86,8 +86,8 @@ impl Catalog {
         self.docs.get(slot as usize).filter(|doc| !doc.is_vacant())
     }
 
-    pub(super) fn brief(&self, slot: Slot) -> Option<Brief> {
-        self.briefs.get(slot as usize).copied().filter(|brief| !brief.is_vacant())
+    pub(super) fn summary(&self, slot: Slot) -> Option<DocSummary> {
+        self.summaries.get(slot as usize).copied().filter(|summary| !summary.is_vacant())
     }
 
     pub(super) fn previous(&self, slot: Slot) -> Option<Slot> {

@@ -4,8 +4,8 @@
 //! numbers were chosen on the prompts in `bench/ranking/prompts/tuning`.
 
 use super::candidates::Candidate;
+use super::cosine_stats::CosineStats;
 use super::doc::Traits;
-use super::meaning::Meaning;
 use super::question::Question;
 use super::{Hit, Query, Shelf};
 use crate::Result;
@@ -43,7 +43,7 @@ pub fn judge(
     shelves: &[&dyn Shelf],
     query: &Query,
     question: &Question,
-    meaning: Option<&Meaning>,
+    meaning: Option<&CosineStats>,
     ranked: &mut [(Candidate, Hit)],
 ) -> Result<()> {
     let count = ranked.len().min(query.depth.max(JUDGED));
@@ -80,7 +80,7 @@ impl Case {
         if self.candidate.doc.is_turn() { TURN_BAR } else { NOTE_BAR }
     }
 
-    fn clears_bar(&self, question: &Question, meaning: Option<&Meaning>) -> bool {
+    fn clears_bar(&self, question: &Question, meaning: Option<&CosineStats>) -> bool {
         let Candidate { doc, words, cosine, .. } = &self.candidate;
         // "Run the tests" has been said a hundred times, and only a note on how to do it is news.
         if question.is_routine() && !(doc.is_deliberate() && words.coverage > 0.99 && !is_hopeless(question)) {
@@ -116,10 +116,10 @@ impl Case {
     }
 }
 
-/// Each one's [`Meaning::closeness`] to the query as it was embedded.
+/// Each one's [`CosineStats::closeness`] to the query as it was embedded.
 fn closeness(
     shelves: &[&dyn Shelf],
-    meaning: Option<&Meaning>,
+    meaning: Option<&CosineStats>,
     ranked: &[(Candidate, Hit)],
 ) -> Result<Vec<Option<f32>>> {
     let mut closeness = vec![None; ranked.len()];

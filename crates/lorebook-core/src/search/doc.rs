@@ -1,6 +1,6 @@
 //! The few bytes that ranking knows of every memory without reading it.
 
-use super::{Entry, Slot, analyser};
+use super::{Analysed, Slot, analyser};
 use crate::{Kind, Record, State, Timestamp};
 
 /// Facts about a memory, one bit each.
@@ -53,7 +53,7 @@ impl Doc {
     pub const SIZE: usize = 27;
 
     /// Describes a memory that arrives in `slot`. For a turn, `previous` is the one before it in its session.
-    pub fn new(record: &Record, entry: &Entry, slot: Slot, previous: Option<(Slot, Self)>) -> Self {
+    pub fn new(record: &Record, entry: &Analysed, slot: Slot, previous: Option<(Slot, Self)>) -> Self {
         let links = match previous.filter(|(before, doc)| *before < slot && doc.is_turn()) {
             Some((before, doc)) => Self { back: slot - before, position: doc.position.saturating_add(1), ..doc },
             None => Self { session: slot, ..Self::default() },
@@ -63,7 +63,7 @@ impl Doc {
 
     /// Describes a new version of the memory, in the same place in its session.
     #[must_use]
-    pub fn revised(&self, record: &Record, entry: &Entry) -> Self {
+    pub fn revised(&self, record: &Record, entry: &Analysed) -> Self {
         let mut traits = entry.traits;
         traits.set(Traits::ASSISTANT, record.role.as_deref() == Some("assistant"));
         traits.set(Traits::SUPERSEDED, record.state == State::Superseded);
@@ -157,14 +157,14 @@ impl Doc {
 
 /// The quarter of a [`Doc`] that every posting needs. On a large shelf, fetching it is most of a posting's cost.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Brief {
+pub struct DocSummary {
     pub session: Slot,
     pub length: u16,
     kind: u8,
     is_assistant: bool,
 }
 
-impl Brief {
+impl DocSummary {
     pub fn of(doc: &Doc) -> Self {
         Self { session: doc.session, length: doc.length, kind: doc.kind, is_assistant: doc.has(Traits::ASSISTANT) }
     }

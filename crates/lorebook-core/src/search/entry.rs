@@ -12,7 +12,7 @@ const TYPO_LETTERS: std::ops::RangeInclusive<usize> = 4..=64;
 
 /// A memory's terms. The same record always gives the same entry, so it can be made again to remove them.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Entry {
+pub struct Analysed {
     /// Each distinct term and how often it occurs, sorted by term.
     pub terms: Vec<(String, u8)>,
     /// How many terms its text has, repeats included.
@@ -20,7 +20,7 @@ pub struct Entry {
     pub(super) traits: Traits,
 }
 
-impl Entry {
+impl Analysed {
     /// Analyses the content, name, description and tags, and the fix recorded for an error.
     pub fn of(record: &Record) -> Self {
         let mut counts = BTreeMap::<String, u8>::new();

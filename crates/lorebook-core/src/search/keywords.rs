@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::catalog::Totals;
-use super::doc::Brief;
+use super::doc::DocSummary;
 use super::entry::typo_terms;
 use super::question::{Question, Term};
 use super::slots::SlotSet;
@@ -48,7 +48,7 @@ struct Lookup {
 #[derive(Clone, Copy)]
 struct Holder {
     slot: Slot,
-    brief: Brief,
+    summary: DocSummary,
     count: u8,
 }
 
@@ -122,15 +122,15 @@ impl Keywords {
     }
 
     /// Every memory of a shelf that has a term, with its own score.
-    pub fn matching(&self, shelf: usize, catalog: &Catalog) -> impl Iterator<Item = (Slot, Brief, f32)> {
+    pub fn matching(&self, shelf: usize, catalog: &Catalog) -> impl Iterator<Item = (Slot, DocSummary, f32)> {
         let slots = SlotSet::new(catalog.docs().len(), self.holders(shelf).map(|(_, holder)| holder.slot));
-        let mut scores = vec![(0, Brief::default(), 0.0); slots.len()];
+        let mut scores = vec![(0, DocSummary::default(), 0.0); slots.len()];
         self.holders(shelf).for_each(|(term, holder)| {
             let Some(number) = slots.number(holder.slot) else { return };
-            let presence = MESSAGE.saturate(holder.count.max(1).into(), self.relative(holder.brief.length));
-            scores[number] = (holder.slot, holder.brief, scores[number].2 + self.lookups[term].weight * presence);
+            let presence = MESSAGE.saturate(holder.count.max(1).into(), self.relative(holder.summary.length));
+            scores[number] = (holder.slot, holder.summary, scores[number].2 + self.lookups[term].weight * presence);
         });
-        scores.into_iter().map(|(slot, brief, score)| (slot, brief, score / self.known_weight))
+        scores.into_iter().map(|(slot, summary, score)| (slot, summary, score / self.known_weight))
     }
 
     /// Scores each of `slots`, in one pass over the postings.
@@ -141,7 +141,7 @@ impl Keywords {
         let mut session_counts = Counts::new(catalog, terms, sessions);
         self.holders(shelf).for_each(|(term, holder)| {
             counts.add(holder.slot, term, holder.count);
-            session_counts.add(holder.brief.session, term, holder.count);
+            session_counts.add(holder.summary.session, term, holder.count);
         });
 
         // A long query shares more terms by chance, so each counts for less.
@@ -271,13 +271,14 @@ impl Spread {
     /// Counts a shelf's postings, and gives those that are scored. An author's name in a turn is only a greeting.
     fn describe(&mut self, catalog: &Catalog, postings: &[Posting], term: &Term) -> Vec<Holder> {
         // A loop that only fetches keeps many reads in flight at once.
-        let fetch = |&Posting { slot, count }| Holder { slot, brief: catalog.brief(slot).unwrap_or_default(), count };
+        let fetch =
+            |&Posting { slot, count }| Holder { slot, summary: catalog.summary(slot).unwrap_or_default(), count };
         let mut holders: Vec<Holder> = postings.iter().map(fetch).collect();
-        holders.retain(|holder| !holder.brief.is_vacant());
-        self.is_assistant_only &= holders.iter().all(|holder| holder.brief.is_assistant());
-        self.sessions += SlotSet::new(catalog.docs().len(), holders.iter().map(|holder| holder.brief.session)).len();
+        holders.retain(|holder| !holder.summary.is_vacant());
+        self.is_assistant_only &= holders.iter().all(|holder| holder.summary.is_assistant());
+        self.sessions += SlotSet::new(catalog.docs().len(), holders.iter().map(|holder| holder.summary.session)).len();
         if term.is_author {
-            holders.retain(|holder| !holder.brief.is_turn());
+            holders.retain(|holder| !holder.summary.is_turn());
         }
         holders
     }

@@ -1,4 +1,4 @@
-//! Text analysis and ranking. A store keeps what [`Entry`], [`Doc`] and [`pack_vectors`] give it, and hands it back
+//! Text analysis and ranking. A store keeps what [`Analysed`], [`Doc`] and [`pack_vectors`] give it, and hands it back
 //! through [`Shelf`]; [`rank`] does the rest, so every database gives the same answers.
 
 mod analyser;
@@ -6,13 +6,13 @@ mod authors;
 mod candidates;
 mod catalog;
 mod confidence;
+mod cosine_stats;
 mod dates;
 mod doc;
 mod english;
 mod entry;
 mod hamming;
 mod keywords;
-mod meaning;
 mod passages;
 mod question;
 mod rank;
@@ -33,7 +33,7 @@ pub use authors::text_to_embed;
 pub use catalog::Catalog;
 pub use dates::periods;
 pub use doc::Doc;
-pub use entry::Entry;
+pub use entry::Analysed;
 pub use passages::{best_passage, passages};
 pub use rank::{Hit, Query, QueryVector, rank, rank_deep};
 pub use shelf::{MemoryShelf, Posting, Shelf};
@@ -44,5 +44,5 @@ pub use vectors::{Probe, pack_vectors, unpack, whole_vector};
 /// A memory's place on its shelf: dense, in order of arrival, and kept across edits.
 pub type Slot = u32;
 
-/// The version of what [`Entry`] and [`Doc`] hold. An index made by another version must be rebuilt.
+/// The version of what [`Analysed`] and [`Doc`] hold. An index made by another version must be rebuilt.
 pub const ANALYSER: u32 = 3;

@@ -1,8 +1,8 @@
 //! A search, from the query to the ordered hits.
 
 use super::candidates::{Candidate, Gathering};
+use super::cosine_stats::{CosineStats, Sample};
 use super::keywords::Keywords;
-use super::meaning::{Meaning, Sample};
 use super::question::Question;
 use super::reread::{Reader, reread};
 use super::signals::Scorer;
@@ -86,7 +86,7 @@ fn search(shelves: &[&dyn Shelf], query: &Query, reader: Option<Reader>) -> Resu
     let begin = |(number, &shelf)| Gathering::by_words(number, shelf, query, &question, &keywords);
     let gatherings = shelves.iter().enumerate().map(begin).collect::<Result<Vec<_>>>()?;
     let sample = Sample::of(shelves)?;
-    let meaning = (query.vector)().map(|vector| Meaning::new(sample, vector));
+    let meaning = (query.vector)().map(|vector| CosineStats::new(sample, vector));
 
     let mut ranked = Vec::new();
     for (gathering, shelf) in gatherings.into_iter().zip(shelves) {

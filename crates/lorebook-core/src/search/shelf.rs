@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Catalog, Doc, Entry, Probe, Slot, best};
+use super::{Analysed, Catalog, Doc, Probe, Slot, best};
 use crate::{Kind, Record, Result, State};
 
 /// A memory that has a term.
@@ -56,7 +56,7 @@ impl MemoryShelf {
         let mut last_turns = HashMap::new();
         let mut authors = BTreeSet::new();
         for (slot, (record, _)) in (0..).zip(&memories).filter(|(_, (record, _))| record.state != State::Trashed) {
-            let entry = Entry::of(record);
+            let entry = Analysed::of(record);
             let session = record.session.as_deref().filter(|_| record.kind == Kind::Turn);
             let previous = session.and_then(|session| last_turns.insert(session, slot));
             docs[slot as usize] = Doc::new(record, &entry, slot, previous.map(|slot| (slot, docs[slot as usize])));

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::candidates::{Candidate, Candidates};
+use super::cosine_stats::CosineStats;
 use super::doc::Traits;
-use super::meaning::Meaning;
 use super::question::Question;
 use super::weights::{self, Weight};
 use super::{Catalog, Doc, Hit, Slot};
@@ -30,7 +30,12 @@ pub struct Scorer<'a> {
 }
 
 impl<'a> Scorer<'a> {
-    pub fn new(question: &'a Question, catalog: &'a Catalog, found: &Candidates, meaning: Option<&Meaning>) -> Self {
+    pub fn new(
+        question: &'a Question,
+        catalog: &'a Catalog,
+        found: &Candidates,
+        meaning: Option<&CosineStats>,
+    ) -> Self {
         let mut scorer = Self { question, catalog, meanings: HashMap::new(), session_meanings: HashMap::new() };
         for (&slot, &cosine) in &found.cosines {
             let Some((doc, meaning)) = catalog.doc(slot).zip(meaning) else { continue };

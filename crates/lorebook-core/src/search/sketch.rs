@@ -1,15 +1,15 @@
-//! One bit for each dimension of a block of vectors: enough to say which few are worth comparing in full.
+//! One bit for each dimension of a chunk of vectors: enough to say which few are worth comparing in full.
 //!
-//! With `c` the block's mean and `λc` the part of the query `q` that lies along it, `q·x = (q − λc)·(x − c) + λc·x`.
+//! With `c` the chunk's mean and `λc` the part of the query `q` that lies along it, `q·x = (q − λc)·(x − c) + λc·x`.
 //! Only the first term is estimated, from the signs of `x − c` and three bits for each dimension of `q − λc`. Taking
 //! out the mean matters for models such as E5, whose vectors all point much the same way.
 //!
 //! A sketch's bytes are the width (`u16`), the mean (`f32` each), and groups of `LANES` passages. A group holds the
 //! passages' first 8 bits, then their next 8 and so on, and then three columns of `i16`: the size of `x − c` along
-//! its signs, `c·x`, and the slot's offset in the block. All are little-endian.
+//! its signs, `c·x`, and the slot's offset in the chunk. All are little-endian.
 
 use super::hamming::{self, LANES, Planes, QUERY_BITS, Row};
-use super::slots::Leaders;
+use super::slots::TopK;
 use super::vectors::unpack;
 use super::{Probe, Slot};
 
@@ -21,7 +21,7 @@ const UNUSED: i16 = -1;
 /// The distance between a query's levels, in standard deviations, that loses least of a normal distribution.
 const QUERY_STEP: f32 = 0.586;
 
-/// Sketches a block's memories, given each one's offset in it and its [`pack_vectors`](super::pack_vectors) bytes.
+/// Sketches a chunk's memories, given each one's offset in it and its [`pack_vectors`](super::pack_vectors) bytes.
 pub fn sketch<'a>(memories: impl IntoIterator<Item = (i16, &'a [u8])>) -> Vec<u8> {
     let passages = memories.into_iter().flat_map(|(offset, packed)| unpack(packed).map(move |vector| (offset, vector)));
     let mut passages: Vec<(i16, Vec<f32>)> = passages.collect();
@@ -84,8 +84,8 @@ fn dot(left: &[f32], right: &[f32]) -> f32 {
 pub struct Shortlist<'a> {
     query: Vec<f32>,
     admit: &'a dyn Fn(Slot) -> bool,
-    leaders: Leaders,
-    /// The current block's mean, and then the query less its part along that mean.
+    top: TopK,
+    /// The current chunk's mean, and then the query less its part along that mean.
     rest: Vec<f32>,
     levels: Vec<u8>,
     /// One for each bit of the levels.
@@ -98,7 +98,7 @@ impl<'a> Shortlist<'a> {
         let query = probe.unit();
         Self {
             admit,
-            leaders: Leaders::new(count.saturating_mul(4).max(128)),
+            top: TopK::new(count.saturating_mul(4).max(128)),
             rest: vec![0.0; query.len()],
             levels: vec![0; query.len()],
             planes: std::array::from_fn(|_| vec![0; code_bytes(query.len())]),
@@ -106,7 +106,7 @@ impl<'a> Shortlist<'a> {
         }
     }
 
-    /// Considers the block that starts at slot `first`. A sketch of another width is passed over.
+    /// Considers the chunk that starts at slot `first`. A sketch of another width is passed over.
     #[allow(unsafe_code, reason = "calls code compiled for an instruction set that is detected at run time")]
     pub fn scan(&mut self, first: Slot, sketch: &[u8]) {
         #[cfg(target_arch = "x86_64")]
@@ -124,7 +124,7 @@ impl<'a> Shortlist<'a> {
 
     /// The slots, in rising order.
     pub fn finish(self) -> Vec<Slot> {
-        let mut slots: Vec<Slot> = self.leaders.finish().into_iter().map(|(slot, _)| slot).collect();
+        let mut slots: Vec<Slot> = self.top.finish().into_iter().map(|(slot, _)| slot).collect();
         slots.sort_unstable();
         slots.dedup();
         slots
@@ -157,7 +157,7 @@ impl<'a> Shortlist<'a> {
             let column = |number: usize, lane: usize| i16::from_le_bytes(columns[number * LANES + lane]);
             let distances = distances(codes.as_chunks().0, &prepared);
             let mut estimates = [0.0; LANES];
-            let (bar, mut any_passes) = (self.leaders.bar(), false);
+            let (bar, mut any_passes) = (self.top.bar(), false);
             for lane in 0..LANES {
                 let product = (neutral - f32::from(distances[lane])) * step * f32::from(column(0, lane));
                 estimates[lane] = product + along * f32::from(column(1, lane));
@@ -188,11 +188,11 @@ impl<'a> Shortlist<'a> {
 
     #[inline(never)]
     fn offer(&mut self, first: Slot, offsets: &[[u8; 2]], estimates: &[f32; LANES]) {
-        let bar = self.leaders.bar();
+        let bar = self.top.bar();
         for (&offset, &estimate) in offsets.iter().zip(estimates).filter(|(_, estimate)| **estimate >= bar) {
             // A memory's passages are adjacent, so a long one does not fill the list.
             if let Ok(offset) = Slot::try_from(i16::from_le_bytes(offset)) {
-                self.leaders.offer(first.saturating_add(offset), estimate, self.admit);
+                self.top.offer(first.saturating_add(offset), estimate, self.admit);
             }
         }
     }
@@ -206,7 +206,7 @@ mod tests {
     use super::super::{best, pack_vectors};
     use super::*;
 
-    const BLOCK: usize = 500;
+    const CHUNK: usize = 500;
 
     /// Random vectors, all pushed one way by `lean`.
     fn vectors(count: usize, width: usize, lean: f32) -> Vec<Vec<f32>> {
@@ -217,8 +217,8 @@ mod tests {
 
     fn shortlist(memories: &[Vec<u8>], probe: &Probe, admit: &dyn Fn(Slot) -> bool) -> Vec<Slot> {
         let mut list = Shortlist::new(probe, admit, 64);
-        for (first, block) in (0..).step_by(BLOCK).zip(memories.chunks(BLOCK)) {
-            list.scan(first, &sketch((0..).zip(block.iter().map(Vec::as_slice))));
+        for (first, chunk) in (0..).step_by(CHUNK).zip(memories.chunks(CHUNK)) {
+            list.scan(first, &sketch((0..).zip(chunk.iter().map(Vec::as_slice))));
         }
         list.finish()
     }
@@ -248,7 +248,7 @@ mod tests {
         let [mut fastest, mut portable] = [(); 2].map(|()| Shortlist::new(&Probe::new(&vectors[0]), &|_| true, 50));
         fastest.scan(0, &sketch);
         portable.scan_with(0, &sketch, |planes| planes, hamming::distances);
-        assert_eq!(fastest.leaders.finish(), portable.leaders.finish());
+        assert_eq!(fastest.top.finish(), portable.top.finish());
     }
 
     #[test]

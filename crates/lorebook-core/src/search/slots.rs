@@ -41,13 +41,13 @@ impl SlotSet {
 }
 
 /// The highest of the scores that it is offered.
-pub struct Leaders {
+pub struct TopK {
     count: usize,
     kept: Vec<(Slot, f32)>,
     bar: f32,
 }
 
-impl Leaders {
+impl TopK {
     pub fn new(count: usize) -> Self {
         Self { count, kept: Vec::new(), bar: f32::NEG_INFINITY }
     }
@@ -115,9 +115,9 @@ mod tests {
         fn the_leaders_are_the_best_of_those_admitted(scores in prop::collection::vec(0_u8..9, 0..100), count in 0_usize..9) {
             let scored = || (0..).zip(scores.iter().copied().map(f32::from));
             let admit = |slot: Slot| !slot.is_multiple_of(3);
-            let mut leaders = Leaders::new(count);
-            scored().for_each(|(slot, score)| leaders.offer(slot, score, admit));
-            prop_assert_eq!(leaders.finish(), best(scored().filter(|&(slot, _)| admit(slot)).collect(), count));
+            let mut top = TopK::new(count);
+            scored().for_each(|(slot, score)| top.offer(slot, score, admit));
+            prop_assert_eq!(top.finish(), best(scored().filter(|&(slot, _)| admit(slot)).collect(), count));
         }
     }
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::analyser::{self, Token};
 use super::candidates::Candidate;
+use super::cosine_stats::CosineStats;
 use super::doc::Traits;
-use super::meaning::Meaning;
 use super::question::Question;
 use super::{Hit, Probe, Shelf, english, whole_vector};
 use crate::{Kind, Result};
@@ -24,7 +24,7 @@ const LEAD: f32 = 0.1;
 pub fn lift_newer(
     shelves: &[&dyn Shelf],
     question: &Question,
-    meaning: Option<&Meaning>,
+    meaning: Option<&CosineStats>,
     ranked: &mut [(Candidate, Hit)],
 ) -> Result<()> {
     let is_statement = |&place: &usize| {
@@ -85,7 +85,7 @@ impl Statement {
         })
     }
 
-    fn replaces(&self, older: &Self, question: &Question, meaning: Option<&Meaning>) -> bool {
+    fn replaces(&self, older: &Self, question: &Question, meaning: Option<&CosineStats>) -> bool {
         let shared = self.terms.intersection(&older.terms).count() as f32;
         let overlap = shared / self.terms.len().min(older.terms.len()).max(1) as f32;
         // The query's terms that the older has and this one lacks.

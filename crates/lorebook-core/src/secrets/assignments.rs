@@ -11,7 +11,7 @@ const LINKING_WORDS: [&str; 13] = ["is", "was", "to", "now", "be", "ist", "laute
 
 /// How the value is tied to the name.
 #[derive(Clone, Copy, PartialEq)]
-enum Tie {
+enum Separator {
     /// `NAME=value` or `--name=value`: whatever follows is a literal.
     Shell,
     /// `name: value` at the start of a line.
@@ -26,7 +26,7 @@ enum Tie {
 
 /// The secret that goes with the name that ends at `end`.
 pub(super) fn after(text: &str, end: usize, label: Label) -> Option<Secret> {
-    let tied = tie(text, end, label).and_then(|(tie, gap)| value_at(text, end + gap, label, tie));
+    let tied = separator(text, end, label).and_then(|(separator, gap)| value_at(text, end + gap, label, separator));
     let span = tied.or_else(|| later_in_sentence(text, end, label)).or_else(|| in_column(text, end, label))?;
     let kind = match label {
         Label::Password | Label::Secret => "a password",
@@ -36,7 +36,7 @@ pub(super) fn after(text: &str, end: usize, label: Label) -> Option<Secret> {
     Some(Secret { kind, span })
 }
 
-fn value_at(text: &str, mut start: usize, label: Label, tie: Tie) -> Option<Range<usize>> {
+fn value_at(text: &str, mut start: usize, label: Label, separator: Separator) -> Option<Range<usize>> {
     let line = behind(text, start);
     let is_closed_well = |quote: &&str| {
         let rest = ahead(text, start + quote.len());
@@ -49,12 +49,13 @@ fn value_at(text: &str, mut start: usize, label: Label, tie: Tie) -> Option<Rang
     if label == Label::Header {
         start += scheme_length(ahead(text, start));
     }
-    let length = |text: &str| quote.map_or_else(|| bare_length(text, line, tie), |quote| quoted_length(text, quote));
+    let length =
+        |text: &str| quote.map_or_else(|| bare_length(text, line, separator), |quote| quoted_length(text, quote));
     let sample = ahead(text, start);
     let value = &sample[..length(sample)];
     let ends_line = sample[value.len()..].trim_start_matches(' ').chars().next().is_none_or(|c| "\r\n#".contains(c));
-    let tie = if tie == Tie::Yaml && !ends_line { Tie::Loose } else { tie };
-    is_secret(value, label, tie, quote.is_some()).then(|| start..start + length(&text[start..]))
+    let separator = if separator == Separator::Yaml && !ends_line { Separator::Loose } else { separator };
+    is_secret(value, label, separator, quote.is_some()).then(|| start..start + length(&text[start..]))
 }
 
 /// As in "the token for staging is X". Only a value that could be nothing else is taken from so far.
@@ -106,12 +107,12 @@ fn in_column(text: &str, end: usize, label: Label) -> Option<Range<usize>> {
             .nth(column - 1)
             .map(|(bar, _)| start + row.len() - row[bar + 1..].trim_start().len());
         start += row.len();
-        value_at(text, cell?, label, Tie::Sentence)
+        value_at(text, cell?, label, Separator::Sentence)
     })
 }
 
 /// How the name that ends at `end` is tied to a value, and how many bytes lie between the two.
-fn tie(text: &str, end: usize, label: Label) -> Option<(Tie, usize)> {
+fn separator(text: &str, end: usize, label: Label) -> Option<(Separator, usize)> {
     let after = ahead(text, end);
     let gap = |value: &str| after.len() - value.trim_start_matches([' ', '\t']).len();
     let line = behind(text, end);
@@ -119,28 +120,28 @@ fn tie(text: &str, end: usize, label: Label) -> Option<(Tie, usize)> {
     let name = &line[before.len()..];
     let operator = after.trim_start_matches(['\\', '"', '\'', ']']).trim_start_matches([' ', '\t']);
     if label == Label::Bearer {
-        return after.starts_with(' ').then(|| (Tie::Loose, gap(after)));
+        return after.starts_with(' ').then(|| (Separator::Loose, gap(after)));
     }
     if let Some(value) = [":**", "**:", "__:", "`:", "：", "是"].iter().find_map(|sign| after.strip_prefix(sign)) {
-        return Some((Tie::Loose, gap(value)));
+        return Some((Separator::Loose, gap(value)));
     }
     if let Some(value) = after.trim_start_matches([' ', '*', '`']).strip_prefix("| ").filter(|_| line.contains('|')) {
-        return Some((Tie::Sentence, gap(value)));
+        return Some((Separator::Sentence, gap(value)));
     }
     // As in `define('NAME', 'value')` and `<add key="name" value="value"/>`.
     let paired = operator.strip_prefix(',').filter(|_| before.trim_end_matches(['"', '\'', ' ']).ends_with('('));
     if let Some(value) = paired.or(operator.strip_prefix("value=")).filter(|_| after.starts_with(['"', '\''])) {
-        return value.trim_start().starts_with(['"', '\'']).then(|| (Tie::Sentence, gap(value)));
+        return value.trim_start().starts_with(['"', '\'']).then(|| (Separator::Sentence, gap(value)));
     }
     if let Some((_, value)) =
         after.split('}').next()?.split_once("default ").filter(|_| before.ends_with("variable \""))
     {
         let start = after.find("default ")? + "default ".len();
-        return Some((Tie::Loose, start + value.len() - value.trim_start_matches([' ', '=']).len()));
+        return Some((Separator::Loose, start + value.len() - value.trim_start_matches([' ', '=']).len()));
     }
     if after.starts_with('=') && !name.contains(char::is_lowercase) && before.trim_start_matches(['#', ' ']).is_empty()
     {
-        return Some((Tie::Shell, 1));
+        return Some((Separator::Shell, 1));
     }
     if operator.starts_with("==") || operator.starts_with("::") {
         return None;
@@ -150,38 +151,38 @@ fn tie(text: &str, end: usize, label: Label) -> Option<(Tie, usize)> {
             || name.starts_with("self.")
             || name.starts_with("this.");
         // `NAME= command` gives NAME no value.
-        return Some(if is_argument { (Tie::Loose, gap(value)) } else { (Tie::Shell, 1) });
+        return Some(if is_argument { (Separator::Loose, gap(value)) } else { (Separator::Shell, 1) });
     }
     if let Some(value) = ["=>", ":=", "="].iter().find_map(|sign| operator.strip_prefix(sign)) {
-        return Some((Tie::Loose, gap(value)));
+        return Some((Separator::Loose, gap(value)));
     }
     if let Some(value) = operator.strip_prefix(':') {
         let starts_line = before.trim_start_matches([' ', '\t', '-']).is_empty();
         // Without a space it is a path or a resource name, such as `secret:prod/db`.
         let spaced = value.starts_with([' ', '\t', '"', '\'', '\\']) || label == Label::Header;
-        return spaced.then(|| (if starts_line { Tie::Yaml } else { Tie::Loose }, gap(value)));
+        return spaced.then(|| (if starts_line { Separator::Yaml } else { Separator::Loose }, gap(value)));
     }
     if name.starts_with('-') && after.starts_with(' ') && !operator.starts_with('-') {
-        return Some((Tie::Loose, gap(after)));
+        return Some((Separator::Loose, gap(after)));
     }
     if let Some(value) = after.strip_prefix('>').filter(|_| before.ends_with('<')) {
         let is_closed = value[value.find('<')?..].strip_prefix("</")?.starts_with(name);
-        return is_closed.then(|| (Tie::Element, gap(value)));
+        return is_closed.then(|| (Separator::Element, gap(value)));
     }
     // Kubernetes gives a variable's name on one line and its value on the next.
     if let Some(value) =
         operator.trim_start().strip_prefix("value:").filter(|_| before.trim_end_matches([' ', '"']).ends_with("name:"))
     {
-        return Some((Tie::Yaml, gap(value)));
+        return Some((Separator::Yaml, gap(value)));
     }
     if let Some(value) = after.strip_prefix(" is ").filter(|_| name.eq_ignore_ascii_case("password")) {
-        return Some((Tie::Sentence, gap(value)));
+        return Some((Separator::Sentence, gap(value)));
     }
-    Some((tie_by_space(before, name, after.strip_prefix(' ')?)?, gap(after)))
+    Some((space_as_separator(before, name, after.strip_prefix(' ')?)?, gap(after)))
 }
 
 /// Where only a space parts a name from its value, the words before must show that it is no sentence.
-fn tie_by_space(before: &str, name: &str, value: &str) -> Option<Tie> {
+fn space_as_separator(before: &str, name: &str, value: &str) -> Option<Separator> {
     let mut words = before.split_whitespace().rev();
     let (last, second_last) = (words.next().unwrap_or_default(), words.next());
     let is_upper_case = !name.contains(char::is_lowercase);
@@ -192,9 +193,9 @@ fn tie_by_space(before: &str, name: &str, value: &str) -> Option<Tie> {
         || (is_upper_case && ["ENV", "setx", "setenv"].contains(&last))
         || last == "set" && name.contains(['_', '.'])
     {
-        Some(Tie::Loose)
+        Some(Separator::Loose)
     } else {
-        (is_netrc || name == "password" && last == "with").then_some(Tie::Sentence)
+        (is_netrc || name == "password" && last == "with").then_some(Separator::Sentence)
     }
 }
 
@@ -217,8 +218,8 @@ fn quoted_length(text: &str, quote: &str) -> usize {
 }
 
 /// The length of a value without quotes, which comes after `line`.
-fn bare_length(text: &str, line: &str, tie: Tie) -> usize {
-    if tie == Tie::Element {
+fn bare_length(text: &str, line: &str, separator: Separator) -> usize {
+    if separator == Separator::Element {
         return text.find('<').unwrap_or_default();
     }
     let is_open = |quote: char| line.matches(quote).count() % 2 == 1;
@@ -234,12 +235,12 @@ fn bare_length(text: &str, line: &str, tie: Tie) -> usize {
         _ => c.is_whitespace() || "，。".contains(c),
     };
     let word = &text[..text.char_indices().find(ends_here).map_or(text.len(), |(at, _)| at)];
-    let punctuation = if tie == Tie::Shell { ",;)\"'`\\" } else { ",;)\"'`\\}.:?" };
+    let punctuation = if separator == Separator::Shell { ",;)\"'`\\" } else { ",;)\"'`\\}.:?" };
     let is_whole = word.ends_with("...") || word.starts_with('{');
     if is_whole { word.len() } else { word.trim_end_matches(|c| punctuation.contains(c)).len() }
 }
 
-fn is_secret(value: &str, label: Label, tie: Tie, quoted: bool) -> bool {
+fn is_secret(value: &str, label: Label, separator: Separator, quoted: bool) -> bool {
     if value.len() < 4 || values::stands_for_a_secret(value) || !quoted && values::is_code(value) {
         return false;
     }
@@ -250,18 +251,20 @@ fn is_secret(value: &str, label: Label, tie: Tie, quoted: bool) -> bool {
     let unlike_a_word =
         value.len() >= 6 && (has_digit || has_symbol || values::is_random(value)) && !names_a_technique(value);
     let is_type = value.starts_with(char::is_uppercase) && value.contains("Str");
-    match (label, tie) {
-        (Label::Secret, Tie::Yaml | Tie::Loose) if values::is_slug(value) => false,
-        (Label::Password | Label::Secret, Tie::Sentence) => {
+    match (label, separator) {
+        (Label::Secret, Separator::Yaml | Separator::Loose) if values::is_slug(value) => false,
+        (Label::Password | Label::Secret, Separator::Sentence) => {
             has_digit && has_letter && unlike_a_word || values::is_random(value)
         }
-        (Label::Password | Label::Secret, Tie::Shell | Tie::Element) => true,
-        (Label::Password | Label::Secret, Tie::Yaml) => quoted || unlike_a_word || !(value.contains('_') || is_type),
-        (Label::Password | Label::Secret, Tie::Loose) => quoted || unlike_a_word,
+        (Label::Password | Label::Secret, Separator::Shell | Separator::Element) => true,
+        (Label::Password | Label::Secret, Separator::Yaml) => {
+            quoted || unlike_a_word || !(value.contains('_') || is_type)
+        }
+        (Label::Password | Label::Secret, Separator::Loose) => quoted || unlike_a_word,
         (Label::Bearer, _) => values::looks_generated(value),
         (Label::Weak, _) => is_one_word && value.len() >= 16 && values::is_random(value),
         (Label::Token | Label::Header, _) => {
-            let is_literal = quoted || tie == Tie::Shell;
+            let is_literal = quoted || separator == Separator::Shell;
             let is_long = value.len() >= 8 && (has_digit || value.ends_with('=')) && has_letter;
             let is_encoded =
                 label == Label::Header && value.len() >= 12 && value.chars().skip(1).any(char::is_uppercase);

@@ -8,12 +8,14 @@ use lorebook_core::{Record, digest, validation};
 
 use super::visits::Reminders;
 use super::{Done, Run, Step};
-use crate::call::{Call, new_id};
+use crate::ids::new_id;
 use crate::journal::Journal;
+use crate::op_context::OpContext;
+use crate::operations::remember::supersede;
 
 impl Run<'_> {
     pub(super) fn consolidate(&mut self) -> Step {
-        let (call, settings) = (self.call, self.call.settings);
+        let (cx, settings) = (self.cx, self.cx.settings);
         let rules = format!("{:?} {:?} {:?}", settings.decay, settings.jobs, settings.insights);
         self.visit_scopes(&rules, |run, visit| {
             run.in_slices(visit, &run.pending(visit)?, |run, slice| {
@@ -25,7 +27,7 @@ impl Run<'_> {
                     Action::Consolidate,
                     &consolidation::groups(&ready, settings),
                     |journal, group, done| {
-                        fold(call, journal, &group.iter().map(|&place| &ready[place]).collect::<Vec<_>>(), done)
+                        fold(cx, journal, &group.iter().map(|&place| &ready[place]).collect::<Vec<_>>(), done)
                     },
                 )?;
                 // The rest wait for others on their subjects, and cost nothing until one comes.
@@ -40,9 +42,9 @@ impl Run<'_> {
 
     /// Those of `records` that may be consolidated now. Those that will be ready later get a reminder.
     fn sift(&self, mut records: Vec<Record>, reminders: &mut Reminders) -> Step<Vec<Record>> {
-        let settings = self.call.settings;
+        let settings = self.cx.settings;
         records.retain(|record| {
-            let is_ready = consolidation::is_ready(record, settings, self.call.now);
+            let is_ready = consolidation::is_ready(record, settings, self.cx.now);
             reminders.add(&record.id, consolidation::ready_at(record, settings).filter(|_| !is_ready));
             is_ready
         });
@@ -82,21 +84,21 @@ fn verdict(part: &Record) -> String {
     digest::key(&["consolidated", &part.id])
 }
 
-fn fold(call: &Call<'_>, journal: &mut Journal<'_>, parts: &[&Record], done: &mut Done) -> Result<()> {
+fn fold(cx: &OpContext<'_>, journal: &mut Journal<'_>, parts: &[&Record], done: &mut Done) -> Result<()> {
     for &part in parts {
         if journal.memory(&part.id)?.as_ref() != Some(part) {
             return Ok(());
         }
     }
-    let whole = Record { id: new_id('m')?, ..consolidation::consolidated(parts, call.settings, call.now) };
+    let whole = Record { id: new_id('m')?, ..consolidation::consolidated(parts, cx.settings, cx.now) };
     // Together they may have more tags than one memory can.
-    if validation::check(&whole, &call.settings.limits).is_err() {
+    if validation::check(&whole, &cx.settings.limits).is_err() {
         return Ok(());
     }
     journal.create(&whole)?;
     for part in parts {
         journal.put_verdict(&part.scope, &verdict(part))?;
-        call.supersede(journal, part, &whole)?;
+        supersede(cx, journal, part, &whole)?;
     }
     done.change(journal, Tally::Consolidated, parts)
 }

@@ -9,8 +9,9 @@ use lorebook_store::{Pair, Reader};
 
 use super::partners::PartnerSearch;
 use super::{Done, Run, Step};
-use crate::call::Call;
 use crate::journal::Journal;
+use crate::op_context::OpContext;
+use crate::operations::remember::supersede;
 
 /// Few, because the index keeps what it reads only from its second opening on.
 const SEARCHED_AT_ONCE: usize = 8;
@@ -23,12 +24,12 @@ type Close = ([String; 2], f32);
 impl Run<'_> {
     pub(super) fn dedup(&mut self) -> Step {
         let Some(embedder) = self.embedder("nothing can be compared") else { return Ok(()) };
-        let (call, label, thresholds) = (self.call, embedder.label(), embedder.thresholds());
-        let merge = call.settings.jobs.duplicate_cosine.map_or(thresholds.duplicate, |cosine| cosine as f32);
+        let (cx, label, thresholds) = (self.cx, embedder.label(), embedder.thresholds());
+        let merge = cx.settings.jobs.duplicate_cosine.map_or(thresholds.duplicate, |cosine| cosine as f32);
         let bars = Bars { merge, review: thresholds.conflict, similar: thresholds.similar };
         self.visit_scopes(&format!("{label} {bars:?}"), |run, visit| {
             let pending = run.pending(visit)?;
-            let search = PartnerSearch::new(call, &visit.scope, label, bars.similar.min(merge), &pending)?;
+            let search = PartnerSearch::new(cx, &visit.scope, label, bars.similar.min(merge), &pending)?;
             run.in_slices(visit, &pending, |run, slice| {
                 slice.records.retain(duplicates::is_candidate);
                 let mut close = Vec::new();
@@ -65,12 +66,12 @@ impl Run<'_> {
         })?;
         queue.extend(outside_lists(&variants).filter(|([own, _], _)| has_review.insert(own.clone())).cloned());
 
-        let (call, mut survivors) = (self.call, HashMap::<String, String>::new());
+        let (cx, mut survivors) = (self.cx, HashMap::<String, String>::new());
         self.write_each(Action::Merge, &[merges, queue].concat(), |journal, (ids, cosine), done| {
             let latest = |id| std::iter::successors(Some(id), |&id| survivors.get(id)).last().unwrap_or(id).as_str();
             match judged(journal, ids.each_ref().map(latest), *cosine, bars)? {
                 Some((Finding::Merge, [older, newer])) => {
-                    merge(call, journal, &older, &newer, done)?;
+                    merge(cx, journal, &older, &newer, done)?;
                     survivors.insert(newer.id, older.id);
                 }
                 Some((_, [older, newer])) => {
@@ -118,14 +119,14 @@ fn judged(reader: &Reader<'_>, ids: [&str; 2], cosine: f32, bars: Bars) -> Resul
 }
 
 /// The older stays, since sessions may already know its id.
-fn merge(call: &Call<'_>, journal: &mut Journal<'_>, older: &Record, newer: &Record, done: &mut Done) -> Result<()> {
-    let merged = duplicates::merged(older, newer, &call.settings.decay, call.now);
-    if lorebook_core::validation::check(&merged, &call.settings.limits).is_err() {
+fn merge(cx: &OpContext<'_>, journal: &mut Journal<'_>, older: &Record, newer: &Record, done: &mut Done) -> Result<()> {
+    let merged = duplicates::merged(older, newer, &cx.settings.decay, cx.now);
+    if lorebook_core::validation::check(&merged, &cx.settings.limits).is_err() {
         return Ok(());
     }
     // If a person undoes this, it is not done again.
     journal.put_verdict(&older.scope, &duplicates::pair_id(older, newer))?;
     journal.update(older, merged)?;
-    call.supersede(journal, newer, older)?;
+    supersede(cx, journal, newer, older)?;
     done.change(journal, Tally::Merged, &[newer])
 }

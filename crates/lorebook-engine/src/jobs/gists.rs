@@ -24,7 +24,7 @@ impl Run<'_> {
             gists.into_iter().map(|gist| (digest::key(&[embedder.label(), gist]), gist)).collect();
         let (mut points, mut unwanted) = (HashMap::new(), Vec::new());
         let point = |packed: &[u8]| Point::new(&whole_vector(packed).unwrap_or_default());
-        self.call.read()?.each_gist(scope, |key, packed| match missing.remove(&key) {
+        self.cx.read()?.each_gist(scope, |key, packed| match missing.remove(&key) {
             Some(gist) => drop(points.insert(gist, point(packed))),
             None => unwanted.push(key),
         })?;

@@ -19,9 +19,9 @@ impl Run<'_> {
     pub(super) fn insights(&mut self) -> Step {
         let embedder = self.embedder("only events in the very same words are grouped");
         let embedder = embedder.as_deref();
-        let settings = &self.call.settings.insights;
+        let settings = &self.cx.settings.insights;
         // Use changes no memory's version, so scopes with well-used memories are visited whether they changed or not.
-        let mut used = BTreeSet::from_iter(self.call.read()?.scopes_with_uses(settings.min_uses)?);
+        let mut used = BTreeSet::from_iter(self.cx.read()?.scopes_with_uses(settings.min_uses)?);
         used.retain(|scope| self.only.is_none_or(|only| only == scope));
         let rules = format!("{settings:?} {:?}", embedder.map(|embedder| (embedder.label(), embedder.thresholds())));
         self.visit_scopes(&rules, |run, visit| {
@@ -34,10 +34,10 @@ impl Run<'_> {
 
     /// Whether the last pass saw the very events that are in the windows now. Most changes are to turns and facts.
     fn has_same_events(&self, visit: &Visit) -> Step<bool> {
-        if visit.last_revision().is_none() || visit.wake_at().is_some_and(|wake_at| wake_at <= self.call.now) {
+        if visit.last_revision().is_none() || visit.wake_at().is_some_and(|wake_at| wake_at <= self.cx.now) {
             return Ok(false);
         }
-        let reader = self.call.read()?;
+        let reader = self.cx.read()?;
         let is_event = |version| OF_EVENTS.iter().any(|insight_type| insight_type.is_made_of(&version));
         for id in reader.changed_memories(&visit.scope, visit.last_revision())? {
             // What was erased may have been one.
@@ -55,11 +55,11 @@ impl Run<'_> {
 
     /// Says when the first piece of evidence will leave its window.
     fn find_patterns(&mut self, scope: &str, embedder: Option<&dyn Embedder>) -> Step<Option<Timestamp>> {
-        let (settings, now) = (&self.call.settings.insights, self.call.now);
+        let (settings, now) = (&self.cx.settings.insights, self.cx.now);
         let longest = OF_EVENTS.iter().map(|&insight_type| settings.days(insight_type)).max().unwrap_or_default();
         let mut evidence = BTreeMap::<InsightType, Vec<Evidence>>::new();
         let mut ends = BTreeSet::new();
-        self.call.read()?.each_event(scope, time::days_before(now, longest), |record| {
+        self.cx.read()?.each_event(scope, time::days_before(now, longest), |record| {
             for insight_type in OF_EVENTS.into_iter().filter(|insight_type| insight_type.is_made_of(&record)) {
                 let end = time::days_after(record.at, settings.days(insight_type));
                 if now <= end {
@@ -88,28 +88,28 @@ impl Run<'_> {
 
     fn find_high_value(&mut self, scope: &str) -> Step {
         self.visiting = Some(scope.to_owned());
-        let (call, settings) = (self.call, &self.call.settings.insights);
-        let since = time::days_before(call.now, settings.use_days);
-        let much_used = call.read()?.much_used(scope, settings.min_uses, since)?;
+        let (cx, settings) = (self.cx, &self.cx.settings.insights);
+        let since = time::days_before(cx.now, settings.use_days);
+        let much_used = cx.read()?.much_used(scope, settings.min_uses, since)?;
         let found = much_used.into_iter().filter_map(|(sessions, record)| {
             // Every use of a young memory is inside the window, unless it took them over from older ones.
             let is_young = record.created_at >= since && !record.metadata.contains_key(consolidation::SOURCES);
             let uses = if is_young { record.usage.uses as usize } else { sessions };
-            let importance = call.settings.decay.importance(&record, call.now);
+            let importance = cx.settings.decay.importance(&record, cx.now);
             let pattern = patterns::high_value(&record, importance, uses, sessions)?;
-            (uses >= settings.min_uses).then(|| Pattern { owner: call.identity.user.clone(), ..pattern })
+            (uses >= settings.min_uses).then(|| Pattern { owner: cx.identity.user.clone(), ..pattern })
         });
         self.store_insights(scope, &[InsightType::HighValueMemory], found.collect())
     }
 
     /// Brings the user's insights of these `types` into line with what was `found`.
     fn store_insights(&mut self, scope: &str, types: &[InsightType], found: Vec<Pattern>) -> Step {
-        let call = self.call;
-        let mut known = call.read()?.insights(Some(scope), None)?;
+        let cx = self.cx;
+        let mut known = cx.read()?.insights(Some(scope), None)?;
         known.retain(|Insight { pattern, .. }| {
-            types.contains(&pattern.insight_type) && pattern.owner == call.identity.user
+            types.contains(&pattern.insight_type) && pattern.owner == cx.identity.user
         });
-        let changed = identity::reconcile(scope, &known, found, call.now);
+        let changed = identity::reconcile(scope, &known, found, cx.now);
         self.write_each(Action::default(), &changed, |journal, insight, done| {
             let Some(stored) = journal.insight(&insight.id)? else {
                 done.count(Tally::Found);
@@ -118,7 +118,7 @@ impl Run<'_> {
             // A person may have rated or settled it since it was read.
             let status = if stored.is_settled() { stored.status } else { insight.status };
             done.count(if status == InsightStatus::Retired { Tally::Retired } else { Tally::Updated });
-            journal.put_insight(&Insight { status, pattern: insight.pattern.clone(), updated_at: call.now, ..stored })
+            journal.put_insight(&Insight { status, pattern: insight.pattern.clone(), updated_at: cx.now, ..stored })
         })
     }
 }

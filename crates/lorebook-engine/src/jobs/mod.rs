@@ -7,8 +7,8 @@ mod fade;
 mod gists;
 mod graphs;
 mod insights;
+pub mod lease;
 mod partners;
-pub mod turn;
 mod visits;
 
 use std::time::{Duration, Instant};
@@ -16,12 +16,13 @@ use std::time::{Duration, Instant};
 use lorebook_api::{Action, Embed, Job, JobChange, JobRun, Result, Tally, build};
 use lorebook_core::tidy::runs;
 use lorebook_core::{Record, text};
-use lorebook_store::{Part, Reader};
+use lorebook_store::{LockScope, Reader};
 
-use crate::call::Call;
 use crate::journal::Journal;
+use crate::op_context::OpContext;
+use crate::operations::embed::embed;
 use crate::scope::name_of;
-use turn::Turn;
+use lease::JobLease;
 
 /// How long a job holds the write lock at a time. It then stays away as long again, so that a hook gets in.
 const LOCK_TIME: Duration = Duration::from_millis(10);
@@ -31,8 +32,8 @@ const PREVIEW_CHARS: usize = 80;
 
 /// One job at work.
 pub struct Run<'a> {
-    call: &'a Call<'a>,
-    turn: &'a Turn<'a>,
+    cx: &'a OpContext<'a>,
+    lease: &'a JobLease<'a>,
     /// The only scope to visit.
     only: Option<&'a str>,
     /// The scope that it is working on, which is all that its transactions lock.
@@ -87,15 +88,15 @@ impl<'a> Run<'a> {
     /// Runs `job`. A failure is in the report, with whatever had been committed before it.
     pub fn of(
         job: Job,
-        call: &'a Call<'a>,
-        turn: &'a Turn<'a>,
+        cx: &'a OpContext<'a>,
+        lease: &'a JobLease<'a>,
         only: Option<&'a str>,
         deadline: Option<Instant>,
         is_background: bool,
     ) -> Self {
         let started = Instant::now();
-        let report = build!(JobRun { job, at: call.now });
-        let mut run = Self { call, turn, only, visiting: None, deadline, is_background, report, changes: Vec::new() };
+        let report = build!(JobRun { job, at: cx.now });
+        let mut run = Self { cx, lease, only, visiting: None, deadline, is_background, report, changes: Vec::new() };
         let outcome = match job {
             Job::Embed => run.embed(),
             Job::Fade => run.fade(),
@@ -113,15 +114,15 @@ impl<'a> Run<'a> {
     }
 
     fn embed(&mut self) -> Step {
-        let Some(label) = self.call.embedding.label() else { return Ok(()) };
-        let mut remaining = self.call.read()?.count_unembedded(label)?;
-        if self.turn.is_rehearsal() {
+        let Some(label) = self.cx.embedding.label() else { return Ok(()) };
+        let mut remaining = self.cx.read()?.count_unembedded(label)?;
+        if self.lease.is_dry_run() {
             self.count(Tally::Embedded, remaining);
             return Ok(());
         }
         while remaining > 0 {
             self.checkpoint()?;
-            let batch = self.call.embed(build!(Embed { limit: Some(EMBED_BATCH) }))?;
+            let batch = embed(self.cx, build!(Embed { limit: Some(EMBED_BATCH) }))?;
             self.count(Tally::Embedded, batch.embedded);
             remaining = if batch.embedded == 0 { 0 } else { batch.remaining };
         }
@@ -132,14 +133,14 @@ impl<'a> Run<'a> {
     fn read_each<T>(&self, items: &[T], mut read: impl FnMut(&Reader<'_>, &T) -> Result<()>) -> Step {
         for batch in items.chunks(1_000) {
             self.checkpoint()?;
-            let reader = self.call.read()?;
+            let reader = self.cx.read()?;
             batch.iter().try_for_each(|item| read(&reader, item))?;
         }
         Ok(())
     }
 
     /// Hands `write` each item with a transaction. What it does to memories for one item is one change in history,
-    /// and so is undone alone. A rehearsal rolls everything back.
+    /// and so is undone alone. A dry run rolls everything back.
     fn write_each<T>(
         &mut self,
         action: Action,
@@ -149,14 +150,14 @@ impl<'a> Run<'a> {
         let mut items = items.iter().peekable();
         while items.peek().is_some() {
             self.checkpoint()?;
-            let part = self.visiting.as_deref().map_or(Part::Everything, Part::Scope);
-            let (mut journal, mut done) = (self.call.journal_in(part, action, None)?, Done::default());
+            let lock = self.visiting.as_deref().map_or(LockScope::Everything, LockScope::Scope);
+            let (mut journal, mut done) = (Journal::begin_in(self.cx, lock, action, None)?, Done::default());
             let locked = Instant::now();
             while let Some(item) = items.next_if(|_| locked.elapsed() < LOCK_TIME) {
                 write(&mut journal, item, &mut done)?;
                 journal.start_another_change()?;
             }
-            if self.turn.is_rehearsal() {
+            if self.lease.is_dry_run() {
                 drop(journal);
                 done.changes.iter_mut().for_each(|change| change.change = None);
             } else {
@@ -179,13 +180,13 @@ impl<'a> Run<'a> {
         if self.deadline.is_some_and(|deadline| deadline <= Instant::now()) {
             return Err(Stop::OutOfTime);
         }
-        Ok(self.turn.renew()?)
+        Ok(self.lease.renew()?)
     }
 
     /// The model, if it can be had. Otherwise the report says what is lost without it.
     fn embedder(&mut self, loss: &str) -> Option<std::sync::Arc<dyn lorebook_models::Embedder>> {
-        let may_load = self.call.embedding.is_ready() || !(self.is_background || self.turn.is_rehearsal());
-        let embedder = may_load.then(|| self.call.embedding.embedder().ok()).flatten();
+        let may_load = self.cx.embedding.is_ready() || !(self.is_background || self.lease.is_dry_run());
+        let embedder = may_load.then(|| self.cx.embedding.embedder().ok()).flatten();
         if embedder.is_none() {
             self.report.note = Some(format!("With no embedding model, {loss}."));
         }

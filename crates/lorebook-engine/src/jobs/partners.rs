@@ -8,8 +8,8 @@ use lorebook_core::search::{Doc, Probe, Shelf, Slot, whole_vector};
 use lorebook_core::tidy::neighbours::{Point, close_pairs};
 use lorebook_store::StoredShelf;
 
-use super::visits::Pending;
-use crate::call::Call;
+use super::visits::DueMemory;
+use crate::op_context::OpContext;
 
 /// How many of its closest neighbours a memory is judged against.
 const PARTNERS: usize = 3;
@@ -20,7 +20,7 @@ const MOST_LOOK_UPS: usize = 1_000;
 pub type Partners = Vec<(String, f32)>;
 
 pub struct PartnerSearch<'a> {
-    call: &'a Call<'a>,
+    cx: &'a OpContext<'a>,
     scope: &'a str,
     label: &'a str,
     bar: f32,
@@ -36,8 +36,8 @@ struct AllPartners {
 
 impl<'a> PartnerSearch<'a> {
     /// A search among the scope's live non-events, by the model with this `label`, for those at `bar` or closer.
-    pub fn new(call: &'a Call<'a>, scope: &'a str, label: &'a str, bar: f32, pending: &[Pending]) -> Result<Self> {
-        let search = Self { call, scope, label, bar, found: None };
+    pub fn new(cx: &'a OpContext<'a>, scope: &'a str, label: &'a str, bar: f32, pending: &[DueMemory]) -> Result<Self> {
+        let search = Self { cx, scope, label, bar, found: None };
         let found = (pending.len() > MOST_LOOK_UPS).then(|| search.find_all(pending)).transpose()?;
         Ok(Self { found, ..search })
     }
@@ -48,7 +48,7 @@ impl<'a> PartnerSearch<'a> {
             let named = |list: &Vec<(f32, usize)>| list.iter().map(|&(cosine, at)| (ids[at].clone(), cosine)).collect();
             return Ok(records.iter().map(|record| closest.get(&record.id).map(named)).collect());
         }
-        let reader = self.call.read()?;
+        let reader = self.cx.read()?;
         let open = |info| reader.open_shelf(info, Some(self.label));
         let shelves = reader.shelves(Some(self.scope))?.into_iter().map(open).collect::<Result<Vec<_>>>()?;
         let partners = |record: &Record| {
@@ -77,9 +77,9 @@ impl<'a> PartnerSearch<'a> {
         Ok(partners)
     }
 
-    fn find_all(&self, pending: &[Pending]) -> Result<AllPartners> {
+    fn find_all(&self, pending: &[DueMemory]) -> Result<AllPartners> {
         let (mut ids, mut points) = (Vec::new(), Vec::new());
-        self.call.read()?.each_fact_vector(self.scope, self.label, |id, packed| {
+        self.cx.read()?.each_fact_vector(self.scope, self.label, |id, packed| {
             if let Some(vector) = packed.and_then(whole_vector) {
                 ids.push(id);
                 points.push(Point::new(&vector));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use lorebook_api::{Action, Result, Tally, Timestamp};
 use lorebook_core::tidy::runs::{Mark, Pass};
 use lorebook_core::{Record, digest, time};
-use lorebook_store::{Durability, Part, Reminder};
+use lorebook_store::{Durability, LockScope, Reminder};
 
 use super::{Run, Step};
 
@@ -32,7 +32,7 @@ impl Visit {
 }
 
 /// A memory to look at, with the times of its reminders that are due.
-pub struct Pending {
+pub struct DueMemory {
     pub id: String,
     /// Its place in the order of storing.
     position: i64,
@@ -63,8 +63,8 @@ impl Run<'_> {
         mut work: impl FnMut(&mut Self, &Visit) -> Step<Option<Timestamp>>,
     ) -> Step {
         // Scopes are written side by side, so revisions can commit out of order. With no writer at work, none is to come.
-        let revision = self.call.write(Durability::Relaxed)?.last_revision()?;
-        let (reader, rules) = (self.call.read()?, digest::short(rules));
+        let revision = self.cx.write(Durability::Relaxed)?.last_revision()?;
+        let (reader, rules) = (self.cx.read()?, digest::short(rules));
         let mut marks = reader.job_marks(self.report.job)?;
         let mut generations = BTreeMap::<String, i64>::new();
         for shelf in reader.shelves(self.only)? {
@@ -84,11 +84,11 @@ impl Run<'_> {
                 run.put_mark(&scope, &mark)?;
                 Ok(mark)
             };
-            // A rehearsal could not finish that pass, and would then count its memories twice.
-            if let Some(pass) = mark.unfinished.take().filter(|_| !self.turn.is_rehearsal()) {
+            // A dry run could not finish that pass, and would then count its memories twice.
+            if let Some(pass) = mark.unfinished.take().filter(|_| !self.lease.is_dry_run()) {
                 mark = make_pass(self, mark, pass)?;
             }
-            if mark.has_work(generation, self.call.now) {
+            if mark.has_work(generation, self.cx.now) {
                 make_pass(self, mark, Pass { revision, generation, after: 0 })?;
             }
         }
@@ -96,18 +96,18 @@ impl Run<'_> {
     }
 
     /// The memories that have changed or have a reminder due, and that this pass has yet to reach, oldest first.
-    pub(super) fn pending(&self, visit: &Visit) -> Result<Vec<Pending>> {
-        let reader = self.call.read()?;
+    pub(super) fn pending(&self, visit: &Visit) -> Result<Vec<DueMemory>> {
+        let reader = self.cx.read()?;
         let changed = reader.changed_memories(&visit.scope, visit.last_revision())?;
         let mut pending: BTreeMap<_, _> = changed.into_iter().map(|id| (id, Vec::new())).collect();
-        for reminder in reader.reminders(self.report.job, &visit.scope, self.call.now)? {
+        for reminder in reader.reminders(self.report.job, &visit.scope, self.cx.now)? {
             pending.entry(reminder.memory).or_default().push(reminder.due_at);
         }
         let mut ahead = Vec::new();
         for (id, reminders) in pending {
             // One that was erased has only its reminders left to drop.
             let position = reader.seq_of(&id)?.unwrap_or(i64::MAX);
-            ahead.extend((position > visit.pass.after).then_some(Pending { id, position, reminders }));
+            ahead.extend((position > visit.pass.after).then_some(DueMemory { id, position, reminders }));
         }
         // Neighbours share the index's blocks, so a transaction that changes several rewrites few.
         ahead.sort_by_key(|memory| memory.position);
@@ -119,7 +119,7 @@ impl Run<'_> {
     pub(super) fn in_slices(
         &mut self,
         visit: &Visit,
-        pending: &[Pending],
+        pending: &[DueMemory],
         mut work: impl FnMut(&mut Self, &mut Slice) -> Step,
     ) -> Step<Option<Timestamp>> {
         let mut parts = pending.chunks(SLICE).peekable();
@@ -127,7 +127,7 @@ impl Run<'_> {
         let deadline = self.deadline.take();
         while let Some(part) = parts.next() {
             let mut slice = Slice { records: Vec::new(), reminders: Reminders::default() };
-            self.read_each(part, |reader, Pending { id, .. }| {
+            self.read_each(part, |reader, DueMemory { id, .. }| {
                 let is_here = |record: &Record| record.is_live() && record.scope == visit.scope;
                 slice.records.extend(reader.memory(id)?.filter(is_here));
                 Ok(())
@@ -142,15 +142,15 @@ impl Run<'_> {
             }
         }
         self.deadline = deadline;
-        Ok(self.call.read()?.first_reminder(self.report.job, &visit.scope)?)
+        Ok(self.cx.read()?.first_reminder(self.report.job, &visit.scope)?)
     }
 
-    fn replace_reminders(&mut self, scope: &str, examined: &[Pending], Reminders(wanted): &Reminders) -> Step {
-        if self.turn.is_rehearsal() {
+    fn replace_reminders(&mut self, scope: &str, examined: &[DueMemory], Reminders(wanted): &Reminders) -> Step {
+        if self.lease.is_dry_run() {
             return Ok(());
         }
         let mut spent = BTreeSet::new();
-        for Pending { id, reminders, .. } in examined {
+        for DueMemory { id, reminders, .. } in examined {
             spent.extend(reminders.iter().map(|&due_at| Reminder { memory: id.clone(), due_at }));
         }
         let added = wanted.difference(&spent).map(|reminder| (reminder, true));
@@ -166,10 +166,10 @@ impl Run<'_> {
     }
 
     fn put_mark(&self, scope: &str, mark: &Mark) -> Result<()> {
-        if self.turn.is_rehearsal() {
+        if self.lease.is_dry_run() {
             return Ok(());
         }
-        let writer = self.call.write_part(Durability::Relaxed, Part::Scope(scope))?;
+        let writer = self.cx.write_locking(Durability::Relaxed, LockScope::Scope(scope))?;
         writer.put_job_mark(self.report.job, scope, mark)?;
         writer.commit()
     }

@@ -10,171 +10,165 @@ use lorebook_core::context::{Conversation, as_handle};
 use lorebook_core::corrections::CORRECTS;
 use lorebook_core::record::GENERAL;
 use lorebook_core::{Record, Usage, failures, text, time};
-use lorebook_store::{Durability, Part, Reader};
+use lorebook_store::{Durability, LockScope, Reader};
 
-use crate::Pace;
-use crate::call::{Call, new_id};
+use super::remember::try_embedding;
+use crate::Latency;
 use crate::embedding::Embedded;
+use crate::ids::new_id;
 use crate::journal::Journal;
-use crate::scope::{Situation, scope_required};
+use crate::op_context::OpContext;
+use crate::scope::{self, Situation, scope_required};
 
 /// The longest text that a hook embeds itself, in bytes. A longer one is left to the background job.
 const EMBEDDED_AT_ONCE: usize = 2_000;
 
-impl Call<'_> {
-    pub fn capture(&self, request: Capture) -> Result<Captured> {
-        let Capture { scope, session, mut events, .. } = request;
-        events.splice(..0, Conversation::read(&request.messages)?.into_events());
-        let situation = self.writing(scope.as_deref(), Some(&session))?;
-        let (scope, session) = (&*situation.scope.id, situation.session_id.as_deref().unwrap_or(&session));
-        let mut cleaner = Cleaner { sensitive_files: &self.settings.capture.sensitive_files, ..Cleaner::default() };
-        let mut captured = build!(Captured { redacted: events.iter_mut().map(|event| cleaner.clean(event)).sum() });
-        let observe = |trail: &mut Trail| -> Vec<Effect> {
-            events.iter().flat_map(|event| trail.observe(session, event)).collect()
-        };
+pub fn capture(cx: &OpContext<'_>, request: Capture) -> Result<Captured> {
+    let Capture { scope, session, mut events, .. } = request;
+    events.splice(..0, Conversation::read(&request.messages)?.into_events());
+    let situation = scope::for_write(cx, scope.as_deref(), Some(&session))?;
+    let (scope, session) = (&*situation.scope.id, situation.session_id.as_deref().unwrap_or(&session));
+    let mut cleaner = Cleaner { sensitive_files: &cx.settings.capture.sensitive_files, ..Cleaner::default() };
+    let mut captured = build!(Captured { redacted: events.iter_mut().map(|event| cleaner.clean(event)).sum() });
+    let observe =
+        |trail: &mut Trail| -> Vec<Effect> { events.iter().flat_map(|event| trail.observe(session, event)).collect() };
 
-        // A rehearsal without the lock. Most events, such as a command that simply works, end here.
-        let reader = self.read()?;
-        let before = reader.trail(scope, session)?;
-        let mut trail = before.clone();
-        let mut effects = observe(&mut trail);
-        // Embedding is the costly part, and a message list repeats every earlier turn.
-        let is_stored = |draft: &Draft| matches!(reader.from_source(scope, &draft.key), Ok(Some(_)));
-        effects.retain(|effect| !matches!(effect, Effect::Store(draft) if is_stored(draft)));
-        if !self.capture_state(&reader, &situation)?.enabled || (effects.is_empty() && trail == before) {
-            return Ok(captured);
-        }
-        drop(reader);
-        let vectors = self.vectors_for(effects, scope, session);
+    // A dry run without the lock. Most events, such as a command that simply works, end here.
+    let reader = cx.read()?;
+    let before = reader.trail(scope, session)?;
+    let mut trail = before.clone();
+    let mut effects = observe(&mut trail);
+    // Embedding is the costly part, and a message list repeats every earlier turn.
+    let is_stored = |draft: &Draft| matches!(reader.from_source(scope, &draft.key), Ok(Some(_)));
+    effects.retain(|effect| !matches!(effect, Effect::Store(draft) if is_stored(draft)));
+    if !capture_state(cx, &reader, &situation)?.enabled || (effects.is_empty() && trail == before) {
+        return Ok(captured);
+    }
+    drop(reader);
+    let vectors = vectors_for(cx, effects, scope, session);
 
-        let mut journal = self.journal_in(Part::Scope(scope), Action::Capture, Some(session.to_owned()))?;
-        let mut trail = journal.trail(scope, session)?;
-        if trail == Trail::default() {
-            journal.prune_trails(self.settings.retention.receipts_since(self.now))?;
-        }
-        for effect in observe(&mut trail) {
-            match effect {
-                Effect::Store(draft) => {
-                    let embedded = vectors.get(&draft.key);
-                    captured.stored.extend(self.store_draft(&mut journal, draft, scope, session, embedded)?);
-                }
-                Effect::Fix { key, fix } => captured.fixed.extend(self.store_fix(&mut journal, scope, &key, &fix)?),
+    let mut journal = Journal::begin_in(cx, LockScope::Scope(scope), Action::Capture, Some(session.to_owned()))?;
+    let mut trail = journal.trail(scope, session)?;
+    if trail == Trail::default() {
+        journal.prune_trails(cx.settings.retention.receipts_since(cx.now))?;
+    }
+    for effect in observe(&mut trail) {
+        match effect {
+            Effect::Store(draft) => {
+                let embedded = vectors.get(&draft.key);
+                captured.stored.extend(store_draft(cx, &mut journal, draft, scope, session, embedded)?);
             }
+            Effect::Fix { key, fix } => captured.fixed.extend(store_fix(cx, &mut journal, scope, &key, &fix)?),
         }
-        journal.put_trail(scope, session, &trail, self.now)?;
-        journal.commit().map(|_| captured)
     }
+    journal.put_trail(scope, session, &trail, cx.now)?;
+    journal.commit().map(|_| captured)
+}
 
-    pub fn switch_capture(&self, request: SwitchCapture) -> Result<CaptureState> {
-        let situation = self.reading(&self.read()?, request.scope.as_deref(), request.session.as_deref())?;
-        if let Some(enabled) = request.enabled {
-            let project = || Some(situation.scope.id.clone()).filter(|_| !situation.scope.is_global());
-            let subject = session_subject(&situation).or_else(project).ok_or_else(scope_required)?;
-            let writer = self.write_part(Durability::Full, Part::Nothing)?;
-            writer.set_capture_off(&subject, !enabled)?;
-            // None can make way as a session does, since that would turn capture back on.
-            let most = self.settings.retention.sessions;
-            if !enabled && situation.session_id.is_some() && writer.capture_off()?.len() > most {
-                let message = format!("Capture is already off in {} sessions and projects.", text::grouped(most));
-                return Err(Error::invalid(
-                    message,
-                    "Turn it off for the whole project, or raise `retention.sessions`.",
-                ));
-            }
-            writer.commit()?;
+pub fn switch_capture(cx: &OpContext<'_>, request: SwitchCapture) -> Result<CaptureState> {
+    let situation = scope::for_read(cx, &cx.read()?, request.scope.as_deref(), request.session.as_deref())?;
+    if let Some(enabled) = request.enabled {
+        let project = || Some(situation.scope.id.clone()).filter(|_| !situation.scope.is_global());
+        let subject = session_subject(&situation).or_else(project).ok_or_else(scope_required)?;
+        let writer = cx.write_locking(Durability::Full, LockScope::Nothing)?;
+        writer.set_capture_off(&subject, !enabled)?;
+        // None can make way as a session does, since that would turn capture back on.
+        let most = cx.settings.retention.sessions;
+        if !enabled && situation.session_id.is_some() && writer.capture_off()?.len() > most {
+            let message = format!("Capture is already off in {} sessions and projects.", text::grouped(most));
+            return Err(Error::invalid(message, "Turn it off for the whole project, or raise `retention.sessions`."));
         }
-        let reader = self.read()?;
-        let mut state = self.capture_state(&reader, &situation)?;
-        if request.list {
-            state.switched_off = reader.capture_off()?;
-        }
-        Ok(state)
+        writer.commit()?;
     }
+    let reader = cx.read()?;
+    let mut state = capture_state(cx, &reader, &situation)?;
+    if request.list {
+        state.switched_off = reader.capture_off()?;
+    }
+    Ok(state)
+}
 
-    fn capture_state(&self, reader: &Reader<'_>, situation: &Situation) -> Result<CaptureState> {
-        let off_everywhere = !self.settings.capture.enabled;
-        let off_for_project = reader.is_capture_off(&situation.scope.id)?;
-        let off_for_session =
-            session_subject(situation).map_or(Ok(false), |subject| reader.is_capture_off(&subject))?;
-        let enabled = self.identity.role() >= Role::Writer && !(off_everywhere || off_for_project || off_for_session);
-        let scope = situation.scope.name.clone();
-        Ok(build!(CaptureState { scope, enabled, off_everywhere, off_for_project, off_for_session }))
-    }
+fn capture_state(cx: &OpContext<'_>, reader: &Reader<'_>, situation: &Situation) -> Result<CaptureState> {
+    let off_everywhere = !cx.settings.capture.enabled;
+    let off_for_project = reader.is_capture_off(&situation.scope.id)?;
+    let off_for_session = session_subject(situation).map_or(Ok(false), |subject| reader.is_capture_off(&subject))?;
+    let enabled = cx.identity.role() >= Role::Writer && !(off_everywhere || off_for_project || off_for_session);
+    let scope = situation.scope.name.clone();
+    Ok(build!(CaptureState { scope, enabled, off_everywhere, off_for_project, off_for_session }))
+}
 
-    /// The vectors of the drafts, by key. This runs the model, so no transaction may be open.
-    fn vectors_for(&self, effects: Vec<Effect>, scope: &str, session: &str) -> HashMap<String, Embedded> {
-        let is_quick = |draft: &Draft| self.pace == Pace::Patient || draft.content.len() <= EMBEDDED_AT_ONCE;
-        let embed = |effect| match effect {
-            Effect::Store(draft) if is_quick(&draft) => {
-                let record = self.record_of(draft, scope, session);
-                record.source_key.clone().zip(self.try_embedding(&record, &mut Vec::new()))
-            }
-            _ => None,
-        };
-        effects.into_iter().filter_map(embed).collect()
-    }
+/// The vectors of the drafts, by key. This runs the model, so no transaction may be open.
+fn vectors_for(cx: &OpContext<'_>, effects: Vec<Effect>, scope: &str, session: &str) -> HashMap<String, Embedded> {
+    let is_quick = |draft: &Draft| cx.latency == Latency::Normal || draft.content.len() <= EMBEDDED_AT_ONCE;
+    let embed = |effect| match effect {
+        Effect::Store(draft) if is_quick(&draft) => {
+            let record = record_of(cx, draft, scope, session);
+            record.source_key.clone().zip(try_embedding(cx, &record, &mut Vec::new()))
+        }
+        _ => None,
+    };
+    effects.into_iter().filter_map(embed).collect()
+}
 
-    fn record_of(&self, draft: Draft, scope: &str, session: &str) -> Record {
-        Record {
-            scope: scope.to_owned(),
-            owner: self.identity.user.clone(),
-            visibility: Visibility::Private,
-            content: text::clip(&draft.content, self.settings.limits.search_chars).into_owned(),
-            load: Load::Search,
-            kind: draft.kind,
-            block: GENERAL.to_owned(),
-            metadata: draft.metadata,
-            session: Some(session.to_owned()),
-            role: draft.role.map(str::to_owned),
-            at: draft.at.map_or(self.now, time::stored),
-            source_key: Some(draft.key),
-            version: 1,
-            created_at: self.now,
-            updated_at: self.now,
-            usage: Usage::new(None, self.now),
-            ..Record::default()
-        }
+fn record_of(cx: &OpContext<'_>, draft: Draft, scope: &str, session: &str) -> Record {
+    Record {
+        scope: scope.to_owned(),
+        owner: cx.identity.user.clone(),
+        visibility: Visibility::Private,
+        content: text::clip(&draft.content, cx.settings.limits.search_chars).into_owned(),
+        load: Load::Search,
+        kind: draft.kind,
+        block: GENERAL.to_owned(),
+        metadata: draft.metadata,
+        session: Some(session.to_owned()),
+        role: draft.role.map(str::to_owned),
+        at: draft.at.map_or(cx.now, time::stored),
+        source_key: Some(draft.key),
+        version: 1,
+        created_at: cx.now,
+        updated_at: cx.now,
+        usage: Usage::new(None, cx.now),
+        ..Record::default()
     }
+}
 
-    /// Gives the new memory's id, or nothing if the event has been stored or erased before.
-    fn store_draft(
-        &self,
-        journal: &mut Journal<'_>,
-        mut draft: Draft,
-        scope: &str,
-        session: &str,
-        embedded: Option<&Embedded>,
-    ) -> Result<Option<String>> {
-        if text::is_blank(&draft.content) || journal.from_source(scope, &draft.key)?.is_some() {
-            return Ok(None);
-        }
-        if let Some(reply) = draft.corrects.as_ref().map(|key| journal.from_source(scope, key)).transpose()?.flatten() {
-            draft.metadata.insert(CORRECTS.to_owned(), reply.id.into());
-        }
-        let record = Record { id: new_id('m')?, ..self.record_of(draft, scope, session) };
-        if journal.was_erased(&record, true)? {
-            return Ok(None);
-        }
-        journal.create(&record)?;
-        journal.add_vectors(&record, embedded)?;
-        Ok(Some(record.id))
+/// Gives the new memory's id, or nothing if the event has been stored or erased before.
+fn store_draft(
+    cx: &OpContext<'_>,
+    journal: &mut Journal<'_>,
+    mut draft: Draft,
+    scope: &str,
+    session: &str,
+    embedded: Option<&Embedded>,
+) -> Result<Option<String>> {
+    if text::is_blank(&draft.content) || journal.from_source(scope, &draft.key)?.is_some() {
+        return Ok(None);
     }
+    if let Some(reply) = draft.corrects.as_ref().map(|key| journal.from_source(scope, key)).transpose()?.flatten() {
+        draft.metadata.insert(CORRECTS.to_owned(), reply.id.into());
+    }
+    let record = Record { id: new_id('m')?, ..record_of(cx, draft, scope, session) };
+    if journal.was_erased(&record, true)? {
+        return Ok(None);
+    }
+    journal.create(&record)?;
+    journal.add_vectors(&record, embedded)?;
+    Ok(Some(record.id))
+}
 
-    pub(super) fn store_fix(
-        &self,
-        journal: &mut Journal<'_>,
-        scope: &str,
-        key: &str,
-        fix: &str,
-    ) -> Result<Option<String>> {
-        let needs_one =
-            |error: &Record| error.is_live() && error.kind == Kind::Error && failures::fix_of(error).is_none();
-        let Some(before) = journal.from_source(scope, key)?.filter(needs_one) else { return Ok(None) };
-        let mut error = before.clone();
-        add_fix(&mut error, fix);
-        self.touch(&mut error);
-        journal.update(&before, error).map(|error| Some(error.id))
-    }
+pub(super) fn store_fix(
+    cx: &OpContext<'_>,
+    journal: &mut Journal<'_>,
+    scope: &str,
+    key: &str,
+    fix: &str,
+) -> Result<Option<String>> {
+    let needs_one = |error: &Record| error.is_live() && error.kind == Kind::Error && failures::fix_of(error).is_none();
+    let Some(before) = journal.from_source(scope, key)?.filter(needs_one) else { return Ok(None) };
+    let mut error = before.clone();
+    add_fix(&mut error, fix);
+    cx.touch(&mut error);
+    journal.update(&before, error).map(|error| Some(error.id))
 }
 
 /// A handle stands for a session, so that its switch can be set by either name, even before the session starts.

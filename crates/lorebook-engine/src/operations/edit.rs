@@ -3,134 +3,130 @@
 use lorebook_api::{Action, Changed, Confirm, Edit, Error, Restore, Result, State, Surface, build};
 use lorebook_core::search::passages;
 use lorebook_core::{Record, Usage, model, text, validation};
-use lorebook_store::{Part, Reader};
+use lorebook_store::{LockScope, Reader};
 
-use crate::call::Call;
-use crate::scope::{Reach, Situation};
+use super::remember::try_embedding;
+use crate::journal::Journal;
+use crate::op_context::OpContext;
+use crate::scope::{self, Reach, Situation};
+use crate::{present, view};
 
-impl Call<'_> {
-    pub fn edit(&self, request: Edit) -> Result<Changed> {
-        let situation = self.writing(request.scope.as_deref(), request.session.as_deref())?;
-        let (scope, reference, session, if_version) =
-            (request.scope.clone(), request.reference.clone(), request.session.clone(), request.if_version);
-        if request == build!(Edit { scope, reference, session, if_version }) {
-            return Err(Error::invalid("The edit changes nothing.", "Say what to change, such as `--content TEXT`."));
-        }
-        self.revise(&situation, Action::Edit, |reader| {
-            let before = self.find_live(reader, &situation.scope, &request.reference, request.if_version)?;
-            let after = self.edited(&before, request.clone())?;
-            Ok((before, after))
-        })
+pub fn edit(cx: &OpContext<'_>, request: Edit) -> Result<Changed> {
+    let situation = scope::for_write(cx, request.scope.as_deref(), request.session.as_deref())?;
+    let (scope, reference, session, if_version) =
+        (request.scope.clone(), request.reference.clone(), request.session.clone(), request.if_version);
+    if request == build!(Edit { scope, reference, session, if_version }) {
+        return Err(Error::invalid("The edit changes nothing.", "Say what to change, such as `--content TEXT`."));
     }
+    revise(cx, &situation, Action::Edit, |reader| {
+        let before = scope::find_live(cx, reader, &situation.scope, &request.reference, request.if_version)?;
+        let after = apply_edit(cx, &before, request.clone())?;
+        Ok((before, after))
+    })
+}
 
-    pub fn confirm(&self, request: Confirm) -> Result<Changed> {
-        let situation = self.writing(request.scope.as_deref(), request.session.as_deref())?;
-        self.revise(&situation, Action::Confirm, |reader| {
-            let before = self.find_live(reader, &situation.scope, &request.reference, None)?;
-            let mut after =
-                Record { cites: request.cites.clone().unwrap_or_else(|| before.cites.clone()), ..before.clone() };
-            after.usage.touched_at = self.now;
-            Ok((before, after))
-        })
-    }
+pub fn confirm(cx: &OpContext<'_>, request: Confirm) -> Result<Changed> {
+    let situation = scope::for_write(cx, request.scope.as_deref(), request.session.as_deref())?;
+    revise(cx, &situation, Action::Confirm, |reader| {
+        let before = scope::find_live(cx, reader, &situation.scope, &request.reference, None)?;
+        let mut after =
+            Record { cites: request.cites.clone().unwrap_or_else(|| before.cites.clone()), ..before.clone() };
+        after.usage.touched_at = cx.now;
+        Ok((before, after))
+    })
+}
 
-    pub fn restore(&self, request: Restore) -> Result<Changed> {
-        let situation = self.writing(request.scope.as_deref(), request.session.as_deref())?;
-        self.revise(&situation, Action::Restore, |reader| {
-            let found = self.find(reader, &situation.scope, &request.reference, Reach::Own)?;
-            // By name, the caller means the one that is gone, even if a live memory has taken the name since.
-            let namesakes = reader.named(&situation.scope.id, &request.reference.trim().to_lowercase())?;
-            let before = namesakes.into_iter().find(|record| !record.is_live()).unwrap_or(found);
-            let mut after = Record { state: State::Live, superseded_by: None, ..before.clone() };
-            if !before.is_live() {
-                self.touch(&mut after);
-                // Otherwise what had faded into the trash would be swept straight back.
-                if self.settings.decay.is_faded(&after, self.now) {
-                    after.usage = Usage { uses: after.usage.uses, ..Usage::new(None, self.now) };
-                }
+pub fn restore(cx: &OpContext<'_>, request: Restore) -> Result<Changed> {
+    let situation = scope::for_write(cx, request.scope.as_deref(), request.session.as_deref())?;
+    revise(cx, &situation, Action::Restore, |reader| {
+        let found = scope::find_memory(cx, reader, &situation.scope, &request.reference, Reach::Own)?;
+        // By name, the caller means the one that is gone, even if a live memory has taken the name since.
+        let namesakes = reader.named(&situation.scope.id, &request.reference.trim().to_lowercase())?;
+        let before = namesakes.into_iter().find(|record| !record.is_live()).unwrap_or(found);
+        let mut after = Record { state: State::Live, superseded_by: None, ..before.clone() };
+        if !before.is_live() {
+            cx.touch(&mut after);
+            // Otherwise what had faded into the trash would be swept straight back.
+            if cx.settings.decay.is_faded(&after, cx.now) {
+                after.usage = Usage { uses: after.usage.uses, ..Usage::new(None, cx.now) };
             }
-            Ok((before, after))
-        })
-    }
+        }
+        Ok((before, after))
+    })
+}
 
-    /// Stores the new version that `propose` makes. It is asked twice: to embed outside the lock, and again under it.
-    fn revise(
-        &self,
-        situation: &Situation,
-        action: Action,
-        propose: impl Fn(&Reader<'_>) -> Result<(Record, Record)>,
-    ) -> Result<Changed> {
-        let mut warnings = Vec::new();
-        let (seen, proposed) = propose(&self.read()?)?;
-        validation::check(&proposed, &self.settings.limits)?;
-        let needs_vectors = seen.state == State::Trashed || passages(&seen) != passages(&proposed);
-        let embedded = if needs_vectors { self.try_embedding(&proposed, &mut warnings) } else { None };
+/// Stores the new version that `propose` makes. It is asked twice: to embed outside the lock, and again under it.
+fn revise(
+    cx: &OpContext<'_>,
+    situation: &Situation,
+    action: Action,
+    propose: impl Fn(&Reader<'_>) -> Result<(Record, Record)>,
+) -> Result<Changed> {
+    let mut warnings = Vec::new();
+    let (seen, proposed) = propose(&cx.read()?)?;
+    validation::check(&proposed, &cx.settings.limits)?;
+    let needs_vectors = seen.state == State::Trashed || passages(&seen) != passages(&proposed);
+    let embedded = if needs_vectors { try_embedding(cx, &proposed, &mut warnings) } else { None };
 
-        let mut journal = self.journal_in(Part::Scope(&situation.scope.id), action, situation.session_id.clone())?;
-        let (before, after) = propose(&journal)?;
-        validation::check(&after, &self.settings.limits)?;
-        let view = self.view_before(&journal, &situation.scope, &[&after])?;
-        let after = if after == before { after } else { journal.update(&before, after)? };
-        journal.add_vectors(
-            &after,
-            embedded.as_ref().filter(|_| (&before.id, before.version) == (&seen.id, seen.version)),
-        )?;
-        let advice = self.advise(&journal, &situation.scope, view, &[&after])?;
-        warnings.extend(advice.warnings);
-        let memory = self.present(&journal, after, &[])?;
-        Ok(build!(Changed { memory, displaced: advice.displaced, warnings, change: journal.commit()? }))
-    }
+    let mut journal =
+        Journal::begin_in(cx, LockScope::Scope(&situation.scope.id), action, situation.session_id.clone())?;
+    let (before, after) = propose(&journal)?;
+    validation::check(&after, &cx.settings.limits)?;
+    let view = view::before_write(cx, &journal, &situation.scope, &[&after])?;
+    let after = if after == before { after } else { journal.update(&before, after)? };
+    journal
+        .add_vectors(&after, embedded.as_ref().filter(|_| (&before.id, before.version) == (&seen.id, seen.version)))?;
+    let advice = view::advise(cx, &journal, &situation.scope, view, &[&after])?;
+    warnings.extend(advice.warnings);
+    let memory = present::memory(cx, &journal, after, &[])?;
+    Ok(build!(Changed { memory, displaced: advice.displaced, warnings, change: journal.commit()? }))
+}
 
-    fn edited(&self, before: &Record, edit: Edit) -> Result<Record> {
-        let mut after = before.clone();
-        match (edit.overlay.as_deref().map(model::overlay_key).transpose()?, edit.content) {
-            (Some(_), None) => {
-                return Err(Error::invalid(
-                    "The overlay has no text.",
-                    "Pass `--content TEXT`; empty text removes it.",
-                ));
-            }
-            (Some(key), Some(text)) if text::is_blank(&text) => drop(after.overlays.remove(&key)),
-            (Some(key), Some(text)) => drop(after.overlays.insert(key, text)),
-            (None, content) => set(&mut after.content, content),
+fn apply_edit(cx: &OpContext<'_>, before: &Record, edit: Edit) -> Result<Record> {
+    let mut after = before.clone();
+    match (edit.overlay.as_deref().map(model::overlay_key).transpose()?, edit.content) {
+        (Some(_), None) => {
+            return Err(Error::invalid("The overlay has no text.", "Pass `--content TEXT`; empty text removes it."));
         }
-        let or_none = |text: String| Some(text).filter(|text| !text.is_empty());
-        set(&mut after.name, edit.name.map(or_none));
-        set(&mut after.description, edit.description.map(or_none));
-        set(&mut after.load, edit.load);
-        set(&mut after.kind, edit.kind);
-        set(&mut after.block, edit.block);
-        set(&mut after.tags, edit.tags);
-        set(&mut after.pinned, edit.pinned);
-        set(&mut after.models, edit.models);
-        set(&mut after.cites, edit.cites);
-        set(&mut after.metadata, edit.metadata);
-        set(&mut after.outcome, edit.outcome.map(Some));
-        set(&mut after.visibility, edit.visibility);
-        // Fading so far is charged at the old speed, and from now at the new one.
-        if (after.load, after.kind, after.pinned) != (before.load, before.kind, before.pinned)
-            || edit.importance.is_some()
-        {
-            after.usage = self.settings.decay.settled(before, self.now);
-        }
-        set(&mut after.usage.importance, edit.importance);
-        validation::drop_private(&mut after);
-        if self.surface == Surface::Mcp {
-            validation::unmask(&mut after, before)?;
-        } else if after.content != before.content || after.pinned && !before.pinned {
-            after.by_agent = false;
-        }
-        validation::normalise(&mut after)?;
-        if edit.allow_secret {
-            after.allows_secret = Some(true);
-        } else {
-            validation::check_secrets(&after, Some(before))?;
-        }
-        if after != *before || self.is_expired(before) {
-            self.touch(&mut after);
-        }
-        Ok(after)
+        (Some(key), Some(text)) if text::is_blank(&text) => drop(after.overlays.remove(&key)),
+        (Some(key), Some(text)) => drop(after.overlays.insert(key, text)),
+        (None, content) => set(&mut after.content, content),
     }
+    let or_none = |text: String| Some(text).filter(|text| !text.is_empty());
+    set(&mut after.name, edit.name.map(or_none));
+    set(&mut after.description, edit.description.map(or_none));
+    set(&mut after.load, edit.load);
+    set(&mut after.kind, edit.kind);
+    set(&mut after.block, edit.block);
+    set(&mut after.tags, edit.tags);
+    set(&mut after.pinned, edit.pinned);
+    set(&mut after.models, edit.models);
+    set(&mut after.cites, edit.cites);
+    set(&mut after.metadata, edit.metadata);
+    set(&mut after.outcome, edit.outcome.map(Some));
+    set(&mut after.visibility, edit.visibility);
+    // Fading so far is charged at the old speed, and from now at the new one.
+    if (after.load, after.kind, after.pinned) != (before.load, before.kind, before.pinned) || edit.importance.is_some()
+    {
+        after.usage = cx.settings.decay.settled(before, cx.now);
+    }
+    set(&mut after.usage.importance, edit.importance);
+    validation::drop_private(&mut after);
+    if cx.surface == Surface::Mcp {
+        validation::unmask(&mut after, before)?;
+    } else if after.content != before.content || after.pinned && !before.pinned {
+        after.by_agent = false;
+    }
+    validation::normalise(&mut after)?;
+    if edit.allow_secret {
+        after.allows_secret = Some(true);
+    } else {
+        validation::check_secrets(&after, Some(before))?;
+    }
+    if after != *before || cx.is_expired(before) {
+        cx.touch(&mut after);
+    }
+    Ok(after)
 }
 
 fn set<T>(field: &mut T, value: Option<T>) {

@@ -2,39 +2,36 @@ use lorebook_api::{Error, Export, Exported, Result, Visibility, build};
 use lorebook_core::native::{Header, Line};
 use lorebook_store::ExportCursor;
 
-use crate::call::Call;
-use crate::scope::name_of;
+use crate::op_context::OpContext;
+use crate::rights;
+use crate::scope::{self, name_of};
 
-impl Call<'_> {
-    pub fn export(&self, request: Export) -> Result<Exported> {
-        if request.all {
-            self.require_every_project("Exporting everything")?;
-        }
-        let reader = self.read()?;
-        let scope = self.reading(&reader, request.scope.as_deref(), None)?.scope;
-        let cursor = request.cursor.as_deref().map(str::parse::<ExportCursor>).transpose()?;
-        let header = cursor.is_none().then(|| Line::Header(Header::new(request.all)));
-        let (lines, next) =
-            reader.export(Some(scope.id.as_str()).filter(|_| !request.all), &cursor.unwrap_or_default())?;
-        let (mut records, mut left_out) = (Vec::new(), 0);
-        for mut line in header.into_iter().chain(lines) {
-            let is_private = matches!(&line, Line::Memory(memory) if memory.visibility == Visibility::Private);
-            if is_private && !request.all && !request.include_private {
-                left_out += 1;
-                continue;
-            }
-            for scope in line.scopes_mut() {
-                *scope = name_of(&reader, scope)?;
-            }
-            // One scope's export is for passing on, and the paths on this disk are nobody else's business.
-            if let (Line::Project(project), false) = (&mut line, request.all) {
-                project.folders.clear();
-            }
-            let unwritable = |cause| {
-                Error::invalid(format!("A record cannot be written as JSON: {cause}."), "Report this as a bug.")
-            };
-            records.push(serde_json::to_value(line).map_err(unwritable)?);
-        }
-        Ok(build!(Exported { records, left_out, next: next.map(|next| next.to_string()) }))
+pub fn export(cx: &OpContext<'_>, request: Export) -> Result<Exported> {
+    if request.all {
+        rights::require_every_project(cx, "Exporting everything")?;
     }
+    let reader = cx.read()?;
+    let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
+    let cursor = request.cursor.as_deref().map(str::parse::<ExportCursor>).transpose()?;
+    let header = cursor.is_none().then(|| Line::Header(Header::new(request.all)));
+    let (lines, next) = reader.export(Some(scope.id.as_str()).filter(|_| !request.all), &cursor.unwrap_or_default())?;
+    let (mut records, mut left_out) = (Vec::new(), 0);
+    for mut line in header.into_iter().chain(lines) {
+        let is_private = matches!(&line, Line::Memory(memory) if memory.visibility == Visibility::Private);
+        if is_private && !request.all && !request.include_private {
+            left_out += 1;
+            continue;
+        }
+        for scope in line.scopes_mut() {
+            *scope = name_of(&reader, scope)?;
+        }
+        // One scope's export is for passing on, and the paths on this disk are nobody else's business.
+        if let (Line::Project(project), false) = (&mut line, request.all) {
+            project.folders.clear();
+        }
+        let unwritable =
+            |cause| Error::invalid(format!("A record cannot be written as JSON: {cause}."), "Report this as a bug.");
+        records.push(serde_json::to_value(line).map_err(unwritable)?);
+    }
+    Ok(build!(Exported { records, left_out, next: next.map(|next| next.to_string()) }))
 }

@@ -5,11 +5,13 @@ use lorebook_api::{
 };
 use lorebook_core::tidy::consolidation;
 use lorebook_core::{Record, insights, time};
-use lorebook_store::{Filter, Part, Reader, Scrubbed};
+use lorebook_store::{Filter, LockScope, Reader, Scrubbed};
 
-use crate::call::{Call, mention};
 use crate::journal::Journal;
-use crate::scope::{Reach, Scope, check_version, may_mention};
+use crate::op_context::OpContext;
+use crate::present::{self, mention};
+use crate::rights;
+use crate::scope::{self, Reach, Scope, check_version, may_mention};
 
 /// How much of an erased text another memory must hold to count as quoting it.
 const QUOTE_CHARS: usize = 200;
@@ -19,143 +21,146 @@ const QUOTES_SHOWN: usize = 100;
 /// Each costs a pass over all the text in the store.
 const VERSIONS_SEARCHED: usize = 20;
 
-impl Call<'_> {
-    pub fn forget(&self, request: Forget) -> Result<Forgotten> {
-        let situation = self.writing(request.scope.as_deref(), request.session.as_deref())?;
-        let action = if request.erase { Action::Erase } else { Action::Forget };
-        let part = if request.erase { Part::Everything } else { Part::Scope(&situation.scope.id) };
-        let mut journal = self.journal_in(part, action, situation.session_id)?;
-        let record = self.find(&journal, &situation.scope, &request.reference, Reach::Own)?;
-        check_version(&record, request.if_version)?;
-        let id = record.id.clone();
+pub fn forget(cx: &OpContext<'_>, request: Forget) -> Result<Forgotten> {
+    let situation = scope::for_write(cx, request.scope.as_deref(), request.session.as_deref())?;
+    let action = if request.erase { Action::Erase } else { Action::Forget };
+    let lock = if request.erase { LockScope::Everything } else { LockScope::Scope(&situation.scope.id) };
+    let mut journal = Journal::begin_in(cx, lock, action, situation.session_id)?;
+    let record = scope::find_memory(cx, &journal, &situation.scope, &request.reference, Reach::Own)?;
+    check_version(&record, request.if_version)?;
+    let id = record.id.clone();
 
-        if !request.erase {
-            if record.state == State::Trashed {
-                let hint =
-                    format!("`lorebook restore {id}` brings it back, and `lorebook forget --erase {id}` destroys it.");
-                return Err(crate::scope::not_found(
-                    format!("The memory {} is already in the trash.", record.label()),
-                    hint,
-                ));
-            }
-            let trashed = self.trash(&mut journal, &record)?;
-            let memory = Some(self.present(&journal, trashed, &[])?);
-            return Ok(build!(Forgotten { id, memory, change: journal.commit()? }));
-        }
-
-        let (versions, twin) = (journal.versions_of(&record)?, merged_into(&journal, &record)?);
-        erase_with_parts(&mut journal, vec![record])?;
-        let change = journal.commit()?;
-        let (pending, warnings) = if request.defer { Default::default() } else { self.scrub() };
-        let quoted_by = quoting(&self.read()?, &situation.scope, &versions, twin)?;
-        Ok(build!(Forgotten { id, erased: true, pending, warnings, quoted_by, change }))
-    }
-
-    pub fn trash(&self, journal: &mut Journal<'_>, record: &Record) -> Result<Record> {
-        journal.update(record, Record { state: State::Trashed, updated_at: self.now, ..record.clone() })
-    }
-
-    pub fn forget_many(&self, request: ForgetMany) -> Result<ForgottenMany> {
-        let ForgetMany { scope, all, from_session, since, until, trash, erase, dry_run, .. } = request;
-        if from_session.is_none() && since.is_none() && until.is_none() && !trash {
-            return Err(Error::invalid(
-                "Nothing says which memories.",
-                "Pass `--from-session`, `--since`, `--until` or `--trash`.",
+    if !request.erase {
+        if record.state == State::Trashed {
+            let hint =
+                format!("`lorebook restore {id}` brings it back, and `lorebook forget --erase {id}` destroys it.");
+            return Err(crate::scope::not_found(
+                format!("The memory {} is already in the trash.", record.label()),
+                hint,
             ));
-        } else if trash && !erase {
-            return Err(Error::invalid("Those memories are in the trash already.", "Pass `--erase` to empty it."));
         }
-        let scope = if all { None } else { Some(self.writing(scope.as_deref(), None)?.scope.id) };
-        let session = self.session_named(&self.read()?, from_session)?;
-        let (since, until) = self.span(since.as_deref(), until.as_deref())?;
-        let state = if trash { Some(State::Trashed) } else { Some(State::Live).filter(|_| !erase) };
-        let filter =
-            Filter { scope: scope.as_deref(), state, session: session.as_deref(), since, until, ..Filter::default() };
-        let mut count = 0;
-        // Finds a refusal before any batch has been committed.
-        self.each_batch(filter, |batch| {
-            count += batch.len();
-            batch.iter().try_for_each(|record| self.check_change(Some(record), Some(record).filter(|_| !erase)))
-        })?;
-        if dry_run {
-            return Ok(build!(ForgottenMany { count }));
+        let trashed = trash(cx, &mut journal, &record)?;
+        let memory = Some(present::memory(cx, &journal, trashed, &[])?);
+        return Ok(build!(Forgotten { id, memory, change: journal.commit()? }));
+    }
+
+    let (versions, twin) = (journal.versions_of(&record)?, merged_into(&journal, &record)?);
+    erase_with_parts(&mut journal, vec![record])?;
+    let change = journal.commit()?;
+    let (pending, warnings) = if request.defer { Default::default() } else { scrub(cx) };
+    let quoted_by = quoting(&cx.read()?, &situation.scope, &versions, twin)?;
+    Ok(build!(Forgotten { id, erased: true, pending, warnings, quoted_by, change }))
+}
+
+pub fn trash(cx: &OpContext<'_>, journal: &mut Journal<'_>, record: &Record) -> Result<Record> {
+    journal.update(record, Record { state: State::Trashed, updated_at: cx.now, ..record.clone() })
+}
+
+pub fn forget_many(cx: &OpContext<'_>, request: ForgetMany) -> Result<ForgottenMany> {
+    let ForgetMany { scope, all, from_session, since, until, trash, erase, dry_run, .. } = request;
+    if from_session.is_none() && since.is_none() && until.is_none() && !trash {
+        return Err(Error::invalid(
+            "Nothing says which memories.",
+            "Pass `--from-session`, `--since`, `--until` or `--trash`.",
+        ));
+    } else if trash && !erase {
+        return Err(Error::invalid("Those memories are in the trash already.", "Pass `--erase` to empty it."));
+    }
+    let scope = if all { None } else { Some(scope::for_write(cx, scope.as_deref(), None)?.scope.id) };
+    let session = session_named(cx, &cx.read()?, from_session)?;
+    let (since, until) = time_span(cx, since.as_deref(), until.as_deref())?;
+    let state = if trash { Some(State::Trashed) } else { Some(State::Live).filter(|_| !erase) };
+    let filter =
+        Filter { scope: scope.as_deref(), state, session: session.as_deref(), since, until, ..Filter::default() };
+    let mut count = 0;
+    // Finds a refusal before any batch has been committed.
+    each_batch(cx, filter, |batch| {
+        count += batch.len();
+        batch.iter().try_for_each(|record| rights::check_change(cx, Some(record), Some(record).filter(|_| !erase)))
+    })?;
+    if dry_run {
+        return Ok(build!(ForgottenMany { count }));
+    }
+    let change = forget_where(cx, filter, erase, |_| true)?;
+    let (pending, warnings) = if erase { scrub(cx) } else { Default::default() };
+    Ok(build!(ForgottenMany { count, erased: erase, pending, warnings, change }))
+}
+
+/// Trashes or erases memories as one change, whose id it gives.
+pub fn forget_where(
+    cx: &OpContext<'_>,
+    filter: Filter<'_>,
+    erase: bool,
+    is_due: impl Fn(&Record) -> bool,
+) -> Result<Option<String>> {
+    let mut change = None;
+    each_batch(cx, filter, |batch| {
+        let mut journal = match change.clone() {
+            Some(change) => Journal::resume(cx, change)?,
+            None => Journal::begin(cx, if erase { Action::Erase } else { Action::Forget }, None)?,
+        };
+        let current = batch.iter().filter_map(|record| journal.memory(&record.id).transpose());
+        let due: Vec<Record> = current.filter(|record| record.as_ref().map_or(true, &is_due)).collect::<Result<_>>()?;
+        if erase {
+            erase_with_parts(&mut journal, due)?;
+        } else {
+            due.iter().try_for_each(|record| trash(cx, &mut journal, record).map(drop))?;
         }
-        let change = self.forget_where(filter, erase, |_| true)?;
-        let (pending, warnings) = if erase { self.scrub() } else { Default::default() };
-        Ok(build!(ForgottenMany { count, erased: erase, pending, warnings, change }))
-    }
+        let made = journal.change.clone();
+        change = journal.commit()?.map(|_| made).or(change.take());
+        Ok(())
+    })?;
+    Ok(change.map(|change| change.id))
+}
 
-    /// Trashes or erases memories as one change, whose id it gives.
-    pub fn forget_where(
-        &self,
-        filter: Filter<'_>,
-        erase: bool,
-        is_due: impl Fn(&Record) -> bool,
-    ) -> Result<Option<String>> {
-        let mut change = None;
-        self.each_batch(filter, |batch| {
-            let mut journal = match change.clone() {
-                Some(change) => self.resume_journal(change)?,
-                None => self.journal(if erase { Action::Erase } else { Action::Forget }, None)?,
-            };
-            let current = batch.iter().filter_map(|record| journal.memory(&record.id).transpose());
-            let due: Vec<Record> =
-                current.filter(|record| record.as_ref().map_or(true, &is_due)).collect::<Result<_>>()?;
-            if erase {
-                erase_with_parts(&mut journal, due)?;
-            } else {
-                due.iter().try_for_each(|record| self.trash(&mut journal, record).map(drop))?;
-            }
-            let made = journal.change.clone();
-            change = journal.commit()?.map(|_| made).or(change.take());
-            Ok(())
-        })?;
-        Ok(change.map(|change| change.id))
+fn each_batch(
+    cx: &OpContext<'_>,
+    mut filter: Filter<'_>,
+    mut take: impl FnMut(Vec<Record>) -> Result<()>,
+) -> Result<()> {
+    loop {
+        let batch = cx.read()?.list(&filter, BATCH)?;
+        let Some((last, _)) = batch.last() else { return Ok(()) };
+        filter.before = Some(*last);
+        take(batch.into_iter().map(|(_, record)| record).collect())?;
     }
+}
 
-    fn each_batch(&self, mut filter: Filter<'_>, mut take: impl FnMut(Vec<Record>) -> Result<()>) -> Result<()> {
-        loop {
-            let batch = self.read()?.list(&filter, BATCH)?;
-            let Some((last, _)) = batch.last() else { return Ok(()) };
-            filter.before = Some(*last);
-            take(batch.into_iter().map(|(_, record)| record).collect())?;
-        }
-    }
+/// The id of the session with this id or handle.
+pub fn session_named(cx: &OpContext<'_>, reader: &Reader<'_>, name: Option<String>) -> Result<Option<String>> {
+    let id = |name: String| Ok(scope::for_read(cx, reader, None, Some(&name))?.session_id.unwrap_or(name));
+    name.map(id).transpose()
+}
 
-    /// The id of the session with this id or handle.
-    pub fn session_named(&self, reader: &Reader<'_>, name: Option<String>) -> Result<Option<String>> {
-        let id = |name: String| Ok(self.reading(reader, None, Some(&name))?.session_id.unwrap_or(name));
-        name.map(id).transpose()
-    }
+/// From the start of `since` to the end of `until`.
+pub fn time_span(
+    cx: &OpContext<'_>,
+    since: Option<&str>,
+    until: Option<&str>,
+) -> Result<(Option<Timestamp>, Option<Timestamp>)> {
+    let period = |written| time::parse_relative(written, cx.now);
+    let (since, until) = (since.map(period).transpose()?, until.map(period).transpose()?);
+    Ok((since.map(|period| period.start), until.map(|period| period.end)))
+}
 
-    /// From the start of `since` to the end of `until`.
-    pub fn span(&self, since: Option<&str>, until: Option<&str>) -> Result<(Option<Timestamp>, Option<Timestamp>)> {
-        let period = |written| time::parse_relative(written, self.now);
-        let (since, until) = (since.map(period).transpose()?, until.map(period).transpose()?);
-        Ok((since.map(|period| period.start), until.map(|period| period.end)))
-    }
-
-    /// Clears erased bytes from the files. Says whether that is still to be finished, and what the user should know.
-    pub fn scrub(&self) -> (bool, Vec<String>) {
-        let scrubbed = self.store.scrub(self.identity);
-        let Scrubbed { held_up_by, kept } =
-            scrubbed.unwrap_or_else(|error| Scrubbed { held_up_by: Some(error), kept: Vec::new() });
-        let pending = held_up_by.map(|error| {
-            let cause = match error.code {
-                Code::StoreBusy => "Another process is reading them.",
-                _ if self.runs_the_store() => &format!("{error} {}", error.hint),
-                _ => "They could not be rewritten.",
-            };
-            format!("Erased text is still in the store's files. {cause} `lorebook status` tries again.")
-        });
-        let kept = kept.into_iter().map(|file| {
-            let file = if self.runs_the_store() { &file } else { "A backup" };
-            format!(
-                "{file} cannot be edited, and may hold the erased text. Delete it once you need nothing else from it."
-            )
-        });
-        (pending.is_some(), pending.into_iter().chain(kept).collect())
-    }
+/// Clears erased bytes from the files. Says whether that is still to be finished, and what the user should know.
+pub fn scrub(cx: &OpContext<'_>) -> (bool, Vec<String>) {
+    let scrubbed = cx.store.scrub(cx.identity);
+    let Scrubbed { held_up_by, kept } =
+        scrubbed.unwrap_or_else(|error| Scrubbed { held_up_by: Some(error), kept: Vec::new() });
+    let pending = held_up_by.map(|error| {
+        let cause = match error.code {
+            Code::StoreBusy => "Another process is reading them.",
+            _ if rights::runs_the_store(cx) => &format!("{error} {}", error.hint),
+            _ => "They could not be rewritten.",
+        };
+        format!("Erased text is still in the store's files. {cause} `lorebook status` tries again.")
+    });
+    let kept = kept.into_iter().map(|file| {
+        let file = if rights::runs_the_store(cx) { &file } else { "A backup" };
+        format!("{file} cannot be edited, and may hold the erased text. Delete it once you need nothing else from it.")
+    });
+    (pending.is_some(), pending.into_iter().chain(kept).collect())
 }
 
 /// What was merged into a memory holds its text in an earlier form, and so goes with it.

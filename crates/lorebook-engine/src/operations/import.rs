@@ -5,15 +5,17 @@ mod memories;
 mod notes;
 mod projects;
 
+pub use bookmarks::bookmarks;
 use lorebook_api::{Action, Code, Error, Import, ImportRecord, Imported, Refusal, Result, Role, build};
 use lorebook_core::native::{Header, Line};
 use lorebook_core::secrets;
-use lorebook_store::Part;
+use lorebook_store::LockScope;
 
-use crate::call::Call;
-use crate::hints;
+use super::capture::store_fix;
 use crate::journal::Journal;
+use crate::op_context::OpContext;
 use crate::scope::{Scope, scope_required};
+use crate::{hints, rights};
 
 const LARGEST_BATCH: usize = 10_000;
 
@@ -24,7 +26,7 @@ enum Taken {
 }
 
 struct Importer<'a> {
-    call: &'a Call<'a>,
+    cx: &'a OpContext<'a>,
     journal: Journal<'a>,
     /// Where every memory goes, whatever it says itself.
     scope: Option<Scope>,
@@ -37,64 +39,61 @@ struct Importer<'a> {
     report: Imported,
 }
 
-impl Call<'_> {
-    pub fn import(&self, request: Import) -> Result<Imported> {
-        if request.records.len() + request.earlier.len() > LARGEST_BATCH {
-            return Err(Error::invalid("The batch has over 10,000 records.", "Send them in several batches."));
-        }
-        if request.restore {
-            // It brings its own history, in anyone's name.
-            self.require(Role::Admin, "Restoring a whole store")?;
-            self.require_every_project("Restoring a whole store")?;
-        }
-        let find = |name: String| match Scope::find(&self.read()?, &name) {
-            // The real run would have registered it first.
-            Err(error) if error.code == Code::MemoryScopeUnknown && request.dry_run && request.new_scope => {
-                Ok(Scope { id: unregistered(&name), name })
-            }
-            found => found,
-        };
-        let scope = request.scope.filter(|_| !request.restore).map(find).transpose()?;
-        let part = scope.as_ref().map_or(Part::Everything, |scope| Part::Scope(&scope.id));
-        let mut journal = self.journal_in(part, Action::Import, None)?;
-        let earlier = request.change.as_deref().map(|id| journal.change(id)).transpose()?.flatten();
-        if let Some(entry) =
-            earlier.filter(|entry| entry.change.action == Action::Import && entry.change.actor == self.identity.user)
-        {
-            journal.change = entry.change;
-        }
-        let (restore, dry_run) = (request.restore, request.dry_run);
-        let (private, move_existing, report) =
-            (request.private && !restore, request.move_existing, build!(Imported { renamed: request.renamed }));
-        let line = 0;
-        let mut importer =
-            Importer { call: self, journal, scope, restore, dry_run, private, move_existing, line, report };
-
-        for record in request.earlier.into_iter().filter(|_| dry_run) {
-            importer.take(record).or_else(|error| if is_fault_of_record(error.code) { Ok(()) } else { Err(error) })?;
-        }
-        importer.report = build!(Imported { renamed: importer.report.renamed });
-
-        for record in request.records {
-            let line = record.line;
-            importer.line = line;
-            match importer.take(record) {
-                Err(error) if is_fault_of_record(error.code) => {
-                    importer.report.refused.push(Refusal::new(line, hints::worded_for(self.surface, error)))
-                }
-                outcome => outcome?,
-            }
-        }
-        let Importer { journal, mut report, .. } = importer;
-        // What was refused may go in another time, and must then be read again.
-        if report.refused.is_empty() {
-            bookmarks::put(&journal, &request.bookmarks)?;
-        }
-        if !dry_run {
-            report.change = journal.commit()?;
-        }
-        Ok(report)
+pub fn import(cx: &OpContext<'_>, request: Import) -> Result<Imported> {
+    if request.records.len() + request.earlier.len() > LARGEST_BATCH {
+        return Err(Error::invalid("The batch has over 10,000 records.", "Send them in several batches."));
     }
+    if request.restore {
+        // It brings its own history, in anyone's name.
+        rights::require(cx, Role::Admin, "Restoring a whole store")?;
+        rights::require_every_project(cx, "Restoring a whole store")?;
+    }
+    let find = |name: String| match Scope::find(&cx.read()?, &name) {
+        // The real run would have registered it first.
+        Err(error) if error.code == Code::MemoryScopeUnknown && request.dry_run && request.new_scope => {
+            Ok(Scope { id: unregistered(&name), name })
+        }
+        found => found,
+    };
+    let scope = request.scope.filter(|_| !request.restore).map(find).transpose()?;
+    let lock = scope.as_ref().map_or(LockScope::Everything, |scope| LockScope::Scope(&scope.id));
+    let mut journal = Journal::begin_in(cx, lock, Action::Import, None)?;
+    let earlier = request.change.as_deref().map(|id| journal.change(id)).transpose()?.flatten();
+    if let Some(entry) =
+        earlier.filter(|entry| entry.change.action == Action::Import && entry.change.actor == cx.identity.user)
+    {
+        journal.change = entry.change;
+    }
+    let (restore, dry_run) = (request.restore, request.dry_run);
+    let (private, move_existing, report) =
+        (request.private && !restore, request.move_existing, build!(Imported { renamed: request.renamed }));
+    let line = 0;
+    let mut importer = Importer { cx, journal, scope, restore, dry_run, private, move_existing, line, report };
+
+    for record in request.earlier.into_iter().filter(|_| dry_run) {
+        importer.take(record).or_else(|error| if is_fault_of_record(error.code) { Ok(()) } else { Err(error) })?;
+    }
+    importer.report = build!(Imported { renamed: importer.report.renamed });
+
+    for record in request.records {
+        let line = record.line;
+        importer.line = line;
+        match importer.take(record) {
+            Err(error) if is_fault_of_record(error.code) => {
+                importer.report.refused.push(Refusal::new(line, hints::worded_for(cx.surface, error)))
+            }
+            outcome => outcome?,
+        }
+    }
+    let Importer { journal, mut report, .. } = importer;
+    // What was refused may go in another time, and must then be read again.
+    if report.refused.is_empty() {
+        bookmarks::put(&journal, &request.bookmarks)?;
+    }
+    if !dry_run {
+        report.change = journal.commit()?;
+    }
+    Ok(report)
 }
 
 /// A dry run's id for a project that it did not find. The name itself may be the id of one that the caller may not see.
@@ -113,7 +112,7 @@ impl Importer<'_> {
         // A store is restored as it was, with any secret that its owner chose to allow.
         let mut masked = 0;
         let mut line =
-            Line::read(record.record, record.occurrence, self.call.now, (!self.restore).then_some(&mut masked))?;
+            Line::read(record.record, record.occurrence, self.cx.now, (!self.restore).then_some(&mut masked))?;
         self.resolve_scopes(&mut line)?;
         let journal = &self.journal;
         match line {
@@ -132,11 +131,11 @@ impl Importer<'_> {
                 Ok(())
             }
             Line::Fix { scope, key, fix } => {
-                self.call.store_fix(&mut self.journal, &scope, &key, &secrets::mask(&fix).0).map(drop)
+                store_fix(self.cx, &mut self.journal, &scope, &key, &secrets::mask(&fix).0).map(drop)
             }
             Line::Project(project) if self.scope.is_none() => self.take_project(project),
-            Line::Erased { scope, key, private } if self.call.identity.reaches(&scope) => {
-                journal.mark_erased(&scope, &key, private.then_some(&self.call.identity.user))
+            Line::Erased { scope, key, private } if self.cx.identity.reaches(&scope) => {
+                journal.mark_erased(&scope, &key, private.then_some(&self.cx.identity.user))
             }
             Line::CaptureOff { subject } if self.restore => journal.set_capture_off(&subject, true),
             Line::Change(change) if self.restore => journal.put_change(&change),
@@ -150,7 +149,7 @@ impl Importer<'_> {
             }
             Line::Use(used) if self.restore => journal.put_use(&used).map(drop),
             Line::Insight(mut insight) if self.restore && journal.insight(&insight.id)?.is_none() => {
-                insight.pattern.owner.clone_from(&self.call.identity.user);
+                insight.pattern.owner.clone_from(&self.cx.identity.user);
                 journal.put_insight(&insight)
             }
             Line::Verdict { scope, key } if self.restore => journal.put_verdict(&scope, &key),

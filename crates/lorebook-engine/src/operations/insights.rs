@@ -9,137 +9,133 @@ use lorebook_api::{
 use lorebook_core::insights::wording::wording;
 use lorebook_core::insights::{Insight as Stored, identity};
 use lorebook_core::{Record, text};
-use lorebook_store::{Durability, Part, Reader};
+use lorebook_store::{Durability, LockScope, Reader};
 
-use crate::call::Call;
+use super::maintain::maintain;
+use crate::op_context::OpContext;
 use crate::paging::{page_size, position};
-use crate::scope::{Scope, name_of};
+use crate::scope::{self, Scope, name_of};
 
 const NOTICES_AT_ONCE: usize = 5;
 
-impl Call<'_> {
-    pub fn run_insights(&self, request: RunInsights) -> Result<InsightCounts> {
-        let scope = self.scope_or_all(&self.read()?, request.scope.as_deref(), request.all)?;
-        let run = self.maintain(build!(Maintain { scope: scope.clone(), jobs: vec![Job::Insights] }))?.jobs.pop();
-        let run = run.unwrap_or_default();
-        run.error.map_or(Ok(()), Err)?;
-        let active = self.read()?.insights(scope.as_deref(), Some(InsightStatus::Active))?;
-        let count = |&wanted| (wanted, active.iter().filter(|insight| insight.pattern.insight_type == wanted).count());
-        Ok(build!(InsightCounts {
-            counts: InsightType::ALL.iter().map(count).collect(),
-            new: run.counts.get(&Tally::Found).copied().unwrap_or_default(),
-            warnings: run.note.into_iter().collect(),
-        }))
+pub fn run_insights(cx: &OpContext<'_>, request: RunInsights) -> Result<InsightCounts> {
+    let scope = scope_or_all(cx, &cx.read()?, request.scope.as_deref(), request.all)?;
+    let run = maintain(cx, build!(Maintain { scope: scope.clone(), jobs: vec![Job::Insights] }))?.jobs.pop();
+    let run = run.unwrap_or_default();
+    run.error.map_or(Ok(()), Err)?;
+    let active = cx.read()?.insights(scope.as_deref(), Some(InsightStatus::Active))?;
+    let count = |&wanted| (wanted, active.iter().filter(|insight| insight.pattern.insight_type == wanted).count());
+    Ok(build!(InsightCounts {
+        counts: InsightType::ALL.iter().map(count).collect(),
+        new: run.counts.get(&Tally::Found).copied().unwrap_or_default(),
+        warnings: run.note.into_iter().collect(),
+    }))
+}
+
+pub fn list_insights(cx: &OpContext<'_>, request: ListInsights) -> Result<Insights> {
+    let min_confidence = request.min_confidence.unwrap_or_default();
+    if !(0.0..=1.0).contains(&min_confidence) {
+        return Err(Error::invalid(format!("A confidence cannot be {min_confidence}."), "Use a number from 0 to 1."));
     }
+    let (reader, size) = (cx.read()?, page_size(request.limit, 50)?);
+    let start: usize = position(request.cursor.as_deref())?.unwrap_or_default();
+    let scope = scope_or_all(cx, &reader, request.scope.as_deref(), request.all)?;
+    let mut stored = reader.insights(scope.as_deref(), Some(request.status))?;
+    stored.retain(|insight| {
+        insight.confidence() >= min_confidence
+            && request.insight_type.is_none_or(|wanted| wanted == insight.pattern.insight_type)
+    });
+    stored.sort_by(Stored::by_rank);
 
-    pub fn list_insights(&self, request: ListInsights) -> Result<Insights> {
-        let min_confidence = request.min_confidence.unwrap_or_default();
-        if !(0.0..=1.0).contains(&min_confidence) {
-            return Err(Error::invalid(
-                format!("A confidence cannot be {min_confidence}."),
-                "Use a number from 0 to 1.",
-            ));
+    let others = reader.insights_of_unkeyed_projects()?;
+    let mut page = Insights::default();
+    for (place, insight) in stored.into_iter().enumerate().skip(start) {
+        if page.insights.len() == size {
+            page.next = Some(place.to_string());
+            break;
         }
-        let (reader, size) = (self.read()?, page_size(request.limit, 50)?);
-        let start: usize = position(request.cursor.as_deref())?.unwrap_or_default();
-        let scope = self.scope_or_all(&reader, request.scope.as_deref(), request.all)?;
-        let mut stored = reader.insights(scope.as_deref(), Some(request.status))?;
-        stored.retain(|insight| {
-            insight.confidence() >= min_confidence
-                && request.insight_type.is_none_or(|wanted| wanted == insight.pattern.insight_type)
-        });
-        stored.sort_by(Stored::by_rank);
-
-        let others = reader.insights_of_unkeyed_projects()?;
-        let mut page = Insights::default();
-        for (place, insight) in stored.into_iter().enumerate().skip(start) {
-            if page.insights.len() == size {
-                page.next = Some(place.to_string());
-                break;
-            }
-            page.insights.extend(present(&reader, insight, &others)?);
-        }
-        Ok(page)
+        page.insights.extend(present(&reader, insight, &others)?);
     }
+    Ok(page)
+}
 
-    pub fn suggest_insights(&self, request: SuggestInsights) -> Result<Insights> {
-        let settings = &self.settings.insights;
-        let (min_confidence, limit) = (Some(settings.suggest_confidence), Some(2 * settings.suggest_count.min(5_000)));
-        let list = build!(ListInsights { scope: request.scope, all: request.all, min_confidence, limit });
-        let mut insights = self.list_insights(list)?.insights;
-        // Decisions that failed are a pattern of decisions and one of failures too. Saying it once is enough.
-        let mut seen = HashSet::new();
-        insights.retain(|insight| seen.insert(insight.evidence.clone()));
-        insights.truncate(settings.suggest_count);
-        Ok(build!(Insights { insights }))
+pub fn suggest_insights(cx: &OpContext<'_>, request: SuggestInsights) -> Result<Insights> {
+    let settings = &cx.settings.insights;
+    let (min_confidence, limit) = (Some(settings.suggest_confidence), Some(2 * settings.suggest_count.min(5_000)));
+    let list = build!(ListInsights { scope: request.scope, all: request.all, min_confidence, limit });
+    let mut insights = list_insights(cx, list)?.insights;
+    // Decisions that failed are a pattern of decisions and one of failures too. Saying it once is enough.
+    let mut seen = HashSet::new();
+    insights.retain(|insight| seen.insert(insight.evidence.clone()));
+    insights.truncate(settings.suggest_count);
+    Ok(build!(Insights { insights }))
+}
+
+pub fn show_insight(cx: &OpContext<'_>, request: ShowInsight) -> Result<Insight> {
+    let reader = cx.read()?;
+    let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
+    present_one(&reader, find(&reader, &scope, &request.id)?)
+}
+
+pub fn announce_insights(cx: &OpContext<'_>, request: AnnounceInsights) -> Result<Announcement> {
+    let lines: Vec<String> = take_notices(cx)?.into_iter().chain(new_insight(cx, request)?.text).collect();
+    Ok(build!(Announcement { text: Some(lines.join("\n")).filter(|text| !text.is_empty()) }))
+}
+
+/// What agents have done to the user's own memories since the user last heard.
+fn take_notices(cx: &OpContext<'_>) -> Result<Vec<String>> {
+    if cx.read()?.notices()?.is_empty() {
+        return Ok(Vec::new());
     }
-
-    pub fn show_insight(&self, request: ShowInsight) -> Result<Insight> {
-        let reader = self.read()?;
-        let scope = self.reading(&reader, request.scope.as_deref(), None)?.scope;
-        present_one(&reader, find(&reader, &scope, &request.id)?)
-    }
-
-    pub fn announce_insights(&self, request: AnnounceInsights) -> Result<Announcement> {
-        let lines: Vec<String> = self.take_notices()?.into_iter().chain(self.new_insight(request)?.text).collect();
-        Ok(build!(Announcement { text: Some(lines.join("\n")).filter(|text| !text.is_empty()) }))
-    }
-
-    /// What agents have done to the user's own memories since the user last heard.
-    fn take_notices(&self) -> Result<Vec<String>> {
-        if self.read()?.notices()?.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (writer, mut lines) = (self.write_part(Durability::Relaxed, Part::Nothing)?, Vec::new());
-        for (id, change) in writer.notices()?.into_iter().take(NOTICES_AT_ONCE) {
-            writer.remove_notice(&id)?;
-            let stands = writer.change(&change)?.is_some_and(|entry| entry.change.undone_by.is_none());
-            let Some(memory) = writer.memory(&id)?.filter(|_| stands) else { continue };
-            let what = match memory.state {
-                lorebook_api::State::Trashed => "forgot",
-                lorebook_api::State::Superseded => "replaced",
-                _ => "changed",
-            };
-            let scope = crate::scope::name_of(&writer, &memory.scope)?;
-            let flag = if memory.is_global() { "--global".to_owned() } else { format!("--project {scope:?}") };
-            let label = memory.label();
-            lines.push(format!(
-                "Lorebook: an agent {what} your memory {label}. `lorebook undo {change} {flag}` reverses that."
-            ));
-        }
-        writer.commit().map(|()| lines)
-    }
-
-    fn new_insight(&self, request: AnnounceInsights) -> Result<Announcement> {
-        let (reader, settings) = (self.read()?, &self.settings.insights);
-        let scope = self.reading(&reader, request.scope.as_deref(), None)?.scope;
-        if !settings.announce || reader.unannounced_insights(&scope.id, settings.announce_confidence)?.is_empty() {
-            return Ok(Announcement::default());
-        }
-        drop(reader);
-        // Read again under the lock, so that two sessions that start together do not both say it.
-        let writer = self.write_part(Durability::Relaxed, Part::Scope(&scope.id))?;
-        let mut new = writer.unannounced_insights(&scope.id, settings.announce_confidence)?;
-        new.sort_by(Stored::by_rank);
-        let mut first = None;
-        for insight in &new {
-            writer.put_insight(&Stored { announced: true, ..insight.clone() })?;
-            if first.is_none() {
-                first = present(&writer, insight.clone(), &[])?;
-            }
-        }
-        let more = if new.len() > 1 { format!(" (and {} more)", new.len() - 1) } else { String::new() };
-        let line = |first: Insight| {
-            let (what, title) = (first.insight_type.noun(), text::clip(&first.title, 80));
-            format!("Lorebook noticed {what}: \"{title}\"{more}. See `lorebook insights`.")
+    let (writer, mut lines) = (cx.write_locking(Durability::Relaxed, LockScope::Nothing)?, Vec::new());
+    for (id, change) in writer.notices()?.into_iter().take(NOTICES_AT_ONCE) {
+        writer.remove_notice(&id)?;
+        let stands = writer.change(&change)?.is_some_and(|entry| entry.change.undone_by.is_none());
+        let Some(memory) = writer.memory(&id)?.filter(|_| stands) else { continue };
+        let what = match memory.state {
+            lorebook_api::State::Trashed => "forgot",
+            lorebook_api::State::Superseded => "replaced",
+            _ => "changed",
         };
-        writer.commit().map(|()| build!(Announcement { text: first.map(line) }))
+        let scope = crate::scope::name_of(&writer, &memory.scope)?;
+        let flag = if memory.is_global() { "--global".to_owned() } else { format!("--project {scope:?}") };
+        let label = memory.label();
+        lines.push(format!(
+            "Lorebook: an agent {what} your memory {label}. `lorebook undo {change} {flag}` reverses that."
+        ));
     }
+    writer.commit().map(|()| lines)
+}
 
-    /// The id of the scope to read, or `None` for all.
-    fn scope_or_all(&self, reader: &Reader<'_>, scope: Option<&str>, all: bool) -> Result<Option<String>> {
-        Ok(Some(self.reading(reader, scope, None)?.scope.id).filter(|_| !all))
+fn new_insight(cx: &OpContext<'_>, request: AnnounceInsights) -> Result<Announcement> {
+    let (reader, settings) = (cx.read()?, &cx.settings.insights);
+    let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
+    if !settings.announce || reader.unannounced_insights(&scope.id, settings.announce_confidence)?.is_empty() {
+        return Ok(Announcement::default());
     }
+    drop(reader);
+    // Read again under the lock, so that two sessions that start together do not both say it.
+    let writer = cx.write_locking(Durability::Relaxed, LockScope::Scope(&scope.id))?;
+    let mut new = writer.unannounced_insights(&scope.id, settings.announce_confidence)?;
+    new.sort_by(Stored::by_rank);
+    let mut first = None;
+    for insight in &new {
+        writer.put_insight(&Stored { announced: true, ..insight.clone() })?;
+        if first.is_none() {
+            first = present(&writer, insight.clone(), &[])?;
+        }
+    }
+    let more = if new.len() > 1 { format!(" (and {} more)", new.len() - 1) } else { String::new() };
+    let line = |first: Insight| {
+        let (what, title) = (first.insight_type.noun(), text::clip(&first.title, 80));
+        format!("Lorebook noticed {what}: \"{title}\"{more}. See `lorebook insights`.")
+    };
+    writer.commit().map(|()| build!(Announcement { text: first.map(line) }))
+}
+
+/// The id of the scope to read, or `None` for all.
+fn scope_or_all(cx: &OpContext<'_>, reader: &Reader<'_>, scope: Option<&str>, all: bool) -> Result<Option<String>> {
+    Ok(Some(scope::for_read(cx, reader, scope, None)?.scope.id).filter(|_| !all))
 }
 
 pub fn find(reader: &Reader<'_>, scope: &Scope, id: &str) -> Result<Stored> {

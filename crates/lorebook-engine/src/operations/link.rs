@@ -1,81 +1,80 @@
-//! Tying a folder to a project, and bringing along what it had.
+//! Linking a folder to a project, and bringing along what it had.
 
 use lorebook_api::{Action, LinkProject, Load, Project, ProjectLinked, Result, Role};
 use lorebook_core::{Record, names};
-use lorebook_store::{Part, Reader};
+use lorebook_store::{LockScope, Reader};
 
 use super::projects::{check_folder, free_name};
-use crate::call::Call;
 use crate::journal::Journal;
+use crate::op_context::OpContext;
+use crate::rights;
 use crate::scope::find_project;
 
 const BATCH: usize = 500;
 
-impl Call<'_> {
-    pub fn link_project(&self, request: LinkProject) -> Result<ProjectLinked> {
-        check_folder(&request.folder)?;
-        // Only moving memories holds up the rest of the organisation.
-        let mut journal = self.journal_in(Part::NewProjects, Action::Link, None)?;
-        let (mut target, mut earlier) = self.link_ends(&journal, &request)?;
-        if earlier.is_some() {
-            drop(journal);
-            journal = self.journal(Action::Link, None)?;
-            (target, earlier) = self.link_ends(&journal, &request)?;
-        }
-        let mut linked = ProjectLinked::default();
-
-        if let Some(earlier) = earlier {
-            loop {
-                let batch = journal.oldest(&earlier.id, BATCH)?;
-                batch.iter().try_for_each(|record| bring(&mut journal, record, &target, &mut linked))?;
-                if batch.len() < BATCH {
-                    break;
-                }
-                // The folder moves last, so that a link that was interrupted can be run again.
-                let change = journal.change.clone();
-                journal.commit()?;
-                journal = self.resume_journal(change)?;
-            }
-            if linked.moved > 0 {
-                journal.note_tie(&journal.change.id, &earlier)?;
-            }
-            journal.carry_over(&earlier.id, &target.id)?;
-            if journal.count_in_scope(&earlier.id)? == 0 {
-                journal.writer.delete_project(&earlier.id)?;
-            }
-        }
-        journal.tie_folder(&request.folder, &target.id)?;
-        linked.project = find_project(&journal, &target.id)?;
-        linked.change = (linked.moved > 0).then(|| journal.change.id.clone());
-        journal.commit().map(|_| linked)
+pub fn link_project(cx: &OpContext<'_>, request: LinkProject) -> Result<ProjectLinked> {
+    check_folder(&request.folder)?;
+    // Only moving memories holds up the rest of the organisation.
+    let mut journal = Journal::begin_in(cx, LockScope::NewProjects, Action::Link, None)?;
+    let (mut target, mut earlier) = link_ends(cx, &journal, &request)?;
+    if earlier.is_some() {
+        drop(journal);
+        journal = Journal::begin(cx, Action::Link, None)?;
+        (target, earlier) = link_ends(cx, &journal, &request)?;
     }
+    let mut linked = ProjectLinked::default();
 
-    /// The project to link to, and the one whose memories come along, if any do.
-    fn link_ends(&self, reader: &Reader<'_>, request: &LinkProject) -> Result<(Project, Option<Project>)> {
-        let target = find_project(reader, &request.project)?;
-        let may_move = self.identity.role() >= Role::Writer && self.identity.projects().is_none();
-        // A project with other folders or users, or an application's, has a life of its own and keeps its memories.
-        let is_the_folders_own =
-            |earlier: &Project| earlier.id != target.id && earlier.folders.len() == 1 && earlier.key.is_none();
-        match reader.project_of(&request.folder)?.filter(is_the_folders_own) {
-            Some(earlier) if may_move && !reader.is_used_by_others(&earlier.id)? => Ok((target, Some(earlier))),
-            _ => Ok((target, None)),
+    if let Some(earlier) = earlier {
+        loop {
+            let batch = journal.oldest(&earlier.id, BATCH)?;
+            batch.iter().try_for_each(|record| bring(&mut journal, record, &target, &mut linked))?;
+            if batch.len() < BATCH {
+                break;
+            }
+            // The folder moves last, so that a link that was interrupted can be run again.
+            let change = journal.change.clone();
+            journal.commit()?;
+            journal = Journal::resume(cx, change)?;
+        }
+        if linked.moved > 0 {
+            journal.note_earlier_link(&journal.change.id, &earlier)?;
+        }
+        journal.carry_over(&earlier.id, &target.id)?;
+        if journal.count_in_scope(&earlier.id)? == 0 {
+            journal.writer.delete_project(&earlier.id)?;
         }
     }
+    journal.link_folder(&request.folder, &target.id)?;
+    linked.project = find_project(&journal, &target.id)?;
+    linked.change = (linked.moved > 0).then(|| journal.change.id.clone());
+    journal.commit().map(|_| linked)
+}
 
-    /// Gives a folder back to the project that it had before `change`, if that was a link or the undoing of one.
-    pub fn untie(&self, journal: &Journal<'_>, change: &str) -> Result<()> {
-        let Some(mut earlier) = journal.tie_before(change)? else { return Ok(()) };
-        self.require_every_project("Undoing a link")?;
-        for folder in &earlier.folders {
-            if let Some(mut current) = journal.project_at(&folder.path)? {
-                current.folders = vec![folder.clone()];
-                journal.note_tie(&journal.change.id, &current)?;
-            }
-        }
-        earlier.name = journal.project_name(&earlier.id)?.map_or_else(|| free_name(journal, &earlier.name), Ok)?;
-        journal.put_project(&earlier)
+/// The project to link to, and the one whose memories come along, if any do.
+fn link_ends(cx: &OpContext<'_>, reader: &Reader<'_>, request: &LinkProject) -> Result<(Project, Option<Project>)> {
+    let target = find_project(reader, &request.project)?;
+    let may_move = cx.identity.role() >= Role::Writer && cx.identity.projects().is_none();
+    // A project with other folders or users, or an application's, has a life of its own and keeps its memories.
+    let is_the_folders_own =
+        |earlier: &Project| earlier.id != target.id && earlier.folders.len() == 1 && earlier.key.is_none();
+    match reader.project_of(&request.folder)?.filter(is_the_folders_own) {
+        Some(earlier) if may_move && !reader.is_used_by_others(&earlier.id)? => Ok((target, Some(earlier))),
+        _ => Ok((target, None)),
     }
+}
+
+/// Gives a folder back to the project that it had before `change`, if that was a link or the undoing of one.
+pub fn undo_link(cx: &OpContext<'_>, journal: &Journal<'_>, change: &str) -> Result<()> {
+    let Some(mut earlier) = journal.earlier_link(change)? else { return Ok(()) };
+    rights::require_every_project(cx, "Undoing a link")?;
+    for folder in &earlier.folders {
+        if let Some(mut current) = journal.project_at(&folder.path)? {
+            current.folders = vec![folder.clone()];
+            journal.note_earlier_link(&journal.change.id, &current)?;
+        }
+    }
+    earlier.name = journal.project_name(&earlier.id)?.map_or_else(|| free_name(journal, &earlier.name), Ok)?;
+    journal.put_project(&earlier)
 }
 
 /// Moves one memory. Nothing is refused, since the folder has nowhere else to keep it.

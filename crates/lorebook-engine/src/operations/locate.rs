@@ -2,79 +2,76 @@
 
 use lorebook_api::{Folder, Load, Locate, Located, Project, Result, Role, Surface, Timestamp, build};
 use lorebook_core::{names, text};
-use lorebook_store::{Durability, Part, Reader};
+use lorebook_store::{Durability, LockScope, Reader};
 
-use super::projects::{check_folder, free_name};
-use crate::call::Call;
+use super::projects::{add_project, check_folder, free_name};
+use crate::op_context::OpContext;
 
-impl Call<'_> {
-    pub fn locate(&self, request: Locate) -> Result<Located> {
-        let reader = self.read()?;
-        let known = known_project(&reader, &request)?;
-        let since = self.settings.retention.receipts_since(self.now);
-        let session = request.session.as_deref().map(|id| reader.session(id, since)).transpose()?.flatten();
-        let started_in = session.map(|session| reader.project(&session.scope)).transpose()?.flatten();
-        if started_in.is_some() && started_in.as_ref() != known.as_ref().map(|(project, _)| project) {
-            return Ok(build!(Located { project: started_in }));
-        }
-        match (known, &request.repository) {
-            (Some((mut project, folder)), Some(repository)) => {
-                drop(reader);
-                self.follow(&mut project, &folder);
-                described(&self.read()?, project, folder, repository)
-            }
-            (Some((project, folder)), None) => Ok(build!(Located { project: Some(project), path: Some(folder.path) })),
-            (None, Some(repository)) if self.may_register(&request) => {
-                drop(reader);
-                self.register(&request, repository)
-            }
-            (None, Some(repository)) => Ok(build!(Located { same_remote: same_remote(&reader, repository, "")? })),
-            (None, None) => Ok(Located::default()),
-        }
+pub fn locate(cx: &OpContext<'_>, request: Locate) -> Result<Located> {
+    let reader = cx.read()?;
+    let known = known_project(&reader, &request)?;
+    let since = cx.settings.retention.receipts_since(cx.now);
+    let session = request.session.as_deref().map(|id| reader.session(id, since)).transpose()?.flatten();
+    let started_in = session.map(|session| reader.project(&session.scope)).transpose()?.flatten();
+    if started_in.is_some() && started_in.as_ref() != known.as_ref().map(|(project, _)| project) {
+        return Ok(build!(Located { project: started_in }));
     }
-
-    /// On a server, a project is the whole team's, and so is never made behind its user's back.
-    fn may_register(&self, request: &Locate) -> bool {
-        let is_unasked = self.identity.token.is_some() && matches!(self.surface, Surface::Hook | Surface::Mcp);
-        !request.look_only && !is_unasked && self.identity.role() >= Role::Writer && self.identity.projects().is_none()
-    }
-
-    /// Notes a repository's new path, remote or marker. If the store is busy, the next look does it.
-    fn follow(&self, project: &mut Project, folder: &Folder) {
-        let stored =
-            build!(Folder { path: folder.path.clone(), remote: folder.remote.clone(), marker: folder.marker.clone() });
-        if stored.marker.is_none() || project.folders.contains(&stored) || check_folder(folder).is_err() {
-            return;
+    match (known, &request.repository) {
+        (Some((mut project, folder)), Some(repository)) => {
+            drop(reader);
+            follow(cx, &mut project, &folder);
+            described(&cx.read()?, project, folder, repository)
         }
-        let tie = || {
-            let writer = self.write_part(Durability::Full, Part::NewProjects)?;
-            writer.tie_folder(&stored, &project.id)?;
-            let followed = writer.project(&project.id)?;
-            writer.commit().map(|()| followed)
-        };
-        if let Ok(Some(followed)) = tie() {
-            *project = followed;
+        (Some((project, folder)), None) => Ok(build!(Located { project: Some(project), path: Some(folder.path) })),
+        (None, Some(repository)) if may_register(cx, &request) => {
+            drop(reader);
+            register(cx, &request, repository)
         }
+        (None, Some(repository)) => Ok(build!(Located { same_remote: same_remote(&reader, repository, "")? })),
+        (None, None) => Ok(Located::default()),
     }
+}
 
-    fn register(&self, request: &Locate, repository: &Folder) -> Result<Located> {
-        check_folder(repository)?;
-        let writer = self.write_part(Durability::Full, Part::NewProjects)?;
-        // Another process may have registered it while this one waited for the lock.
-        if let Some(project) = writer.project_of(repository)?.or(known_project(&writer, request)?.map(|known| known.0))
-        {
-            return Ok(build!(Located { project: Some(project), path: Some(repository.path.clone()) }));
-        }
-        let same_remote = same_remote(&writer, repository, "")?;
-        let folder_name = repository.path.rsplit(['/', '\\']).next().unwrap_or_default();
-        let folder_name = folder_name.strip_suffix(".git").unwrap_or(folder_name);
-        let name = free_name(&writer, text::clip(&text::one_line(folder_name), names::LONGEST).trim())?;
-        let mut folder = repository.clone();
-        folder.created_at = None;
-        let project = Some(self.add_project(&writer, name, None, vec![folder])?);
-        writer.commit()?;
-        Ok(build!(Located { project, path: Some(repository.path.clone()), created: true, unused: true, same_remote }))
+/// On a server, a project is the whole team's, and so is never made behind its user's back.
+fn may_register(cx: &OpContext<'_>, request: &Locate) -> bool {
+    let is_unasked = cx.identity.token.is_some() && matches!(cx.surface, Surface::Hook | Surface::Mcp);
+    !request.look_only && !is_unasked && cx.identity.role() >= Role::Writer && cx.identity.projects().is_none()
+}
+
+/// Notes a repository's new path, remote or marker. If the store is busy, the next look does it.
+fn follow(cx: &OpContext<'_>, project: &mut Project, folder: &Folder) {
+    let stored =
+        build!(Folder { path: folder.path.clone(), remote: folder.remote.clone(), marker: folder.marker.clone() });
+    if stored.marker.is_none() || project.folders.contains(&stored) || check_folder(folder).is_err() {
+        return;
     }
+    let relink = || {
+        let writer = cx.write_locking(Durability::Full, LockScope::NewProjects)?;
+        writer.link_folder(&stored, &project.id)?;
+        let followed = writer.project(&project.id)?;
+        writer.commit().map(|()| followed)
+    };
+    if let Ok(Some(followed)) = relink() {
+        *project = followed;
+    }
+}
+
+fn register(cx: &OpContext<'_>, request: &Locate, repository: &Folder) -> Result<Located> {
+    check_folder(repository)?;
+    let writer = cx.write_locking(Durability::Full, LockScope::NewProjects)?;
+    // Another process may have registered it while this one waited for the lock.
+    if let Some(project) = writer.project_of(repository)?.or(known_project(&writer, request)?.map(|known| known.0)) {
+        return Ok(build!(Located { project: Some(project), path: Some(repository.path.clone()) }));
+    }
+    let same_remote = same_remote(&writer, repository, "")?;
+    let folder_name = repository.path.rsplit(['/', '\\']).next().unwrap_or_default();
+    let folder_name = folder_name.strip_suffix(".git").unwrap_or(folder_name);
+    let name = free_name(&writer, text::clip(&text::one_line(folder_name), names::LONGEST).trim())?;
+    let mut folder = repository.clone();
+    folder.created_at = None;
+    let project = Some(add_project(cx, &writer, name, None, vec![folder])?);
+    writer.commit()?;
+    Ok(build!(Located { project, path: Some(repository.path.clone()), created: true, unused: true, same_remote }))
 }
 
 /// The project of the nearest folder that has one, and that folder as it is now.

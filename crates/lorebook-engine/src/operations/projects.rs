@@ -3,81 +3,83 @@ use lorebook_api::{
     ProjectRenamed, Projects, RenameProject, Result, Role, build,
 };
 use lorebook_core::{digest, names, text};
-use lorebook_store::{Durability, Part, Reader, Writer};
+use lorebook_store::{Durability, LockScope, Reader, Writer};
 
-use crate::call::{Call, new_id};
+use super::forget::scrub;
+use crate::ids::new_id;
+use crate::journal::Journal;
+use crate::op_context::OpContext;
 use crate::paging::{cut, page_size};
+use crate::rights;
 use crate::scope::find_project;
 
 const PAGE: usize = 200;
 const KEY_BYTES: usize = 1_024;
 const PATH_BYTES: usize = 2_048;
 
-impl Call<'_> {
-    pub fn create_project(&self, request: CreateProject) -> Result<ProjectCreated> {
-        if request.key.as_ref().is_some_and(|key| !(1..=KEY_BYTES).contains(&key.len())) {
-            return Err(Error::invalid("The project's key is empty or too long.", "Use 1 to 1,024 bytes."));
-        }
-        let writer = self.write_part(Durability::Full, Part::NewProjects)?;
-        if let Some(project) = request.key.as_deref().map(|key| writer.project_keyed(key)).transpose()?.flatten() {
-            return Ok(build!(ProjectCreated { project, created: false }));
-        }
-        self.require_every_project("Creating a project")?;
-        let name = match (request.name, &request.key) {
-            // A key is often an end user's id, which should not show in a list of names.
-            (None, Some(key)) => free_name(&writer, &format!("keyed-{}", digest::short(key)))?,
-            (name, _) => untaken(&writer, &name.unwrap_or_default(), None)?,
-        };
-        let project = self.add_project(&writer, name, request.key, Vec::new())?;
-        writer.commit().map(|()| build!(ProjectCreated { project, created: true }))
+pub fn create_project(cx: &OpContext<'_>, request: CreateProject) -> Result<ProjectCreated> {
+    if request.key.as_ref().is_some_and(|key| !(1..=KEY_BYTES).contains(&key.len())) {
+        return Err(Error::invalid("The project's key is empty or too long.", "Use 1 to 1,024 bytes."));
     }
+    let writer = cx.write_locking(Durability::Full, LockScope::NewProjects)?;
+    if let Some(project) = request.key.as_deref().map(|key| writer.project_keyed(key)).transpose()?.flatten() {
+        return Ok(build!(ProjectCreated { project, created: false }));
+    }
+    rights::require_every_project(cx, "Creating a project")?;
+    let name = match (request.name, &request.key) {
+        // A key is often an end user's id, which should not show in a list of names.
+        (None, Some(key)) => free_name(&writer, &format!("keyed-{}", digest::short(key)))?,
+        (name, _) => untaken(&writer, &name.unwrap_or_default(), None)?,
+    };
+    let project = add_project(cx, &writer, name, request.key, Vec::new())?;
+    writer.commit().map(|()| build!(ProjectCreated { project, created: true }))
+}
 
-    pub fn list_projects(&self, request: ListProjects) -> Result<Projects> {
-        let size = page_size(request.limit, PAGE)?;
-        let mut projects = self.read()?.projects(request.cursor.as_deref().unwrap_or_default(), size + 1)?;
-        let next = cut(&mut projects, size, |project| project.name.clone());
-        Ok(build!(Projects { projects, next }))
-    }
+pub fn list_projects(cx: &OpContext<'_>, request: ListProjects) -> Result<Projects> {
+    let size = page_size(request.limit, PAGE)?;
+    let mut projects = cx.read()?.projects(request.cursor.as_deref().unwrap_or_default(), size + 1)?;
+    let next = cut(&mut projects, size, |project| project.name.clone());
+    Ok(build!(Projects { projects, next }))
+}
 
-    pub fn rename_project(&self, request: RenameProject) -> Result<ProjectRenamed> {
-        self.require_every_project("Renaming a project")?;
-        let writer = self.write(Durability::Full)?;
-        let mut project = find_project(&writer, &request.project)?;
-        project.name = untaken(&writer, &request.name, Some(&project.id))?;
-        writer.put_project(&project)?;
-        writer.commit().map(|()| build!(ProjectRenamed { project }))
-    }
+pub fn rename_project(cx: &OpContext<'_>, request: RenameProject) -> Result<ProjectRenamed> {
+    rights::require_every_project(cx, "Renaming a project")?;
+    let writer = cx.write(Durability::Full)?;
+    let mut project = find_project(&writer, &request.project)?;
+    project.name = untaken(&writer, &request.name, Some(&project.id))?;
+    writer.put_project(&project)?;
+    writer.commit().map(|()| build!(ProjectRenamed { project }))
+}
 
-    pub fn delete_project(&self, request: DeleteProject) -> Result<ProjectDeleted> {
-        let mut writer = self.journal(lorebook_api::Action::Erase, None)?;
-        let project = find_project(&writer, &request.project)?;
-        if writer.is_used_by_others(&project.id)? {
-            self.require(Role::Admin, "Deleting a project that others use")?;
-        }
-        if !request.erase && writer.count_in_scope(&project.id)? > 0 {
-            let hint = "Export it first if you may want them, then pass `--erase`. That cannot be undone.";
-            return Err(Error::new(
-                Code::ProjectNotEmpty,
-                format!("The project {} still has memories.", project.name),
-                hint,
-            ));
-        }
-        let erased = writer.delete_project(&project.id)?;
-        writer.commit()?;
-        let (pending, warnings) = self.scrub();
-        Ok(build!(ProjectDeleted { project, erased, pending, warnings }))
+pub fn delete_project(cx: &OpContext<'_>, request: DeleteProject) -> Result<ProjectDeleted> {
+    let mut writer = Journal::begin(cx, lorebook_api::Action::Erase, None)?;
+    let project = find_project(&writer, &request.project)?;
+    if writer.is_used_by_others(&project.id)? {
+        rights::require(cx, Role::Admin, "Deleting a project that others use")?;
     }
+    if !request.erase && writer.count_in_scope(&project.id)? > 0 {
+        let hint = "Export it first if you may want them, then pass `--erase`. That cannot be undone.";
+        return Err(Error::new(
+            Code::ProjectNotEmpty,
+            format!("The project {} still has memories.", project.name),
+            hint,
+        ));
+    }
+    let erased = writer.delete_project(&project.id)?;
+    writer.commit()?;
+    let (pending, warnings) = scrub(cx);
+    Ok(build!(ProjectDeleted { project, erased, pending, warnings }))
+}
 
-    pub(super) fn add_project(
-        &self,
-        writer: &Writer<'_>,
-        name: String,
-        key: Option<String>,
-        folders: Vec<Folder>,
-    ) -> Result<Project> {
-        let project = build!(Project { id: new_id('p')?, name, key, created_at: self.now, folders });
-        writer.put_project(&project).map(|()| project)
-    }
+pub(super) fn add_project(
+    cx: &OpContext<'_>,
+    writer: &Writer<'_>,
+    name: String,
+    key: Option<String>,
+    folders: Vec<Folder>,
+) -> Result<Project> {
+    let project = build!(Project { id: new_id('p')?, name, key, created_at: cx.now, folders });
+    writer.put_project(&project).map(|()| project)
 }
 
 pub fn check_folder(folder: &Folder) -> Result<()> {

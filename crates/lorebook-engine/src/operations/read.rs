@@ -4,103 +4,103 @@ use lorebook_api::{Citations, Cited, Error, List, Listed, Result, Show, Shown, S
 use lorebook_core::{Record, digest};
 use lorebook_store::Filter;
 
-use super::usage::Contact;
-use crate::call::Call;
+use super::forget::{session_named, time_span};
+use super::usage::{self, Contact};
+use crate::op_context::OpContext;
 use crate::paging::{bad_cursor, cut, page_size};
-use crate::scope::{Reach, not_found};
+use crate::scope::{self, Reach, not_found};
+use crate::{present, view};
 
 const MOST_REFS: usize = 1_000;
 /// Room for both capped tiers of a project and of `global`.
 const PAGE: usize = 1_000;
 
-impl Call<'_> {
-    pub fn show(&self, request: Show) -> Result<Shown> {
-        if !(1..=MOST_REFS).contains(&request.refs.len()) {
-            return Err(Error::invalid("Name 1 to 1,000 memories to read.", "Give each one's name or id."));
-        }
-        let reader = self.read()?;
-        let situation = self.reading(&reader, request.scope.as_deref(), request.session.as_deref())?;
-        let viewer = situation.session.as_ref().map(|session| self.viewer(&situation.scope, session, &[]));
-        let audience = viewer.as_ref().map(|viewer| viewer.audience()).unwrap_or_default();
-        let reach = if request.all { Reach::Anywhere } else { Reach::Inherited };
-        let mut records = Vec::new();
-        for reference in &request.refs {
-            let record = self.find(&reader, &situation.scope, reference, reach)?;
-            let namesakes = match record.name.as_ref().filter(|_| request.all && !digest::is_id('m', reference.trim()))
-            {
-                Some(name) => reader.named_anywhere(name)?,
-                None => Vec::new(),
-            };
-            if audience.mutes(&record) {
-                return Err(not_found(
-                    format!("The memory {reference:?} is muted in this session."),
-                    "Carry on without it.",
-                ));
-            }
-            let others: Vec<Record> = namesakes.into_iter().filter(|other| other.id != record.id).collect();
-            let found = std::iter::once(record).chain(others);
-            records.extend(found.map(|record| Record { content: audience.content_of(&record), ..record }));
-        }
-        let ids: Vec<String> = records.iter().map(|record| record.id.clone()).collect();
-        let memories = self.present_all(&reader, records, &request.outdated)?;
-        drop(reader);
-        if !request.peek {
-            let by_agent = situation.session_id.is_some() || self.surface == Surface::Mcp;
-            self.try_noting(
-                &ids,
-                situation.session_id.as_deref(),
-                if by_agent { Contact::Read } else { Contact::Look },
-            );
-        }
-        Ok(build!(Shown { memories }))
+pub fn show(cx: &OpContext<'_>, request: Show) -> Result<Shown> {
+    if !(1..=MOST_REFS).contains(&request.refs.len()) {
+        return Err(Error::invalid("Name 1 to 1,000 memories to read.", "Give each one's name or id."));
     }
-
-    pub fn list(&self, request: List) -> Result<Listed> {
-        let size = page_size(request.limit, PAGE)?;
-        let (first_scope, mut before) = list_position(request.cursor.as_deref())?;
-        let reader = self.read()?;
-        let scope = self.reading(&reader, request.scope.as_deref(), None)?.scope;
-        let scopes = match request.state {
-            _ if request.all => vec![None],
-            State::Live => scope.chain().into_iter().map(Some).collect(),
-            _ => vec![Some(scope.id.as_str())],
+    let reader = cx.read()?;
+    let situation = scope::for_read(cx, &reader, request.scope.as_deref(), request.session.as_deref())?;
+    let viewer = situation.session.as_ref().map(|session| view::viewer(cx, &situation.scope, session, &[]));
+    let audience = viewer.as_ref().map(|viewer| viewer.audience()).unwrap_or_default();
+    let reach = if request.all { Reach::Anywhere } else { Reach::Inherited };
+    let mut records = Vec::new();
+    for reference in &request.refs {
+        let record = scope::find_memory(cx, &reader, &situation.scope, reference, reach)?;
+        let namesakes = match record.name.as_ref().filter(|_| request.all && !digest::is_id('m', reference.trim())) {
+            Some(name) => reader.named_anywhere(name)?,
+            None => Vec::new(),
         };
-        let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
-        let block = request.block.map(|block| block.to_lowercase());
-        let (state, kind, load) = (Some(request.state), request.kind, request.load);
-        let session = self.session_named(&reader, request.from_session)?;
-        let (since, until) = self.span(request.since.as_deref(), request.until.as_deref())?;
-        let (block, session) = (block.as_deref(), session.as_deref());
-        let filter = Filter { state, kind, load, block, tags: &tags, session, since, until, ..Filter::default() };
-
-        let mut rows = Vec::new();
-        for (number, &listed) in scopes.iter().enumerate().skip(first_scope) {
-            while rows.len() <= size {
-                let batch = reader.list(&Filter { scope: listed, before, ..filter }, size + 1 - rows.len())?;
-                before = batch.last().map(|(seq, _)| *seq);
-                if batch.is_empty() {
-                    break;
-                }
-                let overrides = self.overrides(&reader, &scope, batch.iter().map(|(_, record)| record))?;
-                let shown = batch.into_iter().filter(|(_, record)| request.all || overrides.hider_of(record).is_none());
-                rows.extend(shown.map(|(seq, record)| (number, seq, record)));
-            }
+        if audience.mutes(&record) {
+            return Err(not_found(
+                format!("The memory {reference:?} is muted in this session."),
+                "Carry on without it.",
+            ));
         }
-        let next = cut(&mut rows, size, |(number, seq, _)| format!("{number}.{seq}"));
-        let records = rows.into_iter().map(|(_, _, record)| record).collect();
-        Ok(build!(Listed { memories: self.present_all(&reader, records, &request.outdated)?, next }))
+        let others: Vec<Record> = namesakes.into_iter().filter(|other| other.id != record.id).collect();
+        let found = std::iter::once(record).chain(others);
+        records.extend(found.map(|record| Record { content: audience.content_of(&record), ..record }));
     }
+    let ids: Vec<String> = records.iter().map(|record| record.id.clone()).collect();
+    let memories = present::memories(cx, &reader, records, &request.outdated)?;
+    drop(reader);
+    if !request.peek {
+        let by_agent = situation.session_id.is_some() || cx.surface == Surface::Mcp;
+        usage::try_record(
+            cx,
+            &ids,
+            situation.session_id.as_deref(),
+            if by_agent { Contact::Read } else { Contact::Look },
+        );
+    }
+    Ok(build!(Shown { memories }))
+}
 
-    pub fn citations(&self, request: Citations) -> Result<Cited> {
-        let reader = self.read()?;
-        let scope = self.reading(&reader, request.scope.as_deref(), None)?.scope;
-        let mut citations =
-            scope.chain().into_iter().map(|scope| reader.citations(scope)).collect::<Result<Vec<_>>>()?.concat();
-        citations.sort();
-        citations.dedup();
-        let folders = reader.project(&scope.id)?.map(|project| project.folders).unwrap_or_default();
-        Ok(build!(Cited { citations, folders }))
+pub fn list(cx: &OpContext<'_>, request: List) -> Result<Listed> {
+    let size = page_size(request.limit, PAGE)?;
+    let (first_scope, mut before) = list_position(request.cursor.as_deref())?;
+    let reader = cx.read()?;
+    let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
+    let scopes = match request.state {
+        _ if request.all => vec![None],
+        State::Live => scope.chain().into_iter().map(Some).collect(),
+        _ => vec![Some(scope.id.as_str())],
+    };
+    let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
+    let block = request.block.map(|block| block.to_lowercase());
+    let (state, kind, load) = (Some(request.state), request.kind, request.load);
+    let session = session_named(cx, &reader, request.from_session)?;
+    let (since, until) = time_span(cx, request.since.as_deref(), request.until.as_deref())?;
+    let (block, session) = (block.as_deref(), session.as_deref());
+    let filter = Filter { state, kind, load, block, tags: &tags, session, since, until, ..Filter::default() };
+
+    let mut rows = Vec::new();
+    for (number, &listed) in scopes.iter().enumerate().skip(first_scope) {
+        while rows.len() <= size {
+            let batch = reader.list(&Filter { scope: listed, before, ..filter }, size + 1 - rows.len())?;
+            before = batch.last().map(|(seq, _)| *seq);
+            if batch.is_empty() {
+                break;
+            }
+            let overrides = scope::overrides(cx, &reader, &scope, batch.iter().map(|(_, record)| record))?;
+            let shown = batch.into_iter().filter(|(_, record)| request.all || overrides.hider_of(record).is_none());
+            rows.extend(shown.map(|(seq, record)| (number, seq, record)));
+        }
     }
+    let next = cut(&mut rows, size, |(number, seq, _)| format!("{number}.{seq}"));
+    let records = rows.into_iter().map(|(_, _, record)| record).collect();
+    Ok(build!(Listed { memories: present::memories(cx, &reader, records, &request.outdated)?, next }))
+}
+
+pub fn citations(cx: &OpContext<'_>, request: Citations) -> Result<Cited> {
+    let reader = cx.read()?;
+    let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
+    let mut citations =
+        scope.chain().into_iter().map(|scope| reader.citations(scope)).collect::<Result<Vec<_>>>()?.concat();
+    citations.sort();
+    citations.dedup();
+    let folders = reader.project(&scope.id)?.map(|project| project.folders).unwrap_or_default();
+    Ok(build!(Cited { citations, folders }))
 }
 
 /// Which scope of the chain a page starts in, and before which memory.

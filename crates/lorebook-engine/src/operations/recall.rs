@@ -3,100 +3,92 @@ use lorebook_core::context::Audience;
 use lorebook_core::search::best_passage;
 use lorebook_core::{Record, text};
 
-use super::usage::Contact;
-use crate::call::Call;
+use super::usage::{self, Contact};
+use crate::op_context::OpContext;
 use crate::paging::bounded;
-use crate::scope::Situation;
-use crate::search::{Found, Search};
+use crate::scope::{self, Situation};
+use crate::search::{self, Found, Search};
+use crate::{present, query};
 
 const DEFAULT_RESULTS: usize = 10;
 const MOST_RESULTS: usize = 1_000;
 /// A passage shorter than this says too little to be worth sending.
 pub const SHORTEST_PASSAGE: usize = 80;
 
-impl Call<'_> {
-    pub fn recall(&self, request: Recall) -> Result<Recalled> {
-        let count = bounded("k", request.k.unwrap_or(DEFAULT_RESULTS), MOST_RESULTS)?;
-        request.budget.map(|budget| bounded("budget", budget, i32::MAX as usize)).transpose()?;
-        let situation = self.reading(&self.read()?, request.scope.as_deref(), request.session.as_deref())?;
-        let scope = Some(&situation.scope).filter(|_| !request.all);
-        let recalled = self.with_query(scope, &request.query, |prepared| {
-            let mut reranker_warning = None;
-            let reranker = request.deep.then(|| self.embedding.reranker.get()).transpose().unwrap_or_else(|error| {
-                reranker_warning = Some(format!("Searched without --deep. {error} {}", error.hint));
-                None
-            });
-            let meaning = || prepared.meaning();
-            let search = Search {
-                meaning: &meaning,
-                reranker: reranker.as_deref(),
-                ..Search::new(scope, &request.query, count)
-            };
-            let results = self.matches(&request, &situation, search)?;
-            let warnings = prepared.warning().into_iter().chain(reranker_warning).collect();
-            Ok(build!(Recalled { results, keywords_only: meaning().is_none(), warnings }))
-        })?;
-
-        if !request.peek && request.as_of.is_none() {
-            let confident = recalled.results.iter().filter(|result| result.confident);
-            let used: Vec<String> = confident.map(|result| result.memory.id.clone()).collect();
-            self.try_noting(&used, situation.session_id.as_deref(), Contact::Match);
-        }
-        Ok(recalled)
-    }
-
-    /// What `search` finds through the request's filters, within its budget.
-    fn matches(&self, request: &Recall, situation: &Situation, search: Search<'_>) -> Result<Vec<Match>> {
-        let (scope, meaning) = (search.scope, || (search.meaning)());
-        let mut room = request.budget.unwrap_or(usize::MAX);
-        let reader = self.read()?;
-        let mute = self.muted(situation);
-        let model = situation.session.as_ref().and_then(|session| session.model_in(self.settings));
-        let audience = Audience { mute: &mute, model, ..Audience::default() };
-        let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
-        let block = request.block.as_ref().map(|block| block.trim().to_lowercase());
-        let is_wanted = |record: &Record| {
-            request.load.is_none_or(|load| load == record.load)
-                && block.as_ref().is_none_or(|block| *block == record.block)
-        };
+pub fn recall(cx: &OpContext<'_>, request: Recall) -> Result<Recalled> {
+    let count = bounded("k", request.k.unwrap_or(DEFAULT_RESULTS), MOST_RESULTS)?;
+    request.budget.map(|budget| bounded("budget", budget, i32::MAX as usize)).transpose()?;
+    let situation = scope::for_read(cx, &cx.read()?, request.scope.as_deref(), request.session.as_deref())?;
+    let scope = Some(&situation.scope).filter(|_| !request.all);
+    let recalled = query::with_query(cx, scope, &request.query, |prepared| {
+        let mut reranker_warning = None;
+        let reranker = request.deep.then(|| cx.embedding.reranker.get()).transpose().unwrap_or_else(|error| {
+            reranker_warning = Some(format!("Searched without --deep. {error} {}", error.hint));
+            None
+        });
+        let query_embedding = || prepared.query_embedding();
         let search = Search {
-            only: reader.places_of_few(scope.map(|scope| scope.chain()).as_deref(), request.load, block.as_deref())?,
-            kinds: &request.kinds,
-            tags: &tags,
-            since: request.since,
-            until: request.until,
-            as_of: request.as_of,
-            confident_only: request.confident,
-            reranker: search.reranker,
-            meaning: &meaning,
-            accept: &|record: &Record| is_wanted(record) && !audience.mutes(record),
-            ..Search::new(scope, &request.query, search.count)
+            query_embedding: &query_embedding,
+            reranker: reranker.as_deref(),
+            ..Search::new(scope, &request.query, count)
         };
-        let mut results: Vec<Match> = Vec::new();
-        for Found { mut record, hit } in self.search(&reader, &search)? {
-            record.content = audience.content_of(&record);
-            let excerpt = request.budget.is_some() && text::chars(&record.content) > room;
-            if excerpt && room < SHORTEST_PASSAGE && !results.is_empty() {
-                continue;
-            }
-            if excerpt {
-                record.content = best_passage(&request.query, &record.content, room).to_owned();
-            }
-            room = room.saturating_sub(text::chars(&record.content));
-            let signals = request
-                .explain
-                .then(|| hit.signals.iter().map(|&(name, value)| (name.to_owned(), rounded(value))).collect());
-            let memory = self.present(&reader, record, &request.outdated)?;
-            results.push(build!(Match {
-                memory,
-                score: rounded(hit.score),
-                confident: hit.confident,
-                excerpt,
-                signals
-            }));
-        }
-        Ok(results)
+        let results = find_matches(cx, &request, &situation, search)?;
+        let warnings = prepared.warning().into_iter().chain(reranker_warning).collect();
+        Ok(build!(Recalled { results, keywords_only: query_embedding().is_none(), warnings }))
+    })?;
+
+    if !request.peek && request.as_of.is_none() {
+        let confident = recalled.results.iter().filter(|result| result.confident);
+        let used: Vec<String> = confident.map(|result| result.memory.id.clone()).collect();
+        usage::try_record(cx, &used, situation.session_id.as_deref(), Contact::Match);
     }
+    Ok(recalled)
+}
+
+/// What `search` finds through the request's filters, within its budget.
+fn find_matches(cx: &OpContext<'_>, request: &Recall, situation: &Situation, search: Search<'_>) -> Result<Vec<Match>> {
+    let (scope, query_embedding) = (search.scope, || (search.query_embedding)());
+    let mut room = request.budget.unwrap_or(usize::MAX);
+    let reader = cx.read()?;
+    let mute = scope::muted(cx, situation);
+    let model = situation.session.as_ref().and_then(|session| session.model_in(cx.settings));
+    let audience = Audience { mute: &mute, model, ..Audience::default() };
+    let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
+    let block = request.block.as_ref().map(|block| block.trim().to_lowercase());
+    let is_wanted = |record: &Record| {
+        request.load.is_none_or(|load| load == record.load) && block.as_ref().is_none_or(|block| *block == record.block)
+    };
+    let search = Search {
+        only: reader.addresses_of_few(scope.map(|scope| scope.chain()).as_deref(), request.load, block.as_deref())?,
+        kinds: &request.kinds,
+        tags: &tags,
+        since: request.since,
+        until: request.until,
+        as_of: request.as_of,
+        confident_only: request.confident,
+        reranker: search.reranker,
+        query_embedding: &query_embedding,
+        accept: &|record: &Record| is_wanted(record) && !audience.mutes(record),
+        ..Search::new(scope, &request.query, search.count)
+    };
+    let mut results: Vec<Match> = Vec::new();
+    for Found { mut record, hit } in search::run(cx, &reader, &search)? {
+        record.content = audience.content_of(&record);
+        let excerpt = request.budget.is_some() && text::chars(&record.content) > room;
+        if excerpt && room < SHORTEST_PASSAGE && !results.is_empty() {
+            continue;
+        }
+        if excerpt {
+            record.content = best_passage(&request.query, &record.content, room).to_owned();
+        }
+        room = room.saturating_sub(text::chars(&record.content));
+        let signals = request
+            .explain
+            .then(|| hit.signals.iter().map(|&(name, value)| (name.to_owned(), rounded(value))).collect());
+        let memory = present::memory(cx, &reader, record, &request.outdated)?;
+        results.push(build!(Match { memory, score: rounded(hit.score), confident: hit.confident, excerpt, signals }));
+    }
+    Ok(results)
 }
 
 fn rounded(score: f32) -> f64 {

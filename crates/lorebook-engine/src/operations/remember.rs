@@ -2,12 +2,14 @@ use lorebook_api::{Action, Error, Kind, Remember, Remembered, Result, State, Sur
 use lorebook_core::context::Audience;
 use lorebook_core::settings::Limits;
 use lorebook_core::{Record, Usage, names, native, validation};
-use lorebook_store::{Part, Reader};
+use lorebook_store::{LockScope, Reader};
 
-use crate::call::{Call, new_id};
 use crate::embedding::Embedded;
+use crate::ids::new_id;
 use crate::journal::Journal;
-use crate::scope::Situation;
+use crate::op_context::OpContext;
+use crate::scope::{self, Situation};
+use crate::{present, search, view};
 
 /// A memory that has passed every check that needs no transaction.
 pub struct Draft {
@@ -48,156 +50,161 @@ pub struct Saved {
     pub created: bool,
 }
 
-impl Call<'_> {
-    pub fn remember(&self, request: Remember) -> Result<Remembered> {
-        let situation = self.writing(request.scope.as_deref(), request.session.as_deref())?;
-        let scope = &situation.scope;
-        let mut warnings = Vec::new();
-        let draft = self.draft(&situation, request, &mut warnings)?;
+pub fn remember(cx: &OpContext<'_>, request: Remember) -> Result<Remembered> {
+    let situation = scope::for_write(cx, request.scope.as_deref(), request.session.as_deref())?;
+    let scope = &situation.scope;
+    let mut warnings = Vec::new();
+    let draft = prepare(cx, &situation, request, &mut warnings)?;
 
-        let mut journal = self.journal_in(Part::Scope(&scope.id), Action::Remember, situation.session_id.clone())?;
-        let before = self.view_before(&journal, scope, &[&draft.record])?;
-        let Saved { record, created } = self.save(&mut journal, &situation, &draft)?;
-        let advice = self.advise(&journal, scope, before, &[&record])?;
-        let memory = self.present(&journal, record.clone(), &[])?;
-        let change = journal.commit()?;
-        warnings.extend(advice.warnings);
+    let mut journal =
+        Journal::begin_in(cx, LockScope::Scope(&scope.id), Action::Remember, situation.session_id.clone())?;
+    let before = view::before_write(cx, &journal, scope, &[&draft.record])?;
+    let Saved { record, created } = save(cx, &mut journal, &situation, &draft)?;
+    let advice = view::advise(cx, &journal, scope, before, &[&record])?;
+    let memory = present::memory(cx, &journal, record.clone(), &[])?;
+    let change = journal.commit()?;
+    warnings.extend(advice.warnings);
 
-        let find_similar = || {
-            let reader = self.read()?;
-            let meaning = draft.embedded.as_ref().map(|embedded| &embedded.meaning);
-            let (mut similar, mute) = (self.similar(&reader, scope, &record, meaning)?, self.muted(&situation));
-            similar.retain(|other| !Audience { mute: &mute, ..Audience::default() }.mutes(other));
-            self.present_all(&reader, similar, &[])
-        };
-        // The memory is stored, so from here on nothing may be reported as a failure to save it.
-        let similar = if record.kind == Kind::Turn { Vec::new() } else { find_similar().unwrap_or_default() };
-        Ok(build!(Remembered { memory, created, similar, displaced: advice.displaced, warnings, change }))
+    let find_similar = || {
+        let reader = cx.read()?;
+        let query_embedding = draft.embedded.as_ref().map(|embedded| &embedded.query_embedding);
+        let (mut similar, mute) =
+            (search::similar(cx, &reader, scope, &record, query_embedding)?, scope::muted(cx, &situation));
+        similar.retain(|other| !Audience { mute: &mute, ..Audience::default() }.mutes(other));
+        present::memories(cx, &reader, similar, &[])
+    };
+    // The memory is stored, so from here on nothing may be reported as a failure to save it.
+    let similar = if record.kind == Kind::Turn { Vec::new() } else { find_similar().unwrap_or_default() };
+    Ok(build!(Remembered { memory, created, similar, displaced: advice.displaced, warnings, change }))
+}
+
+/// Checks and embeds a memory. This runs the model, so no transaction may be open.
+pub fn prepare(
+    cx: &OpContext<'_>,
+    situation: &Situation,
+    request: Remember,
+    warnings: &mut Vec<String>,
+) -> Result<Draft> {
+    let now = cx.now;
+    let asked = request.clone();
+    let mut record = Record {
+        id: new_id('m')?,
+        scope: situation.scope.id.clone(),
+        owner: cx.identity.user.clone(),
+        visibility: request.visibility.unwrap_or(validation::default_visibility(request.kind)),
+        name: request.name,
+        description: request.description,
+        content: request.content,
+        kind: request.kind,
+        block: request.block.unwrap_or_default(),
+        tags: request.tags,
+        pinned: request.pinned,
+        models: request.models,
+        cites: request.cites,
+        metadata: request.metadata,
+        outcome: request.outcome,
+        session: situation.session_id.clone(),
+        role: request.role,
+        author: request.author,
+        at: request.at.unwrap_or(now),
+        source_ref: request.source_ref,
+        version: 1,
+        created_at: now,
+        updated_at: now,
+        usage: Usage::new(request.importance, now),
+        by_agent: cx.surface == Surface::Mcp,
+        allows_secret: Some(request.allow_secret),
+        ..Record::default()
+    };
+    if validation::drop_private(&mut record) {
+        warnings.push("The text in <private> tags was left out.".to_owned());
     }
+    record.load = request.load.unwrap_or_else(|| validation::default_load(&record));
+    validation::normalise(&mut record)?;
+    validation::check(&record, &cx.settings.limits)?;
+    if !request.allow_secret {
+        validation::check_secrets(&record, None)?;
+    }
+    record.source_key = record.source_ref.is_some().then(|| native::source_key(&record, false, 0));
+    let embedded = try_embedding(cx, &record, warnings);
+    Ok(Draft { record, embedded, asked })
+}
 
-    /// Checks and embeds a memory. This runs the model, so no transaction may be open.
-    pub fn draft(&self, situation: &Situation, request: Remember, warnings: &mut Vec<String>) -> Result<Draft> {
-        let now = self.now;
-        let asked = request.clone();
-        let mut record = Record {
-            id: new_id('m')?,
-            scope: situation.scope.id.clone(),
-            owner: self.identity.user.clone(),
-            visibility: request.visibility.unwrap_or(validation::default_visibility(request.kind)),
-            name: request.name,
-            description: request.description,
-            content: request.content,
-            kind: request.kind,
-            block: request.block.unwrap_or_default(),
-            tags: request.tags,
-            pinned: request.pinned,
-            models: request.models,
-            cites: request.cites,
-            metadata: request.metadata,
-            outcome: request.outcome,
-            session: situation.session_id.clone(),
-            role: request.role,
-            author: request.author,
-            at: request.at.unwrap_or(now),
-            source_ref: request.source_ref,
-            version: 1,
-            created_at: now,
-            updated_at: now,
-            usage: Usage::new(request.importance, now),
-            by_agent: self.surface == Surface::Mcp,
-            allows_secret: Some(request.allow_secret),
-            ..Record::default()
-        };
-        if validation::drop_private(&mut record) {
-            warnings.push("The text in <private> tags was left out.".to_owned());
+/// A memory's vectors. Without them it is saved all the same, found by keyword, and embedded later.
+pub fn try_embedding(cx: &OpContext<'_>, record: &Record, warnings: &mut Vec<String>) -> Option<Embedded> {
+    cx.embedding.label()?;
+    let embedded = cx.embedding.of_records(std::slice::from_ref(record));
+    embedded
+        .inspect_err(|error| {
+            warnings.push(format!("It is found by keywords only until the model is available. {error}"))
+        })
+        .ok()?
+        .pop()
+}
+
+/// Stores a draft, or finds that it is there already.
+pub fn save(cx: &OpContext<'_>, journal: &mut Journal<'_>, situation: &Situation, draft: &Draft) -> Result<Saved> {
+    let supersedes = draft.asked.supersedes.as_deref();
+    let replaced =
+        supersedes.map(|reference| scope::find_live(cx, journal, &situation.scope, reference, None)).transpose()?;
+    let mut record = draft.in_place_of(replaced.as_ref(), &cx.settings.limits);
+    settle_name(journal, &mut record)?;
+
+    // Replacing a memory with its own words in another letter case or spacing is a correction, not a repeat.
+    let is_corrected = |repeat: &Record| {
+        replaced.as_ref().is_some_and(|replaced| replaced.id == repeat.id) && repeat.content != record.content
+    };
+    let repeat = repeat_of(journal, &record, draft.asked.importance)?.filter(|repeat| !is_corrected(repeat));
+    let (record, created) = match repeat {
+        // Saying it again shows that it still holds.
+        Some(repeat) if cx.is_expired(&repeat) || repeat.by_agent && !record.by_agent => {
+            let mut confirmed = Record { by_agent: repeat.by_agent && record.by_agent, ..repeat.clone() };
+            cx.touch(&mut confirmed);
+            (journal.update(&repeat, confirmed)?, false)
         }
-        record.load = request.load.unwrap_or_else(|| validation::default_load(&record));
-        validation::normalise(&mut record)?;
-        validation::check(&record, &self.settings.limits)?;
-        if !request.allow_secret {
-            validation::check_secrets(&record, None)?;
+        Some(repeat) if repeat.kind.is_event() => (repeat, false),
+        // Otherwise it could expire, or fade into the trash, just after its author was told that it is saved.
+        Some(repeat) => {
+            let (touched_at, importance_at) =
+                (repeat.usage.touched_at.max(cx.now), repeat.usage.importance_at.max(cx.now));
+            let usage = Usage { touched_at, importance_at, ..repeat.usage };
+            journal.set_usage(&repeat.id, &usage)?;
+            (Record { usage, ..repeat }, false)
         }
-        record.source_key = record.source_ref.is_some().then(|| native::source_key(&record, false, 0));
-        let embedded = self.try_embedding(&record, warnings);
-        Ok(Draft { record, embedded, asked })
-    }
-
-    /// A memory's vectors. Without them it is saved all the same, found by keyword, and embedded later.
-    pub fn try_embedding(&self, record: &Record, warnings: &mut Vec<String>) -> Option<Embedded> {
-        self.embedding.label()?;
-        let embedded = self.embedding.of_records(std::slice::from_ref(record));
-        embedded
-            .inspect_err(|error| {
-                warnings.push(format!("It is found by keywords only until the model is available. {error}"))
-            })
-            .ok()?
-            .pop()
-    }
-
-    /// Stores a draft, or finds that it is there already.
-    pub fn save(&self, journal: &mut Journal<'_>, situation: &Situation, draft: &Draft) -> Result<Saved> {
-        let supersedes = draft.asked.supersedes.as_deref();
-        let replaced =
-            supersedes.map(|reference| self.find_live(journal, &situation.scope, reference, None)).transpose()?;
-        let mut record = draft.in_place_of(replaced.as_ref(), &self.settings.limits);
-        settle_name(journal, &mut record)?;
-
-        // Replacing a memory with its own words in another letter case or spacing is a correction, not a repeat.
-        let is_corrected = |repeat: &Record| {
-            replaced.as_ref().is_some_and(|replaced| replaced.id == repeat.id) && repeat.content != record.content
-        };
-        let repeat = self.repeat_of(journal, &record, draft.asked.importance)?.filter(|repeat| !is_corrected(repeat));
-        let (record, created) = match repeat {
-            // Saying it again shows that it still holds.
-            Some(repeat) if self.is_expired(&repeat) || repeat.by_agent && !record.by_agent => {
-                let mut confirmed = Record { by_agent: repeat.by_agent && record.by_agent, ..repeat.clone() };
-                self.touch(&mut confirmed);
-                (journal.update(&repeat, confirmed)?, false)
-            }
-            Some(repeat) if repeat.kind.is_event() => (repeat, false),
-            // Otherwise it could expire, or fade into the trash, just after its author was told that it is saved.
-            Some(repeat) => {
-                let (touched_at, importance_at) =
-                    (repeat.usage.touched_at.max(self.now), repeat.usage.importance_at.max(self.now));
-                let usage = Usage { touched_at, importance_at, ..repeat.usage };
-                journal.set_usage(&repeat.id, &usage)?;
-                (Record { usage, ..repeat }, false)
-            }
-            None => {
-                journal.create(&record)?;
-                journal.add_vectors(&record, draft.embedded.as_ref())?;
-                (record, true)
-            }
-        };
-        if let Some(replaced) = replaced.as_ref().filter(|replaced| replaced.id != record.id) {
-            self.supersede(journal, replaced, &record)?;
+        None => {
+            journal.create(&record)?;
+            journal.add_vectors(&record, draft.embedded.as_ref())?;
+            (record, true)
         }
-        Ok(Saved { record, created })
+    };
+    if let Some(replaced) = replaced.as_ref().filter(|replaced| replaced.id != record.id) {
+        supersede(cx, journal, replaced, &record)?;
     }
+    Ok(Saved { record, created })
+}
 
-    pub fn supersede(&self, journal: &mut Journal<'_>, replaced: &Record, successor: &Record) -> Result<()> {
-        if (replaced.visibility, successor.visibility) == (Visibility::Shared, Visibility::Private) {
-            let message = format!("A private memory cannot replace {}, which others would lose.", replaced.label());
-            return Err(Error::invalid(message, "Pass `--visibility shared`, or save it without `--supersedes`."));
-        }
-        let (state, superseded_by) = (State::Superseded, Some(successor.id.clone()));
-        journal.update(replaced, Record { state, superseded_by, updated_at: self.now, ..replaced.clone() }).map(drop)
+pub fn supersede(cx: &OpContext<'_>, journal: &mut Journal<'_>, replaced: &Record, successor: &Record) -> Result<()> {
+    if (replaced.visibility, successor.visibility) == (Visibility::Shared, Visibility::Private) {
+        let message = format!("A private memory cannot replace {}, which others would lose.", replaced.label());
+        return Err(Error::invalid(message, "Pass `--visibility shared`, or save it without `--supersedes`."));
     }
+    let (state, superseded_by) = (State::Superseded, Some(successor.id.clone()));
+    journal.update(replaced, Record { state, superseded_by, updated_at: cx.now, ..replaced.clone() }).map(drop)
+}
 
-    fn repeat_of(&self, reader: &Reader<'_>, record: &Record, importance: Option<f64>) -> Result<Option<Record>> {
-        if let Some(source_key) = &record.source_key {
-            let same_source = reader.from_source(&record.scope, source_key)?;
-            return Ok(same_source.filter(|other| other.is_live() && other.says_the_same_as(record)));
-        }
-        let is_repeat = |other: &Record| {
-            other.has_settings_of(record)
-                && other.tags.len() == record.tags.len()
-                && record.tags.iter().all(|tag| other.tags.contains(tag))
-                && (&other.metadata, other.outcome) == (&record.metadata, record.outcome)
-                && importance.is_none_or(|importance| importance == other.usage.importance)
-        };
-        Ok(reader.repeats_of(record)?.into_iter().find(is_repeat))
+fn repeat_of(reader: &Reader<'_>, record: &Record, importance: Option<f64>) -> Result<Option<Record>> {
+    if let Some(source_key) = &record.source_key {
+        let same_source = reader.from_source(&record.scope, source_key)?;
+        return Ok(same_source.filter(|other| other.is_live() && other.says_the_same_as(record)));
     }
+    let is_repeat = |other: &Record| {
+        other.has_settings_of(record)
+            && other.tags.len() == record.tags.len()
+            && record.tags.iter().all(|tag| other.tags.contains(tag))
+            && (&other.metadata, other.outcome) == (&record.metadata, record.outcome)
+            && importance.is_none_or(|importance| importance == other.usage.importance)
+    };
+    Ok(reader.repeats_of(record)?.into_iter().find(is_repeat))
 }
 
 /// Numbers a name that was made from the description, if a different description has already given the same one.

@@ -6,68 +6,69 @@ use lorebook_api::{
 use lorebook_core::access::{self, OPERATOR};
 use lorebook_store::{Durability, Identity};
 
-use crate::call::Call;
+use super::forget::scrub;
+use crate::journal::Journal;
+use crate::op_context::OpContext;
 use crate::paging::{cut, page_size};
+use crate::rights;
 
 const PAGE: usize = 200;
 const ERASED_AT_ONCE: usize = 200;
 
-impl Call<'_> {
-    pub fn add_user(&self, request: AddUser) -> Result<UserAdded> {
-        self.require_every_project("Adding a user")?;
-        let name = access::name("a user", &request.name)?;
-        let writer = self.write(Durability::Full)?;
-        let created = writer.add_user(&name)?;
-        let user = build!(User { tokens: writer.count_tokens_of(&name)?.unwrap_or_default(), name });
-        writer.commit().map(|()| build!(UserAdded { user, created }))
+pub fn add_user(cx: &OpContext<'_>, request: AddUser) -> Result<UserAdded> {
+    rights::require_every_project(cx, "Adding a user")?;
+    let name = access::name("a user", &request.name)?;
+    let writer = cx.write(Durability::Full)?;
+    let created = writer.add_user(&name)?;
+    let user = build!(User { tokens: writer.count_tokens_of(&name)?.unwrap_or_default(), name });
+    writer.commit().map(|()| build!(UserAdded { user, created }))
+}
+
+pub fn list_users(cx: &OpContext<'_>, request: ListUsers) -> Result<Users> {
+    rights::require_every_project(cx, "Listing users")?;
+    let size = page_size(request.limit, PAGE)?;
+    let mut users = cx.read()?.users(request.cursor.as_deref().unwrap_or_default(), size + 1)?;
+    let next = cut(&mut users, size, |(name, _)| name.clone());
+    let users = users.into_iter().map(|(name, tokens)| build!(User { name, tokens })).collect();
+    Ok(build!(Users { users, next }))
+}
+
+pub fn remove_user(cx: &OpContext<'_>, request: RemoveUser) -> Result<UserRemoved> {
+    rights::require_every_project(cx, "Removing a user")?;
+    let name = access::name("a user", &request.name)?;
+    if name == OPERATOR {
+        let message = format!("The user {OPERATOR:?} is the operator, whom the store's own commands run as.");
+        return Err(Error::invalid(message, "Revoke its tokens instead."));
     }
+    let writer = cx.write(Durability::Full)?;
+    let tokens = writer.count_tokens_of(&name)?;
+    writer.remove_user(&name)?;
+    writer.commit()?;
 
-    pub fn list_users(&self, request: ListUsers) -> Result<Users> {
-        self.require_every_project("Listing users")?;
-        let size = page_size(request.limit, PAGE)?;
-        let mut users = self.read()?.users(request.cursor.as_deref().unwrap_or_default(), size + 1)?;
-        let next = cut(&mut users, size, |(name, _)| name.clone());
-        let users = users.into_iter().map(|(name, tokens)| build!(User { name, tokens })).collect();
-        Ok(build!(Users { users, next }))
-    }
+    // Erasing works after removal too, so that one that was interrupted, or decided on later, can be finished.
+    let erased = if request.erase { erase_private(cx, &name)? } else { 0 };
+    let tokens = tokens.or((erased > 0).then_some(0)).ok_or_else(|| no_user(&name))?;
+    let (pending, warnings) = if request.erase { scrub(cx) } else { Default::default() };
+    Ok(build!(UserRemoved { user: build!(User { name, tokens }), erased, pending, warnings }))
+}
 
-    pub fn remove_user(&self, request: RemoveUser) -> Result<UserRemoved> {
-        self.require_every_project("Removing a user")?;
-        let name = access::name("a user", &request.name)?;
-        if name == OPERATOR {
-            let message = format!("The user {OPERATOR:?} is the operator, whom the store's own commands run as.");
-            return Err(Error::invalid(message, "Revoke its tokens instead."));
-        }
-        let writer = self.write(Durability::Full)?;
-        let tokens = writer.count_tokens_of(&name)?;
-        writer.remove_user(&name)?;
-        writer.commit()?;
+fn erase_private(cx: &OpContext<'_>, user: &str) -> Result<usize> {
+    let identity = Identity { org: cx.identity.org, user: user.to_owned(), token: None };
+    let as_them = OpContext { identity: &identity, ..*cx };
+    let writer = as_them.write(Durability::Full)?;
+    writer.erase_own_traces()?;
+    writer.commit()?;
 
-        // Erasing works after removal too, so that one that was interrupted, or decided on later, can be finished.
-        let erased = if request.erase { self.erase_private(&name)? } else { 0 };
-        let tokens = tokens.or((erased > 0).then_some(0)).ok_or_else(|| no_user(&name))?;
-        let (pending, warnings) = if request.erase { self.scrub() } else { Default::default() };
-        Ok(build!(UserRemoved { user: build!(User { name, tokens }), erased, pending, warnings }))
-    }
-
-    fn erase_private(&self, user: &str) -> Result<usize> {
-        let identity = Identity { org: self.identity.org, user: user.to_owned(), token: None };
-        let as_them = Call { identity: &identity, ..*self };
-        let writer = as_them.write(Durability::Full)?;
-        writer.erase_own_traces()?;
-        writer.commit()?;
-
-        let mut erased = 0;
-        loop {
-            let mut journal = as_them.journal(Action::Erase, None)?;
-            journal.change.actor.clone_from(&self.identity.user);
-            let batch = journal.private_memories(ERASED_AT_ONCE)?;
-            journal.erase(&batch)?;
-            journal.commit()?;
-            erased += batch.len();
-            if batch.len() < ERASED_AT_ONCE {
-                return Ok(erased);
-            }
+    let mut erased = 0;
+    loop {
+        let mut journal = Journal::begin(&as_them, Action::Erase, None)?;
+        journal.change.actor.clone_from(&cx.identity.user);
+        let batch = journal.private_memories(ERASED_AT_ONCE)?;
+        journal.erase(&batch)?;
+        journal.commit()?;
+        erased += batch.len();
+        if batch.len() < ERASED_AT_ONCE {
+            return Ok(erased);
         }
     }
 }

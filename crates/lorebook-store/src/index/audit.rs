@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use lorebook_core::search::{ANALYSER, Doc, Entry, Slot, passages, sketch, unpack};
+use lorebook_core::search::{ANALYSER, Analysed, Doc, Slot, passages, sketch, unpack};
 use lorebook_core::{Kind, Record, Result, State};
 
 use super::postings::{self, SEGMENT_SLOTS};
-use super::{DOCS_PER_BLOCK, SHELF_COLUMNS, SHELF_TABLES, ShelfInfo, VECTORS_PER_BLOCK, slots_of_block};
+use super::{DOCS_PER_CHUNK, SHELF_COLUMNS, SHELF_TABLES, ShelfInfo, VECTORS_PER_CHUNK, slots_of_chunk};
 use crate::Reader;
 use crate::rows::{self, COLUMNS};
 use crate::sql::params;
@@ -86,7 +86,7 @@ struct Turns {
 }
 
 impl Turns {
-    fn expected(&mut self, slot: Slot, record: &Record, entry: &Entry, stored: Doc) -> Doc {
+    fn expected(&mut self, slot: Slot, record: &Record, entry: &Analysed, stored: Doc) -> Doc {
         self.unchanged += Slot::from(slot == self.unchanged && record.version == 1);
         match record.session.as_ref().filter(|_| record.kind == Kind::Turn) {
             None => Doc::new(record, entry, slot, None),
@@ -178,11 +178,11 @@ impl Reader<'_> {
             Ok(())
         })?;
         self.each(&from("block, generation, docs", "doc_blocks"), key, |row| {
-            let (block, generation, docs): (Slot, i64, &[u8]) = (row.take()?, row.take()?, row.take()?);
+            let (chunk, generation, docs): (Slot, i64, &[u8]) = (row.take()?, row.take()?, row.take()?);
             let (docs, rest) = docs.as_chunks();
-            let fits = rest.is_empty() && docs.len() <= DOCS_PER_BLOCK as usize;
+            let fits = rest.is_empty() && docs.len() <= DOCS_PER_CHUNK as usize;
             faults.check(Derived::Catalog, fits && (0..=shelf.generation).contains(&generation));
-            let slots = block.saturating_mul(DOCS_PER_BLOCK)..Slot::MAX;
+            let slots = chunk.saturating_mul(DOCS_PER_CHUNK)..Slot::MAX;
             stored.docs.extend(slots.zip(docs.iter().map(Doc::from_bytes)).filter(|(_, doc)| !doc.is_vacant()));
             Ok(())
         })?;
@@ -194,18 +194,18 @@ impl Reader<'_> {
         Ok(stored)
     }
 
-    /// A block may lack a sketch, and is then compared in full.
+    /// A chunk may lack a sketch, and is then compared in full.
     fn are_sketches_sound(&self, shelf: &ShelfInfo) -> Result<bool> {
         let sql = "SELECT block, sketch FROM sketches WHERE org = ?1 AND shelf = ?3";
-        for (block, stored) in
+        for (chunk, stored) in
             self.all(sql, params![shelf.id], |row| Ok((row.take::<Slot>()?, row.take::<&[u8]>()?.to_vec())))?
         {
-            if block >= shelf.slots / VECTORS_PER_BLOCK {
+            if chunk >= shelf.slots / VECTORS_PER_CHUNK {
                 return Ok(false);
             }
             let mut vectors = Vec::new();
-            self.each_vector_in(shelf.id, slots_of_block(block), |slot, packed| {
-                vectors.push(((slot % VECTORS_PER_BLOCK) as i16, packed.to_vec()));
+            self.each_vector_in(shelf.id, slots_of_chunk(chunk), |slot, packed| {
+                vectors.push(((slot % VECTORS_PER_CHUNK) as i16, packed.to_vec()));
             })?;
             if stored != sketch(vectors.iter().map(|(offset, packed)| (*offset, packed.as_slice()))) {
                 return Ok(false);
@@ -217,7 +217,7 @@ impl Reader<'_> {
 
 impl Stored {
     fn take(&mut self, slot: Slot, record: &Record, turns: &mut Turns, faults: &mut ShelfFaults) {
-        let entry = Entry::of(record);
+        let entry = Analysed::of(record);
         for (term, count) in &entry.terms {
             self.postings = self.postings.wrapping_sub(hash(term, slot, *count));
         }

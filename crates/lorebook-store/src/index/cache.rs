@@ -1,7 +1,7 @@
 //! What a process remembers of the shelves that it has searched.
 //!
 //! Most processes search once, and copying anything would only slow them down. So sketches are kept from a shelf's
-//! second search on, and a block's vectors once single look-ups in it have cost about as much as reading it whole.
+//! second search on, and a chunk's vectors once single look-ups in it have cost about as much as reading it whole.
 //! After a write, only what it changed is read again.
 
 use std::collections::HashMap;
@@ -11,13 +11,13 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use lorebook_core::Result;
 use lorebook_core::search::{Catalog, Slot};
 
-use super::{ShelfInfo, VECTORS_PER_BLOCK};
+use super::{ShelfInfo, VECTORS_PER_CHUNK};
 
 const MOST_SHELVES: usize = 256;
 /// Slots on all cached shelves together, beyond the one being searched. Each takes about 100 bytes.
 const MOST_SLOTS: usize = 2_000_000;
 const MOST_VECTOR_BYTES: usize = 48 << 20;
-const LOOK_UPS_PER_BLOCK: usize = 128;
+const LOOK_UPS_PER_CHUNK: usize = 128;
 
 #[derive(Default)]
 pub(crate) struct ShelfCache {
@@ -31,25 +31,25 @@ pub struct CachedShelf {
     generation: i64,
     epoch: i64,
     pub catalog: Catalog,
-    pub blocks: Vec<Arc<CachedBlock>>,
+    pub chunks: Vec<Arc<CachedChunk>>,
     /// Shared by all its generations.
     was_searched: Arc<AtomicBool>,
 }
 
-/// The vectors of [`VECTORS_PER_BLOCK`] slots.
-pub struct CachedBlock {
-    /// The shelf's generation when the block was sketched, if it has been. Any change to its vectors changes this.
+/// The vectors of [`VECTORS_PER_CHUNK`] slots.
+pub struct CachedChunk {
+    /// The shelf's generation when the chunk was sketched, if it has been. Any change to its vectors changes this.
     pub sketched: Option<i64>,
     pub sketch: OnceLock<Vec<u8>>,
-    pub vectors: OnceLock<BlockVectors>,
+    pub vectors: OnceLock<ChunkVectors>,
     look_ups: AtomicUsize,
-    /// The total of all blocks' vectors, which this one's are part of while it lives.
+    /// The total of all chunks' vectors, which this one's are part of while it lives.
     vector_bytes: Arc<AtomicUsize>,
 }
 
-/// Packed vectors by their slot's offset in the block.
+/// Packed vectors by their slot's offset in the chunk.
 #[derive(Default)]
-pub struct BlockVectors {
+pub struct ChunkVectors {
     bytes: Vec<u8>,
     ends: Vec<usize>,
 }
@@ -64,7 +64,7 @@ impl ShelfCache {
         self.lock().get(&info.id).filter(is_current).cloned()
     }
 
-    /// `read` is given an earlier generation and its catalog, and gives today's catalog and each block's stamp.
+    /// `read` is given an earlier generation and its catalog, and gives today's catalog and each chunk's stamp.
     pub fn open(
         &self,
         info: &ShelfInfo,
@@ -79,14 +79,14 @@ impl ShelfCache {
         let is_older = earlier.generation <= info.generation;
         let (catalog, stamps) =
             if is_older { read(earlier.generation, earlier.catalog) } else { read(0, Catalog::default()) }?;
-        let block = |(number, sketched): (usize, Option<i64>)| {
-            let unchanged = earlier.blocks.get(number).filter(|block| sketched.is_some() && block.sketched == sketched);
-            unchanged.cloned().unwrap_or_else(|| Arc::new(CachedBlock::new(sketched, &self.vector_bytes)))
+        let chunk = |(number, sketched): (usize, Option<i64>)| {
+            let unchanged = earlier.chunks.get(number).filter(|chunk| sketched.is_some() && chunk.sketched == sketched);
+            unchanged.cloned().unwrap_or_else(|| Arc::new(CachedChunk::new(sketched, &self.vector_bytes)))
         };
-        let blocks = stamps.into_iter().enumerate().map(block).collect();
+        let chunks = stamps.into_iter().enumerate().map(chunk).collect();
         let was_searched = earlier.was_searched;
         let ShelfInfo { generation, epoch, .. } = *info;
-        let shelf = Arc::new(CachedShelf { generation, epoch, catalog, blocks, was_searched });
+        let shelf = Arc::new(CachedShelf { generation, epoch, catalog, chunks, was_searched });
 
         let mut shelves = self.lock();
         let slots: usize = shelves.values().map(|shelf| shelf.catalog.docs().len()).sum();
@@ -109,7 +109,7 @@ impl CachedShelf {
     }
 }
 
-impl CachedBlock {
+impl CachedChunk {
     fn new(sketched: Option<i64>, vector_bytes: &Arc<AtomicUsize>) -> Self {
         Self {
             sketched,
@@ -120,13 +120,13 @@ impl CachedBlock {
         }
     }
 
-    /// Counts `look_ups` more, and says whether the block is now worth keeping.
+    /// Counts `look_ups` more, and says whether the chunk is now worth keeping.
     pub fn earns_a_place(&self, look_ups: usize) -> bool {
-        self.look_ups.fetch_add(look_ups, Relaxed) + look_ups >= LOOK_UPS_PER_BLOCK
+        self.look_ups.fetch_add(look_ups, Relaxed) + look_ups >= LOOK_UPS_PER_CHUNK
             && self.vector_bytes.load(Relaxed) < MOST_VECTOR_BYTES
     }
 
-    pub fn keep(&self, mut vectors: BlockVectors) {
+    pub fn keep(&self, mut vectors: ChunkVectors) {
         self.vectors.get_or_init(|| {
             vectors.bytes.shrink_to_fit();
             self.vector_bytes.fetch_add(vectors.bytes.len(), Relaxed);
@@ -135,22 +135,22 @@ impl CachedBlock {
     }
 }
 
-impl Drop for CachedBlock {
+impl Drop for CachedChunk {
     fn drop(&mut self) {
         self.vector_bytes.fetch_sub(self.vectors.get().map_or(0, |vectors| vectors.bytes.len()), Relaxed);
     }
 }
 
-impl BlockVectors {
+impl ChunkVectors {
     /// Slots must come in rising order.
     pub fn push(&mut self, slot: Slot, packed: &[u8]) {
-        self.ends.resize((slot % VECTORS_PER_BLOCK) as usize, self.bytes.len());
+        self.ends.resize((slot % VECTORS_PER_CHUNK) as usize, self.bytes.len());
         self.bytes.extend_from_slice(packed);
         self.ends.push(self.bytes.len());
     }
 
     pub fn get(&self, slot: Slot) -> Option<&[u8]> {
-        let offset = (slot % VECTORS_PER_BLOCK) as usize;
+        let offset = (slot % VECTORS_PER_CHUNK) as usize;
         let end = *self.ends.get(offset)?;
         let start = offset.checked_sub(1).map_or(0, |before| self.ends[before]);
         Some(&self.bytes[start..end]).filter(|packed| !packed.is_empty())

@@ -31,15 +31,15 @@ use crate::Reader;
 use crate::sql::{Conditions, Row, params};
 
 /// Descriptions in one row of `doc_blocks`.
-const DOCS_PER_BLOCK: Slot = 256;
+const DOCS_PER_CHUNK: Slot = 256;
 /// Memories in one row of `sketches`.
-pub(crate) const VECTORS_PER_BLOCK: Slot = 1_024;
+pub(crate) const VECTORS_PER_CHUNK: Slot = 1_024;
 /// The tables whose rows each belong to a shelf.
 const SHELF_TABLES: [&str; 6] = ["postings", "doc_blocks", "shelf_authors", "vectors", "sketches", "unembedded"];
 const SHELF_COLUMNS: &str = "id, scope, slots, generation, epoch, analyser, vector_label";
 
-pub(crate) fn slots_of_block(block: Slot) -> Range<Slot> {
-    block * VECTORS_PER_BLOCK..(block + 1) * VECTORS_PER_BLOCK
+pub(crate) fn slots_of_chunk(chunk: Slot) -> Range<Slot> {
+    chunk * VECTORS_PER_CHUNK..(chunk + 1) * VECTORS_PER_CHUNK
 }
 
 /// Whether a table can be made again from the memories.
@@ -54,12 +54,12 @@ pub(crate) fn new_epoch() -> i64 {
 
 /// Where a memory is in the index.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct DocAddress {
     pub shelf: i64,
     pub slot: Slot,
 }
 
-impl Place {
+impl DocAddress {
     pub(crate) fn read(row: &mut Row<'_>) -> Result<Self> {
         Ok(Self { shelf: row.take()?, slot: row.take()? })
     }

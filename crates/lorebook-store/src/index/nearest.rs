@@ -6,8 +6,8 @@ use std::ops::Range;
 use lorebook_core::Result;
 use lorebook_core::search::{Probe, Shortlist, Slot, best};
 
-use super::cache::{BlockVectors, CachedBlock};
-use super::{StoredShelf, VECTORS_PER_BLOCK, slots_of_block};
+use super::cache::{CachedChunk, ChunkVectors};
+use super::{StoredShelf, VECTORS_PER_CHUNK, slots_of_chunk};
 use crate::sql::params;
 
 /// A shelf up to this size is always compared in full.
@@ -15,7 +15,7 @@ const EXACT_SLOTS: Slot = 4_096;
 const CACHE_LINE: usize = 64;
 
 impl StoredShelf<'_> {
-    /// Compares in full what the graph and the sketches put forward, and every block that has no sketch.
+    /// Compares in full what the graph and the sketches put forward, and every chunk that has no sketch.
     pub(super) fn find_nearest(
         &self,
         probe: &Probe,
@@ -25,16 +25,16 @@ impl StoredShelf<'_> {
         let mut scored = Vec::new();
         let mut score = |slot, packed: &[u8]| scored.extend(probe.cosine(packed).map(|cosine| (slot, cosine)));
         let mut shortlist = Shortlist::new(probe, admit, count);
-        let is_large = self.info.slots > EXACT_SLOTS && !self.blocks().is_empty();
-        let sketched = |block: Slot| self.blocks().get(block as usize)?.sketched;
+        let is_large = self.info.slots > EXACT_SLOTS && !self.chunks().is_empty();
+        let sketched = |chunk: Slot| self.chunks().get(chunk as usize)?.sketched;
         let near = is_large.then(|| self.reader.ask_graph(&self.info, sketched, probe, admit, count));
         let near = near.transpose()?.unwrap_or_default();
-        for (number, block) in (0..).zip(self.blocks()).filter(|(number, _)| !near.blocks.contains(number)) {
-            let slots = slots_of_block(number);
-            if block.sketched.is_some() && is_large {
-                self.with_sketch(number, block, |sketch| shortlist.scan(slots.start, sketch))?;
+        for (number, chunk) in (0..).zip(self.chunks()).filter(|(number, _)| !near.chunks.contains(number)) {
+            let slots = slots_of_chunk(number);
+            if chunk.sketched.is_some() && is_large {
+                self.with_sketch(number, chunk, |sketch| shortlist.scan(slots.start, sketch))?;
             } else {
-                self.each_in_block(block, slots, |slot, packed| {
+                self.each_in_chunk(chunk, slots, |slot, packed| {
                     if admit(slot) {
                         score(slot, packed);
                     }
@@ -49,10 +49,10 @@ impl StoredShelf<'_> {
     /// Visits the packed vectors of those of `slots` that have any, with their place in `slots`.
     pub(super) fn each_vector(&self, slots: &[Slot], mut visit: impl FnMut(usize, &[u8])) -> Result<()> {
         let (mut place, mut cached, mut unread) = (0, Vec::new(), Vec::new());
-        for run in slots.chunk_by(|&slot, &next| slot.checked_add(1) == Some(next) && next % VECTORS_PER_BLOCK > 0) {
-            if let Some(block) = self.blocks().get((run[0] / VECTORS_PER_BLOCK) as usize) {
+        for run in slots.chunk_by(|&slot, &next| slot.checked_add(1) == Some(next) && next % VECTORS_PER_CHUNK > 0) {
+            if let Some(chunk) = self.chunks().get((run[0] / VECTORS_PER_CHUNK) as usize) {
                 let range = run[0]..run[0] + run.len() as Slot;
-                match self.kept(block, &range)? {
+                match self.kept(chunk, &range)? {
                     Some(kept) => {
                         cached.extend((place..).zip(range).filter_map(|(place, slot)| Some((place, kept.get(slot)?))))
                     }
@@ -76,8 +76,8 @@ impl StoredShelf<'_> {
         )
     }
 
-    fn each_in_block(&self, block: &CachedBlock, slots: Range<Slot>, mut visit: impl FnMut(Slot, &[u8])) -> Result<()> {
-        let Some(vectors) = self.kept(block, &slots)? else {
+    fn each_in_chunk(&self, chunk: &CachedChunk, slots: Range<Slot>, mut visit: impl FnMut(Slot, &[u8])) -> Result<()> {
+        let Some(vectors) = self.kept(chunk, &slots)? else {
             return self.reader.each_vector_in(self.info.id, slots, visit);
         };
         for slot in slots {
@@ -86,26 +86,26 @@ impl StoredShelf<'_> {
         Ok(())
     }
 
-    /// The block's vectors, if they are cached or this look at `slots` makes them worth caching.
-    fn kept<'b>(&self, block: &'b CachedBlock, slots: &Range<Slot>) -> Result<Option<&'b BlockVectors>> {
-        if self.is_familiar && block.vectors.get().is_none() && block.earns_a_place(slots.len()) {
-            let mut vectors = BlockVectors::default();
-            let whole = slots_of_block(slots.start / VECTORS_PER_BLOCK);
+    /// The chunk's vectors, if they are cached or this look at `slots` makes them worth caching.
+    fn kept<'b>(&self, chunk: &'b CachedChunk, slots: &Range<Slot>) -> Result<Option<&'b ChunkVectors>> {
+        if self.is_familiar && chunk.vectors.get().is_none() && chunk.earns_a_place(slots.len()) {
+            let mut vectors = ChunkVectors::default();
+            let whole = slots_of_chunk(slots.start / VECTORS_PER_CHUNK);
             self.reader.each_vector_in(self.info.id, whole, |slot, packed| vectors.push(slot, packed))?;
-            block.keep(vectors);
+            chunk.keep(vectors);
         }
-        Ok(block.vectors.get())
+        Ok(chunk.vectors.get())
     }
 
-    fn with_sketch(&self, number: Slot, block: &CachedBlock, mut visit: impl FnMut(&[u8])) -> Result<()> {
-        if let Some(sketch) = block.sketch.get() {
+    fn with_sketch(&self, number: Slot, chunk: &CachedChunk, mut visit: impl FnMut(&[u8])) -> Result<()> {
+        if let Some(sketch) = chunk.sketch.get() {
             visit(sketch);
             return Ok(());
         }
         let sql = "SELECT sketch FROM sketches WHERE org = ?1 AND shelf = ?3 AND block = ?4";
         self.reader.each(sql, params![self.info.id, number], |row| {
             let sketch: &[u8] = row.take()?;
-            visit(if self.is_familiar { block.sketch.get_or_init(|| sketch.to_vec()) } else { sketch });
+            visit(if self.is_familiar { chunk.sketch.get_or_init(|| sketch.to_vec()) } else { sketch });
             Ok(())
         })
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use lorebook_core::search::{ANALYSER, Catalog, Doc, Posting, Probe, Shelf, Slot};
 use lorebook_core::{Record, Result};
 
-use super::cache::{CachedBlock, CachedShelf, ShelfCache};
+use super::cache::{CachedChunk, CachedShelf, ShelfCache};
 use super::postings::{self, SEGMENT_SLOTS};
-use super::{DOCS_PER_BLOCK, ShelfInfo, VECTORS_PER_BLOCK};
+use super::{DOCS_PER_CHUNK, ShelfInfo, VECTORS_PER_CHUNK};
 use crate::Reader;
 use crate::sql::{containing, params};
 
@@ -22,9 +22,9 @@ pub struct StoredShelf<'a> {
 }
 
 impl StoredShelf<'_> {
-    /// The blocks of vectors that the query may be compared with.
-    pub(super) fn blocks(&self) -> &[Arc<CachedBlock>] {
-        if self.has_vectors { &self.cached.blocks } else { &[] }
+    /// The chunks of vectors that the query may be compared with.
+    pub(super) fn chunks(&self) -> &[Arc<CachedChunk>] {
+        if self.has_vectors { &self.cached.chunks } else { &[] }
     }
 }
 
@@ -47,7 +47,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read_sketch_stamps(&self, shelf: &ShelfInfo) -> Result<Vec<Option<i64>>> {
-        let mut stamps = vec![None; shelf.slots.div_ceil(VECTORS_PER_BLOCK) as usize];
+        let mut stamps = vec![None; shelf.slots.div_ceil(VECTORS_PER_CHUNK) as usize];
         self.each("SELECT block, generation FROM sketches WHERE org = ?1 AND shelf = ?3", params![shelf.id], |row| {
             if let Some(stamp) = stamps.get_mut(row.take::<usize>()?) {
                 *stamp = row.take()?;
@@ -65,11 +65,11 @@ impl<'a> Reader<'a> {
         earlier.revised(self.authors(shelf.id)?, |docs| {
             let (slots, mut has_altered) = (docs.len().max(shelf.slots as usize), false);
             docs.reserve(slots - docs.len());
-            // A rebuild stamps its blocks before it raises the shelf's generation, so `since` itself is included.
+            // A rebuild stamps its chunks before it raises the shelf's generation, so `since` itself is included.
             let sql = "SELECT block, docs FROM doc_blocks WHERE org = ?1 AND shelf = ?3 AND generation >= ?4";
             let known = docs.len();
             self.each(sql, params![shelf.id, since], |row| {
-                let first = (row.take::<Slot>()?.saturating_mul(DOCS_PER_BLOCK) as usize).min(slots);
+                let first = (row.take::<Slot>()?.saturating_mul(DOCS_PER_CHUNK) as usize).min(slots);
                 let mut stored = row.take::<&[u8]>()?.as_chunks().0.iter().map(Doc::from_bytes).take(slots - first);
                 docs.resize(docs.len().max(first), Doc::default());
                 for ((slot, doc), stored) in docs.iter_mut().enumerate().skip(first).zip(&mut stored) {

@@ -6,7 +6,7 @@ use lorebook_core::Result;
 use lorebook_core::search::Slot;
 
 use super::audit::{Audit, LEFT_OVER, MISPLACED, ShelfFaults};
-use super::{Place, SHELF_TABLES, VECTORS_PER_BLOCK, new_epoch};
+use super::{DocAddress, SHELF_TABLES, VECTORS_PER_CHUNK, new_epoch};
 use crate::rows::{self, COLUMNS};
 use crate::sql::params;
 use crate::{Durability, Identity, Store, Writer};
@@ -72,7 +72,7 @@ impl Writer<'_> {
         let sql = format!("SELECT {COLUMNS} FROM memories WHERE org = ?1 AND seq = ?3");
         for seq in misplaced {
             let Some(record) = self.one(&sql, params![seq], rows::read)? else { continue };
-            let Place { shelf, slot } = self.index_memory(None, &record)?;
+            let DocAddress { shelf, slot } = self.index_memory(None, &record)?;
             self.execute(
                 "UPDATE memories SET shelf = ?4, slot = ?5 WHERE org = ?1 AND seq = ?3",
                 params![seq, shelf, slot],
@@ -88,7 +88,7 @@ impl Writer<'_> {
 
         // The graph is the background job's to build again.
         self.drop_graph(shelf)?;
-        faults.vectors.into_iter().try_for_each(|slot| self.drop_vector(Place { shelf, slot }))?;
+        faults.vectors.into_iter().try_for_each(|slot| self.drop_vector(DocAddress { shelf, slot }))?;
         let requeue = "INSERT INTO unembedded SELECT org, shelf, slot FROM memories
                        WHERE org = ?1 AND shelf = ?3 AND state <> 'trashed'
                        AND NOT EXISTS (SELECT 1 FROM vectors WHERE org = ?1 AND shelf = ?3 AND slot = memories.slot)
@@ -97,7 +97,7 @@ impl Writer<'_> {
         self.execute("DELETE FROM sketches WHERE org = ?1 AND shelf = ?3", params![shelf])?;
         let slots =
             self.one("SELECT slots FROM shelves WHERE org = ?1 AND id = ?3", params![shelf], |row| row.take::<Slot>())?;
-        self.index.vector_blocks.entry(shelf).or_default().extend(0..slots.unwrap_or(0) / VECTORS_PER_BLOCK);
+        self.index.vector_chunks.entry(shelf).or_default().extend(0..slots.unwrap_or(0) / VECTORS_PER_CHUNK);
         self.flush_index()
     }
 }

@@ -6,9 +6,9 @@ use lorebook_core::{Kind, Record};
 
 use super::Vectors;
 use crate::sql::params;
-use crate::{Durability, Identity, Patience, Store, TestDatabase, Writer};
+use crate::{Durability, Identity, OpenOptions, Store, TestDatabase, Writer};
 
-/// Four full blocks and part of a fifth.
+/// Four full chunks and part of a fifth.
 pub const SLOTS: Slot = 4_200;
 pub const MODEL: &str = "model";
 
@@ -17,11 +17,11 @@ pub struct Home(tempfile::TempDir, pub Option<TestDatabase>);
 
 /// On PostgreSQL, a shelf of [`SLOTS`] may have a graph.
 pub fn open(Home(folder, database): &Home) -> Store {
-    let patience = Patience { lock: std::time::Duration::from_secs(10), migrate: true };
+    let options = OpenOptions { lock_timeout: std::time::Duration::from_secs(10), migrate: true };
     let settings = PostgresSettings { hnsw_from: SLOTS as usize, ..PostgresSettings::default() };
     match database {
-        Some(database) => Store::connect(&database.url, &settings, patience).unwrap(),
-        None => Store::open(&folder.path().join("store.db"), patience).unwrap(),
+        Some(database) => Store::connect(&database.url, &settings, options).unwrap(),
+        None => Store::open(&folder.path().join("store.db"), options).unwrap(),
     }
 }
 

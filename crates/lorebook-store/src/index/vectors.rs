@@ -6,10 +6,10 @@ use std::ops::Range;
 use lorebook_core::search::{Slot, sketch};
 use lorebook_core::{Record, Result};
 
-use super::{Place, VECTORS_PER_BLOCK, slots_of_block};
+use super::{DocAddress, VECTORS_PER_CHUNK, slots_of_chunk};
 use crate::rows::{self, COLUMNS};
 use crate::sql::params;
-use crate::{Part, Reader, Writer};
+use crate::{LockScope, Reader, Writer};
 
 /// A memory's packed vectors, and the label of the model that made them.
 #[derive(Debug, Clone, Copy)]
@@ -36,10 +36,10 @@ impl Reader<'_> {
         let (first, last) = shelf.map_or((0, i64::MAX), |shelf| (shelf, shelf));
         let waiting = "SELECT shelf, slot FROM unembedded WHERE org = ?1 AND shelf BETWEEN ?3 AND ?4 ORDER BY shelf DESC, slot DESC LIMIT ?5";
         let sql = format!("SELECT {COLUMNS} FROM memories WHERE org = ?1 AND shelf = ?3 AND slot = ?4");
-        let places = self.all(waiting, params![first, last, limit], Place::read)?;
-        places
+        let addresses = self.all(waiting, params![first, last, limit], DocAddress::read)?;
+        addresses
             .iter()
-            .filter_map(|place| self.one(&sql, params![place.shelf, place.slot], rows::read).transpose())
+            .filter_map(|address| self.one(&sql, params![address.shelf, address.slot], rows::read).transpose())
             .collect()
     }
 
@@ -91,12 +91,17 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// Stores the vectors made from `record`. Returns false if it has changed since, and they no longer apply.
     pub fn put_vectors(&mut self, record: &Record, vectors: Vectors<'_>) -> Result<bool> {
-        self.require(Part::Scope(&record.scope))?;
+        self.require(LockScope::Scope(&record.scope))?;
         let sql = "SELECT shelf, slot FROM memories WHERE org = ?1 AND id = ?3 AND version = ?4 AND state <> 'trashed'";
-        let Some(place) = self.one(sql, params![&record.id, record.version], Place::read)? else { return Ok(false) };
-        self.relabel(place.shelf, vectors.label)?;
-        self.drop_vector(place)?;
-        self.execute("INSERT INTO vectors VALUES (?1, ?3, ?4, ?5)", params![place.shelf, place.slot, vectors.packed])?;
+        let Some(address) = self.one(sql, params![&record.id, record.version], DocAddress::read)? else {
+            return Ok(false);
+        };
+        self.relabel(address.shelf, vectors.label)?;
+        self.drop_vector(address)?;
+        self.execute(
+            "INSERT INTO vectors VALUES (?1, ?3, ?4, ?5)",
+            params![address.shelf, address.slot, vectors.packed],
+        )?;
         Ok(true)
     }
 
@@ -109,44 +114,44 @@ impl Writer<'_> {
             self.execute("DELETE FROM vectors WHERE org = ?1 AND shelf = ?3", params![shelf])?;
             self.execute("DELETE FROM sketches WHERE org = ?1 AND shelf = ?3", params![shelf])?;
             self.drop_graph(shelf)?;
-            self.index.vector_blocks.entry(shelf).or_default();
+            self.index.vector_chunks.entry(shelf).or_default();
         }
         Ok(())
     }
 
-    /// Tells caches that a shelf's vectors have changed, and sketches the changed blocks afresh. The last block is
+    /// Tells caches that a shelf's vectors have changed, and sketches the changed chunks afresh. The last chunk is
     /// left until it is full, so that a save does not pay for it.
-    pub(super) fn sketch_blocks(&self, shelf: i64, blocks: &BTreeSet<Slot>) -> Result<()> {
+    pub(super) fn sketch_chunks(&self, shelf: i64, chunks: &BTreeSet<Slot>) -> Result<()> {
         let sql =
             "UPDATE shelves SET generation = generation + 1 WHERE org = ?1 AND id = ?3 RETURNING generation, slots";
         let updated = self.one(sql, params![shelf], |row| Ok((row.take::<i64>()?, row.take::<Slot>()?)))?;
         let Some((generation, slots)) = updated else { return Ok(()) };
-        for &block in blocks.range(..slots / VECTORS_PER_BLOCK) {
+        for &chunk in chunks.range(..slots / VECTORS_PER_CHUNK) {
             let mut memories = Vec::new();
-            self.each_vector_in(shelf, slots_of_block(block), |slot, packed| {
-                memories.push(((slot % VECTORS_PER_BLOCK) as i16, packed.to_vec()));
+            self.each_vector_in(shelf, slots_of_chunk(chunk), |slot, packed| {
+                memories.push(((slot % VECTORS_PER_CHUNK) as i16, packed.to_vec()));
             })?;
             let sketch = sketch(memories.iter().map(|(offset, packed)| (*offset, packed.as_slice())));
             let sql = "INSERT INTO sketches VALUES (?1, ?3, ?4, ?5, ?6) ON CONFLICT (org, shelf, block)
                        DO UPDATE SET generation = excluded.generation, sketch = excluded.sketch";
-            self.execute(sql, params![shelf, block, generation, sketch.as_slice()])?;
+            self.execute(sql, params![shelf, chunk, generation, sketch.as_slice()])?;
         }
         Ok(())
     }
 
-    pub(super) fn await_vector(&self, place: Place) -> Result<()> {
+    pub(super) fn await_vector(&self, address: DocAddress) -> Result<()> {
         self.execute(
             "INSERT INTO unembedded VALUES (?1, ?3, ?4) ON CONFLICT DO NOTHING",
-            params![place.shelf, place.slot],
+            params![address.shelf, address.slot],
         )
         .map(drop)
     }
 
-    pub(super) fn drop_vector(&mut self, place: Place) -> Result<()> {
-        self.index.vector_blocks.entry(place.shelf).or_default().insert(place.slot / VECTORS_PER_BLOCK);
-        let key = params![place.shelf, place.slot];
+    pub(super) fn drop_vector(&mut self, address: DocAddress) -> Result<()> {
+        self.index.vector_chunks.entry(address.shelf).or_default().insert(address.slot / VECTORS_PER_CHUNK);
+        let key = params![address.shelf, address.slot];
         self.execute("DELETE FROM unembedded WHERE org = ?1 AND shelf = ?3 AND slot = ?4", key)?;
         let dropped = self.execute("DELETE FROM vectors WHERE org = ?1 AND shelf = ?3 AND slot = ?4", key)?;
-        if dropped > 0 { self.drop_from_graph(place) } else { Ok(()) }
+        if dropped > 0 { self.drop_from_graph(address) } else { Ok(()) }
     }
 }

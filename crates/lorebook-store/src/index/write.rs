@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, btree_map};
 
-use lorebook_core::search::{ANALYSER, Doc, Entry, Slot, passages};
+use lorebook_core::search::{ANALYSER, Analysed, Doc, Slot, passages};
 use lorebook_core::{Kind, Record, Result, State, Visibility};
 
 use super::postings::{self, SEGMENT_SLOTS};
-use super::{DOCS_PER_BLOCK, Place, SHELF_COLUMNS, SHELF_TABLES, ShelfInfo, new_epoch};
+use super::{DOCS_PER_CHUNK, DocAddress, SHELF_COLUMNS, SHELF_TABLES, ShelfInfo, new_epoch};
 use crate::Writer;
 use crate::rows::{self, COLUMNS};
 use crate::sql::{Value, damaged, params};
@@ -24,29 +24,30 @@ type PostingsKey = (i64, Slot, String);
 pub(crate) struct IndexChanges {
     /// The shelves being written, by scope and audience.
     shelves: HashMap<(String, String), ShelfInfo>,
-    /// By shelf and block.
+    /// By shelf and chunk.
     docs: BTreeMap<(i64, Slot), Vec<u8>>,
     counts: BTreeMap<PostingsKey, BTreeMap<Slot, u8>>,
-    /// By shelf, the blocks whose vectors have changed.
-    pub(super) vector_blocks: BTreeMap<i64, BTreeSet<Slot>>,
+    /// By shelf, the chunks whose vectors have changed.
+    pub(super) vector_chunks: BTreeMap<i64, BTreeSet<Slot>>,
 }
 
 impl Writer<'_> {
     /// Moves the index from `before` to `after`, and says where `after` is.
-    pub(crate) fn index_memory(&mut self, before: Option<&Record>, after: &Record) -> Result<Place> {
+    pub(crate) fn index_memory(&mut self, before: Option<&Record>, after: &Record) -> Result<DocAddress> {
         let shelf = self.shelf_for(after)?.id;
-        let earlier = before.map(|before| self.place_in_index(before).map(|place| (before, place))).transpose()?;
-        let place = match earlier {
-            Some((_, place)) if place.shelf == shelf => place,
+        let earlier =
+            before.map(|before| self.address_in_index(before).map(|address| (before, address))).transpose()?;
+        let address = match earlier {
+            Some((_, address)) if address.shelf == shelf => address,
             _ => {
                 let info = self.shelf_for(after)?;
                 info.slots += 1;
-                Place { shelf, slot: info.slots - 1 }
+                DocAddress { shelf, slot: info.slots - 1 }
             }
         };
         let is_indexed = |record: &Record| record.state != State::Trashed;
         let keeps_vector = earlier.is_some_and(|(before, earlier)| {
-            earlier == place && is_indexed(before) && is_indexed(after) && passages(before) == passages(after)
+            earlier == address && is_indexed(before) && is_indexed(after) && passages(before) == passages(after)
         });
         if let Some((before, earlier)) = earlier.filter(|(before, _)| is_indexed(before)) {
             self.remove_text(before, earlier)?;
@@ -55,29 +56,29 @@ impl Writer<'_> {
             }
         }
         if is_indexed(after) {
-            self.add_text(after, place)?;
+            self.add_text(after, address)?;
             if !keeps_vector {
-                self.await_vector(place)?;
+                self.await_vector(address)?;
             }
         }
-        Ok(place)
+        Ok(address)
     }
 
     pub(crate) fn unindex_memory(&mut self, record: &Record) -> Result<()> {
-        let place = self.place_in_index(record)?;
-        self.remove_text(record, place)?;
+        let address = self.address_in_index(record)?;
+        self.remove_text(record, address)?;
         let authors = "DELETE FROM shelf_authors WHERE org = ?1 AND shelf = ?3 AND name = ?4 AND NOT EXISTS
                        (SELECT 1 FROM memories WHERE org = ?1 AND shelf = ?3 AND author = ?4 AND slot <> ?5)";
         record
             .author
             .iter()
-            .try_for_each(|author| self.execute(authors, params![place.shelf, author, place.slot]).map(drop))?;
-        self.drop_vector(place)
+            .try_for_each(|author| self.execute(authors, params![address.shelf, author, address.slot]).map(drop))?;
+        self.drop_vector(address)
     }
 
-    fn place_in_index(&mut self, record: &Record) -> Result<Place> {
+    fn address_in_index(&mut self, record: &Record) -> Result<DocAddress> {
         self.shelf_for(record)?;
-        self.place_of(&record.id)?.ok_or_else(|| damaged("a memory has gone during its own change"))
+        self.address_of(&record.id)?.ok_or_else(|| damaged("a memory has gone during its own change"))
     }
 
     /// The shelf that `record` belongs on, created if need be and marked as being written.
@@ -100,54 +101,55 @@ impl Writer<'_> {
         self.index.shelves.get_mut(&key).ok_or_else(|| damaged("a shelf could not be made"))
     }
 
-    fn add_text(&mut self, record: &Record, place: Place) -> Result<()> {
-        let entry = Entry::of(record);
-        let previous = match self.previous_turn(record, place)? {
-            Some(slot) => Some((slot, Doc::from_bytes(self.doc_bytes(Place { slot, ..place })?))),
+    fn add_text(&mut self, record: &Record, address: DocAddress) -> Result<()> {
+        let entry = Analysed::of(record);
+        let previous = match self.previous_turn(record, address)? {
+            Some(slot) => Some((slot, Doc::from_bytes(self.doc_bytes(DocAddress { slot, ..address })?))),
             None => None,
         };
-        *self.doc_bytes(place)? = Doc::new(record, &entry, place.slot, previous).to_bytes();
-        self.set_counts(place, entry.terms);
+        *self.doc_bytes(address)? = Doc::new(record, &entry, address.slot, previous).to_bytes();
+        self.set_counts(address, entry.terms);
         if let Some(author) = &record.author {
             self.execute(
                 "INSERT INTO shelf_authors VALUES (?1, ?3, ?4) ON CONFLICT DO NOTHING",
-                params![place.shelf, author],
+                params![address.shelf, author],
             )?;
         }
         Ok(())
     }
 
-    fn remove_text(&mut self, record: &Record, place: Place) -> Result<()> {
-        *self.doc_bytes(place)? = Doc::default().to_bytes();
-        self.set_counts(place, Entry::of(record).terms.into_iter().map(|(term, _)| (term, 0)));
+    fn remove_text(&mut self, record: &Record, address: DocAddress) -> Result<()> {
+        *self.doc_bytes(address)? = Doc::default().to_bytes();
+        self.set_counts(address, Analysed::of(record).terms.into_iter().map(|(term, _)| (term, 0)));
         Ok(())
     }
 
-    fn set_counts(&mut self, place: Place, counts: impl IntoIterator<Item = (String, u8)>) {
+    fn set_counts(&mut self, address: DocAddress, counts: impl IntoIterator<Item = (String, u8)>) {
         for (term, count) in counts {
             self.index
                 .counts
-                .entry((place.shelf, place.slot / SEGMENT_SLOTS, term))
+                .entry((address.shelf, address.slot / SEGMENT_SLOTS, term))
                 .or_default()
-                .insert(place.slot, count);
+                .insert(address.slot, count);
         }
     }
 
-    fn previous_turn(&self, record: &Record, place: Place) -> Result<Option<Slot>> {
+    fn previous_turn(&self, record: &Record, address: DocAddress) -> Result<Option<Slot>> {
         let Some(session) = record.session.as_ref().filter(|_| record.kind == Kind::Turn) else { return Ok(None) };
         let sql = "SELECT slot FROM memories WHERE org = ?1 AND scope = ?3 AND session = ?4 AND kind = 'turn'
                    AND +shelf = ?5 AND +slot < ?6 AND state <> 'trashed' ORDER BY seq DESC LIMIT 1";
-        self.one(sql, params![&record.scope, session, place.shelf, place.slot], |row| row.take())
+        self.one(sql, params![&record.scope, session, address.shelf, address.slot], |row| row.take())
     }
 
-    /// A slot's description, in this transaction's copy of its block.
-    fn doc_bytes(&mut self, place: Place) -> Result<&mut [u8; Doc::SIZE]> {
-        let (block, offset) = (place.slot / DOCS_PER_BLOCK, (place.slot % DOCS_PER_BLOCK) as usize);
-        let docs = match self.index.docs.entry((place.shelf, block)) {
+    /// A slot's description, in this transaction's copy of its chunk.
+    fn doc_bytes(&mut self, address: DocAddress) -> Result<&mut [u8; Doc::SIZE]> {
+        let (chunk, offset) = (address.slot / DOCS_PER_CHUNK, (address.slot % DOCS_PER_CHUNK) as usize);
+        let docs = match self.index.docs.entry((address.shelf, chunk)) {
             btree_map::Entry::Occupied(docs) => docs.into_mut(),
             btree_map::Entry::Vacant(docs) => {
                 let sql = "SELECT docs FROM doc_blocks WHERE org = ?1 AND shelf = ?3 AND block = ?4";
-                let stored = self.reader.one(sql, params![place.shelf, block], |row| row.take().map(<[u8]>::to_vec))?;
+                let stored =
+                    self.reader.one(sql, params![address.shelf, chunk], |row| row.take().map(<[u8]>::to_vec))?;
                 docs.insert(stored.unwrap_or_default())
             }
         };
@@ -169,7 +171,7 @@ impl Writer<'_> {
             let batch = self.all(&sql, params![shelf, next], |row| Ok((row.take::<Slot>()?, rows::read(row)?)))?;
             let Some((last, _)) = batch.last() else { break };
             next = last + 1;
-            batch.iter().try_for_each(|(slot, record)| self.add_text(record, Place { shelf, slot: *slot }))?;
+            batch.iter().try_for_each(|(slot, record)| self.add_text(record, DocAddress { shelf, slot: *slot }))?;
             self.flush_index()?;
         }
         let sql = "UPDATE shelves SET analyser = ?4, generation = generation + 1 WHERE org = ?1 AND id = ?3";
@@ -189,15 +191,15 @@ impl Writer<'_> {
     }
 
     pub(crate) fn flush_index(&mut self) -> Result<()> {
-        let IndexChanges { shelves, docs, counts, vector_blocks } = std::mem::take(&mut self.index);
+        let IndexChanges { shelves, docs, counts, vector_chunks } = std::mem::take(&mut self.index);
         for shelf in shelves.into_values() {
             self.execute("UPDATE shelves SET slots = ?4 WHERE org = ?1 AND id = ?3", params![shelf.id, shelf.slots])?;
         }
-        vector_blocks.iter().try_for_each(|(shelf, blocks)| self.sketch_blocks(*shelf, blocks))?;
-        for ((shelf, block), docs) in docs {
+        vector_chunks.iter().try_for_each(|(shelf, chunks)| self.sketch_chunks(*shelf, chunks))?;
+        for ((shelf, chunk), docs) in docs {
             let sql = "INSERT INTO doc_blocks SELECT org, id, ?4, generation, ?5 FROM shelves WHERE org = ?1 AND id = ?3
                        ON CONFLICT (org, shelf, block) DO UPDATE SET generation = excluded.generation, docs = excluded.docs";
-            self.execute(sql, params![shelf, block, docs.as_slice()])?;
+            self.execute(sql, params![shelf, chunk, docs.as_slice()])?;
         }
         Vec::from_iter(counts).chunks(TERMS_AT_ONCE).try_for_each(|counts| self.write_postings(counts))
     }

@@ -9,10 +9,10 @@ use lorebook_core::{Code, Error, Result};
 use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 
 use super::Postgres;
+use super::client::BlockingClient;
 use super::dialect::{self, Shape};
 use super::failure::Failure;
-use super::link::Link;
-use super::pool::Place;
+use super::pool::Permit;
 use super::retry::{self, Attempt};
 use crate::sql::{Columns, Connection, Lock, Row, Value, damaged};
 
@@ -31,57 +31,57 @@ const ANALYSE_GROWN: &str = "SELECT 'ANALYZE (SKIP_LOCKED) ' || relid::regclass 
 type Unconvertible = Box<dyn std::error::Error + Send + Sync>;
 
 /// A connection in a transaction. It is rolled back, unless committed, and returned to the pool when dropped.
-pub struct Lease<'a> {
+pub struct Transaction<'a> {
     store: &'a Postgres,
     /// Always present until dropped.
-    link: Option<Link>,
+    client: Option<BlockingClient>,
     /// One failure ends a transaction, and the server would then answer `COMMIT` by silently rolling back.
     failure: OnceCell<Error>,
     round_trips: Cell<usize>,
     is_committed: bool,
-    _place: Place<'a>,
+    _permit: Permit<'a>,
 }
 
-impl<'a> Lease<'a> {
+impl<'a> Transaction<'a> {
     /// Runs the script `begin` on a connection that works, and gives its answers.
     pub fn begin(store: &'a Postgres, begin: &str, wait: Duration) -> Result<(Self, Vec<String>)> {
         let (pool, started) = (&store.pool, Instant::now());
-        let mut lease = Self {
+        let mut transaction = Self {
             store,
-            link: None,
+            client: None,
             failure: OnceCell::new(),
             round_trips: Cell::new(0),
             is_committed: false,
-            _place: pool.place(wait)?,
+            _permit: pool.permit(wait)?,
         };
         // The first failure is often only an idle connection that has been closed, and is not worth a pause.
         let mut pause = Duration::ZERO;
         loop {
-            match pool.link().and_then(|link| lease.link.insert(link).script(begin)) {
-                Ok(answers) => return Ok((lease, answers)),
+            match pool.client().and_then(|client| transaction.client.insert(client).script(begin)) {
+                Ok(answers) => return Ok((transaction, answers)),
                 Err(failure) if failure.is_outage() => {
-                    lease.link = None;
+                    transaction.client = None;
                     pool.interrupt();
                     if !pause.is_zero() && started.elapsed() >= wait.min(LONGEST_OUTAGE) {
                         return Err(pool.address.failure(&failure));
                     }
                     std::thread::sleep(std::mem::replace(&mut pause, RECONNECT_PAUSE));
                 }
-                Err(failure) => return Err(lease.fail(&failure)),
+                Err(failure) => return Err(transaction.fail(&failure)),
             }
         }
     }
 
-    fn run<T>(&self, work: impl FnOnce(&Link) -> Result<T, Failure>) -> Result<T> {
+    fn run<T>(&self, work: impl FnOnce(&BlockingClient) -> Result<T, Failure>) -> Result<T> {
         self.round_trips.update(|count| count + 1);
         match self.failure.get() {
             Some(earlier) => Err(earlier.clone()),
-            None => work(self.link()).map_err(|failure| self.fail(&failure)),
+            None => work(self.client()).map_err(|failure| self.fail(&failure)),
         }
     }
 
-    fn link(&self) -> &Link {
-        self.link.as_ref().expect("a lease keeps its connection until it is dropped")
+    fn client(&self) -> &BlockingClient {
+        self.client.as_ref().expect("a transaction keeps its connection until it is dropped")
     }
 
     fn fail(&self, failure: &Failure) -> Error {
@@ -89,22 +89,22 @@ impl<'a> Lease<'a> {
             retry::note(Attempt::BrokenOff);
         }
         if failure.is_outage() {
-            self.link.iter().for_each(Link::close);
+            self.client.iter().for_each(BlockingClient::close);
         }
         self.failure.get_or_init(|| self.store.pool.address.failure(failure)).clone()
     }
 }
 
-impl Connection for Lease<'_> {
+impl Connection for Transaction<'_> {
     fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<usize> {
         let changed =
-            self.run(|link| link.wait(link.client.execute_raw(&link.prepare(sql, shape(params))?, params)))?;
+            self.run(|client| client.wait(client.inner.execute_raw(&client.prepare(sql, shape(params))?, params)))?;
         Ok(changed as usize)
     }
 
     fn query(&self, sql: &str, params: &[Value<'_>], each: &mut dyn FnMut(&mut Row<'_>) -> Result<()>) -> Result<()> {
         let rows =
-            self.run(|link| link.wait(link.client.query(&link.prepare(sql, shape(params))?, &erased(params))))?;
+            self.run(|client| client.wait(client.inner.query(&client.prepare(sql, shape(params))?, &erased(params))))?;
         rows.iter().try_for_each(|row| each(&mut Row::new(row)))
     }
 
@@ -117,13 +117,13 @@ impl Connection for Lease<'_> {
         let mut sets = sets.enumerate().peekable();
         while sets.peek().is_some() {
             let batch: Vec<_> = sets.by_ref().take(PIPELINE).collect();
-            let answers = self.run(|link| {
-                let prepare = |(_, params): &(usize, Vec<Value<'_>>)| link.prepare(sql, shape(params));
+            let answers = self.run(|client| {
+                let prepare = |(_, params): &(usize, Vec<Value<'_>>)| client.prepare(sql, shape(params));
                 let statements = batch.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
                 let params: Vec<_> = batch.iter().map(|(_, params)| erased(params)).collect();
                 let queries =
-                    statements.iter().zip(&params).map(|(statement, params)| link.client.query(statement, params));
-                link.wait(try_join_all(queries))
+                    statements.iter().zip(&params).map(|(statement, params)| client.inner.query(statement, params));
+                client.wait(try_join_all(queries))
             })?;
             for ((number, _), rows) in batch.iter().zip(answers) {
                 rows.iter().try_for_each(|row| each(*number, &mut Row::new(row)))?;
@@ -133,7 +133,7 @@ impl Connection for Lease<'_> {
     }
 
     fn lock(&self, lock: Lock<'_>) -> Result<()> {
-        self.run(|link| link.script(&self.store.locking(lock))).map(drop)
+        self.run(|client| client.script(&self.store.locking(lock))).map(drop)
     }
 
     fn hnsw_from(&self) -> Option<usize> {
@@ -142,15 +142,15 @@ impl Connection for Lease<'_> {
 
     fn commit(&mut self) -> Result<()> {
         let is_bulk = self.round_trips.get() >= BULK;
-        let analyse = if is_bulk { self.run(|link| link.script(ANALYSE_GROWN))? } else { Vec::new() };
-        let outcome = self.run(|link| match link.script("COMMIT") {
+        let analyse = if is_bulk { self.run(|client| client.script(ANALYSE_GROWN))? } else { Vec::new() };
+        let outcome = self.run(|client| match client.script("COMMIT") {
             Err(failure) if !failure.is_outage() => Err(failure),
             sent => Ok(sent),
         })?;
         retry::note(Attempt::Committed);
         self.is_committed = outcome.is_ok();
         if self.is_committed && !analyse.is_empty() {
-            let _ = self.link().script(&analyse.concat());
+            let _ = self.client().script(&analyse.concat());
         }
         outcome.map(drop).map_err(|_| {
             let message = format!("The connection to {} was lost during a commit.", self.store.pool.address);
@@ -159,10 +159,10 @@ impl Connection for Lease<'_> {
     }
 }
 
-impl Drop for Lease<'_> {
+impl Drop for Transaction<'_> {
     fn drop(&mut self) {
-        match self.link.take() {
-            Some(link) if self.is_committed || link.script("ROLLBACK").is_ok() => self.store.pool.put_back(link),
+        match self.client.take() {
+            Some(client) if self.is_committed || client.script("ROLLBACK").is_ok() => self.store.pool.put_back(client),
             Some(_) => self.store.pool.interrupt(),
             None => {}
         }

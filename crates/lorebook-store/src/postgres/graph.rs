@@ -1,16 +1,16 @@
 //! An HNSW graph for each large shelf, in a table of its own, so that no other scope's vectors can crowd out its own.
 //!
-//! A background job adds the shelf's full blocks, and a save never waits for that. A search takes the graph's word only
-//! for blocks that have not changed since, and reads the others as it does on SQLite.
+//! A background job adds the shelf's full chunks, and a save never waits for that. A search takes the graph's word only
+//! for chunks that have not changed since, and reads the others as it does on SQLite.
 
 use std::collections::{HashMap, HashSet};
 
 use lorebook_core::Result;
 use lorebook_core::search::{Probe, Slot, unpack};
 
-use crate::index::{VECTORS_PER_BLOCK, slots_of_block};
+use crate::index::{VECTORS_PER_CHUNK, slots_of_chunk};
 use crate::sql::{Lock, params};
-use crate::{Durability, Identity, Part, Place, Reader, ShelfInfo, Store, Writer};
+use crate::{DocAddress, Durability, Identity, LockScope, Reader, ShelfInfo, Store, Writer};
 
 /// The most dimensions that pgvector indexes. A wider vector goes in by its first ones, and is rescored in full.
 const WIDEST: usize = 4_000;
@@ -22,22 +22,22 @@ const SAMPLE_STEP: usize = 61;
 /// What a shelf's graph has found.
 #[derive(Default)]
 pub struct Neighbours {
-    /// The blocks that need no other search.
-    pub blocks: HashSet<Slot>,
+    /// The chunks that need no other search.
+    pub chunks: HashSet<Slot>,
     pub slots: Vec<Slot>,
 }
 
-/// A sketched block that its shelf's graph lacks, in part or wholly.
-struct Pending {
+/// A sketched chunk that its shelf's graph lacks, in part or wholly.
+struct MissingChunk {
     shelf: i64,
     scope: String,
-    block: Slot,
+    chunk: Slot,
     generation: i64,
 }
 
 impl Reader<'_> {
-    /// At least `count` admitted neighbours of `probe`. If the graph cannot give that many it answers for no block, so
-    /// a filter never starves a search. `sketched` gives a block's present generation.
+    /// At least `count` admitted neighbours of `probe`. If the graph cannot give that many it answers for no chunk, so
+    /// a filter never starves a search. `sketched` gives a chunk's present generation.
     pub(crate) fn ask_graph(
         &self,
         shelf: &ShelfInfo,
@@ -58,9 +58,9 @@ impl Reader<'_> {
         let query = probe.unit();
         let sql = "SELECT block, generation FROM graph_blocks WHERE org = ?1 AND shelf = ?3 AND width = ?4";
         let stamps = self.all(sql, params![shelf.id, query.len()], |row| Ok((row.take()?, row.take()?)))?;
-        let current = stamps.into_iter().filter(|&(block, generation)| sketched(block) == generation);
-        let blocks: HashSet<Slot> = current.map(|(block, _)| block).collect();
-        if blocks.is_empty() {
+        let current = stamps.into_iter().filter(|&(chunk, generation)| sketched(chunk) == generation);
+        let chunks: HashSet<Slot> = current.map(|(chunk, _)| chunk).collect();
+        if chunks.is_empty() {
             return Ok(Neighbours::default());
         }
 
@@ -70,13 +70,13 @@ impl Reader<'_> {
         let sql = format!("SELECT slot FROM graph_{} ORDER BY {order} LIMIT {most}", shelf.id);
         let mut slots: Vec<Slot> = self.all(&sql, params![literal(&query)], |row| row.take())?;
         let mut seen = HashSet::new();
-        slots.retain(|&slot| blocks.contains(&(slot / VECTORS_PER_BLOCK)) && admit(slot) && seen.insert(slot));
+        slots.retain(|&slot| chunks.contains(&(slot / VECTORS_PER_CHUNK)) && admit(slot) && seen.insert(slot));
         // They come in nearly their true order, so a few spare are enough to rescore.
         slots.truncate(count + count / 4);
-        Ok(if slots.len() < count { Neighbours::default() } else { Neighbours { blocks, slots } })
+        Ok(if slots.len() < count { Neighbours::default() } else { Neighbours { chunks, slots } })
     }
 
-    /// Whether a shelf's graph, if it has one, holds just the shelf's vectors in every block that it answers for.
+    /// Whether a shelf's graph, if it has one, holds just the shelf's vectors in every chunk that it answers for.
     pub(crate) fn is_graph_sound(&self, shelf: i64) -> Result<bool> {
         if self.graph_width(shelf)?.is_none() {
             return Ok(true);
@@ -88,18 +88,18 @@ impl Reader<'_> {
         let current = "SELECT block FROM graph_blocks JOIN sketches USING (org, shelf, block, generation)
                        WHERE org = ?1 AND shelf = ?3";
         let missing =
-            format!("{vectors} AND slot / {VECTORS_PER_BLOCK} IN ({current}) EXCEPT SELECT slot FROM graph_{shelf}");
+            format!("{vectors} AND slot / {VECTORS_PER_CHUNK} IN ({current}) EXCEPT SELECT slot FROM graph_{shelf}");
         let extra = format!("SELECT slot FROM graph_{shelf} EXCEPT {vectors}");
         Ok(self.count(&format!("SELECT count(*) FROM (({missing}) UNION ({extra})) AS wrong"), params![shelf])? == 0)
     }
 
     /// Whether [`Store::extend_graph`] has anything to do.
     pub fn is_graph_behind(&self) -> Result<bool> {
-        Ok(!self.pending_blocks(1)?.is_empty())
+        Ok(!self.pending_chunks(1)?.is_empty())
     }
 
     /// Up to `limit`, all of one shelf.
-    fn pending_blocks(&self, limit: usize) -> Result<Vec<Pending>> {
+    fn pending_chunks(&self, limit: usize) -> Result<Vec<MissingChunk>> {
         let Some(least) = self.connection.hnsw_from() else { return Ok(Vec::new()) };
         let sql = "SELECT shelf, scope, block, s.generation FROM sketches s JOIN shelves ON shelves.id = shelf
                    WHERE s.org = ?1 AND slots >= ?3 AND EXISTS (SELECT 1 FROM vectors WHERE org = ?1 AND shelf = s.shelf)
@@ -107,9 +107,9 @@ impl Reader<'_> {
                                    WHERE org = ?1 AND (shelf, block, generation) = (s.shelf, s.block, s.generation))
                    ORDER BY shelf, block LIMIT ?4";
         let mut pending = self.all(sql, params![least, limit], |row| {
-            Ok(Pending { shelf: row.take()?, scope: row.take()?, block: row.take()?, generation: row.take()? })
+            Ok(MissingChunk { shelf: row.take()?, scope: row.take()?, chunk: row.take()?, generation: row.take()? })
         })?;
-        pending.truncate(pending.iter().take_while(|block| block.shelf == pending[0].shelf).count());
+        pending.truncate(pending.iter().take_while(|chunk| chunk.shelf == pending[0].shelf).count());
         Ok(pending)
     }
 
@@ -125,12 +125,12 @@ impl Reader<'_> {
 }
 
 impl Store {
-    /// Adds a block to a graph, or starts a graph with up to `first_blocks`, which is several times quicker than adding
+    /// Adds a chunk to a graph, or starts a graph with up to `first_chunks`, which is several times quicker than adding
     /// them later. Returns how many went in. Only one process may do this at a time.
-    pub fn extend_graph(&self, identity: &Identity, first_blocks: usize) -> Result<usize> {
+    pub fn extend_graph(&self, identity: &Identity, first_chunks: usize) -> Result<usize> {
         // The slow part holds no lock. What changes meanwhile is taken out again at the end.
-        let writer = Writer::new(self.begin_writing(Durability::Relaxed, &[])?, identity, Part::Nothing);
-        let mut pending = writer.pending_blocks(first_blocks)?;
+        let writer = Writer::new(self.begin_writing(Durability::Relaxed, &[])?, identity, LockScope::Nothing);
+        let mut pending = writer.pending_chunks(first_chunks)?;
         let Some((shelf, scope)) = pending.first().map(|first| (first.shelf, first.scope.clone())) else {
             return Ok(0);
         };
@@ -143,19 +143,19 @@ impl Store {
         };
 
         writer.connection.lock(Lock::Beside(identity.org))?;
-        writer.hold(Part::Scope(&scope))?;
+        writer.hold(LockScope::Scope(&scope))?;
         let sql = "SELECT block, generation FROM sketches WHERE org = ?1 AND shelf = ?3";
         let now: HashMap<Slot, i64> =
             writer.all(sql, params![shelf], |row| Ok((row.take()?, row.take()?)))?.into_iter().collect();
         let mut added = 0;
-        for Pending { block, generation, .. } in pending {
-            if now.get(&block) == Some(&generation) {
+        for MissingChunk { chunk, generation, .. } in pending {
+            if now.get(&chunk) == Some(&generation) {
                 let sql = "INSERT INTO graph_blocks VALUES (?1, ?3, ?4, ?5, ?6)
                            ON CONFLICT (org, shelf, block) DO UPDATE SET generation = ?5";
-                added += writer.execute(sql, params![shelf, block, generation, width])?;
+                added += writer.execute(sql, params![shelf, chunk, generation, width])?;
             } else {
                 let (slots, sql) =
-                    (slots_of_block(block), format!("DELETE FROM graph_{shelf} WHERE slot >= ?3 AND slot < ?4"));
+                    (slots_of_chunk(chunk), format!("DELETE FROM graph_{shelf} WHERE slot >= ?3 AND slot < ?4"));
                 writer.execute(&sql, params![slots.start, slots.end])?;
             }
         }
@@ -165,13 +165,13 @@ impl Store {
 
 impl Writer<'_> {
     /// Returns the width of its vectors.
-    fn create_graph(&self, shelf: i64, blocks: &[Pending]) -> Result<usize> {
+    fn create_graph(&self, shelf: i64, chunks: &[MissingChunk]) -> Result<usize> {
         let sql = "SELECT packed FROM vectors WHERE org = ?1 AND shelf = ?3 ORDER BY slot DESC LIMIT 1";
         let newest = self.one(sql, params![shelf], |row| Ok(unpack(row.take()?).next()))?;
         let width = newest.flatten().map_or(1, |vector| vector.len());
         let columns = format!("slot BIGINT, passage BIGINT, point halfvec({}) NOT NULL", width.min(WIDEST));
         self.execute(&format!("CREATE TABLE graph_{shelf} ({columns}, PRIMARY KEY (slot, passage))"), &[])?;
-        blocks.iter().try_for_each(|block| self.add_points(block, width))?;
+        chunks.iter().try_for_each(|chunk| self.add_points(chunk, width))?;
         // Parallel workers would need more shared memory than a container has by default.
         let settings = "SELECT set_config('maintenance_work_mem', '256MB', true),
                                set_config('max_parallel_maintenance_workers', '0', true)";
@@ -180,9 +180,9 @@ impl Writer<'_> {
         Ok(width)
     }
 
-    fn add_points(&self, pending: &Pending, width: usize) -> Result<()> {
+    fn add_points(&self, pending: &MissingChunk, width: usize) -> Result<()> {
         let mut points = Vec::new();
-        self.each_vector_in(pending.shelf, slots_of_block(pending.block), |slot, packed| {
+        self.each_vector_in(pending.shelf, slots_of_chunk(pending.chunk), |slot, packed| {
             let passages = unpack(packed).filter(|vector| vector.len() == width).enumerate();
             points.extend(passages.map(|(passage, vector)| [slot.into(), passage.into(), literal(&vector).into()]));
         })?;
@@ -190,9 +190,9 @@ impl Writer<'_> {
         self.execute_each(&sql, points)
     }
 
-    pub(crate) fn drop_from_graph(&self, place: Place) -> Result<()> {
-        if self.graph_width(place.shelf)?.is_some() {
-            self.execute(&format!("DELETE FROM graph_{} WHERE slot = ?3", place.shelf), params![place.slot])?;
+    pub(crate) fn drop_from_graph(&self, address: DocAddress) -> Result<()> {
+        if self.graph_width(address.shelf)?.is_some() {
+            self.execute(&format!("DELETE FROM graph_{} WHERE slot = ?3", address.shelf), params![address.slot])?;
         }
         Ok(())
     }

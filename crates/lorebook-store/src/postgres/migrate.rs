@@ -3,9 +3,9 @@
 use lorebook_core::{Code, Error, Result};
 
 use super::address::Address;
+use super::client::BlockingClient;
 use super::dialect;
-use super::link::Link;
-use crate::Patience;
+use crate::OpenOptions;
 use crate::store::STEPS;
 
 /// What follows each of [`STEPS`] on PostgreSQL alone.
@@ -23,24 +23,29 @@ pub fn steps() -> Vec<String> {
 }
 
 /// On failure the connection may be left in a transaction, and must be dropped.
-pub fn bring_up_to_date(link: &Link, address: &Address, patience: Patience, steps: &[String]) -> Result<()> {
-    let migration = Migration { link, address, known: steps.len() };
+pub fn bring_up_to_date(
+    client: &BlockingClient,
+    address: &Address,
+    options: OpenOptions,
+    steps: &[String],
+) -> Result<()> {
+    let migration = Migration { client, address, known: steps.len() };
     if migration.version()? == steps.len() {
         return Ok(());
     }
     migration.run(&format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {}; SELECT pg_advisory_xact_lock({MIGRATION_LOCK})",
-        patience.lock.as_millis().max(1)
+        options.lock_timeout.as_millis().max(1)
     ))?;
     // Read again under the lock: another replica may just have done the work.
     let from = migration.version()?;
     if from == 0 {
         migration.create()?;
-    } else if from < steps.len() && !patience.migrate {
+    } else if from < steps.len() && !options.migrate {
         let message = "The store is in an older format.";
         return Err(Error::new(Code::StoreUnavailable, message, "Run `lorebook status` once to upgrade it."));
     }
-    link.configure(&address.schema).map_err(|cause| address.failure(&cause))?;
+    client.configure(&address.schema).map_err(|cause| address.failure(&cause))?;
     if from < steps.len() {
         // Writers read this table first, so those at work finish, and later ones find the new version.
         migration.run("LOCK TABLE schema_version")?;
@@ -59,14 +64,14 @@ pub fn check_version(address: &Address, version: usize, known: usize) -> Result<
 }
 
 struct Migration<'a> {
-    link: &'a Link,
+    client: &'a BlockingClient,
     address: &'a Address,
     known: usize,
 }
 
 impl Migration<'_> {
     fn run(&self, script: &str) -> Result<Vec<String>> {
-        self.link.script(script).map_err(|cause| self.address.failure(&cause))
+        self.client.script(script).map_err(|cause| self.address.failure(&cause))
     }
 
     fn refuse<T>(&self, fault: &str, hint: &str) -> Result<T> {
@@ -111,7 +116,7 @@ impl Migration<'_> {
             } else {
                 "Run `CREATE EXTENSION vector` in this database as a superuser."
             };
-            if let Err(failure) = self.link.script("CREATE EXTENSION vector SCHEMA public") {
+            if let Err(failure) = self.client.script("CREATE EXTENSION vector SCHEMA public") {
                 return self.refuse(&format!("lacks the pgvector extension: {}", failure.cause()), hint);
             }
         }

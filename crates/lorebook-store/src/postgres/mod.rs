@@ -4,11 +4,11 @@
 //! that the locks' earlier holders wrote, and nothing that it relies on changes under it.
 
 mod address;
+mod client;
 mod dialect;
 mod driver;
 mod failure;
 mod graph;
-mod link;
 mod migrate;
 mod pool;
 mod retry;
@@ -22,9 +22,9 @@ use lorebook_core::settings::PostgresSettings;
 use lorebook_core::{Result, digest};
 
 use crate::sql::Lock;
-use crate::{Durability, Patience, Reader};
+use crate::{Durability, OpenOptions, Reader};
 use address::Address;
-use driver::Lease;
+use driver::Transaction;
 use pool::Pool;
 pub(crate) use retry::retrying;
 
@@ -33,17 +33,17 @@ const LONGEST_SILENCE: &str = "60s";
 
 pub struct Postgres {
     pool: Pool,
-    patience: Patience,
+    options: OpenOptions,
     hnsw_from: usize,
 }
 
 impl Postgres {
-    pub fn open(url: &str, settings: &PostgresSettings, patience: Patience) -> Result<Self> {
+    pub fn open(url: &str, settings: &PostgresSettings, options: OpenOptions) -> Result<Self> {
         let address = Address::parse(url)?;
-        let link = address.connect().map_err(|cause| address.failure(&cause))?;
-        migrate::bring_up_to_date(&link, &address, patience, &migrate::steps())?;
-        let pool = Pool::new(address, settings.pool_size, link);
-        Ok(Self { pool, patience, hnsw_from: settings.hnsw_from })
+        let client = address.connect().map_err(|cause| address.failure(&cause))?;
+        migrate::bring_up_to_date(&client, &address, options, &migrate::steps())?;
+        let pool = Pool::new(address, settings.pool_size, client);
+        Ok(Self { pool, options, hnsw_from: settings.hnsw_from })
     }
 
     pub fn location(&self) -> String {
@@ -55,13 +55,13 @@ impl Postgres {
         self.pool.take_interruption()
     }
 
-    pub fn begin_reading(&self) -> Result<Lease<'_>> {
+    pub fn begin_reading(&self) -> Result<Transaction<'_>> {
         let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
-        Lease::begin(self, begin, self.patience.lock).map(|(lease, _)| lease)
+        Transaction::begin(self, begin, self.options.lock_timeout).map(|(transaction, _)| transaction)
     }
 
-    pub fn begin_writing(&self, durability: Durability, locks: &[Lock<'_>]) -> Result<Lease<'_>> {
-        let wait = self.patience.lock_wait(durability);
+    pub fn begin_writing(&self, durability: Durability, locks: &[Lock<'_>]) -> Result<Transaction<'_>> {
+        let wait = self.options.lock_wait(durability);
         // Reading the version also holds off a migration. It comes first, so that nothing is held while one runs.
         let mut begin = format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {};
@@ -73,16 +73,16 @@ impl Postgres {
             begin += "SET LOCAL synchronous_commit = off;";
         }
         begin.extend(locks.iter().map(|&lock| self.locking(lock)));
-        let (lease, answers) = Lease::begin(self, &begin, wait)?;
+        let (transaction, answers) = Transaction::begin(self, &begin, wait)?;
         let version = answers.first().and_then(|version| version.parse().ok()).unwrap_or(0);
-        migrate::check_version(&self.pool.address, version, crate::store::STEPS.len()).map(|()| lease)
+        migrate::check_version(&self.pool.address, version, crate::store::STEPS.len()).map(|()| transaction)
     }
 
     fn locking(&self, lock: Lock<'_>) -> String {
         let (function, org, part) = match lock {
             Lock::Alone(org) => ("pg_advisory_xact_lock", org, ""),
             Lock::Beside(org) => ("pg_advisory_xact_lock_shared", org, ""),
-            Lock::Part(org, name) => ("pg_advisory_xact_lock", org, name),
+            Lock::Named(org, name) => ("pg_advisory_xact_lock", org, name),
         };
         // Advisory locks are the whole database's, which other stores may share.
         let key = digest::key(&[&self.pool.address.schema, &org.to_string(), part]);

@@ -8,11 +8,11 @@ use std::time::Duration;
 use lorebook_core::{Code, Error, Result};
 
 use super::address::Address;
+use super::client::BlockingClient;
 use super::failure::Failure;
-use super::link::Link;
 
 thread_local! {
-    /// The places that this thread has. It gets a further one at once, or threads that all had one could wait for ever.
+    /// The permits that this thread has. It gets a further one at once, or threads that all had one could wait for ever.
     static HELD: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -25,21 +25,21 @@ pub struct Pool {
 }
 
 struct State {
-    idle: Vec<Link>,
-    /// The threads that have a place.
+    idle: Vec<BlockingClient>,
+    /// The threads that have a permit.
     users: usize,
 }
 
 /// The right to use a connection, for the thread that took it.
-pub struct Place<'a>(&'a Pool);
+pub struct Permit<'a>(&'a Pool);
 
 impl Pool {
-    pub fn new(address: Address, size: usize, first: Link) -> Self {
+    pub fn new(address: Address, size: usize, first: BlockingClient) -> Self {
         let state = Mutex::new(State { idle: vec![first], users: 0 });
         Self { address, size, state, freed: Condvar::new(), was_interrupted: AtomicBool::new(false) }
     }
 
-    pub fn place(&self, wait: Duration) -> Result<Place<'_>> {
+    pub fn permit(&self, wait: Duration) -> Result<Permit<'_>> {
         if HELD.get() == 0 {
             let waited = self.freed.wait_timeout_while(self.state(), wait, |state| state.users >= self.size);
             let (mut state, waited) = waited.unwrap_or_else(PoisonError::into_inner);
@@ -50,17 +50,17 @@ impl Pool {
             state.users += 1;
         }
         HELD.set(HELD.get() + 1);
-        Ok(Place(self))
+        Ok(Permit(self))
     }
 
     /// The most recently used connection, which may have been closed since, or else a new one.
-    pub fn link(&self) -> Result<Link, Failure> {
+    pub fn client(&self) -> Result<BlockingClient, Failure> {
         let idle = self.state().idle.pop();
         idle.map_or_else(|| self.address.connect(), Ok)
     }
 
-    pub fn put_back(&self, link: Link) {
-        self.state().idle.push(link);
+    pub fn put_back(&self, client: BlockingClient) {
+        self.state().idle.push(client);
     }
 
     /// Notes that a connection has been lost. The idle ones have most likely gone with it.
@@ -78,7 +78,7 @@ impl Pool {
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for Permit<'_> {
     fn drop(&mut self) {
         HELD.set(HELD.get() - 1);
         if HELD.get() == 0 {

@@ -26,7 +26,7 @@ impl TestDatabase {
     /// Runs statements, and gives the first column of every row.
     pub fn run(&self, script: &str) -> Result<Vec<String>> {
         let address = Address::parse(&self.url)?;
-        address.connect().and_then(|link| link.script(script)).map_err(|cause| address.failure(&cause))
+        address.connect().and_then(|client| client.script(script)).map_err(|cause| address.failure(&cause))
     }
 
     /// The tables with a row that holds `text`, as text or as bytes.

@@ -7,16 +7,17 @@ use lorebook_core::{Code, Record};
 use super::address::Address;
 use super::migrate;
 use crate::index::tests::{MODEL, SLOTS, embed, filled, holder, record, vector, with_shelf, write};
-use crate::{Durability, Identity, Part, Patience, Store, TestDatabase};
+use crate::{Durability, Identity, LockScope, OpenOptions, Store, TestDatabase};
 
 /// Long enough for nothing but a lock that is free.
-const IMPATIENT: Patience = Patience { lock: Duration::from_millis(50), migrate: true };
+const IMPATIENT: OpenOptions = OpenOptions { lock_timeout: Duration::from_millis(50), migrate: true };
 
 fn open(pool_size: usize) -> (TestDatabase, Store) {
     let database = TestDatabase::from_environment().expect("LOREBOOK_TEST_DATABASE is set");
     let settings = PostgresSettings { pool_size, ..PostgresSettings::default() };
     // Other tests' migrations may be in the way.
-    Store::connect(&database.url, &settings, Patience { lock: Duration::from_secs(60), ..IMPATIENT }).unwrap();
+    Store::connect(&database.url, &settings, OpenOptions { lock_timeout: Duration::from_secs(60), ..IMPATIENT })
+        .unwrap();
     let store = Store::connect(&database.url, &settings, IMPATIENT).unwrap();
     (database, store)
 }
@@ -27,25 +28,25 @@ fn writers_wait_for_each_other_only_where_their_parts_meet() {
     let (_database, store) = open(4);
     let (here, elsewhere) = (Identity::local(), Identity { org: 2, ..Identity::local() });
     let cases = [
-        (Part::Scope("a"), &here, Part::Scope("a"), true),
-        (Part::Scope("a"), &here, Part::Everything, true),
-        (Part::Everything, &here, Part::Nothing, true),
-        (Part::Scope("a"), &here, Part::Scope("b"), false),
-        (Part::Scope("a"), &here, Part::Session("a"), false),
-        (Part::Scope("a"), &here, Part::NewProjects, false),
-        (Part::Scope("a"), &elsewhere, Part::Scope("a"), false),
-        (Part::Everything, &elsewhere, Part::Everything, false),
+        (LockScope::Scope("a"), &here, LockScope::Scope("a"), true),
+        (LockScope::Scope("a"), &here, LockScope::Everything, true),
+        (LockScope::Everything, &here, LockScope::Nothing, true),
+        (LockScope::Scope("a"), &here, LockScope::Scope("b"), false),
+        (LockScope::Scope("a"), &here, LockScope::Session("a"), false),
+        (LockScope::Scope("a"), &here, LockScope::NewProjects, false),
+        (LockScope::Scope("a"), &elsewhere, LockScope::Scope("a"), false),
+        (LockScope::Everything, &elsewhere, LockScope::Everything, false),
     ];
     for (first, identity, second, waits) in cases {
-        let _first = store.write_part(&here, Durability::Full, first).unwrap();
-        let refusal = store.write_part(identity, Durability::Full, second).err().map(|error| error.code);
+        let _first = store.write_locking(&here, Durability::Full, first).unwrap();
+        let refusal = store.write_locking(identity, Durability::Full, second).err().map(|error| error.code);
         assert_eq!(refusal, waits.then_some(Code::StoreBusy), "{first:?}, then {second:?}");
     }
 
-    let _first = store.write_part(&here, Durability::Full, Part::Scope("a")).unwrap();
-    let mut second = store.write_part(&here, Durability::Full, Part::Scope("b")).unwrap();
+    let _first = store.write_locking(&here, Durability::Full, LockScope::Scope("a")).unwrap();
+    let mut second = store.write_locking(&here, Durability::Full, LockScope::Scope("b")).unwrap();
     assert!(second.put(None, &Record { scope: "a".into(), ..record(0) }).unwrap_err().message.contains("not locked"));
-    assert_eq!(second.hold(Part::Scope("a")).unwrap_err().code, Code::StoreBusy);
+    assert_eq!(second.hold(LockScope::Scope("a")).unwrap_err().code, Code::StoreBusy);
 }
 
 #[test]
@@ -90,9 +91,11 @@ fn a_migration_is_all_or_nothing_and_stops_older_replicas_writing() {
     let ((database, older), identity) = (open(4), Identity::local());
     let address = Address::parse(&database.url).unwrap();
     let upgrade = |migrate, step: &str| {
-        let (steps, patience) =
-            ([migrate::steps(), vec![step.to_owned()]].concat(), Patience { lock: Duration::from_secs(60), migrate });
-        migrate::bring_up_to_date(&address.connect().unwrap(), &address, patience, &steps)
+        let (steps, options) = (
+            [migrate::steps(), vec![step.to_owned()]].concat(),
+            OpenOptions { lock_timeout: Duration::from_secs(60), migrate },
+        );
+        migrate::bring_up_to_date(&address.connect().unwrap(), &address, options, &steps)
     };
     for (may_migrate, step) in [(true, "DROP TABLE flags; NOT SQL"), (false, "DROP TABLE flags")] {
         assert_eq!(upgrade(may_migrate, step).unwrap_err().code, Code::StoreUnavailable);
@@ -111,8 +114,8 @@ fn after_the_first_bulk_write_a_memory_is_found_by_its_own_index() {
     assert!(plan.contains("memories_org_id_key"), "{plan}");
 }
 
-fn complete_graph(store: &Store, first_blocks: usize) -> Vec<usize> {
-    let step = || Some(store.extend_graph(&Identity::local(), first_blocks).unwrap()).filter(|&added| added > 0);
+fn complete_graph(store: &Store, first_chunks: usize) -> Vec<usize> {
+    let step = || Some(store.extend_graph(&Identity::local(), first_chunks).unwrap()).filter(|&added| added > 0);
     std::iter::from_fn(step).collect()
 }
 
@@ -133,7 +136,7 @@ fn a_graph_agrees_with_exact_search_and_no_filter_starves_it() {
     assert!(without_graph.iter().all(|found| found.len() == 40));
     assert_eq!(hard_to_satisfy(&crate::index::tests::open(&home)), without_graph);
 
-    // With the sketches blank, only the graph can find anything in their blocks.
+    // With the sketches blank, only the graph can find anything in their chunks.
     home.1.as_ref().unwrap().run("UPDATE sketches SET sketch = ''").unwrap();
     for step in [1, 3] {
         let agreeing = |seed| {

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::Sqlite;
 use super::driver::{self, failure, is_corruption};
 use super::file::{self, Draft};
-use crate::Patience;
+use crate::OpenOptions;
 use crate::sql::damaged;
 
 lorebook_core::word_enum! {
@@ -50,8 +50,8 @@ pub struct Backups {
 }
 
 impl Backups {
-    pub fn of(store: &Path, patience: Patience) -> Self {
-        Self { store: Sqlite::at(store, patience), folder: store.with_file_name("backups") }
+    pub fn of(store: &Path, options: OpenOptions) -> Self {
+        Self { store: Sqlite::at(store, options), folder: store.with_file_name("backups") }
     }
 
     /// Those in the folder, in the order of the times in their names.
@@ -76,7 +76,7 @@ impl Backups {
             return Err(Error::new(Code::StoreUnavailable, message, "Check --home and LOREBOOK_HOME."));
         }
         drop(self.store.acquire()?);
-        let _lock = self.lock(self.store.patience.lock)?;
+        let _lock = self.lock(self.store.options.lock_timeout)?;
         let path = match destination {
             Some(folder) if folder.is_dir() => unused_name(folder, Reason::Backup, now),
             Some(file) if file.symlink_metadata().is_ok() => {
@@ -93,7 +93,7 @@ impl Backups {
     pub(super) fn copy_store(&self, path: &Path) -> Result<Backup> {
         let draft = Draft::of(path)?;
         copy(&self.store.connect()?, &self.store.path, &draft.path)?;
-        if let Some(damage) = Sqlite::at(&draft.path, self.store.patience).damage()? {
+        if let Some(damage) = Sqlite::at(&draft.path, self.store.options).damage()? {
             return Err(damaged(format_args!("{}: {damage}", self.store.path.display())));
         }
         draft.publish().map(|()| Backup::at(path))
@@ -145,7 +145,7 @@ impl Sqlite {
         if file::is_emptied(&self.path) {
             return Ok(Some("it has lost its contents".to_owned()));
         }
-        match driver::connect(&self.path, self.patience.lock) {
+        match driver::connect(&self.path, self.options.lock_timeout) {
             Err(cause) if is_corruption(&cause) => Ok(Some(cause.to_string())),
             connection => {
                 connection.and_then(|connection| damage(&connection)).map_err(|cause| failure(&self.path, &cause))

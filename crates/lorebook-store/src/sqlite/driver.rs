@@ -8,7 +8,7 @@ use lorebook_core::{Code, Error, Result};
 use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, ErrorCode, OpenFlags};
 
-use super::{Link, Sqlite};
+use super::{PooledConnection, Sqlite};
 use crate::sql::{Columns, Connection, Row, Value, damaged};
 
 thread_local! {
@@ -74,22 +74,22 @@ pub fn unwritable(path: &Path, cause: &dyn std::fmt::Display) -> Error {
 }
 
 /// A connection in a transaction. It is rolled back, unless committed, and returned to the store when dropped.
-pub struct Lease<'a> {
+pub struct Transaction<'a> {
     store: &'a Sqlite,
     /// Always present until dropped.
-    link: Option<Link>,
+    pooled: Option<PooledConnection>,
 }
 
-impl<'a> Lease<'a> {
+impl<'a> Transaction<'a> {
     pub fn begin(store: &'a Sqlite, begin: &str, lock_wait: Duration) -> Result<Self> {
-        let lease = Self { store, link: Some(store.acquire()?) };
+        let transaction = Self { store, pooled: Some(store.acquire()?) };
         WAIT.set((lock_wait, None));
-        lease.checked(lease.connection().execute_batch(begin))?;
-        Ok(lease)
+        transaction.checked(transaction.connection().execute_batch(begin))?;
+        Ok(transaction)
     }
 
     fn connection(&self) -> &rusqlite::Connection {
-        &self.link.as_ref().expect("a lease keeps its connection until it is dropped").connection
+        &self.pooled.as_ref().expect("a transaction keeps its connection until it is dropped").connection
     }
 
     fn checked<T>(&self, outcome: rusqlite::Result<T>) -> Result<T> {
@@ -112,7 +112,7 @@ impl<'a> Lease<'a> {
     }
 }
 
-impl Connection for Lease<'_> {
+impl Connection for Transaction<'_> {
     fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<usize> {
         self.checked(self.prepare(sql, params)?.raw_execute())
     }
@@ -131,12 +131,13 @@ impl Connection for Lease<'_> {
     }
 }
 
-impl Drop for Lease<'_> {
+impl Drop for Transaction<'_> {
     fn drop(&mut self) {
-        let is_reusable =
-            |Link { connection, .. }: &Link| connection.is_autocommit() || connection.execute_batch("ROLLBACK").is_ok();
-        if let Some(link) = self.link.take().filter(is_reusable) {
-            self.store.release(link);
+        let is_reusable = |PooledConnection { connection, .. }: &PooledConnection| {
+            connection.is_autocommit() || connection.execute_batch("ROLLBACK").is_ok()
+        };
+        if let Some(pooled) = self.pooled.take().filter(is_reusable) {
+            self.store.release(pooled);
         }
     }
 }

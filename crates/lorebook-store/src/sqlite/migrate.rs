@@ -26,16 +26,16 @@ pub fn bring_up_to_date(connection: &mut Connection, store: &Sqlite, steps: &[&s
     if from == steps.len() {
         return Ok(());
     }
-    if from > 0 && !store.patience.migrate {
+    if from > 0 && !store.options.migrate {
         return Err(needs_upgrade());
     }
-    use_write_ahead_log(connection, store.patience.lock).map_err(|cause| failure(&store.path, &cause))?;
+    use_write_ahead_log(connection, store.options.lock_timeout).map_err(|cause| failure(&store.path, &cause))?;
     apply(connection, store, steps, || {
-        if !store.patience.migrate {
+        if !store.options.migrate {
             return Err(needs_upgrade());
         }
-        let backups = Backups::of(&store.path, store.patience);
-        let _lock = backups.lock(store.patience.lock)?;
+        let backups = Backups::of(&store.path, store.options);
+        let _lock = backups.lock(store.options.lock_timeout)?;
         backups.copy_store(&unused_name(&backups.folder, Reason::Upgrade, Timestamp::now())).map(drop)
     })
 }
@@ -104,13 +104,13 @@ pub fn use_write_ahead_log(connection: &Connection, wait: Duration) -> rusqlite:
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Patience, Store};
+    use crate::{OpenOptions, Store};
 
-    const PATIENT: Patience = Patience { lock: Duration::from_secs(5), migrate: true };
+    const OPTIONS: OpenOptions = OpenOptions { lock_timeout: Duration::from_secs(5), migrate: true };
 
-    fn migrate(patience: Patience, next_step: &str) -> (tempfile::TempDir, Result<()>) {
+    fn migrate(options: OpenOptions, next_step: &str) -> (tempfile::TempDir, Result<()>) {
         let home = tempfile::tempdir().unwrap();
-        let store = Sqlite::open(&home.path().join("store.db"), patience).unwrap();
+        let store = Sqlite::open(&home.path().join("store.db"), options).unwrap();
         let steps = [STEPS, &[next_step]].concat();
         let outcome = bring_up_to_date(&mut store.connect().unwrap(), &store, &steps);
         (home, outcome)
@@ -118,21 +118,21 @@ mod tests {
 
     #[test]
     fn a_migration_backs_up_first_and_its_result_is_refused_by_older_versions() {
-        let (home, outcome) = migrate(PATIENT, "CREATE TABLE later (x)");
+        let (home, outcome) = migrate(OPTIONS, "CREATE TABLE later (x)");
         outcome.unwrap();
-        let backups = Backups::of(&home.path().join("store.db"), PATIENT).list().unwrap();
+        let backups = Backups::of(&home.path().join("store.db"), OPTIONS).list().unwrap();
         assert_eq!(backups[0].reason, Reason::Upgrade);
-        assert!(Sqlite::open(backups[0].path.as_ref(), PATIENT).is_ok());
-        assert_eq!(Sqlite::open(&home.path().join("store.db"), PATIENT).err().unwrap().code, Code::StoreTooNew);
+        assert!(Sqlite::open(backups[0].path.as_ref(), OPTIONS).is_ok());
+        assert_eq!(Sqlite::open(&home.path().join("store.db"), OPTIONS).err().unwrap().code, Code::StoreTooNew);
     }
 
     #[test]
-    fn a_failed_or_hurried_migration_leaves_the_store_as_it_was() {
-        let hurried = Patience { migrate: false, ..PATIENT };
-        for (patience, step) in [(PATIENT, "DROP TABLE flags; NOT SQL"), (hurried, "DROP TABLE flags")] {
-            let (home, outcome) = migrate(patience, step);
+    fn a_failed_or_refused_migration_leaves_the_store_as_it_was() {
+        let no_migration = OpenOptions { migrate: false, ..OPTIONS };
+        for (options, step) in [(OPTIONS, "DROP TABLE flags; NOT SQL"), (no_migration, "DROP TABLE flags")] {
+            let (home, outcome) = migrate(options, step);
             assert_eq!(outcome.unwrap_err().code, Code::StoreUnavailable);
-            let store = Store::open(&home.path().join("store.db"), PATIENT).unwrap();
+            let store = Store::open(&home.path().join("store.db"), OPTIONS).unwrap();
             assert_eq!(store.read(&crate::Identity::local()).unwrap().flag("any"), Ok(None));
         }
     }

@@ -16,9 +16,9 @@ use lorebook_core::Result;
 use rusqlite::config::DbConfig;
 
 use crate::store::STEPS;
-use crate::{Durability, Identity, Part, Patience, Reader, Writer};
+use crate::{Durability, Identity, LockScope, OpenOptions, Reader, Writer};
 pub use backups::{Backup, Backups, Reason};
-use driver::{Lease, failure};
+use driver::{Transaction, failure};
 use file::FileId;
 pub use file::check_disk;
 pub use restore::Restored;
@@ -29,38 +29,38 @@ const READS_WITH_SMALL_CACHE: usize = 32;
 
 pub struct Sqlite {
     path: PathBuf,
-    patience: Patience,
-    idle: Mutex<Vec<Link>>,
+    options: OpenOptions,
+    idle: Mutex<Vec<PooledConnection>>,
     reads: AtomicUsize,
 }
 
 /// A connection, and the file that was at the store's path when it was made.
-struct Link {
+struct PooledConnection {
     connection: rusqlite::Connection,
     file: Option<FileId>,
 }
 
 impl Sqlite {
-    pub fn open(path: &Path, patience: Patience) -> Result<Self> {
-        Self::open_with_steps(path, patience, STEPS)
+    pub fn open(path: &Path, options: OpenOptions) -> Result<Self> {
+        Self::open_with_steps(path, options, STEPS)
     }
 
-    pub fn open_with_steps(path: &Path, patience: Patience, steps: &[&str]) -> Result<Self> {
-        let store = Self::at(path, patience);
-        store.release(store.link(steps)?);
+    pub fn open_with_steps(path: &Path, options: OpenOptions, steps: &[&str]) -> Result<Self> {
+        let store = Self::at(path, options);
+        store.release(store.connect_migrated(steps)?);
         Ok(store)
     }
 
     /// Opens a file as it is, for one query.
-    fn in_any_format(path: &Path, patience: Patience) -> Result<Self> {
-        let store = Self::at(path, patience);
-        store.release(Link { connection: store.connect()?, file: FileId::of(path) });
+    fn in_any_format(path: &Path, options: OpenOptions) -> Result<Self> {
+        let store = Self::at(path, options);
+        store.release(PooledConnection { connection: store.connect()?, file: FileId::of(path) });
         Ok(store)
     }
 
     /// Touches nothing until it is used.
-    fn at(path: &Path, patience: Patience) -> Self {
-        Self { path: path.to_owned(), patience, idle: Mutex::default(), reads: AtomicUsize::new(0) }
+    fn at(path: &Path, options: OpenOptions) -> Self {
+        Self { path: path.to_owned(), options, idle: Mutex::default(), reads: AtomicUsize::new(0) }
     }
 
     pub fn path(&self) -> &Path {
@@ -71,20 +71,20 @@ impl Sqlite {
         file::size(&self.path) + file::size(&file::beside(&self.path, "-wal"))
     }
 
-    pub fn begin_reading(&self) -> Result<Lease<'_>> {
+    pub fn begin_reading(&self) -> Result<Transaction<'_>> {
         let is_settled = self.reads.fetch_add(1, Ordering::Relaxed) >= READS_WITH_SMALL_CACHE;
         let begin = if is_settled { "PRAGMA cache_size = -8000; BEGIN" } else { "BEGIN" };
-        Lease::begin(self, begin, self.patience.lock)
+        Transaction::begin(self, begin, self.options.lock_timeout)
     }
 
-    pub fn begin_writing(&self, durability: Durability) -> Result<Lease<'_>> {
+    pub fn begin_writing(&self, durability: Durability) -> Result<Transaction<'_>> {
         let begin = match durability {
             Durability::Full => "PRAGMA cache_size = -8000; PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
             Durability::Relaxed | Durability::Optional => {
                 "PRAGMA cache_size = -8000; PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE"
             }
         };
-        Lease::begin(self, begin, self.patience.lock_wait(durability))
+        Transaction::begin(self, begin, self.options.lock_wait(durability))
     }
 
     fn read<'a>(&'a self, identity: &'a Identity) -> Result<Reader<'a>> {
@@ -92,38 +92,38 @@ impl Sqlite {
     }
 
     fn write<'a>(&'a self, identity: &'a Identity) -> Result<Writer<'a>> {
-        Ok(Writer::new(Box::new(self.begin_writing(Durability::Full)?), identity, Part::Everything))
+        Ok(Writer::new(Box::new(self.begin_writing(Durability::Full)?), identity, LockScope::Everything))
     }
 
     /// A connection to the file as it is, whatever it holds.
     fn connect(&self) -> Result<rusqlite::Connection> {
-        driver::connect(&self.path, self.patience.lock).map_err(|cause| failure(&self.path, &cause))
+        driver::connect(&self.path, self.options.lock_timeout).map_err(|cause| failure(&self.path, &cause))
     }
 
     /// A connection to a store that has had `steps`, which is created or upgraded if need be.
-    fn link(&self, steps: &[&str]) -> Result<Link> {
+    fn connect_migrated(&self, steps: &[&str]) -> Result<PooledConnection> {
         let file = file::find_or_create(&self.path)?;
         let mut connection = self.connect()?;
         migrate::bring_up_to_date(&mut connection, self, steps)?;
         file::finish_creating(&self.path);
-        Ok(Link { connection, file })
+        Ok(PooledConnection { connection, file })
     }
 
     /// A connection to a file that has been replaced or emptied would go on writing where nobody looks.
-    fn acquire(&self) -> Result<Link> {
+    fn acquire(&self) -> Result<PooledConnection> {
         let file = FileId::unless_empty(&self.path);
         let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        for stale in idle.extract_if(.., |link| link.file != file) {
+        for stale in idle.extract_if(.., |pooled| pooled.file != file) {
             // Closing must not move the log into what is left of the file.
             let _ = stale.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
         }
-        let link = idle.pop();
+        let pooled = idle.pop();
         drop(idle);
-        link.map_or_else(|| self.link(STEPS), Ok)
+        pooled.map_or_else(|| self.connect_migrated(STEPS), Ok)
     }
 
-    fn release(&self, link: Link) {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(link);
+    fn release(&self, pooled: PooledConnection) {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(pooled);
     }
 }
 

@@ -36,10 +36,10 @@ impl Backups {
             .into_iter()
             .find(|path| path.exists())
             .unwrap_or(source.into());
-        let _lock = self.lock(self.store.patience.lock)?;
+        let _lock = self.lock(self.store.options.lock_timeout)?;
         let draft = self.draft()?;
         backups::copy(&self.open_checked(&source)?, &source, &draft.path)?;
-        migrate::upgrade_copy(&Sqlite::at(&draft.path, self.store.patience))?;
+        migrate::upgrade_copy(&Sqlite::at(&draft.path, self.store.options))?;
 
         let mut restored = Restored::default();
         restored.replaced = self.replace_store(draft, now, |copy| self.catch_up_on_erasures(copy, &mut restored))?;
@@ -97,7 +97,7 @@ impl Backups {
         // Every format has the list. Opening a damaged file could change it, and so could opening an empty one.
         let erasures_in = |path: &Path| {
             let is_fit = !file::is_emptied(path) && Backup::at(path).reason != Reason::Damaged;
-            is_fit.then(|| Sqlite::in_any_format(path, self.store.patience).ok()?.erasures().ok())?
+            is_fit.then(|| Sqlite::in_any_format(path, self.store.options).ok()?.erasures().ok())?
         };
         let in_store = erasures_in(&self.store.path);
         let is_readable = in_store.is_some();
@@ -134,10 +134,10 @@ impl Backups {
         now: Timestamp,
         finish: impl FnOnce(&Sqlite) -> Result<()>,
     ) -> Result<Option<Backup>> {
-        let Sqlite { path, patience, .. } = &self.store;
+        let Sqlite { path, options, .. } = &self.store;
         let failed = |cause| failure(path, &cause);
         let finish = || {
-            let copy = Sqlite::at(&draft.path, *patience);
+            let copy = Sqlite::at(&draft.path, *options);
             finish(&copy)?;
             let renewed = copy.connect()?.execute("UPDATE shelves SET epoch = ?1", [new_epoch()]);
             renewed.map_err(|cause| failure(&draft.path, &cause))
@@ -148,7 +148,7 @@ impl Backups {
         if let Some(raw) = raw.as_ref().filter(|_| !is_lost)
             && let Some(mut store) = self.connect_if_readable()?
         {
-            let source = Sqlite::at(&draft.path, *patience).connect()?;
+            let source = Sqlite::at(&draft.path, *options).connect()?;
             let pages = rusqlite::backup::Backup::new(&source, &mut store).map_err(failed)?;
             // Copying no pages only takes the store's lock.
             if pages.step(0).map_err(failed)? != StepResult::More {
@@ -167,7 +167,8 @@ impl Backups {
             return Err(Error::file("read", path, "it could not be kept"));
         }
         finish()?;
-        migrate::use_write_ahead_log(&Sqlite::at(&draft.path, *patience).connect()?, patience.lock).map_err(failed)?;
+        migrate::use_write_ahead_log(&Sqlite::at(&draft.path, *options).connect()?, options.lock_timeout)
+            .map_err(failed)?;
         let kept = raw.map(|raw| self.keep_damaged(&raw, now)).transpose()?;
         file::COMPANIONS.iter().try_for_each(|suffix| file::remove_one(&file::beside(path, suffix)))?;
         draft.publish_as(path).map(|()| kept)
@@ -178,10 +179,10 @@ impl Backups {
         let failed = |cause| failure(&self.store.path, &cause);
         let prepare = |connection: Connection| {
             migrate::format(&connection)?;
-            migrate::use_write_ahead_log(&connection, self.store.patience.lock)?;
+            migrate::use_write_ahead_log(&connection, self.store.options.lock_timeout)?;
             connection.execute_batch("PRAGMA synchronous = FULL").map(|()| connection)
         };
-        match driver::connect(&self.store.path, self.store.patience.lock).and_then(prepare) {
+        match driver::connect(&self.store.path, self.store.options.lock_timeout).and_then(prepare) {
             Err(cause) if is_corruption(&cause) => Ok(None),
             outcome => outcome.map(Some).map_err(failed),
         }

@@ -13,9 +13,9 @@ impl Backups {
     /// left empty, for [`crate::Store::repair`] to fill. If any other cannot be, nothing changes.
     pub fn salvage(&self, now: Timestamp) -> Result<Option<Backup>> {
         drop(self.store.acquire()?);
-        let _lock = self.lock(self.store.patience.lock)?;
+        let _lock = self.lock(self.store.options.lock_timeout)?;
         let draft = self.draft()?;
-        super::migrate::upgrade_copy(&Sqlite::at(&draft.path, self.store.patience))?;
+        super::migrate::upgrade_copy(&Sqlite::at(&draft.path, self.store.options))?;
         self.replace_store(draft, now, |copy| self.copy_rows(copy))
     }
 

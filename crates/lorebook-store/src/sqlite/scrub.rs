@@ -60,18 +60,18 @@ impl Sqlite {
     pub(super) fn rewrite(&self) -> Result<bool> {
         let connection = self.connect()?;
         let rewritten = connection.execute_batch("PRAGMA synchronous = FULL; VACUUM").and_then(|()| {
-            connection.busy_timeout(SCRUB_WAIT.min(self.patience.lock))?;
+            connection.busy_timeout(SCRUB_WAIT.min(self.options.lock_timeout))?;
             connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))
         });
         rewritten.map(|was_blocked| !was_blocked).map_err(|cause| failure(&self.path, &cause))
     }
 
     fn scrub_backups(&self, kept: &mut Vec<String>) -> Result<()> {
-        let backups = Backups::of(&self.path, self.patience);
+        let backups = Backups::of(&self.path, self.options);
         if !backups.folder.exists() {
             return Ok(());
         }
-        let _lock = backups.lock(SCRUB_WAIT.min(self.patience.lock))?;
+        let _lock = backups.lock(SCRUB_WAIT.min(self.options.lock_timeout))?;
         let erasures = self.erasures()?;
         let scrub = |backup: &PathBuf| {
             let is_done = self.scrub_backup(backup, &erasures)?;
@@ -84,7 +84,7 @@ impl Sqlite {
 
     /// Gives false for one that is damaged or in a newer format, and so cannot be edited.
     fn scrub_backup(&self, path: &Path, erasures: &[Erasure]) -> Result<bool> {
-        let backup = Self::at(path, self.patience);
+        let backup = Self::at(path, self.options);
         if Backup::at(path).reason == Reason::Damaged || backup.damage()?.is_some() {
             return Ok(false);
         }
@@ -98,7 +98,7 @@ impl Sqlite {
                 // Leaving a log fails while anyone else has the file open, so its old pages cannot be left behind.
                 drop(backup);
                 let rewrite = "PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL; VACUUM";
-                Self::at(path, self.patience)
+                Self::at(path, self.options)
                     .connect()?
                     .execute_batch(rewrite)
                     .map_err(|cause| failure(path, &cause))?;

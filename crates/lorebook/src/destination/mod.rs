@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use lorebook_api::{Api, Client, Error, Locate, Located, Result, Surface};
 use lorebook_core::digest;
-use lorebook_engine::{Clock, Engine, Options, Pace, config};
+use lorebook_engine::{Clock, Engine, Latency, Options, config};
 use lorebook_workspace::Workspace;
 use lorebook_workspace::policy::{Place, Policy, Team};
 
@@ -206,8 +206,8 @@ impl Destination {
         if !saved.is_some_and(|login| login.allows_http) {
             check_encryption(client.url(), options)?;
         }
-        Ok(match options.pace() {
-            Pace::Hurried => client.with_retries(0).with_timeout(HOOK_TIMEOUT),
+        Ok(match options.latency() {
+            Latency::Low => client.with_retries(0).with_timeout(HOOK_TIMEOUT),
             _ => client.with_timeout(2 * Duration::from_secs(config::load(options)?.server.request_seconds as u64)),
         })
     }

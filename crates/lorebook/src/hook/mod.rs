@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use lorebook_api::{Code, Error, Result};
 use lorebook_core::settings::Settings;
-use lorebook_engine::{Pace, config};
+use lorebook_engine::{Latency, config};
 use lorebook_hosts::Host;
 use lorebook_hosts::hook::HookInput;
 use lorebook_hosts::install::Registration;
@@ -54,7 +54,7 @@ pub fn run(host: Host, app: &App) {
     let outcome = input.and_then(|mut input| {
         log.note_input(&mut input, settings.as_ref().is_ok_and(|settings| settings.context.model.is_none()));
         let mut destination = app.destination()?;
-        destination.options = destination.options.with_pace(Pace::Hurried);
+        destination.options = destination.options.with_latency(Latency::Low);
         let (project, clock) = (app.flags.project.clone(), app.clock);
         match settings {
             Ok(settings) => {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use lorebook_core::settings::PostgresSettings;
-use lorebook_store::{Durability, Identity, Patience, Store};
+use lorebook_store::{Durability, Identity, OpenOptions, Store};
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, each};
@@ -83,7 +83,7 @@ impl Agent {
 
     /// Runs `work` while the store's write lock is held.
     pub fn while_locked(&self, work: impl FnOnce()) {
-        let patience = Patience { lock: Duration::from_secs(30), migrate: false };
+        let patience = OpenOptions { lock_timeout: Duration::from_secs(30), migrate: false };
         let store = match &self.sandbox.database {
             Some(database) => Store::connect(&database.url, &PostgresSettings::default(), patience),
             None => Store::open(&self.sandbox.home().join("lorebook.db"), patience),

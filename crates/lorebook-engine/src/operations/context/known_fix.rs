@@ -6,38 +6,34 @@ use lorebook_core::context::{Item, Seen, Update};
 use lorebook_core::{Record, failures};
 use lorebook_store::Reader;
 
-use crate::call::Call;
 use crate::view::Viewer;
 
 /// How many of a program's latest fixed errors are compared with a new failure.
 const COMPARED: usize = 200;
 
-impl Call<'_> {
-    /// Adds to `due` the latest fixed error that `failure` repeats, unless the model already has it.
-    pub fn add_known_fix(
-        &self,
-        reader: &Reader<'_>,
-        viewer: &Viewer<'_>,
-        failure: &Failure,
-        seen: &Seen,
-        due: &mut Update,
-    ) -> Result<()> {
-        let (recurrence, audience) = (Recurrence::new(&failure.command, &failure.output), viewer.audience());
-        let is_match = |error: &Record| !audience.mutes(error) && recurrence.repeats(error);
-        for scope in viewer.scope.chain() {
-            let errors = reader.fixed_errors(scope, recurrence.program(), COMPARED)?;
-            if let Some(error) = errors.into_iter().find(is_match) {
-                // The model has just seen the same output, so that is left out.
-                let command = failures::command_of(&error).unwrap_or_default();
-                let opening = format!("`{command}` failed in the same way.");
-                let item = Item::recalled(&error, &with_fix(opening, &error), &audience);
-                let is_known = seen.has_text_of(&error.id) || due.included.iter().any(|item| item.id == error.id);
-                if !is_known && due.block.push_item_within(&item, &[viewer.cap]) {
-                    due.included.push(item.info);
-                }
-                break;
+/// Adds to `due` the latest fixed error that `failure` repeats, unless the model already has it.
+pub fn add_known_fix(
+    reader: &Reader<'_>,
+    viewer: &Viewer<'_>,
+    failure: &Failure,
+    seen: &Seen,
+    due: &mut Update,
+) -> Result<()> {
+    let (recurrence, audience) = (Recurrence::new(&failure.command, &failure.output), viewer.audience());
+    let is_match = |error: &Record| !audience.mutes(error) && recurrence.repeats(error);
+    for scope in viewer.scope.chain() {
+        let errors = reader.fixed_errors(scope, recurrence.program(), COMPARED)?;
+        if let Some(error) = errors.into_iter().find(is_match) {
+            // The model has just seen the same output, so that is left out.
+            let command = failures::command_of(&error).unwrap_or_default();
+            let opening = format!("`{command}` failed in the same way.");
+            let item = Item::recalled(&error, &with_fix(opening, &error), &audience);
+            let is_known = seen.has_text_of(&error.id) || due.included.iter().any(|item| item.id == error.id);
+            if !is_known && due.block.push_item_within(&item, &[viewer.cap]) {
+                due.included.push(item.info);
             }
+            break;
         }
-        Ok(())
     }
+    Ok(())
 }

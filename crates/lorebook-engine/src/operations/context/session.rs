@@ -5,67 +5,63 @@ use lorebook_core::context::Session;
 use lorebook_core::{names, text};
 use lorebook_store::Reader;
 
-use crate::call::Call;
-use crate::scope::{Reach, Scope, Situation};
+use crate::op_context::OpContext;
+use crate::scope::{self, Reach, Scope, Situation};
+use crate::view;
 
 const LARGEST_BUDGET: i64 = 10_000_000;
 const MOST_NAMES: usize = 1_000;
 
-impl Call<'_> {
-    /// The stored session, or a new one, with the request's settings checked and applied.
-    pub(super) fn session_for(
-        &self,
-        reader: &Reader<'_>,
-        situation: &Situation,
-        request: &GetContext,
-    ) -> Result<Session> {
-        let new = || Session {
-            id: situation.session_id.clone().unwrap_or_default(),
-            started_at: self.now,
-            ..Session::default()
-        };
-        let mut session = situation.session.clone().unwrap_or_else(new);
-        session.scope.clone_from(&situation.scope.id);
-        session.active_at = session.active_at.max(self.now);
-        session.cap = request.cap.or(session.cap);
-        if session.id.is_empty() && session.cap.is_none() && request.budget.is_none() {
-            // A preview shows what the user's agent would get.
-            session.cap = self.next_session(reader, &situation.scope)?.cap;
-        }
-        if let Some(model) = request.model.as_deref().map(str::trim).filter(|model| !model.is_empty()) {
-            session.model = Some(text::clip(model, 200).into_owned());
-        }
-        if let Some(budget) = request.budget {
-            let usable = usize::try_from(budget).ok().filter(|_| (1..=LARGEST_BUDGET).contains(&budget));
-            let refusal = || bad_setting(format!("The budget cannot be {budget}."), "Use 1 to 10,000,000 characters.");
-            session.budget = Some(usable.ok_or_else(refusal)?);
-        }
-        if let Some(mute) = &request.mute {
-            session.mute = Some(references("mute", mute)?);
-        }
-        if let Some(preload) = &request.preload {
-            let preload = references("preload", preload)?;
-            // One that was accepted earlier may have been forgotten since, which must not end the session.
-            let is_new = |reference: &&String| !session.preload.iter().flatten().any(|earlier| earlier == *reference);
-            preload
-                .iter()
-                .filter(is_new)
-                .try_for_each(|reference| self.check_preload(reader, &situation.scope, reference))?;
-            session.preload = Some(preload);
-        }
-        Ok(session)
+/// The stored session, or a new one, with the request's settings checked and applied.
+pub(super) fn session_for(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    situation: &Situation,
+    request: &GetContext,
+) -> Result<Session> {
+    let new =
+        || Session { id: situation.session_id.clone().unwrap_or_default(), started_at: cx.now, ..Session::default() };
+    let mut session = situation.session.clone().unwrap_or_else(new);
+    session.scope.clone_from(&situation.scope.id);
+    session.active_at = session.active_at.max(cx.now);
+    session.cap = request.cap.or(session.cap);
+    if session.id.is_empty() && session.cap.is_none() && request.budget.is_none() {
+        // A preview shows what the user's agent would get.
+        session.cap = view::next_session(cx, reader, &situation.scope)?.cap;
     }
+    if let Some(model) = request.model.as_deref().map(str::trim).filter(|model| !model.is_empty()) {
+        session.model = Some(text::clip(model, 200).into_owned());
+    }
+    if let Some(budget) = request.budget {
+        let usable = usize::try_from(budget).ok().filter(|_| (1..=LARGEST_BUDGET).contains(&budget));
+        let refusal = || bad_setting(format!("The budget cannot be {budget}."), "Use 1 to 10,000,000 characters.");
+        session.budget = Some(usable.ok_or_else(refusal)?);
+    }
+    if let Some(mute) = &request.mute {
+        session.mute = Some(references("mute", mute)?);
+    }
+    if let Some(preload) = &request.preload {
+        let preload = references("preload", preload)?;
+        // One that was accepted earlier may have been forgotten since, which must not end the session.
+        let is_new = |reference: &&String| !session.preload.iter().flatten().any(|earlier| earlier == *reference);
+        preload
+            .iter()
+            .filter(is_new)
+            .try_for_each(|reference| check_preload(cx, reader, &situation.scope, reference))?;
+        session.preload = Some(preload);
+    }
+    Ok(session)
+}
 
-    fn check_preload(&self, reader: &Reader<'_>, scope: &Scope, reference: &str) -> Result<()> {
-        let refusal = |hint: String| {
-            bad_setting(format!("Cannot preload {reference:?}: {} has no such live memory.", scope.name), hint)
-        };
-        match self.find(reader, scope, reference, Reach::Inherited) {
-            Ok(record) if record.is_live() => Ok(()),
-            Ok(record) => Err(refusal(format!("Bring it back with `lorebook restore {}`.", record.id))),
-            Err(error) if error.code == Code::MemoryNotFound => Err(refusal(error.hint)),
-            Err(error) => Err(error),
-        }
+fn check_preload(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &Scope, reference: &str) -> Result<()> {
+    let refusal = |hint: String| {
+        bad_setting(format!("Cannot preload {reference:?}: {} has no such live memory.", scope.name), hint)
+    };
+    match scope::find_memory(cx, reader, scope, reference, Reach::Inherited) {
+        Ok(record) if record.is_live() => Ok(()),
+        Ok(record) => Err(refusal(format!("Bring it back with `lorebook restore {}`.", record.id))),
+        Err(error) if error.code == Code::MemoryNotFound => Err(refusal(error.hint)),
+        Err(error) => Err(error),
     }
 }
 

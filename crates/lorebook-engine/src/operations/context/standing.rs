@@ -5,61 +5,48 @@ use lorebook_core::context::{Block, Conversation, Moment, Seen, Session, Update}
 use lorebook_core::{Record, digest, validation};
 use lorebook_store::Reader;
 
-use crate::call::Call;
 use crate::scope::Situation;
 use crate::view::{View, Viewer};
 
-impl Call<'_> {
-    /// The opening block if the model has none, else at the start of a turn the differences, else nothing.
-    pub(super) fn standing_due(
-        &self,
-        reader: &Reader<'_>,
-        viewer: &Viewer<'_>,
-        view: &View,
-        opening: Block,
-        seen: &Seen,
-        moment: Moment,
-    ) -> Result<Update> {
-        let needs_opening = !seen.has_opening || (seen.holds_erased() && moment == Moment::Turn);
-        if moment != Moment::Closed && needs_opening && !opening.is_empty() {
-            let included = view.plan.included.iter().map(|item| item.info.clone()).collect();
-            return Ok(Update { block: opening, included, removed: Vec::new() });
-        }
-        if moment == Moment::Turn {
-            let withdrawn = self.withdrawn_matches(reader, viewer, seen)?;
-            let update = Update::new(seen, &view.plan, &withdrawn, &viewer.frame(), viewer.cap);
-            if !update.block.is_empty() {
-                return Ok(update);
-            }
-        }
-        Ok(Update {
-            block: Block::new(DeliveryKind::Recall, &viewer.frame()),
-            included: Vec::new(),
-            removed: Vec::new(),
-        })
+/// The opening block if the model has none, else at the start of a turn the differences, else nothing.
+pub(super) fn standing_due(
+    reader: &Reader<'_>,
+    viewer: &Viewer<'_>,
+    view: &View,
+    opening: Block,
+    seen: &Seen,
+    moment: Moment,
+) -> Result<Update> {
+    let needs_opening = !seen.has_opening || (seen.holds_erased() && moment == Moment::Turn);
+    if moment != Moment::Closed && needs_opening && !opening.is_empty() {
+        let included = view.plan.included.iter().map(|item| item.info.clone()).collect();
+        return Ok(Update { block: opening, included, removed: Vec::new() });
     }
+    if moment == Moment::Turn {
+        let withdrawn = withdrawn_matches(reader, viewer, seen)?;
+        let update = Update::new(seen, &view.plan, &withdrawn, &viewer.frame(), viewer.cap);
+        if !update.block.is_empty() {
+            return Ok(update);
+        }
+    }
+    Ok(Update { block: Block::new(DeliveryKind::Recall, &viewer.frame()), included: Vec::new(), removed: Vec::new() })
+}
 
-    /// Earlier matches that have since been changed, removed or muted.
-    fn withdrawn_matches<'s>(
-        &self,
-        reader: &Reader<'_>,
-        viewer: &Viewer<'_>,
-        seen: &'s Seen,
-    ) -> Result<Vec<&'s Included>> {
-        let audience = viewer.audience();
-        let mut withdrawn = Vec::new();
-        for item in seen.recalled.iter().filter(|item| seen.standing.iter().all(|standing| standing.id != item.id)) {
-            let holds = |record: &Record| {
-                record.is_live()
-                    && !audience.mutes(record)
-                    && digest::short(&audience.content_of(&validation::as_delivered(record))) == item.digest
-            };
-            if !reader.memory(&item.id)?.as_ref().is_some_and(holds) {
-                withdrawn.push(item);
-            }
+/// Earlier matches that have since been changed, removed or muted.
+fn withdrawn_matches<'s>(reader: &Reader<'_>, viewer: &Viewer<'_>, seen: &'s Seen) -> Result<Vec<&'s Included>> {
+    let audience = viewer.audience();
+    let mut withdrawn = Vec::new();
+    for item in seen.recalled.iter().filter(|item| seen.standing.iter().all(|standing| standing.id != item.id)) {
+        let holds = |record: &Record| {
+            record.is_live()
+                && !audience.mutes(record)
+                && digest::short(&audience.content_of(&validation::as_delivered(record))) == item.digest
+        };
+        if !reader.memory(&item.id)?.as_ref().is_some_and(holds) {
+            withdrawn.push(item);
         }
-        Ok(withdrawn)
     }
+    Ok(withdrawn)
 }
 
 /// The deliveries that the model still has: those found in its messages, or else all since the last compaction.

@@ -7,83 +7,82 @@ use lorebook_core::search::best_passage;
 use lorebook_core::{Record, digest, model, text};
 use lorebook_store::Reader;
 
-use crate::call::Call;
-use crate::embedding::Meaning;
+use crate::embedding::QueryEmbedding;
+use crate::op_context::OpContext;
 use crate::operations::recall::SHORTEST_PASSAGE;
+use crate::query;
 use crate::scope::Scope;
-use crate::search::{Found, Search};
+use crate::search::{self, Found, Search};
 use crate::view::Viewer;
 
 /// What the user has just said.
 pub struct Prompt<'a> {
     text: &'a str,
-    meaning: Option<Meaning>,
+    query_embedding: Option<QueryEmbedding>,
     /// The rest of the conversation, where the caller has shown it.
     said: &'a [&'a str],
 }
 
-impl Call<'_> {
-    /// This runs the model, so no transaction may be open.
-    pub fn prompt<'p>(&self, scope: &Scope, text: &'p str, said: &'p [&'p str]) -> Result<Prompt<'p>> {
-        Ok(Prompt {
-            text,
-            meaning: self.with_query(Some(scope), text, |prepared| Ok(prepared.meaning().cloned()))?,
-            said,
-        })
-    }
+/// This runs the model, so no transaction may be open.
+pub fn embed_prompt<'p>(cx: &OpContext<'_>, scope: &Scope, text: &'p str, said: &'p [&'p str]) -> Result<Prompt<'p>> {
+    Ok(Prompt {
+        text,
+        query_embedding: query::with_query(cx, Some(scope), text, |prepared| Ok(prepared.query_embedding().cloned()))?,
+        said,
+    })
+}
 
-    /// Adds to `due` the confident matches that the model does not have in `seen`, in `due` or among its messages.
-    pub fn add_matches(
-        &self,
-        reader: &Reader<'_>,
-        viewer: &Viewer<'_>,
-        session: &Session,
-        prompt: &Prompt<'_>,
-        seen: &Seen,
-        due: &mut Update,
-    ) -> Result<()> {
-        let limits = &self.settings.context;
-        let audience = viewer.audience();
-        let is_due = |id: &str| due.included.iter().any(|item| item.id == id && item.section != Section::Index);
-        let accept = |record: &Record| {
-            let digest = digest::short(&with_fix(audience.content_of(record), record));
-            let was_said = seen.recalled.iter().any(|item| item.digest == digest && !due.removed.contains(&item.id));
-            let is_known =
-                was_said || is_due(&record.id) || (seen.has_text_of(&record.id) && !due.removed.contains(&record.id));
-            let is_withheld =
-                audience.mutes(record) || !model::admits(&record.models, audience.model) || self.is_expired(record);
-            !is_known && !is_withheld && !prompt.said.iter().any(|said| said.trim() == record.content.trim())
-        };
-        let own =
-            reader.places_of_session(&viewer.scope.id, &session.id, session.compacted_at.unwrap_or(Timestamp::MIN))?;
-        let search = Search {
-            confident_only: true,
-            skip: own.into_iter().collect(),
-            accept: &accept,
-            meaning: &|| prompt.meaning.as_ref(),
-            ..Search::new(Some(viewer.scope), prompt.text, limits.recall_items)
-        };
-        let found = self.search(reader, &search)?;
+/// Adds to `due` the confident matches that the model does not have in `seen`, in `due` or among its messages.
+pub fn add_matches(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    viewer: &Viewer<'_>,
+    session: &Session,
+    prompt: &Prompt<'_>,
+    seen: &Seen,
+    due: &mut Update,
+) -> Result<()> {
+    let limits = &cx.settings.context;
+    let audience = viewer.audience();
+    let is_due = |id: &str| due.included.iter().any(|item| item.id == id && item.section != Section::Index);
+    let accept = |record: &Record| {
+        let digest = digest::short(&with_fix(audience.content_of(record), record));
+        let was_said = seen.recalled.iter().any(|item| item.digest == digest && !due.removed.contains(&item.id));
+        let is_known =
+            was_said || is_due(&record.id) || (seen.has_text_of(&record.id) && !due.removed.contains(&record.id));
+        let is_withheld =
+            audience.mutes(record) || !model::admits(&record.models, audience.model) || cx.is_expired(record);
+        !is_known && !is_withheld && !prompt.said.iter().any(|said| said.trim() == record.content.trim())
+    };
+    let own =
+        reader.addresses_of_session(&viewer.scope.id, &session.id, session.compacted_at.unwrap_or(Timestamp::MIN))?;
+    let search = Search {
+        confident_only: true,
+        skip: own.into_iter().collect(),
+        accept: &accept,
+        query_embedding: &|| prompt.query_embedding.as_ref(),
+        ..Search::new(Some(viewer.scope), prompt.text, limits.recall_items)
+    };
+    let found = search::run(cx, reader, &search)?;
 
-        // The heading and any frame come out of the same allowance as the matches.
-        let before = if due.block.is_empty() { 0 } else { text::chars(&due.block.text()) };
-        let allowance = Budget::new(before + limits.recall_chars, Unit::Chars);
-        for (position, Found { record, .. }) in found.iter().enumerate() {
-            let content = with_fix(audience.content_of(record), record);
-            let left = allowance.limit.saturating_sub(text::chars(&due.block.text()));
-            let mut room = (left / (found.len() - position)).max(SHORTEST_PASSAGE);
-            loop {
-                let item = Item::recalled(record, best_passage(prompt.text, &content, room), &audience);
-                if due.block.push_item_within(&item, &[Some(allowance), viewer.cap]) {
-                    due.included.push(item.info);
-                    break;
-                }
-                room = room * 3 / 4;
-                if room < SHORTEST_PASSAGE {
-                    break;
-                }
+    // The heading and any frame come out of the same allowance as the matches.
+    let before = if due.block.is_empty() { 0 } else { text::chars(&due.block.text()) };
+    let allowance = Budget::new(before + limits.recall_chars, Unit::Chars);
+    for (position, Found { record, .. }) in found.iter().enumerate() {
+        let content = with_fix(audience.content_of(record), record);
+        let left = allowance.limit.saturating_sub(text::chars(&due.block.text()));
+        let mut room = (left / (found.len() - position)).max(SHORTEST_PASSAGE);
+        loop {
+            let item = Item::recalled(record, best_passage(prompt.text, &content, room), &audience);
+            if due.block.push_item_within(&item, &[Some(allowance), viewer.cap]) {
+                due.included.push(item.info);
+                break;
+            }
+            room = room * 3 / 4;
+            if room < SHORTEST_PASSAGE {
+                break;
             }
         }
-        Ok(())
     }
+    Ok(())
 }

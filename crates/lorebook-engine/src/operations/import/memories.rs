@@ -5,12 +5,13 @@ use lorebook_core::access::OPERATOR;
 use lorebook_core::corrections::CORRECTS;
 use lorebook_core::notes::{Synced, fingerprint};
 use lorebook_core::{Record, digest, validation};
-use lorebook_store::{ChangeFilter, Part};
+use lorebook_store::{ChangeFilter, LockScope};
 
 use super::{Importer, Taken, notes};
-use crate::call::new_id;
+use crate::ids::new_id;
 use crate::journal::name_taken;
 use crate::operations::remember::settle_name;
+use crate::rights;
 use crate::scope::name_of;
 
 impl Importer<'_> {
@@ -32,10 +33,10 @@ impl Importer<'_> {
         // What a team's members shared stays theirs. Anything private that came as another's could never be read.
         let is_a_members = record.visibility == Visibility::Shared && !["", OPERATOR].contains(&record.owner.as_str());
         if !(self.restore && is_a_members) {
-            record.owner.clone_from(&self.call.identity.user);
+            record.owner.clone_from(&self.cx.identity.user);
         }
         let is_demoted_by_length = self.demote_if_too_long(&mut record);
-        validation::check(&record, &self.call.settings.limits)?;
+        validation::check(&record, &self.cx.settings.limits)?;
         let has_own_id = !record.id.is_empty();
         record.id = if has_own_id { self.id_here(&record.id, &record.scope)? } else { new_id('m')? };
         record.superseded_by = record.superseded_by.map(|id| self.id_here(&id, &record.scope)).transpose()?;
@@ -45,7 +46,7 @@ impl Importer<'_> {
         {
             return Ok(Taken::Unchanged);
         }
-        self.call.check_change(None, Some(&record)).map_err(|mut error| {
+        rights::check_change(self.cx, None, Some(&record)).map_err(|mut error| {
             if record.is_global() {
                 error.hint = "Pass `--private` to keep it for yourself, or `--project NAME`, or ask an admin.".into();
             }
@@ -68,7 +69,7 @@ impl Importer<'_> {
         self.link_correction(&mut record)?;
         synced.into_iter().for_each(|synced| synced.mark(&mut record));
         if self.dry_run && !self.restore {
-            self.rehearse(&record, has_own_id);
+            self.note_dry_run(&record, has_own_id);
         }
         match undone {
             Some(earlier) => drop(
@@ -82,7 +83,7 @@ impl Importer<'_> {
         Ok(Taken::New)
     }
 
-    fn rehearse(&mut self, record: &Record, has_own_id: bool) {
+    fn note_dry_run(&mut self, record: &Record, has_own_id: bool) {
         let text = may_be_a_repeat(record).then(|| format!("{} {:?}", record.content_key(), record.name));
         let key = |known_by: &String| digest::key(&[&record.scope, known_by]);
         let keys = [has_own_id.then_some(&record.id), record.source_key.as_ref(), text.as_ref()];
@@ -90,7 +91,7 @@ impl Importer<'_> {
             line: self.line,
             keys: keys.into_iter().flatten().map(key).collect(),
             name: record.name.as_ref().map(key),
-            is_capped: record.is_live() && self.call.settings.limits.count(record.load).is_some(),
+            is_capped: record.is_live() && self.cx.settings.limits.count(record.load).is_some(),
         }));
     }
 
@@ -99,14 +100,14 @@ impl Importer<'_> {
         let Some(load) = load.filter(|&load| self.move_existing && before.is_live() && load != before.load) else {
             return Ok(Taken::Unchanged);
         };
-        let usage = self.call.settings.decay.settled(before, self.call.now);
+        let usage = self.cx.settings.decay.settled(before, self.cx.now);
         let mut after = Record { load, usage, ..before.clone() };
-        self.call.touch(&mut after);
+        self.cx.touch(&mut after);
         if self.demote_if_too_long(&mut after) || self.demote_if_full(&mut after)? {
             self.report.demoted += usize::from(before.load == Load::Search);
             return Ok(Taken::Unchanged);
         }
-        validation::check(&after, &self.call.settings.limits)?;
+        validation::check(&after, &self.cx.settings.limits)?;
         // This is no edit that the file's next one could conflict with.
         if let Some(synced) = Synced::of(before).filter(|synced| synced.stored == fingerprint(before)) {
             synced.mark(&mut after);
@@ -148,7 +149,7 @@ impl Importer<'_> {
 
     pub(super) fn demote_if_too_long(&self, record: &mut Record) -> bool {
         let is_too_long =
-            record.load != Load::Search && validation::check_length(record, &self.call.settings.limits).is_err();
+            record.load != Load::Search && validation::check_length(record, &self.cx.settings.limits).is_err();
         if is_too_long {
             record.load = Load::Search;
         }
@@ -157,7 +158,7 @@ impl Importer<'_> {
 
     /// An exported id, unless a memory elsewhere has it: then this is a copy, which always gets the same id of its own.
     pub(super) fn id_here(&self, id: &str, scope: &str) -> Result<String> {
-        self.journal.hold(Part::ImportedIds)?;
+        self.journal.hold(LockScope::ImportedIds)?;
         let copy = digest::derived_id('m', &[scope, id]);
         let is_elsewhere = self.journal.is_id_taken(id)?
             && self.journal.memory(id)?.is_none_or(|holder| holder.scope != scope && !self.restore);

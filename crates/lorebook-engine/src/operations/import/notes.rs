@@ -11,7 +11,7 @@ use super::{Importer, Taken};
 impl Importer<'_> {
     /// The file's side of the comparison, from its text before any secret is masked.
     pub(super) fn synced(&self, NoteFile { file, base, .. }: NoteFile, record: &Value) -> Result<Synced> {
-        match Line::read(record.clone(), 0, self.call.now, None)? {
+        match Line::read(record.clone(), 0, self.cx.now, None)? {
             Line::Memory(memory) => {
                 let given = Some((memory.load, memory.visibility));
                 Ok(Synced { file, base, written: fingerprint(&memory), stored: String::new(), given })
@@ -44,9 +44,9 @@ impl Importer<'_> {
         validation::unmask(&mut after, &before)?;
         after.load = load.filter(|_| self.move_existing).unwrap_or(after.load);
         let is_too_long = self.demote_if_too_long(&mut after);
-        validation::check(&after, &self.call.settings.limits)?;
+        validation::check(&after, &self.cx.settings.limits)?;
         self.free_made_name(&mut after)?;
-        let keeps_its_place = after.load == before.load && !self.call.is_expired(&before);
+        let keeps_its_place = after.load == before.load && !self.cx.is_expired(&before);
         let is_crowded_out = !keeps_its_place && self.demote_if_full(&mut after)?;
         let is_same = fingerprint(&after) == fingerprint(&before);
         if edited == Edited::Both && !is_same {
@@ -54,8 +54,8 @@ impl Importer<'_> {
         }
         if !is_same {
             self.check_name(&after)?;
-            after.usage = self.call.settings.decay.settled(&before, self.call.now);
-            self.call.touch(&mut after);
+            after.usage = self.cx.settings.decay.settled(&before, self.cx.now);
+            self.cx.touch(&mut after);
             self.report.demoted += usize::from(is_too_long || is_crowded_out);
         }
         // Even where the two have come to agree, the file's next edit must be measured from here.

@@ -4,15 +4,16 @@ use lorebook_api::{Folder, Project, Result};
 use lorebook_core::{digest, names};
 
 use super::Importer;
-use crate::call::new_id;
+use crate::ids::new_id;
 use crate::operations::projects::free_name;
+use crate::rights;
 
 impl Importer<'_> {
     /// A project that is here already stays as it is. A name alone shows that only if no folder says otherwise.
     pub(super) fn take_project(&mut self, mut project: Project) -> Result<()> {
         let name_there = std::mem::take(&mut project.name);
         project.name = names::project(&name_there)?;
-        let folders_here = if self.restore { self.remove_stand_ins(&project)? } else { Vec::new() };
+        let folders_here = if self.restore { self.remove_placeholders(&project)? } else { Vec::new() };
         let journal = &self.journal;
         let keyed = project.key.as_deref().map(|key| journal.project_keyed(key)).transpose()?.flatten();
         let namesake = journal.project_named(&project.name)?;
@@ -31,7 +32,7 @@ impl Importer<'_> {
         if same.is_some() {
             return Ok(());
         }
-        self.call.require_every_project("Creating a project")?;
+        rights::require_every_project(self.cx, "Creating a project")?;
         if !digest::is_id('p', &project.id) {
             project.id = new_id('p')?;
         }
@@ -46,31 +47,31 @@ impl Importer<'_> {
 
     /// Running any command in a repository registers it. That empty project gives way to the one being restored, and
     /// leaves it its folders.
-    fn remove_stand_ins(&mut self, project: &Project) -> Result<Vec<Folder>> {
+    fn remove_placeholders(&mut self, project: &Project) -> Result<Vec<Folder>> {
         let journal = &self.journal;
         if !digest::is_id('p', &project.id) || project.key.is_some() || journal.project(&project.id)?.is_some() {
             return Ok(Vec::new());
         }
-        let is_stand_in = |other: &Project| -> Result<bool> {
+        let is_placeholder = |other: &Project| -> Result<bool> {
             let is_registered =
                 other.key.is_none() && other.folders.len() == 1 && !other.is_another_repository_than(project);
             Ok(is_registered && journal.count_in_scope(&other.id)? == 0 && !journal.is_used_by_others(&other.id)?)
         };
         let namesake = journal.project_named(&project.name)?;
-        let mut stand_ins = Vec::from_iter(namesake.filter(|other| !other.is_another_repository_than(project)));
-        if !stand_ins.first().map_or(Ok(true), is_stand_in)? {
+        let mut placeholders = Vec::from_iter(namesake.filter(|other| !other.is_another_repository_than(project)));
+        if !placeholders.first().map_or(Ok(true), is_placeholder)? {
             return Ok(Vec::new());
         }
         for folder in &project.folders {
             match journal.project_at(&folder.path)? {
-                Some(other) if !stand_ins.contains(&other) && is_stand_in(&other)? => stand_ins.push(other),
+                Some(other) if !placeholders.contains(&other) && is_placeholder(&other)? => placeholders.push(other),
                 _ => {}
             }
         }
-        for other in &stand_ins {
+        for other in &placeholders {
             self.journal.carry_over(&other.id, &project.id)?;
             self.journal.writer.delete_project(&other.id)?;
         }
-        Ok(stand_ins.into_iter().flat_map(|other| other.folders).collect())
+        Ok(placeholders.into_iter().flat_map(|other| other.folders).collect())
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use lorebook_store::{Patience, Store};
+use lorebook_store::{OpenOptions, Store};
 use serde_json::{Value, json};
 
 use super::victim::{self, Ending, Fate};
@@ -25,7 +25,7 @@ const SEEDED: usize = 200;
 
 /// No release has a second format yet, so this test's own binary plays one that has, when it is told which store.
 pub fn act_as_next_version() -> bool {
-    let patience = Patience { lock: Duration::from_secs(30), migrate: true };
+    let patience = OpenOptions { lock_timeout: Duration::from_secs(30), migrate: true };
     let upgrade = |store: std::ffi::OsString| Store::open_as_next_version(store.as_ref(), patience, NEXT_STEP).unwrap();
     std::env::var_os(STORE_TO_UPGRADE).map(upgrade).is_some()
 }

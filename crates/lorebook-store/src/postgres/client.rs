@@ -29,9 +29,9 @@ static REACTOR: LazyLock<io::Result<Handle>> = LazyLock::new(|| {
     Ok(handle)
 });
 
-pub struct Link {
+pub struct BlockingClient {
     /// Dropped before the wire, which then says goodbye to the server.
-    pub client: Client,
+    pub inner: Client,
     wire: RefCell<Wire>,
     statements: RefCell<HashMap<(String, Shape), Statement>>,
 }
@@ -40,7 +40,7 @@ pub struct Link {
 struct Wire(Option<Pin<Box<dyn Future<Output = ()> + Send>>>);
 
 impl Address {
-    pub fn connect(&self) -> Result<Link, Failure> {
+    pub fn connect(&self) -> Result<BlockingClient, Failure> {
         let reactor = REACTOR.as_ref().map_err(|cause| Failure::Io(cause.kind().into()))?;
         let _within_reactor = reactor.enter();
         // The driver's own time-out is for each socket, and does not cover a server that accepts and says nothing.
@@ -50,12 +50,12 @@ impl Address {
         let (client, connection) = connected.map_err(|elapsed| Failure::Io(elapsed.into()))??;
         // If it fails, so does the request that was waiting for it.
         let wire = Wire(Some(Box::pin(async move { drop(connection.await) })));
-        let link = Link { client, wire: RefCell::new(wire), statements: RefCell::default() };
-        link.configure(&self.schema).map(|()| link)
+        let client = BlockingClient { inner: client, wire: RefCell::new(wire), statements: RefCell::default() };
+        client.configure(&self.schema).map(|()| client)
     }
 }
 
-impl Link {
+impl BlockingClient {
     /// Every query has an index made for it. Its plan must use that even if it was made while the table was small, and
     /// whether or not the statistics have heard of this organisation or scope.
     pub fn configure(&self, schema: &str) -> Result<(), Failure> {
@@ -74,7 +74,7 @@ impl Link {
             SimpleQueryMessage::Row(row) => Some(row.get(0).unwrap_or_default().to_owned()),
             _ => None,
         };
-        Ok(self.wait(self.client.simple_query(sql))?.into_iter().filter_map(first_column).collect())
+        Ok(self.wait(self.inner.simple_query(sql))?.into_iter().filter_map(first_column).collect())
     }
 
     /// The statement for one of the store's queries, with parameters of this shape.
@@ -85,7 +85,7 @@ impl Link {
             return Ok(statement.clone());
         }
         let types: Vec<Type> = key.1.iter().map(|kind| kind.clone().unwrap_or(Type::TEXT)).collect();
-        let statement = self.wait(self.client.prepare_typed(&dialect::statement(sql, &key.1), &types))?;
+        let statement = self.wait(self.inner.prepare_typed(&dialect::statement(sql, &key.1), &types))?;
         if statements.len() >= MOST_STATEMENTS {
             statements.clear();
         }

@@ -5,18 +5,19 @@ use std::time::{Duration, Instant};
 
 use lorebook_api::{Code, Error, Result, Timestamp};
 use lorebook_core::tidy::runs::Lease;
-use lorebook_store::{Durability, Part, Reader};
+use lorebook_store::{Durability, LockScope, Reader};
 
-use crate::call::{Call, new_id};
+use crate::ids::new_id;
+use crate::op_context::OpContext;
 
 const RENEW_AFTER: Duration = Duration::from_secs(3);
 /// Long enough for a background run to finish, or for a killed one's lease to lapse.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 /// The right to run the jobs. Dropping it gives up the lease.
-pub struct Turn<'a> {
-    call: &'a Call<'a>,
-    /// `None` in a rehearsal, which changes nothing and so needs no lease.
+pub struct JobLease<'a> {
+    cx: &'a OpContext<'a>,
+    /// `None` in a dry run, which changes nothing and so needs no lease.
     holder: Option<String>,
     started: Instant,
     renewed: Cell<Instant>,
@@ -26,29 +27,29 @@ pub fn is_taken(reader: &Reader<'_>, now: Timestamp) -> Result<bool> {
     Ok(reader.lease()?.is_some_and(|lease| lease.holds(Timestamp::now(), now)))
 }
 
-impl<'a> Turn<'a> {
-    pub fn rehearsal(call: &'a Call<'a>) -> Self {
-        Self { call, holder: None, started: Instant::now(), renewed: Cell::new(Instant::now()) }
+impl<'a> JobLease<'a> {
+    pub fn dry_run(cx: &'a OpContext<'a>) -> Self {
+        Self { cx, holder: None, started: Instant::now(), renewed: Cell::new(Instant::now()) }
     }
 
     /// `None` if another process has the lease.
-    pub fn try_take(call: &'a Call<'a>) -> Result<Option<Self>> {
-        let turn = Self::new(call)?;
-        Ok(turn.claim()?.then_some(turn))
+    pub fn try_take(cx: &'a OpContext<'a>) -> Result<Option<Self>> {
+        let lease = Self::new(cx)?;
+        Ok(lease.claim()?.then_some(lease))
     }
 
-    pub fn wait_for(call: &'a Call<'a>) -> Result<Self> {
-        let turn = Self::new(call)?;
-        while !turn.claim()? {
-            if turn.started.elapsed() > LONGEST_WAIT {
+    pub fn wait_for(cx: &'a OpContext<'a>) -> Result<Self> {
+        let lease = Self::new(cx)?;
+        while !lease.claim()? {
+            if lease.started.elapsed() > LONGEST_WAIT {
                 return Err(busy());
             }
             std::thread::sleep(Duration::from_millis(100));
         }
-        Ok(turn)
+        Ok(lease)
     }
 
-    pub fn is_rehearsal(&self) -> bool {
+    pub fn is_dry_run(&self) -> bool {
         self.holder.is_none()
     }
 
@@ -57,16 +58,16 @@ impl<'a> Turn<'a> {
         if self.renewed.get().elapsed() < RENEW_AFTER || self.claim()? { Ok(()) } else { Err(busy()) }
     }
 
-    fn new(call: &'a Call<'a>) -> Result<Self> {
-        let mut turn = Self::rehearsal(call);
-        turn.holder = Some(new_id('l')?);
-        Ok(turn)
+    fn new(cx: &'a OpContext<'a>) -> Result<Self> {
+        let mut lease = Self::dry_run(cx);
+        lease.holder = Some(new_id('l')?);
+        Ok(lease)
     }
 
     fn claim(&self) -> Result<bool> {
         let Some(holder) = self.holder.clone() else { return Ok(true) };
-        let writer = self.call.write_part(Durability::Relaxed, Part::Jobs)?;
-        let now = self.call.now.checked_add(self.started.elapsed()).unwrap_or(Timestamp::MAX);
+        let writer = self.cx.write_locking(Durability::Relaxed, LockScope::Jobs)?;
+        let now = self.cx.now.checked_add(self.started.elapsed()).unwrap_or(Timestamp::MAX);
         if !self.is_holder(&writer)? && is_taken(&writer, now)? {
             return Ok(false);
         }
@@ -80,7 +81,7 @@ impl<'a> Turn<'a> {
     }
 
     fn release(&self) -> Result<()> {
-        let writer = self.call.write_part(Durability::Relaxed, Part::Jobs)?;
+        let writer = self.cx.write_locking(Durability::Relaxed, LockScope::Jobs)?;
         if self.is_holder(&writer)? {
             writer.set_lease(None)?;
         }
@@ -88,9 +89,9 @@ impl<'a> Turn<'a> {
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for JobLease<'_> {
     fn drop(&mut self) {
-        if !self.is_rehearsal() {
+        if !self.is_dry_run() {
             // If this fails, the lease lapses by itself.
             let _ = self.release();
         }

@@ -7,7 +7,7 @@ use lorebook_core::history::Revision;
 use lorebook_core::native::Line;
 use lorebook_core::{Error, Record, Result};
 
-use crate::history::{CHANGE_COLUMNS, read_entry};
+use crate::history::{CHANGE_COLUMNS, read_change};
 use crate::insights::read_insight;
 use crate::rows::{self, COLUMNS};
 use crate::sessions::{read_session, read_use};
@@ -19,7 +19,7 @@ use crate::{Reader, Writer};
 const PAGE: usize = 100;
 
 /// One kind of line. In its query, `?3` is the scope (NULL for all) and `?4` the position to start after.
-struct Part {
+struct Section {
     /// Selects a position that only grows, then what `read` takes.
     query: fn() -> String,
     read: fn(&Reader<'_>, &mut Row<'_>) -> Result<Line>,
@@ -28,15 +28,15 @@ struct Part {
 }
 
 /// In the order in which an import needs them.
-const PARTS: &[Part] = &[
-    Part {
+const SECTIONS: &[Section] = &[
+    Section {
         query: || {
             "SELECT id AS position, id FROM projects WHERE org = ?1 AND (?3 IS NULL OR id = ?3) AND id > ?4".into()
         },
         read: |reader, row| Ok(Line::Project(reader.project(&row.take::<String>()?)?.unwrap_or_default())),
         per_scope: true,
     },
-    Part {
+    Section {
         query: || {
             let position = "scope || ' ' || key || ' ' || audience";
             format!(
@@ -47,7 +47,7 @@ const PARTS: &[Part] = &[
         read: |_, row| Ok(Line::Erased { scope: row.take()?, key: row.take()?, private: row.take()? }),
         per_scope: true,
     },
-    Part {
+    Section {
         query: || {
             format!(
                 "SELECT seq AS position, {COLUMNS} FROM memories WHERE +{VISIBLE} AND (?3 IS NULL OR scope = ?3) AND {AFTER}"
@@ -56,17 +56,17 @@ const PARTS: &[Part] = &[
         read: |_, row| Ok(Line::Memory(Box::new(rows::read(row)?))),
         per_scope: true,
     },
-    Part {
+    Section {
         query: || {
             let is_visible = format!("EXISTS (SELECT 1 FROM revisions WHERE {VISIBLE} AND change = changes.seq)");
             format!(
                 "SELECT seq AS position, {CHANGE_COLUMNS} FROM changes WHERE +org = ?1 AND {is_visible} AND {AFTER}"
             )
         },
-        read: |_, row| Ok(Line::Change(read_entry(row)?.change)),
+        read: |_, row| Ok(Line::Change(read_change(row)?.change)),
         per_scope: false,
     },
-    Part {
+    Section {
         query: || {
             let change = "(SELECT id FROM changes WHERE changes.seq = change)";
             format!(
@@ -81,12 +81,12 @@ const PARTS: &[Part] = &[
         },
         per_scope: false,
     },
-    Part {
+    Section {
         query: || "SELECT id AS position, scope, body FROM sessions WHERE org = ?1 AND owner = ?2 AND id > ?4".into(),
         read: |_, row| Ok(Line::Session(read_session(row)?)),
         per_scope: false,
     },
-    Part {
+    Section {
         query: || {
             format!(
                 "SELECT seq AS position, session, epoch, body FROM deliveries WHERE +org = ?1 AND owner = ?2 AND {AFTER}"
@@ -95,24 +95,24 @@ const PARTS: &[Part] = &[
         read: |_, row| Ok(Line::Delivery { session: row.take()?, epoch: row.take()?, delivery: row.json()? }),
         per_scope: false,
     },
-    Part {
+    Section {
         query: || {
             "SELECT memory || session AS position, session, memory, at, read FROM uses WHERE org = ?1 AND owner = ?2 AND memory || session > ?4".into()
         },
         read: |_, row| Ok(Line::Use(read_use(row)?)),
         per_scope: false,
     },
-    Part {
+    Section {
         query: || format!("SELECT id AS position, scope, body FROM insights WHERE {VISIBLE} AND id > ?4"),
         read: |_, row| Ok(Line::Insight(Box::new(read_insight(row)?))),
         per_scope: false,
     },
-    Part {
+    Section {
         query: || "SELECT key AS position, scope, key FROM verdicts WHERE org = ?1 AND key > ?4".into(),
         read: |_, row| Ok(Line::Verdict { scope: row.take()?, key: row.take()? }),
         per_scope: false,
     },
-    Part {
+    Section {
         query: || {
             "SELECT subject AS position, subject FROM capture_off WHERE org = ?1 AND owner = ?2 AND subject > ?4".into()
         },
@@ -120,19 +120,19 @@ const PARTS: &[Part] = &[
         per_scope: false,
     },
 ];
-/// The zero makes a number of the empty position that a part starts with.
+/// The zero makes a number of the empty position that a section starts with.
 const AFTER: &str = "seq > CAST('0' || ?4 AS INTEGER)";
 
 /// How far an export has come.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ExportCursor {
-    part: usize,
+    section: usize,
     position: String,
 }
 
 impl fmt::Display for ExportCursor {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}:{}", self.part, self.position)
+        write!(formatter, "{}:{}", self.section, self.position)
     }
 }
 
@@ -142,7 +142,7 @@ impl FromStr for ExportCursor {
     fn from_str(cursor: &str) -> Result<Self> {
         let parsed = cursor
             .split_once(':')
-            .and_then(|(part, position)| Some(Self { part: part.parse().ok()?, position: position.into() }));
+            .and_then(|(section, position)| Some(Self { section: section.parse().ok()?, position: position.into() }));
         parsed.ok_or_else(|| Error::invalid("That is not an export's cursor.", "Pass the `next` of the page before."))
     }
 }
@@ -150,15 +150,15 @@ impl FromStr for ExportCursor {
 impl Reader<'_> {
     /// The next lines of an export of `scope`, or of everything, and where to go on from.
     pub fn export(&self, scope: Option<&str>, cursor: &ExportCursor) -> Result<(Vec<Line>, Option<ExportCursor>)> {
-        let Some(part) = PARTS.get(cursor.part).filter(|part| part.per_scope || scope.is_none()) else {
+        let Some(section) = SECTIONS.get(cursor.section).filter(|section| section.per_scope || scope.is_none()) else {
             return Ok((Vec::new(), None));
         };
-        let sql = format!("{} ORDER BY position LIMIT {PAGE}", (part.query)());
+        let sql = format!("{} ORDER BY position LIMIT {PAGE}", (section.query)());
         let rows =
-            self.all(&sql, params![scope, &cursor.position], |row| Ok((row.position()?, (part.read)(self, row)?)))?;
+            self.all(&sql, params![scope, &cursor.position], |row| Ok((row.position()?, (section.read)(self, row)?)))?;
         let next = match rows.get(PAGE - 1) {
-            Some((position, _)) => ExportCursor { part: cursor.part, position: position.clone() },
-            None => ExportCursor { part: cursor.part + 1, position: String::new() },
+            Some((position, _)) => ExportCursor { section: cursor.section, position: position.clone() },
+            None => ExportCursor { section: cursor.section + 1, position: String::new() },
         };
         Ok((rows.into_iter().map(|(_, line)| line).collect(), Some(next)))
     }

@@ -6,6 +6,7 @@ use lorebook_core::time;
 use lorebook_store::{Durability, Identity};
 
 use crate::Local;
+use crate::operations::tokens::issue_secret;
 
 /// How long a browser stays logged in.
 pub const COOKIE_DAYS: usize = 30;
@@ -22,8 +23,8 @@ impl Local {
     /// Acts for the holder of `secret`. It is looked up each time, so that a revocation counts at once everywhere.
     pub fn admit(&self, secret: &str, purpose: Purpose) -> Result<Self> {
         let operator = self.in_organisation_of(secret)?;
-        let call = operator.call();
-        let token = call.read()?.token_with_digest(&access::digest_of(secret, purpose), call.now)?;
+        let cx = operator.op_context();
+        let token = cx.read()?.token_with_digest(&access::digest_of(secret, purpose), cx.now)?;
         let token = token.ok_or_else(unauthorized)?;
         Ok(self.acting_as(Identity { org: operator.identity.org, user: token.user.clone(), token: Some(token) }))
     }
@@ -32,18 +33,18 @@ impl Local {
     pub fn redeem(&self, code: &str) -> Result<String> {
         // A wrong code is refused without taking the write lock.
         let holder = self.admit(code, Purpose::Link)?;
-        let (call, digest) = (holder.call(), access::digest_of(code, Purpose::Link));
-        let writer = call.write(Durability::Full)?;
-        let token = writer.token_with_digest(&digest, call.now)?.ok_or_else(unauthorized)?;
+        let (cx, digest) = (holder.op_context(), access::digest_of(code, Purpose::Link));
+        let writer = cx.write(Durability::Full)?;
+        let token = writer.token_with_digest(&digest, cx.now)?.ok_or_else(unauthorized)?;
         writer.forget_secret(&digest)?;
-        let cookie = call.issue(&writer, Purpose::Cookie, &token, Some(time::days_after(call.now, COOKIE_DAYS)))?;
+        let cookie = issue_secret(&cx, &writer, Purpose::Cookie, &token, Some(time::days_after(cx.now, COOKIE_DAYS)))?;
         writer.commit().map(|()| cookie)
     }
 
     pub fn log_out(&self, cookie: &str) -> Result<()> {
         let holder = self.admit(cookie, Purpose::Cookie)?;
-        let call = holder.call();
-        let writer = call.write(Durability::Full)?;
+        let cx = holder.op_context();
+        let writer = cx.write(Durability::Full)?;
         writer.forget_secret(&access::digest_of(cookie, Purpose::Cookie))?;
         writer.commit()
     }
@@ -63,7 +64,7 @@ impl Local {
     /// Acts as a user of this organisation.
     pub fn as_member(&self, name: &str) -> Result<Self> {
         let name = access::name("a user", name)?;
-        self.call().read()?.count_tokens_of(&name)?.ok_or_else(|| crate::operations::no_user(&name))?;
+        self.op_context().read()?.count_tokens_of(&name)?.ok_or_else(|| crate::operations::users::no_user(&name))?;
         Ok(self.clone().as_user(&name))
     }
 
@@ -73,13 +74,13 @@ impl Local {
     }
 
     pub fn organisations(&self) -> Result<Vec<String>> {
-        Ok(self.call().read()?.organisations()?.into_iter().map(|(_, name)| name).collect())
+        Ok(self.op_context().read()?.organisations()?.into_iter().map(|(_, name)| name).collect())
     }
 
     /// Returns whether the organisation is new.
     pub fn create_organisation(&self, name: &str) -> Result<bool> {
         let (name, first) = (access::name("an organisation", name)?, self.acting_as(Identity::local()));
-        let writer = first.call().write(Durability::Full)?;
+        let writer = first.op_context().write(Durability::Full)?;
         if writer.organisations()?.iter().any(|(_, taken)| *taken == name) {
             return Ok(false);
         }
@@ -90,7 +91,7 @@ impl Local {
     /// Acts as the operator of the organisation with this name.
     pub fn in_organisation(&self, name: &str) -> Result<Self> {
         let name = access::name("an organisation", name)?;
-        let found = self.call().read()?.organisations()?.into_iter().find(|(_, known)| *known == name);
+        let found = self.op_context().read()?.organisations()?.into_iter().find(|(_, known)| *known == name);
         found.map(|(org, _)| self.operator_of(org)).ok_or_else(|| {
             let hint = "`lorebook org list` shows them, and `lorebook org create NAME` makes one.";
             Error::invalid(format!("There is no organisation {name:?}."), hint)
@@ -99,10 +100,10 @@ impl Local {
 
     /// Everyone whom the jobs must run for. Each operator comes first, and so does the work on what is shared.
     pub fn writing_members(&self) -> Result<Vec<Self>> {
-        let (organisations, mut members) = (self.call().read()?.organisations()?, Vec::new());
+        let (organisations, mut members) = (self.op_context().read()?.organisations()?, Vec::new());
         for (org, _) in organisations {
             let operator = self.operator_of(org);
-            let users = operator.call().read()?.writing_users()?;
+            let users = operator.op_context().read()?.writing_users()?;
             members.push(operator.clone());
             members.extend(users.iter().filter(|user| *user != OPERATOR).map(|user| operator.clone().as_user(user)));
         }

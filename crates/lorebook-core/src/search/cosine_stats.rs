@@ -13,7 +13,7 @@ const SAMPLE_TO_SHARPEN: usize = 32;
 const PRIOR: f32 = 8.0;
 
 /// The query's vector, fitted to the shelves, and how close a memory picked at random is to it.
-pub struct Meaning {
+pub struct CosineStats {
     pub probe: Probe,
     pub as_embedded: Probe,
     confident_cosine: f32,
@@ -26,7 +26,7 @@ pub struct Meaning {
 
 type Speaker = (u32, bool);
 
-impl Meaning {
+impl CosineStats {
     /// The model's confident cosine tells its scale, which is all there is to go on in a tiny store.
     pub fn new(Sample(mut sample): Sample, QueryVector { probe, confident_cosine }: QueryVector<'_>) -> Self {
         sample.retain(|(_, packed)| probe.cosine(packed).is_some());
@@ -60,12 +60,12 @@ impl Meaning {
         (cosine - self.confident_cosine) / headroom(self.confident_cosine)
     }
 
-    /// Whether the shelves are large enough for [`Meaning::standardise`] to be more than a guess.
+    /// Whether the shelves are large enough for [`CosineStats::standardise`] to be more than a guess.
     pub fn knows_the_usual(&self) -> bool {
         self.is_large
     }
 
-    /// By how many standard deviations a cosine with [`Meaning::probe`] is above the usual for such a memory.
+    /// By how many standard deviations a cosine with [`CosineStats::probe`] is above the usual for such a memory.
     pub fn standardise(&self, doc: &Doc, cosine: f32) -> f32 {
         let mean = self.speaker_means.get(&doc.speaker()).filter(|_| doc.is_turn()).unwrap_or(&self.mean);
         (cosine - mean) / self.spread
