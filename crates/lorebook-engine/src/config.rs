@@ -1,10 +1,10 @@
 //! `config.toml`: reading it, with the environment over it, and changing one key while keeping the rest.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use lorebook_api::{Code, Error, Result, Source};
 use lorebook_core::settings::{Setting, Settings, TABLE, model_key};
+use lorebook_fs::{Draft, behind_links};
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use crate::Options;
@@ -93,14 +93,8 @@ fn write(options: &Options, document: &DocumentMut) -> Result<()> {
     options.create_home()?;
     let path = path(options);
     // A file kept with the user's dotfiles is a link, which must stay one.
-    let target = path.canonicalize().unwrap_or(path);
-    let replace = || {
-        let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(options.home()))?;
-        draft.write_all(document.to_string().as_bytes())?;
-        draft.as_file().sync_all()?;
-        draft.persist(&target).map(drop).map_err(|failure| failure.error)
-    };
-    replace().map_err(|cause: std::io::Error| Error::file("write", &target, cause))
+    let replace = || Draft::private(&behind_links(&path))?.holding(document.to_string())?.synced()?.commit();
+    replace().map_err(|cause| Error::file("write", &path, cause))
 }
 
 fn settings_in(document: &DocumentMut) -> Result<Settings> {

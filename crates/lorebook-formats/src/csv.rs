@@ -11,10 +11,10 @@ use lorebook_core::outline::parse_inner;
 use lorebook_core::text::clip;
 use serde_json::{Map, Value};
 
+use crate::Format;
 use crate::dates::{self, DayOrder};
 use crate::loader::Loader;
-use crate::records::{CONTENT_KEYS, add_written};
-use crate::source::unknown_format;
+use crate::written::{CONTENT_KEYS, add_written};
 use rows::{Rows, cells};
 
 const SEPARATORS: [char; 4] = [',', '\t', ';', '|'];
@@ -51,7 +51,7 @@ pub fn is_table(start: &[u8]) -> bool {
 pub fn read(loader: &mut Loader<'_>, source: impl BufRead, tabs_only: bool) -> Result<()> {
     let mut rows = Rows::new(source);
     let header = Header::find(&mut rows, if tabs_only { &['\t'] } else { &SEPARATORS })?.ok_or_else(|| {
-        unknown_format(&format!("The table has no column for the text. Name it one of: {}.", CONTENT_KEYS.join(", ")))
+        Format::unknown(&format!("The table has no column for the text. Name it one of: {}.", CONTENT_KEYS.join(", ")))
     })?;
     header.check()?;
     rows.skip(header.depth + 1);

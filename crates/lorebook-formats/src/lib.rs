@@ -5,17 +5,20 @@
 
 mod csv;
 mod dates;
+mod dry_run;
+mod formats;
 mod json;
 pub mod jsonl;
 mod loader;
 pub mod markdown;
-mod programs;
+mod reader;
 mod records;
-mod rehearsal;
 mod routing;
 mod source;
+mod sources;
 mod text;
 mod transcript;
+mod written;
 
 use std::path::PathBuf;
 
@@ -23,35 +26,10 @@ use lorebook_api::{Api, Imported, Load, Result};
 use lorebook_workspace::policy::Policy;
 
 pub use dates::DayOrder;
+pub use formats::Format;
 pub use json::Parsed;
-pub use source::Sources;
+pub use sources::Sources;
 pub use text::{Encoding, decoded, not_utf8};
-
-lorebook_core::word_enum! {
-    /// A format that can be imported.
-    pub enum Format as "format" {
-        /// The native format: one JSON object a line.
-        Jsonl = "jsonl",
-        /// The same objects in a JSON array.
-        Json = "json",
-        Csv = "csv",
-        Tsv = "tsv",
-        /// A note a file, with optional front matter.
-        Markdown = "markdown",
-        /// `CLAUDE.md`, `AGENTS.md` and their like, a memory a rule.
-        Instructions = "instructions",
-        ClaudeCode = "claude-code",
-        /// Claude Code's memory folders.
-        ClaudeMemory = "claude-memory",
-        Codex = "codex",
-        ChatGpt = "chatgpt",
-        ClaudeAi = "claude-ai",
-        Mem0 = "mem0",
-        /// The file of the MCP reference memory server.
-        McpMemory = "mcp-memory",
-        ClaudeMem = "claude-mem",
-    }
-}
 
 /// How to import.
 #[derive(Debug, Clone, Default)]

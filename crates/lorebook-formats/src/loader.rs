@@ -11,7 +11,7 @@ use lorebook_core::native::{Header, repeat_key};
 use lorebook_core::outline::Outline;
 use serde_json::Value;
 
-use crate::rehearsal::Rehearsal;
+use crate::dry_run::DryRun;
 use crate::routing::Routes;
 use crate::{Format, Options, Report};
 
@@ -34,7 +34,7 @@ type FileName = Option<Rc<str>>;
 pub struct Loader<'a> {
     pub api: &'a dyn Api,
     pub options: &'a Options,
-    pub routes: Routes,
+    pub routes: Routes<'a>,
     pub report: Report,
     batch: Import,
     batch_bytes: usize,
@@ -43,7 +43,7 @@ pub struct Loader<'a> {
     places: Vec<(FileName, u64)>,
     file: FileName,
     repeats: HashMap<u128, u32>,
-    rehearsal: Rehearsal,
+    dry_run: DryRun,
 }
 
 impl<'a> Loader<'a> {
@@ -51,7 +51,7 @@ impl<'a> Loader<'a> {
         Self {
             api,
             options,
-            routes: Routes::default(),
+            routes: Routes::new(api, options),
             report: Report::default(),
             batch: build!(Import {
                 dry_run: options.dry_run,
@@ -64,7 +64,7 @@ impl<'a> Loader<'a> {
             places: Vec::new(),
             file: None,
             repeats: HashMap::new(),
-            rehearsal: Rehearsal::default(),
+            dry_run: DryRun::default(),
         }
     }
 
@@ -179,7 +179,7 @@ impl<'a> Loader<'a> {
             std::thread::sleep(PAUSE);
         }
         let mut outcome =
-            if request.dry_run { self.rehearsal.send(self.api, request) } else { self.api.import(request) }?;
+            if request.dry_run { self.dry_run.send(self.api, request) } else { self.api.import(request) }?;
         let places = std::mem::take(&mut self.places);
         for refusal in std::mem::take(&mut outcome.refused) {
             let (file, line) = places.get(refusal.line as usize).cloned().unwrap_or_default();

@@ -17,9 +17,9 @@ pub use export::{Written, write};
 
 use crate::Format;
 use crate::loader::Loader;
-use crate::records::{add_written, tidy, tier_for};
 use crate::source::Source;
 use crate::text::{LARGEST_RECORD, io_failure, not_utf8, too_large};
+use crate::written::{add_written, tidy, tier_for};
 use note::Note;
 
 const INSTRUCTION_FILES: [&str; 5] = ["claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md"];

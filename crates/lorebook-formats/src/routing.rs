@@ -10,7 +10,7 @@ use lorebook_core::text::{clip, count_of, one_line};
 use lorebook_workspace::Workspace;
 use lorebook_workspace::policy::{Place, is_unrecorded};
 
-use crate::loader::Loader;
+use crate::Options;
 
 const FOLDERS_SHOWN: usize = 3;
 
@@ -23,8 +23,9 @@ pub enum Otherwise {
     Here,
 }
 
-#[derive(Default)]
-pub struct Routes {
+pub struct Routes<'a> {
+    api: &'a dyn Api,
+    options: &'a Options,
     /// Each folder's scope, and whether it would have been registered if it had gone.
     by_folder: HashMap<String, (Option<String>, bool)>,
     /// By scope.
@@ -36,9 +37,15 @@ pub struct Routes {
     places: HashMap<String, Place>,
     /// By folder and session.
     off_periods: HashMap<(String, Option<String>), Vec<RangeInclusive<Timestamp>>>,
+    has_met_off: bool,
 }
 
-impl Routes {
+impl<'a> Routes<'a> {
+    pub fn new(api: &'a dyn Api, options: &'a Options) -> Self {
+        let (by_folder, names, reached, homeless, places, off_periods) = Default::default();
+        Self { api, options, by_folder, names, reached, homeless, places, off_periods, has_met_off: false }
+    }
+
     fn place(&mut self, folder: &str) -> &Place {
         let of = || if Path::new(folder).is_absolute() { Place::of(folder.as_ref()) } else { Place::default() };
         self.places.entry(folder.to_owned()).or_insert_with(of)
@@ -48,50 +55,48 @@ impl Routes {
         self.homeless.insert(one_line(&clip(folder, 200)));
     }
 
-    pub fn warnings(&self) -> Option<String> {
+    pub fn warnings(&self) -> Vec<String> {
         let shown: Vec<&str> = self.homeless.iter().take(FOLDERS_SHOWN).map(String::as_str).collect();
         let more = if self.homeless.len() > shown.len() { ", …" } else { "" };
-        (!shown.is_empty()).then(|| {
+        let homeless = (!shown.is_empty()).then(|| {
             format!(
                 "What came from {} outside every project was left out ({}{more}). Pass --project NAME, or tie the \
                  folder to a project with `lorebook project link`.",
                 count_of(self.homeless.len(), "folder", "folders"),
                 shown.join(", ")
             )
-        })
+        });
+        let off = self.has_met_off.then(|| "What happened while Lorebook or capture was off has been left out.".into());
+        off.into_iter().chain(homeless).collect()
     }
 
     pub fn into_names(self) -> Vec<String> {
         let reached = self.names.into_iter().filter(|(scope, _)| self.reached.contains(scope));
         reached.map(|(_, name)| name).collect::<BTreeSet<_>>().into_iter().collect()
     }
-}
 
-impl Loader<'_> {
     /// Whether something that happened in `folder` must be left out. Without a time, it may be from any.
     pub fn was_off(&mut self, folder: &str, session: Option<&str>, at: Option<Timestamp>) -> bool {
         let (options, key) = (self.options, (folder.to_owned(), session.map(str::to_owned)));
-        if !self.routes.off_periods.contains_key(&key) {
+        if !self.off_periods.contains_key(&key) {
             let handle = session.map(handle_of);
             let periods = if handle.as_ref().is_some_and(|handle| is_unrecorded(&options.home, handle)) {
                 vec![Timestamp::MIN..=Timestamp::MAX]
             } else {
-                let place = self.routes.place(folder).clone().in_project(options.chosen.as_deref());
+                let place = self.place(folder).clone().in_project(options.chosen.as_deref());
                 options.policy.off_periods(&place.in_session(handle), Some(folder.as_ref()))
             };
-            self.routes.off_periods.insert(key.clone(), periods);
+            self.off_periods.insert(key.clone(), periods);
         }
-        let was_off = self.routes.off_periods[&key].iter().any(|period| at.is_none_or(|at| period.contains(&at)));
-        if was_off {
-            self.warn("What happened while Lorebook or capture was off has been left out.".to_owned());
-        }
+        let was_off = self.off_periods[&key].iter().any(|period| at.is_none_or(|at| period.contains(&at)));
+        self.has_met_off |= was_off;
         was_off
     }
 
     /// Whether two folders' memory goes to the same teams, or to none.
     pub fn are_linked_alike(&mut self, one: &str, other: &str) -> bool {
         let policy = &self.options.policy;
-        one == other || policy.projects_at(self.routes.place(one)) == policy.projects_at(self.routes.place(other))
+        one == other || policy.projects_at(self.place(one)) == policy.projects_at(self.place(other))
     }
 
     /// The scope for what happened in `folder`. It is the one that a hook would use there, if there is one.
@@ -101,16 +106,16 @@ impl Loader<'_> {
         }
         let here = self.options.here.clone().filter(|_| otherwise == Otherwise::Here);
         let registers_gone = here.is_none() && !folder.is_empty();
-        match self.routes.by_folder.get(folder) {
+        match self.by_folder.get(folder) {
             Some((scope, was_tried)) if scope.is_some() || *was_tried || !registers_gone => {
                 return Ok(scope.clone().or(here));
             }
             _ => {}
         }
         let project = project_of(self.api, Path::new(folder), registers_gone, self.options.dry_run)?;
-        self.routes.names.extend(project.iter().map(|project| (project.id.clone(), project.name.clone())));
+        self.names.extend(project.iter().map(|project| (project.id.clone(), project.name.clone())));
         let scope = project.map(|project| project.id);
-        self.routes.by_folder.insert(folder.to_owned(), (scope.clone(), registers_gone));
+        self.by_folder.insert(folder.to_owned(), (scope.clone(), registers_gone));
         Ok(scope.or(here))
     }
 
@@ -119,7 +124,7 @@ impl Loader<'_> {
         if let Some(chosen) = &self.options.chosen {
             return Ok(chosen.clone());
         }
-        if !self.routes.names.contains_key(name) && !self.options.dry_run {
+        if !self.names.contains_key(name) && !self.options.dry_run {
             match self.api.status(build!(GetStatus { scope: Some(name.to_owned()) })) {
                 Err(error) if error.code == Code::MemoryScopeUnknown => {
                     self.api.create_project(build!(CreateProject { name: Some(name.to_owned()) }))?;
@@ -127,7 +132,7 @@ impl Loader<'_> {
                 status => drop(status?),
             }
         }
-        self.routes.names.insert(name.to_owned(), name.to_owned());
+        self.names.insert(name.to_owned(), name.to_owned());
         Ok(name.to_owned())
     }
 }

@@ -9,7 +9,6 @@ use lorebook_core::capture::{Cleaner, Draft, Effect, Happening, Trail};
 use lorebook_core::corrections::CORRECTS;
 use lorebook_core::digest;
 use lorebook_core::text::clip;
-use lorebook_hosts::Host;
 use lorebook_hosts::transcript::{Position, Reader, TranscriptEvent};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -17,23 +16,24 @@ use serde_json::{Value, json};
 use crate::Format;
 use crate::jsonl::parse_line;
 use crate::loader::Loader;
+use crate::reader;
 use crate::routing::Otherwise;
 use crate::source::Source;
 use crate::text::{LARGEST_RECORD, Lines, io_failure};
 
 /// How far a transcript has been read. The store keeps it, in the transaction that holds what was read.
 #[derive(Serialize, Deserialize)]
-pub struct Place {
+pub struct Progress {
     format: Format,
     stamp: (u64, SystemTime),
     /// How many memories the file has given.
     pub memories: usize,
-    last_prompt: Option<Turn>,
+    last_prompt: Option<Checkpoint>,
 }
 
 /// The state just after a prompt. The turn that it starts may not be over, so a second run goes on from here.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Turn {
+struct Checkpoint {
     line: u64,
     /// Of that line, to notice a file that was rewritten rather than added to.
     digest: String,
@@ -43,13 +43,13 @@ struct Turn {
     started_in: Option<String>,
 }
 
-impl Place {
+impl Progress {
     pub fn is_at_end_of(&self, source: &Source) -> bool {
         Some(self.stamp) == source.stamp
     }
 }
 
-pub fn bookmark_of(loader: &Loader<'_>, source: &Source) -> Result<Option<Place>> {
+pub fn bookmark_of(loader: &Loader<'_>, source: &Source) -> Result<Option<Progress>> {
     if source.stamp.is_none() || source.extension() != "jsonl" {
         return Ok(None);
     }
@@ -64,11 +64,11 @@ fn key_of(loader: &Loader<'_>, source: &Source) -> String {
 }
 
 pub fn read(loader: &mut Loader<'_>, source: &Source, text: impl BufRead, format: Format) -> Result<()> {
-    Transcript::new(loader, source, format, None).read(Lines::new(text, LARGEST_RECORD))
+    Transcript::new(loader, source, format, None)?.read(Lines::new(text, LARGEST_RECORD))
 }
 
 /// Reads what has been added since `place`. Gives false, having loaded nothing, if the file must be read anew.
-pub fn resume(loader: &mut Loader<'_>, source: &Source, text: impl BufRead, place: Place) -> Result<bool> {
+pub fn resume(loader: &mut Loader<'_>, source: &Source, text: impl BufRead, place: Progress) -> Result<bool> {
     let Some(turn) = place.last_prompt else { return Ok(false) };
     let mut lines = Lines::new(text, LARGEST_RECORD);
     let prompt = lines.by_ref().map_while(Result::ok).find(|(number, _)| *number == turn.line);
@@ -77,7 +77,7 @@ pub fn resume(loader: &mut Loader<'_>, source: &Source, text: impl BufRead, plac
     }
     loader.met(place.format);
     loader.report.outcome.unchanged += turn.memories;
-    Transcript::new(loader, source, place.format, Some(turn)).read(lines).map(|()| true)
+    Transcript::new(loader, source, place.format, Some(turn))?.read(lines).map(|()| true)
 }
 
 fn digest_of(line: Option<&[u8]>) -> String {
@@ -91,7 +91,7 @@ struct Transcript<'l, 'a> {
     reader: Reader,
     trail: Trail,
     memories: usize,
-    last_prompt: Option<Turn>,
+    last_prompt: Option<Checkpoint>,
     /// The first folder that had a project. The session keeps that project wherever its agent goes, as in a hook.
     started_in: Option<String>,
     /// By scope and session, whether capture is on.
@@ -104,12 +104,20 @@ struct Transcript<'l, 'a> {
 }
 
 impl<'l, 'a> Transcript<'l, 'a> {
-    fn new(loader: &'l mut Loader<'a>, source: &'l Source, format: Format, last_prompt: Option<Turn>) -> Self {
-        let Turn { memories, position, trail, started_in, .. } = last_prompt.clone().unwrap_or_default();
-        let reader = Reader::new(if format == Format::Codex { Host::Codex } else { Host::ClaudeCode }, position);
+    fn new(
+        loader: &'l mut Loader<'a>,
+        source: &'l Source,
+        format: Format,
+        last_prompt: Option<Checkpoint>,
+    ) -> Result<Self> {
+        let Checkpoint { memories, position, trail, started_in, .. } = last_prompt.clone().unwrap_or_default();
+        let reader::Reader::Transcript(host) = format.reader() else {
+            return Err(Format::unknown("The file is no transcript."));
+        };
+        let reader = Reader::new(host, position);
         let cleaner = Cleaner { sensitive_files: &loader.options.sensitive_files, ..Cleaner::default() };
         let (switches, created_at) = (HashMap::new(), source.created_at());
-        Self {
+        Ok(Self {
             loader,
             source,
             format,
@@ -123,7 +131,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
             is_turn_off: false,
             cleaner,
             created_at,
-        }
+        })
     }
 
     fn read(mut self, lines: Lines<impl BufRead>) -> Result<()> {
@@ -137,10 +145,10 @@ impl<'l, 'a> Transcript<'l, 'a> {
                 None => {}
             }
         }
-        self.reader.finish().into_iter().try_for_each(|heard| self.take_event(last_line, heard))?;
+        self.reader.finish().into_iter().try_for_each(|event| self.take_event(last_line, event))?;
 
         let Some(stamp) = self.source.stamp.filter(|_| !self.has_gaps) else { return Ok(()) };
-        let place = Place { format: self.format, stamp, memories: self.memories, last_prompt: self.last_prompt };
+        let place = Progress { format: self.format, stamp, memories: self.memories, last_prompt: self.last_prompt };
         let (source, session) = (key_of(self.loader, self.source), self.reader.position().session.clone());
         self.loader.bookmark(build!(Bookmark { source, session, place: json!(place) }))
     }
@@ -155,13 +163,14 @@ impl<'l, 'a> Transcript<'l, 'a> {
             }
             return Ok(());
         };
-        let is_prompt = events.last().is_some_and(|heard| matches!(heard.event.happening, Happening::Prompt { .. }));
-        events.into_iter().try_for_each(|heard| self.take_event(line, heard))?;
+        let is_prompt = events.last().is_some_and(|event| matches!(event.event.happening, Happening::Prompt { .. }));
+        events.into_iter().try_for_each(|event| self.take_event(line, event))?;
         // A later run must read what was hidden again, to know its echoes.
         if is_prompt && self.cleaner.echoes.is_empty() {
             let (position, trail) = (self.reader.position().clone(), self.trail.clone());
             let (memories, started_in) = (self.memories, self.started_in.clone());
-            self.last_prompt = Some(Turn { line, digest: digest_of(bytes), memories, position, trail, started_in });
+            self.last_prompt =
+                Some(Checkpoint { line, digest: digest_of(bytes), memories, position, trail, started_in });
         }
         Ok(())
     }
@@ -174,7 +183,8 @@ impl<'l, 'a> Transcript<'l, 'a> {
         let cases = folders.into_iter().flatten().flat_map(|folder| times.map(|at| (folder, at)));
         // The rest of a turn may repeat what its start said.
         self.is_turn_off &= !matches!(event.happening, Happening::Prompt { .. });
-        self.is_turn_off |= cases.into_iter().any(|(folder, at)| self.loader.was_off(folder, Some(&session), at));
+        self.is_turn_off |=
+            cases.into_iter().any(|(folder, at)| self.loader.routes.was_off(folder, Some(&session), at));
         let scope = if self.is_turn_off { None } else { self.destination(&session, &folder)? };
         let Some(scope) = scope else {
             self.has_gaps = true;
@@ -199,8 +209,8 @@ impl<'l, 'a> Transcript<'l, 'a> {
     /// The scope for an event, unless it has none or the user turned capture off there.
     fn destination(&mut self, session: &str, folder: &str) -> Result<Option<String>> {
         let otherwise = if self.source.is_named() { Otherwise::Here } else { Otherwise::Register };
-        let started_in = self.started_in.as_deref().filter(|first| self.loader.are_linked_alike(first, folder));
-        let Some(scope) = self.loader.scope_of_folder(started_in.unwrap_or(folder), otherwise)? else {
+        let started_in = self.started_in.as_deref().filter(|first| self.loader.routes.are_linked_alike(first, folder));
+        let Some(scope) = self.loader.routes.scope_of_folder(started_in.unwrap_or(folder), otherwise)? else {
             self.loader.routes.leave_out(folder);
             return Ok(None);
         };

@@ -33,13 +33,15 @@ pub fn scope(loader: &mut Loader<'_>, source: &Source, session: Option<&str>) ->
     let written_in = session.and_then(|session| folders_in_transcripts(slug_folder, &slug, Some(session)).pop_first());
     let folders = written_in.map_or_else(|| candidates(slug_folder, &slug), |folder| BTreeSet::from([folder]));
     let written_at = source.stamp.and_then(|(_, at)| at.try_into().ok());
-    if folders.iter().any(|folder| loader.was_off(folder, session, written_at)) {
+    if folders.iter().any(|folder| loader.routes.was_off(folder, session, written_at)) {
         return Ok(None);
     }
     let is_named = source.depth <= 1;
     // With both `a/b` and `a-b` behind the slug, a note that names no session could be about either.
     let scope = match folders.first().filter(|_| folders.len() == 1) {
-        Some(folder) => loader.scope_of_folder(folder, if is_named { Otherwise::Here } else { Otherwise::Register })?,
+        Some(folder) => {
+            loader.routes.scope_of_folder(folder, if is_named { Otherwise::Here } else { Otherwise::Register })?
+        }
         None if is_named => loader.default_scope().map(str::to_owned),
         None => loader.options.chosen.clone(),
     };

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use lorebook_api::{Api, Error, Export, Result, Timestamp, Visibility};
@@ -16,8 +16,8 @@ use serde_json::{Value, json};
 
 use super::note::{BASE, Note};
 use super::{front_matter, key_of, text_of};
-use crate::records::tidy;
 use crate::text::decoded;
+use crate::written::tidy;
 
 /// The keys of the front matter, in their order.
 const KEYS: [&str; 20] = [
@@ -239,9 +239,6 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     if fs::read(path).is_ok_and(|present| present == text.as_bytes()) {
         return Ok(());
     }
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(text.as_bytes())?;
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    lorebook_fs::Draft::private(path)?.holding(text)?.commit()
 }

@@ -1,13 +1,11 @@
 //! Reading and replacing a file that belongs to the user.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, ErrorKind};
+use std::path::Path;
 
 use lorebook_core::{Error, Result};
-
-/// More links in a row than this are a loop.
-const MOST_LINKS: usize = 40;
+use lorebook_fs::{Draft, behind_links};
 
 /// A file that does not exist reads as empty.
 pub fn read(path: &Path) -> Result<String> {
@@ -30,32 +28,19 @@ pub fn replace_unchanged(path: &Path, before: &str, content: &str) -> Result<()>
 fn replace(path: &Path, content: &[u8], before: Option<&str>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    if before.is_some() {
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    }
-    let mut draft = builder.prefix(".lorebook-").tempfile_in(folder)?;
+    let draft = if before.is_some() { Draft::shared(path) } else { Draft::private(path) }?;
     if let Ok(metadata) = fs::metadata(path) {
         // A rename would get past a read-only bit that someone set on purpose.
         if metadata.permissions().readonly() {
             return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
         }
-        draft.as_file().set_permissions(metadata.permissions())?;
+        draft.file().set_permissions(metadata.permissions())?;
     }
-    draft.write_all(content)?;
-    draft.as_file().sync_all()?;
+    let draft = draft.holding(content)?.synced()?;
     // An editor takes no lock, so the check comes as late as it can. The lock keeps out another of our own processes.
     let _lock = fs::File::open(folder.join(".")).inspect(|folder| drop(folder.lock()));
     if before.is_some_and(|before| !read(path).is_ok_and(|now| now == before)) {
         return Err(io::Error::other("it has changed since it was read"));
     }
-    draft.persist(path)?;
-    Ok(())
-}
-
-/// Unlike `canonicalize`, this follows a link to a file that does not exist yet.
-fn behind_links(path: &Path) -> PathBuf {
-    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
+    draft.commit()
 }

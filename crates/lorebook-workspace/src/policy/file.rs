@@ -1,7 +1,7 @@
 //! The policy's files in the home.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use lorebook_api::{Code, Error, Result};
@@ -36,10 +36,7 @@ impl Policy {
     }
 
     fn write(&self, home: &Path) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(home)?;
-        draft.write_all(&serde_json::to_vec_pretty(self)?)?;
-        draft.as_file().sync_all()?;
-        draft.persist(home.join(FILE)).map(drop).map_err(|failure| failure.error)
+        lorebook_fs::Draft::private(&home.join(FILE))?.holding(serde_json::to_vec_pretty(self)?)?.synced()?.commit()
     }
 }
 

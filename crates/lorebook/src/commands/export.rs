@@ -1,5 +1,5 @@
 use std::io::BufWriter;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use lorebook_api::{Error, Export, ListUsers, Result, build};
@@ -51,13 +51,11 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     let failed = |cause: std::io::Error| Error::file("write", &path, cause);
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let draft = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
+    let draft = lorebook_fs::Draft::private(&path).map_err(failed)?;
     let bar = progress::bar("Exporting".to_owned(), progress::COUNT, 0);
     let (exported, left_out) =
-        jsonl::write(api, request, &mut BufWriter::new(draft.as_file()), &|count| bar.set_position(count))?;
-    draft.as_file().sync_all().map_err(failed)?;
-    draft.persist(&path).map_err(|failure| failed(failure.error))?;
+        jsonl::write(api, request, &mut BufWriter::new(draft.file()), &|count| bar.set_position(count))?;
+    draft.synced().and_then(lorebook_fs::Draft::commit).map_err(failed)?;
     bar.finish_and_clear();
     app.output.warn(left_out_notice(left_out).as_slice());
     app.output.show(

@@ -7,6 +7,7 @@ use std::time::Duration;
 use lorebook_api::{Error, Result, Timestamp};
 use lorebook_core::{secrets, text, time};
 use lorebook_engine::Options;
+use lorebook_fs::{DRAFT_PREFIX, Draft};
 use lorebook_hosts::Host;
 use lorebook_hosts::hook::HookInput;
 use serde::{Deserialize, Serialize};
@@ -14,8 +15,6 @@ use serde::{Deserialize, Serialize};
 /// How many sessions' models, and how many kinds of event, are remembered.
 const MOST_ENTRIES: usize = 32;
 
-/// How the name of a file starts until it is complete.
-const DRAFT: &str = ".draft";
 /// No hook takes this long over a file.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
@@ -118,7 +117,9 @@ fn path(options: &Options, host: Host) -> PathBuf {
 pub fn remove_abandoned_drafts(folder: &Path) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-        if entry.file_name().to_string_lossy().starts_with(DRAFT) && age().is_some_and(|age| age > ABANDONED_AFTER) {
+        if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX)
+            && age().is_some_and(|age| age > ABANDONED_AFTER)
+        {
             let _ = std::fs::remove_file(entry.path());
         }
     }
@@ -127,11 +128,8 @@ pub fn remove_abandoned_drafts(folder: &Path) {
 /// Writes a whole file or none, without waiting for the disk.
 pub fn write_json(path: &Path, value: &(impl Serialize + ?Sized)) -> Result<()> {
     let write = || -> std::io::Result<()> {
-        let folder = path.parent().unwrap_or(path);
-        std::fs::create_dir_all(folder)?;
-        let draft = tempfile::NamedTempFile::with_prefix_in(DRAFT, folder)?;
-        std::io::Write::write_all(&mut draft.as_file(), &serde_json::to_vec(value)?)?;
-        Ok(draft.persist(path).map(drop)?)
+        std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+        Draft::private(path)?.holding(serde_json::to_vec(value)?)?.commit()
     };
     write().map_err(|cause| Error::file("write", path, cause))
 }

@@ -1,27 +1,21 @@
-//! What other programs keep or export, as native records. It all goes in as `search`, which is how they used it.
-
-pub mod chatgpt;
-pub mod claude_ai;
-pub mod claude_mem;
-pub mod mcp_memory;
-pub mod mem0;
+//! What the readers of other programs' data share. It all goes in as `search`, which is how they used it.
 
 use lorebook_api::Error;
 use lorebook_core::{capture, text};
 use serde_json::{Value, json};
 
-const LONGEST_LABEL: usize = 1_000;
+pub const LONGEST_LABEL: usize = 1_000;
 
 /// A conversation on a chat site.
-struct Chat<'a> {
-    id: &'a Value,
-    title: &'a Value,
-    started: &'a Value,
+pub struct Chat<'a> {
+    pub id: &'a Value,
+    pub title: &'a Value,
+    pub started: &'a Value,
 }
 
 impl Chat<'_> {
     /// A message as a turn, unless nothing is left of it once what capture never keeps has gone.
-    fn turn(&self, id: &str, role: &str, at: &Value, said: &str) -> Option<Value> {
+    pub fn turn(&self, id: &str, role: &str, at: &Value, said: &str) -> Option<Value> {
         let content = capture::without_exclusions(said);
         let at = if at.is_null() { self.started } else { at };
         (!text::is_blank(&content)).then(|| {
@@ -32,7 +26,7 @@ impl Chat<'_> {
 }
 
 /// A value that many records get a copy of, and so must not be of any size.
-fn label(value: &Value) -> Value {
+pub fn label(value: &Value) -> Value {
     match value {
         Value::String(words) => text::clip(words, LONGEST_LABEL).into(),
         Value::Array(_) | Value::Object(_) => Value::Null,
@@ -40,10 +34,10 @@ fn label(value: &Value) -> Value {
     }
 }
 
-fn items(list: &Value) -> impl DoubleEndedIterator<Item = &Value> {
+pub fn items(list: &Value) -> impl DoubleEndedIterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn lacks(record: &str, part: &str) -> Error {
+pub fn lacks(record: &str, part: &str) -> Error {
     Error::invalid(format!("The {record} has no {part}."), "Export it again, and import the file unchanged.")
 }

@@ -5,10 +5,15 @@ use std::collections::HashSet;
 use lorebook_api::Result;
 use serde_json::Value;
 
-use super::{Chat, items, lacks};
+use super::shared::{Chat, items, lacks};
+use crate::reader::Reader;
+use crate::written::has_key;
+
+pub const READER: Reader =
+    Reader::Records { claims: |record| has_key(record, &["mapping"]), convert: |record| turns(&record) };
 
 /// The messages of the branch that was on show. Edited prompts and regenerated replies leave others in the tree.
-pub fn turns(conversation: &Value) -> Result<Vec<Value>> {
+fn turns(conversation: &Value) -> Result<Vec<Value>> {
     let nodes = conversation["mapping"].as_object().ok_or_else(|| lacks("conversation", "messages"))?;
     let time_of = |node: &Value| node["message"]["create_time"].as_f64().unwrap_or_default();
     let newest_leaf = || {

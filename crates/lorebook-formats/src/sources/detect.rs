@@ -3,35 +3,17 @@
 use std::io::Read;
 
 use lorebook_api::Result;
-use lorebook_hosts::Host;
-use lorebook_hosts::transcript::Reader;
+use lorebook_hosts::transcript;
 use serde_json::Value;
 
-use super::{Source, unknown_format, unpack};
 use crate::jsonl::{NOT_DATA, parse_line};
+use crate::reader::Reader;
+use crate::source::Source;
 use crate::text::decoded;
 use crate::{Format, Options, csv, markdown};
 
-const SQLITE: &[u8] = b"SQLite format 3\0";
-
-/// How a file is laid out, which decides its reader.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Container {
-    Zip,
-    Sqlite,
-    Transcript,
-    /// JSON Lines.
-    Lines,
-    /// Any other JSON.
-    Document,
-    Table,
-    Markdown,
-}
-
-pub fn of(source: &Source, start: &[u8], options: &Options) -> Result<(Format, Container)> {
-    if start.starts_with(unpack::ZIP) {
-        return Ok((Format::Json, Container::Zip));
-    }
+/// A file of JSON records is [`Format::Jsonl`] or [`Format::Json`], by its layout. Each record has its own format.
+pub fn of(source: &Source, start: &[u8], options: &Options) -> Result<Format> {
     let mut bytes = Vec::new();
     // The start is in memory, and decoding replaces what it cannot read.
     let _ = decoded(start, options.encoding).read_to_end(&mut bytes);
@@ -39,20 +21,21 @@ pub fn of(source: &Source, start: &[u8], options: &Options) -> Result<(Format, C
     let is_data = |line: &&str| !line.is_empty() && !NOT_DATA.iter().any(|mark| line.starts_with(mark));
     let lines: Vec<&str> = text.split(['\n', '\r']).map(str::trim_end).filter(is_data).collect();
 
-    let found = if start.starts_with(SQLITE) { Some(Format::ClaudeMem) } else { found(source, &text, &lines) };
+    let binary = Format::find(|reader| matches!(reader, Reader::Binary { magic, .. } if start.starts_with(magic)));
+    let found = binary.or_else(|| found(source, &text, &lines));
     // The other files of a tree are not forced into the format that was asked for.
     let format = match (options.format, found) {
-        (Some(asked), Some(found)) if container(asked, &lines) == container(found, &lines) => asked,
+        (Some(asked), Some(found)) if are_alike(asked, found) => asked,
         (Some(asked), _) if source.is_named() => asked,
         (None, Some(found)) => found,
         // UTF-16 without its mark looks like a binary file.
         _ if source.is_named() && text.contains('\0') => {
             let problem = "The file is not UTF-8 text. If it is UTF-16, pass `--encoding utf-16le`.";
-            return Err(unknown_format(problem));
+            return Err(Format::unknown(problem));
         }
-        _ => return Err(unknown_format("The file is in no format that can be imported.")),
+        _ => return Err(Format::unknown("The file is in no format that can be imported.")),
     };
-    Ok((format, container(format, &lines)))
+    Ok(if matches!(format.reader(), Reader::Native | Reader::Records { .. }) { layout(&lines) } else { format })
 }
 
 fn found(source: &Source, text: &str, lines: &[&str]) -> Option<Format> {
@@ -64,8 +47,7 @@ fn found(source: &Source, text: &str, lines: &[&str]) -> Option<Format> {
         _ if is_binary => return None,
         "md" | "markdown" | "mdc" => markdown::format_of(source),
         _ if first.is_none() => Format::Jsonl,
-        "csv" => Format::Csv,
-        "tsv" | "tab" => Format::Tsv,
+        _ if let Some(format) = Format::of_extension(&extension) => format,
         _ if first.is_some_and(|first| first.starts_with(['{', '['])) => of_json(lines),
         _ if csv::is_table(text.as_bytes()) => Format::Csv,
         _ if text.starts_with("---") => Format::Markdown,
@@ -80,34 +62,28 @@ fn of_json(lines: &[&str]) -> Format {
     let mut records = records.filter(Value::is_object).peekable();
     let host = match records.peek() {
         Some(first) if first["type"] == "header" => None,
-        Some(_) => records.find_map(|record| Reader::host_of(&record)),
-        None => lines.first().and_then(|cut_short| Reader::host_of_start(cut_short)),
+        Some(_) => records.find_map(|record| transcript::Reader::host_of(&record)),
+        None => lines.first().and_then(|cut_short| transcript::Reader::host_of_start(cut_short)),
     };
-    match host {
-        Some(Host::Codex) => Format::Codex,
-        Some(_) => Format::ClaudeCode,
-        None if is_a_record_a_line(lines) => Format::Jsonl,
-        None => Format::Json,
-    }
+    Format::find(|reader| matches!(reader, Reader::Transcript(own) if Some(own) == host)).unwrap_or(Format::Json)
 }
 
-fn is_a_record_a_line(lines: &[&str]) -> bool {
+fn layout(lines: &[&str]) -> Format {
     let opens_more = |first: &str| {
         first.starts_with('[') || first.ends_with(['{', '[']) || first.contains("[{") && first.ends_with(',')
     };
-    match lines {
-        [] => true,
-        [first, rest @ ..] => !opens_more(first.trim_start()) && rest.iter().any(|line| line.starts_with('{')),
-    }
+    let is_a_record_a_line = lines
+        .split_first()
+        .is_none_or(|(first, rest)| !opens_more(first.trim_start()) && rest.iter().any(|line| line.starts_with('{')));
+    if is_a_record_a_line { Format::Jsonl } else { Format::Json }
 }
 
-fn container(format: Format, lines: &[&str]) -> Container {
-    match format {
-        Format::ClaudeMem => Container::Sqlite,
-        Format::ClaudeCode | Format::Codex => Container::Transcript,
-        Format::Csv | Format::Tsv => Container::Table,
-        Format::Markdown | Format::Instructions | Format::ClaudeMemory => Container::Markdown,
-        _ if is_a_record_a_line(lines) => Container::Lines,
-        _ => Container::Document,
+/// Whether a file that looks like `found` can be read as `asked`.
+fn are_alike(asked: Format, found: Format) -> bool {
+    match (asked.reader(), found.reader()) {
+        (Reader::Native | Reader::Records { .. }, Reader::Native)
+        | (Reader::Markdown, Reader::Markdown)
+        | (Reader::Transcript(_), Reader::Transcript(_)) => true,
+        _ => asked == found || [asked, found].iter().all(|format| matches!(format, Format::Csv | Format::Tsv)),
     }
 }

@@ -5,14 +5,14 @@ use std::collections::{HashMap, HashSet};
 use lorebook_api::{Api, Import, ImportRecord, Imported, Result};
 
 #[derive(Default)]
-pub struct Rehearsal {
+pub struct DryRun {
     keys: HashSet<String>,
     named: HashMap<String, ImportRecord>,
     /// By scope.
     capped: HashMap<Option<String>, Vec<ImportRecord>>,
 }
 
-impl Rehearsal {
+impl DryRun {
     /// A record's `line` is its position in the batch.
     pub fn send(&mut self, api: &dyn Api, mut batch: Import) -> Result<Imported> {
         let capped = self.capped.entry(batch.scope.clone()).or_default();

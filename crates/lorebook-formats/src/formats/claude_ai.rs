@@ -4,12 +4,19 @@ use lorebook_api::{Code, Error, Result};
 use lorebook_core::text::clip;
 use serde_json::{Value, json};
 
-use super::{Chat, LONGEST_LABEL, items, label, lacks};
+use super::shared::{Chat, LONGEST_LABEL, items, label, lacks};
 use crate::markdown::instructions::split;
+use crate::reader::Reader;
+use crate::written::has_key;
+
+pub const READER: Reader = Reader::Records {
+    claims: |record| has_key(record, &["chat_messages", "conversations_memory", "project_memories"]),
+    convert: |record| records(&record),
+};
 
 const LARGEST_SUMMARY: usize = 1 << 20;
 
-pub fn records(record: &Value) -> Result<Vec<Value>> {
+fn records(record: &Value) -> Result<Vec<Value>> {
     match &record["chat_messages"] {
         Value::Array(messages) => {
             let chat = Chat { id: &record["uuid"], title: &record["name"], started: &record["created_at"] };

@@ -1,9 +1,12 @@
 //! An item of mem0's `get_all` or `search`.
 
-use lorebook_core::native::plain_key;
 use serde_json::{Value, json};
 
-use super::items;
+use super::shared::items;
+use crate::reader::Reader;
+use crate::written::has_key;
+
+pub const READER: Reader = Reader::Records { claims: is_item, convert: |item| Ok(vec![memory(item)]) };
 
 /// Keys that a native record has, and that an item of mem0's has not.
 const NATIVE_KEYS: [&str; 9] =
@@ -11,13 +14,11 @@ const NATIVE_KEYS: [&str; 9] =
 const OWN_KEYS: [&str; 5] = ["hash", "user_id", "agent_id", "run_id", "categories"];
 
 /// `memory` is also what people call the text in files of their own.
-pub fn is_item(record: &Value) -> bool {
-    let keys = || record.as_object().into_iter().flatten().map(|(key, _)| plain_key(key));
-    let has_any = |known: &[&str]| keys().any(|key| known.contains(&key.as_str()));
-    record["memory"].is_string() && (has_any(&OWN_KEYS) || !has_any(&NATIVE_KEYS))
+fn is_item(record: &Value) -> bool {
+    record["memory"].is_string() && (has_key(record, &OWN_KEYS) || !has_key(record, &NATIVE_KEYS))
 }
 
-pub fn memory(mut item: Value) -> Value {
+fn memory(mut item: Value) -> Value {
     let mut take = |key: &str| item.as_object_mut().and_then(|fields| fields.shift_remove(key)).unwrap_or_default();
     let (user, categories) = (take("user_id"), take("categories"));
     // One export may hold several users' memories, and a tag lets a search keep to one.

@@ -9,10 +9,11 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 use serde_json::{Value, json};
 
+use crate::Format;
 use crate::loader::Loader;
-use crate::records::add_written;
-use crate::source::unknown_format;
+use crate::reader::Reader;
 use crate::text::{LARGEST_RECORD, too_large};
+use crate::written::add_written;
 
 const SUMMARY_PARTS: [(&str, &str); 6] = [
     ("request", "Request"),
@@ -38,10 +39,12 @@ impl Row {
     }
 }
 
-pub fn read(loader: &mut Loader<'_>, path: &Path) -> Result<()> {
+pub const READER: Reader = Reader::Binary { magic: b"SQLite format 3\0", read };
+
+fn read(loader: &mut Loader<'_>, path: &Path) -> Result<()> {
     let database = open(path).map_err(unreadable)?;
     if !has_table(&database, "observations")? {
-        return Err(unknown_format("The database is not claude-mem's."));
+        return Err(Format::unknown("The database is not claude-mem's."));
     }
     let mut sessions = HashMap::new();
     each_row(&database, "sdk_sessions", &mut |_, row| {
@@ -69,7 +72,7 @@ pub fn read(loader: &mut Loader<'_>, path: &Path) -> Result<()> {
             record["at"] = row.get("created_at").or(row.get("created_at_epoch")).into();
             (record["load"], record["visibility"]) = ("search".into(), "private".into());
             let scope = match row.get("project").or(project.as_deref()).and_then(|name| names::project(name).ok()) {
-                Some(name) => Some(loader.scope_named(&name)?),
+                Some(name) => Some(loader.routes.scope_named(&name)?),
                 None => loader.default_scope().map(str::to_owned),
             };
             match scope {

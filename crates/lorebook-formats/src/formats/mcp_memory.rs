@@ -4,11 +4,18 @@ use lorebook_api::Result;
 use lorebook_core::text::clip;
 use serde_json::{Value, json};
 
-use super::{LONGEST_LABEL, lacks};
-use crate::records::CONTENT_KEYS;
+use super::shared::{LONGEST_LABEL, lacks};
+use crate::reader::Reader;
+use crate::written::{CONTENT_KEYS, has_key};
 
 /// A memory for each observation, which names its entity so that it stands alone.
-pub fn memories(record: &Value) -> Result<Vec<Value>> {
+pub const READER: Reader = Reader::Records { claims, convert: |record| memories(&record) };
+
+fn claims(record: &Value) -> bool {
+    matches!(record["type"].as_str(), Some("entity" | "relation")) || has_key(record, &["entitytype", "relationtype"])
+}
+
+fn memories(record: &Value) -> Result<Vec<Value>> {
     let text = |key: &str| record[key].as_str().map(str::trim).filter(|text| !text.is_empty());
     if record["type"] == "relation" || record.get("relationType").is_some() {
         let part = |key| text(key).ok_or_else(|| lacks("relation", key));

@@ -8,10 +8,12 @@ use std::{fs, io};
 use lorebook_api::{Error, Result};
 use lorebook_workspace::Workspace;
 
-use super::{Source, Sources};
+use super::Sources;
+use crate::Format;
+use crate::source::Source;
 
-const EXTENSIONS: [&str; 13] =
-    ["jsonl", "ndjson", "json", "csv", "tsv", "md", "markdown", "mdc", "zst", "gz", "zip", "db", "sqlite"];
+/// Besides those of the text formats.
+const EXTENSIONS: [&str; 11] = ["jsonl", "ndjson", "json", "md", "markdown", "mdc", "zst", "gz", "zip", "db", "sqlite"];
 /// Other people's files, and what Claude Code keeps beside a transcript.
 const PASSED_OVER: [&str; 6] = ["node_modules", "target", "vendor", "__MACOSX", "tool-results", "session-memory"];
 /// An agent's own folder also holds its settings, plugins and credentials. Only these parts are history.
@@ -108,6 +110,8 @@ fn is_conversations(name: &str) -> bool {
 /// A chat site's export also has account details, ratings and uploads, some of which would pass for memories.
 fn is_wanted(name: &str, is_in_export: bool) -> bool {
     let name = name.to_lowercase();
-    let is_known = name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension));
+    let is_known = name
+        .rsplit_once('.')
+        .is_some_and(|(_, ending)| EXTENSIONS.contains(&ending) || Format::of_extension(ending).is_some());
     is_known && (!is_in_export || name.starts_with("conversations") || name.starts_with("memories"))
 }
