@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use lorebook_api::{Api, CaptureState, Export, Exported, Import, Imported, Result, SwitchCapture, build};
+use lorebook_api::{Api, Code, Error, Export, Result};
 use lorebook_core::native::Line;
 use lorebook_core::settings::Limits;
 use lorebook_core::{Load, Record, digest, notes, validation};
@@ -86,17 +86,29 @@ struct Recorder {
     records: Mutex<Vec<Value>>,
 }
 
-impl Api for Recorder {
-    fn import(&self, batch: Import) -> Result<Imported> {
-        self.records.lock().expect("no panic").extend(batch.records.into_iter().map(|record| record.record));
-        Ok(Imported::default())
-    }
-
-    fn export(&self, _: Export) -> Result<Exported> {
-        Ok(build!(Exported { records: self.records.lock().expect("no panic").clone() }))
-    }
-
-    fn switch_capture(&self, _: SwitchCapture) -> Result<CaptureState> {
-        Ok(CaptureState::default())
+impl Recorder {
+    fn answer(&self, operation: &str, request: &Value) -> Result<Value> {
+        let mut records = self.records.lock().expect("no panic");
+        match operation {
+            "import" => {
+                records.extend(request["records"].as_array().into_iter().flatten().map(|one| one["record"].clone()))
+            }
+            "export" => return Ok(json!({"records": *records})),
+            "switch_capture" => {}
+            _ => return Err(Error::new(Code::NotSupported, "A recorder only imports and exports.", "Use a store.")),
+        }
+        Ok(json!({}))
     }
 }
+
+macro_rules! record {
+    ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident, for $role:ident $(, $repeat:ident)?;)+) => {
+        impl Api for Recorder {
+            $(fn $name(&self, request: lorebook_api::$request) -> Result<lorebook_api::$response> {
+                Ok(serde_json::from_value(self.answer(stringify!($name), &json!(request))?).expect("a response"))
+            })+
+        }
+    };
+}
+
+lorebook_api::with_operations!(record);

@@ -20,7 +20,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// The [`Api`] of a server that `lorebook serve` runs. Cloning it is cheap, and the clones share their connections.
 ///
 /// A request that gets no answer, or finds the server busy, is sent again with the same idempotency key, so it takes
-/// effect at most once.
+/// effect at most once. A word that only a newer server knows is left out of its answer, so that a list lacks it and a
+/// field has its default.
 ///
 /// ```no_run
 /// use lorebook_api::{Api, Client, Recall, build};
@@ -41,7 +42,7 @@ pub struct Client {
 }
 
 /// An attempt that failed, and how long to wait before another, if one could do better.
-struct Setback {
+struct FailedAttempt {
     error: Error,
     retry_after: Option<Duration>,
 }
@@ -90,16 +91,8 @@ impl Client {
     }
 
     fn call<T: DeserializeOwned>(&self, operation: &str, request: &impl Request) -> Result<T> {
-        let answer = self.send(operation, &without_defaults(request)?)?;
-        // The cause could quote a memory, so it is left out.
-        serde_json::from_slice(&answer).map_err(|_| {
-            let error = self.stranger("gave an answer that cannot be read");
-            Error::new(
-                error.code,
-                error.message,
-                format!("{} If it is a newer Lorebook, upgrade this one.", error.hint),
-            )
-        })
+        let answer = self.send(operation, &body_of(request)?)?;
+        crate::answer::read(&answer).ok_or_else(|| self.unexpected("gave an answer that cannot be read"))
     }
 
     fn send(&self, operation: &str, body: &str) -> Result<Vec<u8>> {
@@ -109,9 +102,9 @@ impl Client {
         let key = (self.retries > 0).then(random_key).flatten();
         let mut attempts = 0;
         loop {
-            let Setback { error, retry_after } = match self.attempt(operation, body, key.as_deref()) {
+            let FailedAttempt { error, retry_after } = match self.attempt(operation, body, key.as_deref()) {
                 Ok(answer) => return Ok(answer),
-                Err(setback) => setback,
+                Err(failed) => failed,
             };
             match retry_after.filter(|asked| key.is_some() && attempts < self.retries && *asked <= LONGEST_PAUSE) {
                 Some(asked) => std::thread::sleep(asked.max(FIRST_PAUSE * 2u32.pow(attempts.min(5)))),
@@ -121,7 +114,7 @@ impl Client {
         }
     }
 
-    fn attempt(&self, operation: &str, body: &str, key: Option<&str>) -> Result<Vec<u8>, Setback> {
+    fn attempt(&self, operation: &str, body: &str, key: Option<&str>) -> Result<Vec<u8>, FailedAttempt> {
         let request = self.agent.post(format!("{}/v1/{operation}", self.url));
         let mut request = (request.config().timeout_global(Some(self.timeout)).build())
             .content_type("application/json")
@@ -136,7 +129,7 @@ impl Client {
         if response.status() == StatusCode::OK { Ok(answer) } else { Err(self.refusal(&response, &answer)) }
     }
 
-    fn refusal<B>(&self, response: &Response<B>, answer: &[u8]) -> Setback {
+    fn refusal<B>(&self, response: &Response<B>, answer: &[u8]) -> FailedAttempt {
         let status = response.status();
         let answer: Value = serde_json::from_slice(answer).unwrap_or_default();
         let error = match ["code", "message", "hint"].map(|key| answer[key].as_str()) {
@@ -144,41 +137,38 @@ impl Client {
             [Some(code), Some(message), Some(hint)] => {
                 Error::new(code.parse().unwrap_or(Code::InternalError), message, hint)
             }
-            _ => self.stranger(&format!("answered {status}")),
+            _ => self.unexpected(&format!("answered {status}")),
         };
         let asked = response.headers().get("retry-after").and_then(|seconds| seconds.to_str().ok()?.parse().ok());
         let is_from_a_proxy = error.code == Code::ServerUnreachable && status.is_server_error();
-        Setback { error, retry_after: asked.map(Duration::from_secs).or(is_from_a_proxy.then_some(Duration::ZERO)) }
+        FailedAttempt {
+            error,
+            retry_after: asked.map(Duration::from_secs).or(is_from_a_proxy.then_some(Duration::ZERO)),
+        }
     }
 
-    fn unreachable(&self, cause: &dyn std::fmt::Display) -> Setback {
+    fn unreachable(&self, cause: &dyn std::fmt::Display) -> FailedAttempt {
         let hint = "Check the address and your network, and that `lorebook serve` is running there.";
         let error = Error::new(Code::ServerUnreachable, format!("Cannot reach {}: {cause}.", self.host), hint);
-        Setback { error, retry_after: Some(Duration::ZERO) }
+        FailedAttempt { error, retry_after: Some(Duration::ZERO) }
     }
 
-    fn stranger(&self, what: &str) -> Error {
+    fn unexpected(&self, what: &str) -> Error {
         let hint = "Check that the address is that of `lorebook serve`, with the right one of http and https.";
         Error::new(Code::ServerUnreachable, format!("The server at {} {what}.", self.host), hint)
     }
 }
 
-trait Request: Serialize + DeserializeOwned + Default + PartialEq {}
+trait Request: Serialize + DeserializeOwned + PartialEq {}
 
-impl<T: Serialize + DeserializeOwned + Default + PartialEq> Request for T {}
+impl<T: Serialize + DeserializeOwned + PartialEq> Request for T {}
 
-/// An older server refuses a field that it does not know, so a field is sent only if it is used.
-fn without_defaults<T: Request>(request: &T) -> Result<String> {
-    let [mut json, defaults] =
-        [request, &T::default()].map(|request| serde_json::to_value(request).unwrap_or_default());
-    if let Some(fields) = json.as_object_mut() {
-        fields.retain(|name, value| defaults.get(name) != Some(value));
-    }
-    // JSON would carry NaN as null, which the server would take for "not given".
-    let body = json.to_string();
-    let is_faithful = serde_json::from_value(json).is_ok_and(|sent: T| sent == *request);
-    let hint = "Check that its numbers are finite.";
-    is_faithful.then_some(body).ok_or_else(|| Error::invalid("The request holds a value that JSON cannot carry.", hint))
+/// JSON would carry NaN as null, which the server would take for "not given".
+fn body_of<T: Request>(request: &T) -> Result<String> {
+    let body = serde_json::to_string(request).ok();
+    body.filter(|body| serde_json::from_str(body).is_ok_and(|sent: T| sent == *request)).ok_or_else(|| {
+        Error::invalid("The request holds a value that JSON cannot carry.", "Check that its numbers are finite.")
+    })
 }
 
 fn random_key() -> Option<String> {

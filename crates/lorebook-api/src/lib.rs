@@ -33,6 +33,7 @@ macro_rules! responses {
     )+ };
 }
 
+mod answer;
 mod capture;
 mod client;
 mod context;

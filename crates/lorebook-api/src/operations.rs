@@ -135,20 +135,11 @@ macro_rules! declare {
     ($($(#[$doc:meta])* $name:ident($request:ident) -> $response:ident, for $role:ident $(, $repeat:ident)?;)+) => {
         /// Everything that Lorebook can do, for one caller.
         ///
-        /// A release may add operations, so each has a default that fails with `not_supported`. A stand-in for tests
-        /// implements only those that it needs.
+        /// A release may add operations, so call this trait and leave implementing it to Lorebook.
         pub trait Api: Send + Sync {
-            $($(#[$doc])* fn $name(&self, request: crate::$request) -> crate::Result<crate::$response> {
-                let _ = request;
-                Err(not_implemented(stringify!($name)))
-            })+
+            $($(#[$doc])* fn $name(&self, request: crate::$request) -> crate::Result<crate::$response>;)+
         }
     };
 }
 
 with_operations!(declare);
-
-fn not_implemented(operation: &str) -> crate::Error {
-    let message = format!("This implementation of `Api` has no `{operation}`.");
-    crate::Error::new(crate::Code::NotSupported, message, "Implement it, or pass the call on to an engine or a client.")
-}

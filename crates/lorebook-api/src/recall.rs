@@ -1,8 +1,5 @@
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Deserializer};
-use serde_json::Value;
-
 use crate::{Citation, Kind, Load, Memory, Timestamp};
 
 requests! {
@@ -15,10 +12,8 @@ requests! {
         /// Any text.
         pub query: String,
         /// How many results; 10 by default.
-        #[serde(alias = "limit")]
         pub k: Option<usize>,
         /// Only memories of one of these kinds.
-        #[serde(alias = "kind", deserialize_with = "one_or_more")]
         pub kinds: Vec<Kind>,
         /// Only memories in this tier.
         pub load: Option<Load>,
@@ -82,10 +77,4 @@ responses! {
         #[serde(skip_serializing_if = "Option::is_none")]
         pub signals: Option<BTreeMap<String, f64>>,
     }
-}
-
-/// `list` and `remember` take one `kind`, so a caller may well send that here.
-fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Kind>, D::Error> {
-    let given = Value::deserialize(deserializer)?;
-    Vec::deserialize(if given.is_array() { given } else { Value::Array(vec![given]) }).map_err(serde::de::Error::custom)
 }

@@ -22,7 +22,6 @@ requests! {
         /// From 0 to 1; 0.5 by default.
         pub importance: Option<f64>,
         /// Put it first, and never let it fade or expire.
-        #[serde(alias = "pin")]
         pub pinned: bool,
         /// Load it only for models that match one of these patterns.
         pub models: Vec<String>,
@@ -174,10 +173,8 @@ requests! {
         /// The scope of them all.
         pub scope: Option<String>,
         /// The memories to move to the trash.
-        #[serde(alias = "deletes")]
         pub delete: Vec<Deletion>,
         /// The memories to save once those have gone.
-        #[serde(alias = "saves")]
         pub save: Vec<Remember>,
         /// The session to attribute the change to.
         pub session: Option<String>,
@@ -186,10 +183,9 @@ requests! {
     /// One delete in a consolidation.
     pub struct Deletion {
         /// The memory's name or id.
-        #[serde(rename = "ref", alias = "id", alias = "name")]
+        #[serde(rename = "ref")]
         pub reference: String,
         /// Refuse everything unless it is still at this version.
-        #[serde(alias = "version")]
         pub if_version: Option<u32>,
     }
 }

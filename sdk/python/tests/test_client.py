@@ -5,7 +5,9 @@ import socket
 import subprocess
 import sys
 from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import pytest
@@ -125,3 +127,16 @@ def test_the_packaged_command_starts_itself_again_and_gives_its_status(tmp_path:
 def test_the_frameworks_are_optional() -> None:
     check = "import sys; from lorebook import *; assert not {'anthropic', 'openai', 'langgraph'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_a_word_that_only_a_newer_server_knows_does_not_fail_the_call() -> None:
+    class Newer(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            self.rfile.read(int(self.headers["content-length"]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b'{"memories": [{"content": "a", "kind": "dream"}]}')
+
+    with HTTPServer(("127.0.0.1", 0), Newer) as newer:
+        Thread(target=newer.handle_request, daemon=True).start()
+        assert contents(Lorebook(url=f"http://127.0.0.1:{newer.server_port}", token="t")) == ["a"]

@@ -34,6 +34,11 @@ test("callers that race for a named project all get it", async () => {
   assert.equal((await new Lorebook(server).list({ scope: "raced" })).memories.length, 4);
 });
 
+test("a word that only a newer server knows is passed on", async () => {
+  const { memory } = await through(async () => Response.json({ memories: [{ content: "a", kind: "dream" }] }));
+  assert.equal((await memory.list()).memories[0]?.kind, "dream");
+});
+
 test("bad input is an error with a code", async () => {
   const memory = await newProject();
   await assert.rejects(memory.remember({ content: " " }), { name: "LorebookError", code: "memory_empty" });

@@ -1,7 +1,6 @@
 //! Each tool's arguments. An unknown one is refused, so that a model's slip never passes as a success.
-//! An alias is the other name that a model is likely to guess.
 
-use lorebook_api::{Deletion, Error, Kind, Load, Result};
+use lorebook_api::{Error, Kind, Load, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -32,7 +31,6 @@ pub(super) struct Common {
 #[serde(deny_unknown_fields)]
 pub(super) struct Recall {
     pub query: String,
-    #[serde(alias = "limit")]
     pub k: Option<usize>,
 }
 
@@ -64,21 +62,17 @@ pub(super) struct Save {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Update {
-    #[serde(alias = "id")]
     pub name: String,
     pub content: Option<String>,
     pub description: Option<String>,
     pub load: Option<Load>,
-    #[serde(alias = "pin")]
     pub pinned: Option<bool>,
-    #[serde(alias = "version")]
     pub if_version: Option<u32>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Forget {
-    #[serde(alias = "id")]
     pub name: String,
 }
 
@@ -87,6 +81,13 @@ pub(super) struct Forget {
 pub(super) struct Consolidate {
     pub delete: Vec<Deletion>,
     pub save: Vec<Save>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Deletion {
+    pub name: String,
+    pub if_version: Option<u32>,
 }
 
 #[derive(Deserialize)]

@@ -106,6 +106,8 @@ impl<'a> Caller<'a> {
     fn consolidate(self, arguments::Consolidate { delete, save }: arguments::Consolidate) -> Result<String> {
         let scope = Some(self.scope_to_write()?.to_owned());
         let save = save.into_iter().map(|save| self.to_remember(save)).collect::<Result<_>>()?;
+        let deletion = |arguments::Deletion { name, if_version }| build!(api::Deletion { reference: name, if_version });
+        let delete = delete.into_iter().map(deletion).collect();
         let request = build!(api::Consolidate { scope, session: self.session, delete, save });
         Ok(render::consolidated(&self.api.consolidate(request)?))
     }

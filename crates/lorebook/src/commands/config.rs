@@ -28,7 +28,6 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// List every setting, with its value and where that came from
-    #[command(alias = "show")]
     List,
     /// Print one setting
     Get { key: String },
