@@ -40,7 +40,7 @@ pub struct Loader<'a> {
     batch_bytes: usize,
     has_sent: bool,
     /// Where each record of the batch came from. A batch may span files, so its `line` is a position in this list.
-    places: Vec<(FileName, u64)>,
+    origins: Vec<(FileName, u64)>,
     file: FileName,
     repeats: HashMap<u128, u32>,
     dry_run: DryRun,
@@ -61,7 +61,7 @@ impl<'a> Loader<'a> {
             }),
             batch_bytes: 0,
             has_sent: false,
-            places: Vec::new(),
+            origins: Vec::new(),
             file: None,
             repeats: HashMap::new(),
             dry_run: DryRun::default(),
@@ -158,8 +158,8 @@ impl<'a> Loader<'a> {
             self.send()?;
             self.batch.scope = scope.map(str::to_owned);
         }
-        record.line = self.places.len() as u64;
-        self.places.push((self.file.clone(), line));
+        record.line = self.origins.len() as u64;
+        self.origins.push((self.file.clone(), line));
         self.batch.records.push(record);
         self.batch_bytes += size;
         if self.batch.records.len() >= BATCH_RECORDS || self.batch_bytes >= BATCH_BYTES {
@@ -180,9 +180,9 @@ impl<'a> Loader<'a> {
         }
         let mut outcome =
             if request.dry_run { self.dry_run.send(self.api, request) } else { self.api.import(request) }?;
-        let places = std::mem::take(&mut self.places);
+        let origins = std::mem::take(&mut self.origins);
         for refusal in std::mem::take(&mut outcome.refused) {
-            let (file, line) = places.get(refusal.line as usize).cloned().unwrap_or_default();
+            let (file, line) = origins.get(refusal.line as usize).cloned().unwrap_or_default();
             self.refuse_in(file, line, refusal.error);
         }
         self.routes.reached.extend(self.batch.scope.clone().filter(|_| outcome.imported + outcome.updated > 0));

@@ -8,7 +8,7 @@ use lorebook_api::{Api, Code, CreateProject, Folder, GetStatus, Locate, Project,
 use lorebook_core::context::handle_of;
 use lorebook_core::text::{clip, count_of, one_line};
 use lorebook_workspace::Workspace;
-use lorebook_workspace::policy::{Place, is_unrecorded};
+use lorebook_workspace::policy::{Location, is_unrecorded};
 
 use crate::Options;
 
@@ -33,8 +33,8 @@ pub struct Routes<'a> {
     /// The scopes that got something new.
     pub reached: HashSet<String>,
     /// Folders whose sessions or notes were left out.
-    homeless: BTreeSet<String>,
-    places: HashMap<String, Place>,
+    left_out: BTreeSet<String>,
+    locations: HashMap<String, Location>,
     /// By folder and session.
     off_periods: HashMap<(String, Option<String>), Vec<RangeInclusive<Timestamp>>>,
     has_met_off: bool,
@@ -42,32 +42,32 @@ pub struct Routes<'a> {
 
 impl<'a> Routes<'a> {
     pub fn new(api: &'a dyn Api, options: &'a Options) -> Self {
-        let (by_folder, names, reached, homeless, places, off_periods) = Default::default();
-        Self { api, options, by_folder, names, reached, homeless, places, off_periods, has_met_off: false }
+        let (by_folder, names, reached, left_out, locations, off_periods) = Default::default();
+        Self { api, options, by_folder, names, reached, left_out, locations, off_periods, has_met_off: false }
     }
 
-    fn place(&mut self, folder: &str) -> &Place {
-        let of = || if Path::new(folder).is_absolute() { Place::of(folder.as_ref()) } else { Place::default() };
-        self.places.entry(folder.to_owned()).or_insert_with(of)
+    fn location(&mut self, folder: &str) -> &Location {
+        let of = || if Path::new(folder).is_absolute() { Location::of(folder.as_ref()) } else { Location::default() };
+        self.locations.entry(folder.to_owned()).or_insert_with(of)
     }
 
     pub fn leave_out(&mut self, folder: &str) {
-        self.homeless.insert(one_line(&clip(folder, 200)));
+        self.left_out.insert(one_line(&clip(folder, 200)));
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        let shown: Vec<&str> = self.homeless.iter().take(FOLDERS_SHOWN).map(String::as_str).collect();
-        let more = if self.homeless.len() > shown.len() { ", …" } else { "" };
-        let homeless = (!shown.is_empty()).then(|| {
+        let shown: Vec<&str> = self.left_out.iter().take(FOLDERS_SHOWN).map(String::as_str).collect();
+        let more = if self.left_out.len() > shown.len() { ", …" } else { "" };
+        let left_out = (!shown.is_empty()).then(|| {
             format!(
                 "What came from {} outside every project was left out ({}{more}). Pass --project NAME, or tie the \
                  folder to a project with `lorebook project link`.",
-                count_of(self.homeless.len(), "folder", "folders"),
+                count_of(self.left_out.len(), "folder", "folders"),
                 shown.join(", ")
             )
         });
         let off = self.has_met_off.then(|| "What happened while Lorebook or capture was off has been left out.".into());
-        off.into_iter().chain(homeless).collect()
+        off.into_iter().chain(left_out).collect()
     }
 
     pub fn into_names(self) -> Vec<String> {
@@ -83,8 +83,8 @@ impl<'a> Routes<'a> {
             let periods = if handle.as_ref().is_some_and(|handle| is_unrecorded(&options.home, handle)) {
                 vec![Timestamp::MIN..=Timestamp::MAX]
             } else {
-                let place = self.place(folder).clone().in_project(options.chosen.as_deref());
-                options.policy.off_periods(&place.in_session(handle), Some(folder.as_ref()))
+                let location = self.location(folder).clone().in_project(options.chosen.as_deref());
+                options.policy.off_periods(&location.in_session(handle), Some(folder.as_ref()))
             };
             self.off_periods.insert(key.clone(), periods);
         }
@@ -96,7 +96,7 @@ impl<'a> Routes<'a> {
     /// Whether two folders' memory goes to the same teams, or to none.
     pub fn are_linked_alike(&mut self, one: &str, other: &str) -> bool {
         let policy = &self.options.policy;
-        one == other || policy.projects_at(self.place(one)) == policy.projects_at(self.place(other))
+        one == other || policy.projects_at(self.location(one)) == policy.projects_at(self.location(other))
     }
 
     /// The scope for what happened in `folder`. It is the one that a hook would use there, if there is one.
@@ -143,7 +143,7 @@ fn project_of(api: &dyn Api, folder: &Path, registers_gone: bool, dry_run: bool)
     for ancestor in folder.ancestors().take(256) {
         match Workspace::at(ancestor).ok().filter(|_| ancestor.is_absolute()) {
             Some(workspace) => {
-                request = workspace.whereabouts();
+                request = workspace.locate_request();
                 break;
             }
             None => gone.push(ancestor.to_string_lossy().into_owned()),

@@ -37,11 +37,11 @@ impl Workspace {
 
     /// The project that the folder belongs to. A repository that has none is registered.
     pub fn locate(&self, api: &dyn Api) -> Result<Located> {
-        api.locate(self.whereabouts())
+        api.locate(self.locate_request())
     }
 
     /// What [`Self::locate`] asks.
-    pub fn whereabouts(&self) -> Locate {
+    pub fn locate_request(&self) -> Locate {
         let repository = self.repository.as_ref().map(|_| self.identity());
         build!(Locate { paths: self.roots().iter().map(|(known_as, _)| text_of(known_as)).collect(), repository })
     }

@@ -8,7 +8,7 @@ use lorebook_core::record::GLOBAL;
 use lorebook_core::time::{self, Period};
 use lorebook_engine::{Clock, Options};
 use lorebook_workspace::Workspace;
-use lorebook_workspace::policy::{Place, Policy};
+use lorebook_workspace::policy::{Location, Policy};
 
 use crate::cli::Global;
 use crate::destination::{ALLOW_HTTP, Destination, ORG, SERVER, USER, projects};
@@ -75,7 +75,7 @@ impl App {
     /// Where a command's requests go from the working folder.
     pub fn destination_here(&self) -> Result<Destination> {
         let Ok(folder) = std::env::current_dir() else { return self.destination() };
-        self.destination()?.standing_in(&folder)
+        self.destination()?.for_command_in(&folder)
     }
 
     /// Opened on first use, so that a command which needs no store makes none.
@@ -97,9 +97,9 @@ impl App {
     }
 
     /// The working folder, and the project if one is named.
-    pub fn place(&self) -> Place {
-        let place = std::env::current_dir().map(|folder| Place::of(&folder)).unwrap_or_default();
-        place.in_project(self.flags.project.as_deref())
+    pub fn location(&self) -> Location {
+        let location = std::env::current_dir().map(|folder| Location::of(&folder)).unwrap_or_default();
+        location.in_project(self.flags.project.as_deref())
     }
 
     pub fn policy(&self) -> Result<Policy> {
@@ -144,7 +144,7 @@ impl App {
     }
 
     fn locate(&self) -> Result<Located> {
-        let (mut request, destination) = (self.workspace()?.whereabouts(), self.destination()?);
+        let (mut request, destination) = (self.workspace()?.locate_request(), self.destination()?);
         if self.flags.team {
             return Destination::of(self.options.clone()).locate_on_server(request, self.clock);
         }
@@ -160,7 +160,7 @@ impl App {
 
     fn offer_link(&self, located: &Located) -> Result<()> {
         if !self.has_offered_link.replace(true)
-            && let Some(offer) = self.destination()?.link_offer(self.api()?, &self.place(), located)
+            && let Some(offer) = self.destination()?.link_offer(self.api()?, &self.location(), located)
         {
             self.output.note(&offer);
         }

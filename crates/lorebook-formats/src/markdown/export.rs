@@ -57,7 +57,7 @@ pub struct Written {
 }
 
 /// A file that an earlier export wrote.
-struct Earlier {
+struct ExportedFile {
     path: PathBuf,
     base: String,
     /// Its fingerprint now, unless it no longer reads as a memory.
@@ -110,9 +110,9 @@ struct Exporter<'a> {
     all: bool,
     with_private: bool,
     /// By the id of their memory.
-    earlier: HashMap<String, Vec<Earlier>>,
+    earlier: HashMap<String, Vec<ExportedFile>>,
     /// The other notes in the folder, by the key that a memory imported from one knows it by.
-    hand_written: HashMap<String, Earlier>,
+    hand_written: HashMap<String, ExportedFile>,
     private: usize,
     written: Written,
 }
@@ -130,12 +130,12 @@ impl Exporter<'_> {
                 let Some(base) = note.base() else {
                     let real = path.canonicalize()?;
                     let now = fingerprint_as_imported(note, &real).filter(|_| !has_secret);
-                    self.hand_written.insert(key_of(&real), Earlier { path, base: String::new(), now });
+                    self.hand_written.insert(key_of(&real), ExportedFile { path, base: String::new(), now });
                     continue;
                 };
                 let id = note.fields["id"].as_str().unwrap_or_default().to_owned();
                 let now = fingerprint_of(note.into_exported()).filter(|now| !has_secret || *now == base);
-                self.earlier.entry(id).or_default().push(Earlier { path, base, now });
+                self.earlier.entry(id).or_default().push(ExportedFile { path, base, now });
             }
         }
         Ok(())
@@ -176,7 +176,7 @@ impl Exporter<'_> {
     /// has not seen stays: `known` are the fingerprints that it has.
     fn clear(&mut self, id: &str, known: &[String], successor: Option<&Path>) -> Result<bool> {
         let kept_before = self.written.kept.len();
-        for Earlier { path, base, now } in self.earlier.remove(id).unwrap_or_default() {
+        for ExportedFile { path, base, now } in self.earlier.remove(id).unwrap_or_default() {
             if now.is_none_or(|now| now != base && !known.contains(&now)) {
                 self.written.kept.push(path);
             } else if successor != Some(&path) {

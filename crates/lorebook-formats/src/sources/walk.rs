@@ -84,7 +84,7 @@ fn unignored(folder: &Path) -> Option<HashSet<PathBuf>> {
         return None;
     }
     // A repository of dotfiles may ignore everything else in the user's folder.
-    let is_in_repository = Workspace::at(folder).is_ok_and(|workspace| workspace.whereabouts().repository.is_some());
+    let is_in_repository = Workspace::at(folder).is_ok_and(|workspace| workspace.locate_request().repository.is_some());
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.ignore(false).hidden(false).parents(is_in_repository);
     walk.filter_entry(|entry| !is_passed_over(&entry.file_name().to_string_lossy()));

@@ -15,7 +15,7 @@ use lorebook_core::access::Purpose;
 use lorebook_engine::Local;
 use serde_json::json;
 
-use super::load::Place;
+use super::load::Permit;
 use super::reply::{self, Refusal, Response};
 use super::routes::Route;
 use super::{Shared, origin};
@@ -28,8 +28,8 @@ pub struct Exchange {
     pub shared: Arc<Shared>,
     pub head: Parts,
     body: Incoming,
-    /// Work that outlives its request keeps the place, since it is still load.
-    place: Option<Arc<Place>>,
+    /// Work that outlives its request keeps the permit, since it is still load.
+    permit: Option<Arc<Permit>>,
     caller: Option<Local>,
 }
 
@@ -38,7 +38,7 @@ pub async fn answer(shared: Arc<Shared>, local: SocketAddr, request: Request<Inc
     let started = Instant::now();
     let (head, body) = request.into_parts();
     let route = Route::of(head.uri.path());
-    let mut exchange = Exchange { shared: shared.clone(), head, body, place: None, caller: None };
+    let mut exchange = Exchange { shared: shared.clone(), head, body, permit: None, caller: None };
 
     let respond = async {
         origin::check(&exchange.head, local.ip(), &shared.public_urls)?;
@@ -80,8 +80,8 @@ impl Exchange {
     }
 
     pub async fn admit(&mut self, secret: String, purpose: Purpose) -> Result<Local, Refusal> {
-        let (place, operator) = (self.place()?, self.shared.operator.clone());
-        let caller = self.shared.load.check(place, move || operator.admit(&secret, purpose)).await?;
+        let (permit, operator) = (self.permit()?, self.shared.operator.clone());
+        let caller = self.shared.load.check(permit, move || operator.admit(&secret, purpose)).await?;
         self.caller = Some(caller.clone());
         caller.token().map_or(Ok(()), |token| self.shared.rates.take(token, Instant::now()))?;
         Ok(caller)
@@ -91,27 +91,27 @@ impl Exchange {
         if self.body.size_hint().lower() > LARGEST_BODY as u64 {
             return Err(too_large().into());
         }
-        let (place, mut bytes) = (self.place()?, Vec::new());
+        let (permit, mut bytes) = (self.permit()?, Vec::new());
         while let Some(frame) = self.body.frame().await {
             let frame = frame.map_err(|_| Error::invalid("The request's body was cut off.", "Send it again."))?;
             bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
             if bytes.len() > LARGEST_BODY {
                 return Err(too_large().into());
             }
-            self.shared.load.make_room(&place, bytes.len())?;
+            self.shared.load.make_room(&permit, bytes.len())?;
         }
         Ok(bytes.into())
     }
 
     /// Runs `work` on a worker's thread, when one is free.
     pub async fn work<T: Send + 'static>(&mut self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-        let place = self.place()?;
-        self.shared.load.work(place, work).await
+        let permit = self.permit()?;
+        self.shared.load.work(permit, work).await
     }
 
-    pub fn place(&mut self) -> Result<Arc<Place>> {
-        let place = self.place.take().map_or_else(|| self.shared.load.enter().map(Arc::new), Ok)?;
-        Ok(self.place.insert(place).clone())
+    pub fn permit(&mut self) -> Result<Arc<Permit>> {
+        let permit = self.permit.take().map_or_else(|| self.shared.load.enter().map(Arc::new), Ok)?;
+        Ok(self.permit.insert(permit).clone())
     }
 
     fn too_slow(&self) -> Refusal {

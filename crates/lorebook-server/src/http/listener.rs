@@ -38,7 +38,7 @@ pub async fn serve(listener: std::net::TcpListener, shared: &Arc<Shared>, announ
     let finish = async {
         connections.shutdown().await;
         // Work can outlive its request.
-        while shared.load.places_taken() > 0 {
+        while shared.load.permits_taken() > 0 {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
     };

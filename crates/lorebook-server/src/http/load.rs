@@ -1,4 +1,4 @@
-//! Bounding the work in hand. A request either gets a place at once or is refused, so no queue can grow.
+//! Bounding the work in progress. A request either gets a permit at once or is refused, so no queue can grow.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -6,41 +6,41 @@ use lorebook_api::http::LARGEST_BODY;
 use lorebook_api::{Code, Error, Result};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// A body takes one more place for each time that it fills this, so the places bound memory too.
-const BYTES_PER_PLACE: usize = LARGEST_BODY / 32;
+/// A body takes one more permit for each time that it fills this, so the permits bound memory too.
+const BYTES_PER_PERMIT: usize = LARGEST_BODY / 32;
 /// Tokens are checked on threads of their own, so that a refusal never waits for other callers' work.
 const CHECKERS: usize = 2;
 
 pub struct Load {
     size: usize,
-    places: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     workers: Arc<Semaphore>,
     checkers: Arc<Semaphore>,
 }
 
 /// A request's share of the server. Dropping it gives that back.
-pub struct Place(Mutex<OwnedSemaphorePermit>);
+pub struct Permit(Mutex<OwnedSemaphorePermit>);
 
 impl Load {
-    pub fn new(places: usize, workers: usize) -> Self {
+    pub fn new(permits: usize, workers: usize) -> Self {
         let semaphore = |permits: usize| Arc::new(Semaphore::new(permits));
-        let size = places.min(Semaphore::MAX_PERMITS);
-        Self { size, places: semaphore(size), workers: semaphore(workers.min(size)), checkers: semaphore(CHECKERS) }
+        let size = permits.min(Semaphore::MAX_PERMITS);
+        Self { size, permits: semaphore(size), workers: semaphore(workers.min(size)), checkers: semaphore(CHECKERS) }
     }
 
-    pub fn places_taken(&self) -> usize {
-        self.size - self.places.available_permits()
+    pub fn permits_taken(&self) -> usize {
+        self.size - self.permits.available_permits()
     }
 
-    pub fn enter(&self) -> Result<Place> {
-        Ok(Place(Mutex::new(self.places.clone().try_acquire_owned().map_err(|_| overloaded())?)))
+    pub fn enter(&self) -> Result<Permit> {
+        Ok(Permit(Mutex::new(self.permits.clone().try_acquire_owned().map_err(|_| overloaded())?)))
     }
 
-    /// Widens `place` to hold a body of `bytes`.
-    pub fn make_room(&self, place: &Place, bytes: usize) -> Result<()> {
-        let mut held = place.0.lock().unwrap_or_else(PoisonError::into_inner);
-        while held.num_permits() < bytes.div_ceil(BYTES_PER_PLACE).min(self.size) {
-            held.merge(self.places.clone().try_acquire_owned().map_err(|_| overloaded())?);
+    /// Widens `permit` to hold a body of `bytes`.
+    pub fn make_room(&self, permit: &Permit, bytes: usize) -> Result<()> {
+        let mut held = permit.0.lock().unwrap_or_else(PoisonError::into_inner);
+        while held.num_permits() < bytes.div_ceil(BYTES_PER_PERMIT).min(self.size) {
+            held.merge(self.permits.clone().try_acquire_owned().map_err(|_| overloaded())?);
         }
         Ok(())
     }
@@ -50,13 +50,13 @@ impl Load {
         self.workers.clone().acquire_owned().await.map_err(|_| overloaded())
     }
 
-    pub async fn work<T: Send + 'static>(&self, place: Arc<Place>, work: impl Work<T>) -> Result<T> {
-        run((place, self.worker().await?), work).await
+    pub async fn work<T: Send + 'static>(&self, permit: Arc<Permit>, work: impl Work<T>) -> Result<T> {
+        run((permit, self.worker().await?), work).await
     }
 
     /// As [`Self::work`], for one quick read.
-    pub async fn check<T: Send + 'static>(&self, place: Arc<Place>, check: impl Work<T>) -> Result<T> {
-        run((place, self.checkers.clone().acquire_owned().await.map_err(|_| overloaded())?), check).await
+    pub async fn check<T: Send + 'static>(&self, permit: Arc<Permit>, check: impl Work<T>) -> Result<T> {
+        run((permit, self.checkers.clone().acquire_owned().await.map_err(|_| overloaded())?), check).await
     }
 }
 

@@ -13,25 +13,25 @@ use serde_json::{Value, json};
 const WAITING_LINES: usize = 10_000;
 
 pub struct Log {
-    lines: SyncSender<Entry>,
+    lines: SyncSender<Message>,
     /// Sets this process's request ids apart from other replicas'.
     process: u32,
     requests: AtomicU64,
 }
 
-enum Entry {
+enum Message {
     Line(String),
     Flush(SyncSender<()>),
 }
 
 impl Log {
     pub fn start() -> Self {
-        let (lines, entries) = mpsc::sync_channel(WAITING_LINES);
+        let (lines, messages) = mpsc::sync_channel(WAITING_LINES);
         std::thread::spawn(move || {
-            for entry in entries {
-                match entry {
-                    Entry::Line(line) => drop(std::io::stderr().write_all(line.as_bytes())),
-                    Entry::Flush(done) => drop(done.send(())),
+            for message in messages {
+                match message {
+                    Message::Line(line) => drop(std::io::stderr().write_all(line.as_bytes())),
+                    Message::Flush(done) => drop(done.send(())),
                 }
             }
         });
@@ -44,7 +44,7 @@ impl Log {
         if let (Value::Object(line), Value::Object(fields)) = (&mut line, fields) {
             line.extend(fields.into_iter().filter(|(_, value)| !value.is_null()));
         }
-        let _ = self.lines.try_send(Entry::Line(format!("{line}\n")));
+        let _ = self.lines.try_send(Message::Line(format!("{line}\n")));
     }
 
     pub fn next_id(&self) -> String {
@@ -54,7 +54,7 @@ impl Log {
     /// Waits briefly for the lines so far to be written.
     pub fn flush(&self) {
         let (done, written) = mpsc::sync_channel(1);
-        let _ = self.lines.try_send(Entry::Flush(done));
+        let _ = self.lines.try_send(Message::Flush(done));
         let _ = written.recv_timeout(Duration::from_secs(1));
     }
 }

@@ -59,7 +59,7 @@ impl Metrics {
         }
     }
 
-    pub fn render(&self, places_taken: usize) -> String {
+    pub fn render(&self, permits_taken: usize) -> String {
         let counts = self.counts();
         let version = format!("{{version=\"{}\"}} 1", env!("CARGO_PKG_VERSION"));
         let requests = counts.requests.iter();
@@ -77,7 +77,7 @@ impl Metrics {
             family("build_info", "gauge", "The version that is running.", [version]),
             family("requests_total", "counter", "Requests answered.", requests),
             family("request_seconds", "histogram", "Time to answer a request.", times),
-            family("requests_in_hand", "gauge", "Places taken, of `server.requests`.", [format!(" {places_taken}")]),
+            family("requests_in_hand", "gauge", "Permits taken, of `server.requests`.", [format!(" {permits_taken}")]),
             family("job_runs_total", "counter", "Runs of each job.", each_job(|job| job.runs)),
             family("job_failures_total", "counter", "Runs that failed.", each_job(|job| job.failures)),
             family("job_seconds_total", "counter", "Time spent in each job.", each_job(|job| job.seconds)),

@@ -71,8 +71,8 @@ impl Route {
             Self::OpenApi => Ok(reply::json(OPENAPI.as_bytes())),
             Self::Health => Ok(reply::json(r#"{"status":"ok"}"#)),
             Self::Readiness => {
-                let (place, operator) = (exchange.place()?, exchange.shared.operator.clone());
-                let ready = exchange.shared.load.check(place, move || operator.whoami(Whoami::default())).await;
+                let (permit, operator) = (exchange.permit()?, exchange.shared.operator.clone());
+                let ready = exchange.shared.load.check(permit, move || operator.whoami(Whoami::default())).await;
                 // Anyone may ask, so the cause, which names the database, is not given.
                 let hint = "Run `lorebook doctor` on the server.";
                 ready.map_err(|_| Error::new(Code::StoreUnavailable, "The store cannot be read.", hint))?;
@@ -81,7 +81,7 @@ impl Route {
             Self::Metrics => {
                 exchange.bearer().await?.require_whole_store("Reading the metrics")?;
                 let shared = &exchange.shared;
-                Ok(reply::with_type(metrics::CONTENT_TYPE, shared.metrics.render(shared.load.places_taken())))
+                Ok(reply::with_type(metrics::CONTENT_TYPE, shared.metrics.render(shared.load.permits_taken())))
             }
         }
     }

@@ -3,7 +3,7 @@
 //! It is a file in the home and no part of any store, so that no login, restore or erasure can undo it.
 
 mod file;
-mod place;
+mod location;
 mod rule;
 
 use std::ops::RangeInclusive;
@@ -13,7 +13,7 @@ use lorebook_api::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use file::{is_unrecorded, mark_unrecorded};
-pub use place::{Place, Target};
+pub use location::{Location, Target};
 pub use rule::{Exception, Rule, Switch};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -46,23 +46,23 @@ pub struct Link {
 }
 
 impl Policy {
-    /// The rules that keep `switch` off at `place`. Where Lorebook is off, so is capture.
-    pub fn rules_against<'a>(&'a self, switch: Switch, place: &'a Place) -> impl Iterator<Item = &'a Rule> {
+    /// The rules that keep `switch` off at `location`. Where Lorebook is off, so is capture.
+    pub fn rules_against<'a>(&'a self, switch: Switch, location: &'a Location) -> impl Iterator<Item = &'a Rule> {
         let stops = move |rule: &&Rule| rule.switch == Switch::Lorebook || switch == Switch::Capture;
-        self.rules.iter().filter(stops).filter(|rule| rule.applies_to(place))
+        self.rules.iter().filter(stops).filter(|rule| rule.applies_to(location))
     }
 
-    pub fn allows(&self, switch: Switch, place: &Place) -> bool {
-        self.rules_against(switch, place).next().is_none()
+    pub fn allows(&self, switch: Switch, location: &Location) -> bool {
+        self.rules_against(switch, location).next().is_none()
     }
 
     pub fn rules_in_force(&self) -> impl Iterator<Item = &Rule> {
         self.rules.iter().filter(|rule| rule.is_in_force())
     }
 
-    /// When nothing could be captured at `place`. While it is off, that is all of time.
-    pub fn off_periods(&self, place: &Place, folder: Option<&Path>) -> Vec<RangeInclusive<Timestamp>> {
-        if !self.allows(Switch::Capture, place) {
+    /// When nothing could be captured at `location`. While it is off, that is all of time.
+    pub fn off_periods(&self, location: &Location, folder: Option<&Path>) -> Vec<RangeInclusive<Timestamp>> {
+        if !self.allows(Switch::Capture, location) {
             return vec![Timestamp::MIN..=Timestamp::MAX];
         }
         // Nothing tells which repository was in a folder that has gone, or that is younger than the rule.
@@ -71,8 +71,8 @@ impl Policy {
             rule.target.is_of_repositories() && created.is_some_and(|at| at.is_none_or(|at| at > rule.since))
         };
         let period = |rule: &Rule| {
-            let period = rule.period_for(place);
-            if rule.target.may_hold(place) {
+            let period = rule.period_for(location);
+            if rule.target.may_hold(location) {
                 return Some(period);
             }
             is_unknown(rule).then(|| *period.start()..=created.flatten().unwrap_or(Timestamp::MAX).min(*period.end()))
@@ -88,28 +88,28 @@ impl Policy {
         }
     }
 
-    /// Ends the rules about `target`, and makes it an exception to those that are wider. `place` is a place in it.
-    pub fn turn_on(&mut self, switch: Switch, target: &Target, place: &Place, now: Timestamp) {
+    /// Ends the rules about `target`, and makes it an exception to those that are wider. `location` is inside it.
+    pub fn turn_on(&mut self, switch: Switch, target: &Target, location: &Location, now: Timestamp) {
         for rule in self.rules.iter_mut().filter(|rule| rule.switch == switch && rule.is_in_force()) {
             if rule.target.is_same_as(target) {
                 rule.until = Some(now);
-            } else if rule.applies_to(place) && rule.takes_exceptions() {
+            } else if rule.applies_to(location) && rule.takes_exceptions() {
                 rule.exceptions.push(Exception { target: target.clone(), since: now });
             }
         }
     }
 
     /// The link or the offer of the nearest folder that has one, and that folder.
-    pub fn link_at<'a>(&'a self, team: &Team, place: &'a Place) -> Option<(&'a Link, &'a str)> {
-        place.own_levels().iter().find_map(|ids| {
+    pub fn link_at<'a>(&'a self, team: &Team, location: &'a Location) -> Option<(&'a Link, &'a str)> {
+        location.own_levels().iter().find_map(|ids| {
             let link = self.links_to(team).find(|link| ids.iter().any(|id| link.target.is_proved_by(id)));
-            link.zip(place::path_among(ids))
+            link.zip(location::path_among(ids))
         })
     }
 
-    /// The projects that `place` is linked to, on any server.
-    pub fn projects_at(&self, place: &Place) -> Vec<String> {
-        let links = self.links.iter().filter_map(|link| self.link_at(&link.team, place));
+    /// The projects that `location` is linked to, on any server.
+    pub fn projects_at(&self, location: &Location) -> Vec<String> {
+        let links = self.links.iter().filter_map(|link| self.link_at(&link.team, location));
         links.filter(|(link, _)| !link.is_offer).map(|(link, _)| link.project.clone()).collect()
     }
 

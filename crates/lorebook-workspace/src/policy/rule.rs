@@ -3,7 +3,7 @@
 use lorebook_api::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Place, Target};
+use super::{Location, Target};
 
 /// What a rule turns off.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub struct Rule {
     pub target: Target,
     pub since: Timestamp,
     pub until: Option<Timestamp>,
-    /// The places that have been turned on inside it.
+    /// The locations that have been turned on inside it.
     pub exceptions: Vec<Exception>,
 }
 
@@ -36,8 +36,8 @@ impl Rule {
         self.until.is_none()
     }
 
-    pub(super) fn applies_to(&self, place: &Place) -> bool {
-        self.is_in_force() && self.target.may_hold(place) && self.excepts(place).is_none()
+    pub(super) fn applies_to(&self, location: &Location) -> bool {
+        self.is_in_force() && self.target.may_hold(location) && self.excepts(location).is_none()
     }
 
     /// Capture that is off everywhere follows the setting `capture.enabled`, which has none.
@@ -45,13 +45,17 @@ impl Rule {
         self.switch == Switch::Lorebook || self.target != Target::Everywhere
     }
 
-    /// When `place` was off by this rule, were it inside the rule's target.
-    pub(super) fn period_for(&self, place: &Place) -> std::ops::RangeInclusive<Timestamp> {
-        self.since..=self.until.into_iter().chain(self.excepts(place)).min().unwrap_or(Timestamp::MAX)
+    /// When `location` was off by this rule, were it inside the rule's target.
+    pub(super) fn period_for(&self, location: &Location) -> std::ops::RangeInclusive<Timestamp> {
+        self.since..=self.until.into_iter().chain(self.excepts(location)).min().unwrap_or(Timestamp::MAX)
     }
 
-    fn excepts(&self, place: &Place) -> Option<Timestamp> {
-        self.exceptions.iter().filter(|exception| exception.target.holds(place)).map(|exception| exception.since).min()
+    fn excepts(&self, location: &Location) -> Option<Timestamp> {
+        self.exceptions
+            .iter()
+            .filter(|exception| exception.target.holds(location))
+            .map(|exception| exception.since)
+            .min()
     }
 }
 

@@ -5,7 +5,7 @@ use lorebook_api::{CaptureState, Citations, Code, Error, Folder, Result, ShowSes
 use lorebook_core::context::as_handle;
 use lorebook_core::record::GLOBAL;
 use lorebook_engine::config;
-use lorebook_workspace::policy::{self, Place, Target};
+use lorebook_workspace::policy::{self, Location, Target};
 
 use crate::app::App;
 use crate::output::{CAUTION, GOOD, PLAIN, QUIET};
@@ -43,7 +43,7 @@ pub fn run(Args { switch, session }: Args, app: &App) -> Result<ExitCode> {
         super::config::change(app, "capture.enabled", Some(&enabled.to_string()))?;
     }
     let handle = session.as_deref().map(as_handle);
-    let place = app.place().in_session(handle.clone());
+    let location = app.location().in_session(handle.clone());
     let target = match (&handle, &app.flags.project) {
         (Some(handle), _) => Some(Target::session(handle)),
         (None, Some(_)) => None,
@@ -78,8 +78,9 @@ pub fn run(Args { switch, session }: Args, app: &App) -> Result<ExitCode> {
     // Hooks obey this machine's setting and policy, which a store knows nothing of.
     state.off_everywhere |= !config::load(&app.options)?.capture.enabled;
     let (policy, is_about_here) = (app.policy()?, app.flags.project.is_none() && !app.flags.global);
-    let place = if is_about_here { place } else { Place::default().in_project(Some(&state.scope)).in_session(handle) };
-    for rule in policy.rules_against(policy::Switch::Capture, &place) {
+    let location =
+        if is_about_here { location } else { Location::default().in_project(Some(&state.scope)).in_session(handle) };
+    for rule in policy.rules_against(policy::Switch::Capture, &location) {
         match rule.switch {
             policy::Switch::Lorebook => {
                 app.output.note(&format!("{rule}. `lorebook on` turns it on."));
@@ -97,12 +98,12 @@ pub fn run(Args { switch, session }: Args, app: &App) -> Result<ExitCode> {
     }
     app.output.show(&state, |text| {
         let project = if state.scope == GLOBAL { "in this folder".to_owned() } else { format!("in {}", state.scope) };
-        let places = [
+        let locations = [
             (state.off_everywhere, "everywhere"),
             (state.off_for_project, &project),
             (state.off_for_session, "in that session"),
         ];
-        let off: Vec<_> = places.into_iter().filter(|(is_off, _)| *is_off).map(|(_, place)| place).collect();
+        let off: Vec<_> = locations.into_iter().filter(|(is_off, _)| *is_off).map(|(_, location)| location).collect();
         if state.enabled {
             text.add(PLAIN, "Capture is ").add(GOOD, "on").line(PLAIN, ".");
         } else {
@@ -117,8 +118,8 @@ fn set(is_on: bool, targets: &[Target], app: &App) -> Result<()> {
     app.change_policy(|policy| {
         for target in targets {
             if is_on {
-                let place = target.path().map(|path| Place::of(path.as_ref())).unwrap_or_default();
-                policy.turn_on(policy::Switch::Capture, target, &place, now);
+                let location = target.path().map(|path| Location::of(path.as_ref())).unwrap_or_default();
+                policy.turn_on(policy::Switch::Capture, target, &location, now);
             } else {
                 policy.turn_off(policy::Switch::Capture, target.clone(), now);
             }

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use lorebook_api::{Result, Source};
 use lorebook_core::settings::{Setting, Settings, TABLE};
 use lorebook_engine::{Options, config};
-use lorebook_workspace::policy::{Place, Switch, Target};
+use lorebook_workspace::policy::{Location, Switch, Target};
 use serde_json::{Value, json};
 
 use crate::app::App;
@@ -42,7 +42,7 @@ enum Action {
 }
 
 #[derive(serde::Serialize)]
-struct Entry {
+struct SettingInForce {
     key: String,
     value: Value,
     source: Source,
@@ -61,7 +61,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     }
     let entry = match entries(&config::load(&app.options)?).into_iter().find(|entry| entry.key == key) {
         Some(entry) => entry,
-        None if change.is_some() => Entry { key, value: Value::Null, source: Source::Default, about: "" },
+        None if change.is_some() => SettingInForce { key, value: Value::Null, source: Source::Default, about: "" },
         None => return Setting::find(&key).map(|_| ExitCode::FAILURE),
     };
     if change.is_some() && entry.source == Source::Environment {
@@ -86,7 +86,7 @@ pub fn change(app: &App, key: &str, value: Option<&str>) -> Result<()> {
     }
     let in_file = config::load(&Options::new(app.options.home()))?;
     app.change_policy(|policy| match in_file.capture.enabled {
-        true => policy.turn_on(Switch::Capture, &Target::Everywhere, &Place::default(), app.clock.now()),
+        true => policy.turn_on(Switch::Capture, &Target::Everywhere, &Location::default(), app.clock.now()),
         false => policy.turn_off(Switch::Capture, Target::Everywhere, app.clock.now()),
     })
 }
@@ -119,8 +119,8 @@ fn list(app: &App) -> Result<ExitCode> {
     })
 }
 
-fn entries(settings: &Settings) -> Vec<Entry> {
-    let entry = |key: String, value, about| Entry { source: settings.source_of(&key), key, value, about };
+fn entries(settings: &Settings) -> Vec<SettingInForce> {
+    let entry = |key: String, value, about| SettingInForce { source: settings.source_of(&key), key, value, about };
     let general = TABLE.iter().map(|setting| entry(setting.key.to_owned(), (setting.get)(settings), setting.about));
     let for_models = settings.models.iter().flat_map(|model| {
         let fields = [("budget", json!(model.budget)), ("mute", json!(model.mute)), ("preload", json!(model.preload))];

@@ -59,8 +59,8 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let Args { session, event, messages, prompt, model, mute, preload, budget, subagent } = args;
     let budget = budget.as_deref().map(parse_budget).transpose()?;
     let messages = messages.as_deref().map(|path| read_messages(path, app)).transpose()?;
-    let place = app.place();
-    if let Some(rule) = app.policy()?.rules_against(Switch::Lorebook, &place).next() {
+    let location = app.location();
+    if let Some(rule) = app.policy()?.rules_against(Switch::Lorebook, &location).next() {
         app.output.note(&format!("Nothing is due, because {rule}."));
         return app.output.show(&Context::default(), |_| {});
     }

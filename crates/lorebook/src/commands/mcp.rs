@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lorebook_api::{Api, Citation, Citations, Code, Error, Result, Surface, build};
 use lorebook_server::mcp::{self, Server};
 use lorebook_workspace::Workspace;
-use lorebook_workspace::policy::{Place, Policy, Switch};
+use lorebook_workspace::policy::{Location, Policy, Switch};
 
 use crate::app::App;
 use crate::background;
@@ -38,10 +38,10 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
     let (options, clock) = (app.options.clone(), app.clock);
     // The user may turn Lorebook off, log in or link the folder while the server runs.
     let open = move || {
-        let (policy, place) = (Policy::read(options.home())?, Place::of(&folder).in_project(project.as_deref()));
+        let (policy, location) = (Policy::read(options.home())?, Location::of(&folder).in_project(project.as_deref()));
         let destination = fixed.clone().unwrap_or_else(|| Destination::of(options.clone()));
-        check_is_on(&policy, &place)?;
-        let destination = destination.for_agent(&policy, &place, project.as_deref())?;
+        check_is_on(&policy, &location)?;
+        let destination = destination.for_agent(&policy, &location, project.as_deref())?;
         let api = match own.clone().filter(|_| destination.server_url().is_none()) {
             Some(own) => own,
             None => destination.connect(Surface::Mcp, clock)?,
@@ -49,29 +49,29 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
         // A host with no working folder names its project, whose folders say whether it is off.
         if project.is_some() {
             let folders = api.citations(build!(Citations { scope: project.clone() }))?.folders;
-            folders.iter().try_for_each(|folder| check_is_on(&policy, &Place::of(folder.path.as_ref())))?;
+            folders.iter().try_for_each(|folder| check_is_on(&policy, &Location::of(folder.path.as_ref())))?;
         }
-        let desk = Desk { api: api.clone(), folder: folder.clone(), project: project.clone() };
-        Ok((api, Arc::new(desk) as Arc<dyn mcp::Workspace>))
+        let workspace = LocalWorkspace { api: api.clone(), folder: folder.clone(), project: project.clone() };
+        Ok((api, Arc::new(workspace) as Arc<dyn mcp::Workspace>))
     };
     Server::opening(open).serve_stdio()?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn check_is_on(policy: &Policy, place: &Place) -> Result<()> {
-    if policy.allows(Switch::Lorebook, place) {
+fn check_is_on(policy: &Policy, location: &Location) -> Result<()> {
+    if policy.allows(Switch::Lorebook, location) {
         return Ok(());
     }
     Err(Error::new(Code::Forbidden, "The user has turned Lorebook off here.", "Go on without its tools."))
 }
 
-struct Desk {
+struct LocalWorkspace {
     api: Arc<dyn Api>,
     folder: PathBuf,
     project: Option<String>,
 }
 
-impl mcp::Workspace for Desk {
+impl mcp::Workspace for LocalWorkspace {
     fn project(&self) -> Result<Option<String>> {
         if self.project.is_some() {
             return Ok(self.project.clone());

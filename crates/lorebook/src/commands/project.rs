@@ -7,7 +7,7 @@ use lorebook_api::{
 };
 use lorebook_core::text::count_of;
 use lorebook_workspace::Workspace;
-use lorebook_workspace::policy::{Link, Place, Target};
+use lorebook_workspace::policy::{Link, Location, Target};
 use serde_json::json;
 
 use crate::app::App;
@@ -162,7 +162,8 @@ fn unlink(named: Option<PathBuf>, app: &App) -> Result<ExitCode> {
     let team = team.ok_or_else(|| Error::invalid("You are not logged in to a server.", "Nothing is being shared."))?;
     let was_linked = app.change_policy(|policy| policy.unlink(&team, &target))?;
     let policy = app.policy()?;
-    if let Some((_, above)) = policy.link_at(&team, &Place::of(folder.path.as_ref())).filter(|(link, _)| !link.is_offer)
+    if let Some((_, above)) =
+        policy.link_at(&team, &Location::of(folder.path.as_ref())).filter(|(link, _)| !link.is_offer)
     {
         let hint = format!("Run `lorebook project unlink {above}`, or `lorebook off {}`.", folder.path);
         return Err(Error::invalid(format!("{} is shared as a part of {above}.", folder.path), hint));

@@ -26,8 +26,8 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let outdated = app.outdated(scope.as_deref())?;
     let status = app.api()?.status(build!(GetStatus { scope, outdated, model: args.model }))?;
     app.output.warn(&status.warnings);
-    let (policy, place, destination) = (app.policy()?, app.place(), app.destination_here()?);
-    let off: Vec<_> = policy.rules_against(Switch::Capture, &place).map(ToString::to_string).collect();
+    let (policy, location, destination) = (app.policy()?, app.location(), app.destination_here()?);
+    let off: Vec<_> = policy.rules_against(Switch::Capture, &location).map(ToString::to_string).collect();
     let team = destination.logged_in_team()?.filter(|_| app.flags.project.is_none() && !app.flags.global).map(|team| {
         if destination.is_on_server() {
             format!("this folder is shared through {}; your global memories stay on this machine", team.url)

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use lorebook_api::{Error, Result};
 use lorebook_workspace::Workspace;
-use lorebook_workspace::policy::{Place, Policy, Switch, Target};
+use lorebook_workspace::policy::{Location, Policy, Switch, Target};
 use serde_json::json;
 
 use crate::app::App;
@@ -36,11 +36,11 @@ Examples:
   lorebook off --global                     everywhere, except where you then run `lorebook on`")]
     pub struct Args {
         #[command(flatten)]
-        place: Where,
+        location: Where,
     }
 
     pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-        args.place.switch(false, app)
+        args.location.switch(false, app)
     }
 }
 
@@ -56,21 +56,21 @@ Examples:
   lorebook on --global                      undo `lorebook off --global`")]
     pub struct Args {
         #[command(flatten)]
-        place: Where,
+        location: Where,
     }
 
     pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-        args.place.switch(true, app)
+        args.location.switch(true, app)
     }
 }
 
 impl Where {
     fn switch(self, is_on: bool, app: &App) -> Result<ExitCode> {
         let (target, now) = (self.target(app)?, app.clock.now());
-        let place = target.path().map_or_else(|| Place::inside(&target), |path| Place::of(path.as_ref()));
+        let location = target.path().map_or_else(|| Location::inside(&target), |path| Location::of(path.as_ref()));
         let policy = app.change_policy(|policy| {
             if is_on {
-                policy.turn_on(Switch::Lorebook, &target, &place, now);
+                policy.turn_on(Switch::Lorebook, &target, &location, now);
             } else {
                 policy.turn_off(Switch::Lorebook, target.clone(), now);
             }

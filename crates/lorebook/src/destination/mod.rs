@@ -14,7 +14,7 @@ use lorebook_api::{Api, Client, Error, Locate, Located, Result, Surface};
 use lorebook_core::digest;
 use lorebook_engine::{Clock, Engine, Latency, Options, config};
 use lorebook_workspace::Workspace;
-use lorebook_workspace::policy::{Place, Policy, Team};
+use lorebook_workspace::policy::{Location, Policy, Team};
 
 pub use login::{ALLOW_HTTP, Login, check_encryption};
 pub use migration::projects;
@@ -80,16 +80,16 @@ impl Destination {
     }
 
     /// For a command that is typed in `folder`.
-    pub fn standing_in(self, folder: &Path) -> Result<Self> {
+    pub fn for_command_in(self, folder: &Path) -> Result<Self> {
         let Kind::Split(..) = self.kind else { return Ok(self) };
-        let is_linked = self.is_linked(&Policy::read(self.options.home())?, &Place::of(folder))?;
+        let is_linked = self.is_linked(&Policy::read(self.options.home())?, &Location::of(folder))?;
         Ok(if is_linked { self.reaching(Reach::Here) } else { self })
     }
 
-    /// For an agent at `place`. Unless that is linked or a project is named, the server hears nothing of it.
-    pub fn for_agent(self, policy: &Policy, place: &Place, project: Option<&str>) -> Result<Self> {
+    /// For an agent at `location`. Unless that is linked or a project is named, the server hears nothing of it.
+    pub fn for_agent(self, policy: &Policy, location: &Location, project: Option<&str>) -> Result<Self> {
         Ok(match self.kind {
-            Kind::Split(..) if self.is_linked(policy, place)? => self.reaching(Reach::Here),
+            Kind::Split(..) if self.is_linked(policy, location)? => self.reaching(Reach::Here),
             Kind::Split(..) if project.is_none() => self.own(),
             _ => self,
         })
@@ -107,8 +107,8 @@ impl Destination {
         self
     }
 
-    fn is_linked(&self, policy: &Policy, place: &Place) -> Result<bool> {
-        let link = self.logged_in_team()?.and_then(|team| policy.link_at(&team, place));
+    fn is_linked(&self, policy: &Policy, location: &Location) -> Result<bool> {
+        let link = self.logged_in_team()?.and_then(|team| policy.link_at(&team, location));
         Ok(link.is_some_and(|(link, _)| !link.is_offer))
     }
 
@@ -120,17 +120,17 @@ impl Destination {
 
     /// The team's project for a folder, which is never created.
     pub fn locate_on_server(&self, mut request: Locate, clock: Clock) -> Result<Located> {
-        let place = request.paths.first().map(|path| Place::of(path.as_ref())).unwrap_or_default();
-        let is_linked = self.is_linked(&Policy::read(self.options.home())?, &place)?;
+        let location = request.paths.first().map(|path| Location::of(path.as_ref())).unwrap_or_default();
+        let is_linked = self.is_linked(&Policy::read(self.options.home())?, &location)?;
         request.look_only = true;
         if is_linked { self.clone() } else { self.team()? }.connect(Surface::Cli, clock)?.locate(request)
     }
 
-    /// What to tell the user, if the folder at `place` should perhaps be linked.
-    pub fn link_offer(&self, api: &dyn Api, place: &Place, located: &Located) -> Option<String> {
+    /// What to tell the user, if the folder at `location` should perhaps be linked.
+    pub fn link_offer(&self, api: &dyn Api, location: &Location, located: &Located) -> Option<String> {
         let earlier = || {
             let (team, policy) = (Login::read(&self.options).ok()??.team(), Policy::read(self.options.home()).ok()?);
-            let name = &policy.link_at(&team, place).filter(|(link, _)| link.is_offer)?.0.name;
+            let name = &policy.link_at(&team, location).filter(|(link, _)| link.is_offer)?.0.name;
             Some(format!(
                 "{} has this folder as the project {name}, but its memory now stays on this machine. To share it \
                  again, run `lorebook project link {name}`; to keep it here, `lorebook project unlink`.",

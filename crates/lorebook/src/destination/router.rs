@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lorebook_api::*;
 use lorebook_core::record::GLOBAL;
-use lorebook_workspace::policy::{Link, Place, Policy, Team};
+use lorebook_workspace::policy::{Link, Location, Policy, Team};
 
 use super::Reach;
 
@@ -16,11 +16,11 @@ pub struct Router {
     team: Team,
     home: PathBuf,
     reach: Reach,
-    learnt: Mutex<Learnt>,
+    cache: Mutex<RouteCache>,
 }
 
 #[derive(Default)]
-struct Learnt {
+struct RouteCache {
     /// By scope, whether it is the team's.
     scopes: HashMap<String, bool>,
     /// Where each linked project was found on this disk.
@@ -31,11 +31,11 @@ struct Learnt {
 
 impl Router {
     pub(super) fn new(own: Arc<dyn Api>, server: Arc<dyn Api>, team: Team, home: &Path, reach: Reach) -> Self {
-        Self { own, server, team, home: home.to_owned(), reach, learnt: Mutex::default() }
+        Self { own, server, team, home: home.to_owned(), reach, cache: Mutex::default() }
     }
 
-    fn learnt(&self) -> MutexGuard<'_, Learnt> {
-        self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
+    fn cache(&self) -> MutexGuard<'_, RouteCache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn store(&self, is_teams: bool) -> &dyn Api {
@@ -48,13 +48,13 @@ impl Router {
 
     pub(super) fn is_teams(&self, scope: Option<&str>) -> Result<bool> {
         let Some(scope) = scope else { return Ok(self.reach == Reach::Here) };
-        let known = self.learnt().scopes.get(scope).copied();
+        let known = self.cache().scopes.get(scope).copied();
         match known {
             Some(is_teams) => Ok(is_teams),
             None if scope.trim().eq_ignore_ascii_case(GLOBAL) => Ok(false),
             None => {
                 let is_teams = self.find(scope)?;
-                self.learnt().scopes.insert(scope.to_owned(), is_teams);
+                self.cache().scopes.insert(scope.to_owned(), is_teams);
                 Ok(is_teams)
             }
         }
@@ -203,26 +203,26 @@ impl Api for Router {
     }
 
     fn locate(&self, request: Locate) -> Result<Located> {
-        let place = request.paths.first().map(|path| Place::of(path.as_ref())).unwrap_or_default();
+        let location = request.paths.first().map(|path| Location::of(path.as_ref())).unwrap_or_default();
         let policy = Policy::read(&self.home)?;
-        let Some((link, path)) = policy.link_at(&self.team, &place).filter(|(link, _)| !link.is_offer) else {
+        let Some((link, path)) = policy.link_at(&self.team, &location).filter(|(link, _)| !link.is_offer) else {
             let located = self.own.locate(request)?;
-            self.learnt().scopes.extend(located.project.iter().map(|project| (project.id.clone(), false)));
+            self.cache().scopes.extend(located.project.iter().map(|project| (project.id.clone(), false)));
             return Ok(located);
         };
         let folder = build!(Folder { path: path.to_owned() });
-        self.learnt().folders.insert(link.project.clone(), folder.clone());
+        self.cache().folders.insert(link.project.clone(), folder.clone());
         let started = request.session.map(|session| self.server.locate(build!(Locate { session: Some(session) })));
         let started_in = started.transpose()?.and_then(|located| located.project);
         let linked = build!(Project { id: link.project.clone(), name: link.name.clone(), folders: vec![folder] });
         let project = started_in.unwrap_or(linked);
-        self.learnt().scopes.insert(project.id.clone(), true);
+        self.cache().scopes.insert(project.id.clone(), true);
         Ok(build!(Located { project: Some(project), path: Some(path.to_owned()) }))
     }
 
     /// The server does not know a second clone or a renamed folder, whose files are the ones to check.
     fn citations(&self, request: Citations) -> Result<Cited> {
-        let folder = request.scope.as_ref().and_then(|scope| self.learnt().folders.get(scope).cloned());
+        let folder = request.scope.as_ref().and_then(|scope| self.cache().folders.get(scope).cloned());
         let mut cited = self.store_of(request.scope.as_deref())?.citations(request)?;
         cited.folders.splice(..0, folder);
         Ok(cited)
@@ -234,10 +234,10 @@ impl Api for Router {
         if is_teams {
             request.bookmarks.clear();
         }
-        request.change = request.change.and(self.learnt().changes[usize::from(is_teams)].clone());
+        request.change = request.change.and(self.cache().changes[usize::from(is_teams)].clone());
         let imported = self.store(is_teams).import(request)?;
         if imported.change.is_some() {
-            self.learnt().changes[usize::from(is_teams)].clone_from(&imported.change);
+            self.cache().changes[usize::from(is_teams)].clone_from(&imported.change);
         }
         Ok(imported)
     }

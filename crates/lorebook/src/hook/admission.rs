@@ -5,7 +5,7 @@ use lorebook_core::context::handle_of;
 use lorebook_core::settings::Settings;
 use lorebook_engine::Clock;
 use lorebook_hosts::hook::HookInput;
-use lorebook_workspace::policy::{self, Place, Policy, Switch};
+use lorebook_workspace::policy::{self, Location, Policy, Switch};
 
 use super::clean;
 use super::steps::Steps;
@@ -27,11 +27,11 @@ pub fn admit(
     let options = destination.options.clone();
     input.folder = input.folder.or_else(|| std::env::current_dir().ok());
     let handle = handle_of(&input.session);
-    let place = input.folder.as_deref().map(Place::of).unwrap_or_default();
-    let place = place.in_project(project.as_deref()).in_session(Some(handle.clone()));
+    let location = input.folder.as_deref().map(Location::of).unwrap_or_default();
+    let location = location.in_project(project.as_deref()).in_session(Some(handle.clone()));
 
     let mut policy = Policy::read(options.home())?;
-    let is_on = policy.allows(Switch::Lorebook, &place);
+    let is_on = policy.allows(Switch::Lorebook, &location);
     let mut unmigrated = None;
     if is_on && !destination.is_migrated_into(&policy) {
         match destination.migrated_policy(clock) {
@@ -39,7 +39,7 @@ pub fn admit(
             Err(error) => unmigrated = Some(error),
         }
     }
-    let is_allowed = settings.capture.enabled && policy.allows(Switch::Capture, &place);
+    let is_allowed = settings.capture.enabled && policy.allows(Switch::Capture, &location);
     if !is_allowed && !input.events.is_empty() {
         options.create_home()?;
         policy::mark_unrecorded(options.home(), &handle)?;
@@ -48,7 +48,10 @@ pub fn admit(
         return Ok(Admission::Off);
     }
     let may_capture = is_allowed && unmigrated.is_none();
-    let destination = destination.for_agent(&policy, &place, project.as_deref())?;
+    let destination = destination.for_agent(&policy, &location, project.as_deref())?;
     let input = clean::cleaned(input, &options, &settings, clock.now())?;
-    Ok(Admission::On(Box::new(Steps { input, destination, settings, project, clock, place, may_capture }), unmigrated))
+    Ok(Admission::On(
+        Box::new(Steps { input, destination, settings, project, clock, location, may_capture }),
+        unmigrated,
+    ))
 }

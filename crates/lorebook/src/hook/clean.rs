@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 const KEPT_DAYS: usize = 1;
 
 #[derive(Serialize, Deserialize)]
-struct Kept {
+struct SavedEchoes {
     used_at: Timestamp,
     echoes: Echoes,
 }
@@ -36,12 +36,12 @@ pub fn cleaned(mut input: HookInput, options: &Options, settings: &Settings, now
     let has_prompt = input.events.iter().any(|event| matches!(event.happening, Happening::Prompt { .. }));
     if !cleaner.echoes.is_empty() && has_prompt {
         options.create_home()?;
-        super::log::write_json(&file, &Kept { used_at: now, echoes: cleaner.echoes })?;
+        super::log::write_json(&file, &SavedEchoes { used_at: now, echoes: cleaner.echoes })?;
     }
     Ok(input)
 }
 
-fn read(file: &Path) -> Option<Kept> {
+fn read(file: &Path) -> Option<SavedEchoes> {
     serde_json::from_slice(&fs::read(file).ok()?).ok()
 }
 

@@ -59,7 +59,7 @@ impl Job {
 
 /// The project that the session started in, or else that of its working folder.
 pub fn locate(api: &dyn Api, workspace: Option<&Workspace>, session: &str) -> Result<Located> {
-    let mut request = workspace.map(Workspace::whereabouts).unwrap_or_default();
+    let mut request = workspace.map(Workspace::locate_request).unwrap_or_default();
     request.session = Some(session.to_owned());
     api.locate(request)
 }

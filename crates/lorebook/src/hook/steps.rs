@@ -14,7 +14,7 @@ use lorebook_engine::Clock;
 use lorebook_hosts::Host;
 use lorebook_hosts::hook::HookInput;
 use lorebook_workspace::Workspace;
-use lorebook_workspace::policy::Place;
+use lorebook_workspace::policy::Location;
 
 use super::deadline::Task;
 use super::job::{Job, locate};
@@ -53,7 +53,7 @@ pub struct Steps {
     /// The project that the command line names.
     pub project: Option<String>,
     pub clock: Clock,
-    pub place: Place,
+    pub location: Location,
     pub may_capture: bool,
 }
 
@@ -138,7 +138,7 @@ impl Steps {
             unacknowledged: Spool::of(&self.destination).unacknowledged(&self.session()),
         }))?;
         if self.input.trigger() == Some(Trigger::Start) {
-            context.warnings.extend(self.destination.link_offer(api, &self.place, &located));
+            context.warnings.extend(self.destination.link_offer(api, &self.location, &located));
         }
         let news = self.news(api, scope, &context.warnings);
         Ok(Due { text: context.text, pending: context.pending, news })

@@ -1,4 +1,4 @@
-//! Where something happens, and the places that a rule or a link can mean.
+//! Where something happens, and the locations that a rule or a link can mean.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Repository, Workspace, text_of};
 
-/// One way to know a place again.
+/// One way to know a location again.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Id {
@@ -27,7 +27,7 @@ pub enum Id {
 
 /// Everything that is known of where an event happens.
 #[derive(Debug, Clone, Default)]
-pub struct Place {
+pub struct Location {
     /// The ids of the folder and of each one above it, nearest first.
     levels: Vec<Vec<Id>>,
     /// How many of those are inside the folder's own repository.
@@ -37,7 +37,7 @@ pub struct Place {
     named: Vec<Id>,
 }
 
-impl Place {
+impl Location {
     /// The folder need not exist any more.
     pub fn of(folder: &Path) -> Self {
         let Some((workspace, rest)) =
@@ -48,16 +48,16 @@ impl Place {
         let folder: PathBuf = workspace.folder.components().chain(rest.components()).collect();
         // A folder that has gone may have been a repository of its own.
         let own = if rest.as_os_str().is_empty() { workspace.own_folders().count() } else { 0 };
-        let mut place = Self { own, ..Self::default() };
-        let mut repository = workspace.repository.map(Known::of);
+        let mut location = Self { own, ..Self::default() };
+        let mut repository = workspace.repository.map(KnownRepository::of);
         for level in folder.ancestors() {
             if repository.as_ref().is_some_and(|known| !level.starts_with(&known.repository.checkout)) {
-                repository = Repository::around(level).map(Known::of);
+                repository = Repository::around(level).map(KnownRepository::of);
             }
-            place.levels.push(ids_of(level, repository.as_ref()));
-            place.related.extend(repository.iter().flat_map(|known| known.related_to(level)));
+            location.levels.push(ids_of(level, repository.as_ref()));
+            location.related.extend(repository.iter().flat_map(|known| known.related_to(level)));
         }
-        place
+        location
     }
 
     pub fn in_project(mut self, name: Option<&str>) -> Self {
@@ -70,7 +70,7 @@ impl Place {
         self
     }
 
-    /// A place in `target`, for when no folder is at hand.
+    /// A location in `target`, for when no folder is at hand.
     pub fn inside(target: &Target) -> Self {
         let named = match target {
             Target::Remotes(pattern) => vec![Id::Remote(pattern.clone())],
@@ -90,13 +90,13 @@ impl Place {
 }
 
 /// A repository, with what its files say.
-struct Known {
+struct KnownRepository {
     repository: Repository,
     marker: Option<String>,
     remotes: Vec<String>,
 }
 
-impl Known {
+impl KnownRepository {
     fn of(repository: Repository) -> Self {
         let remotes = repository.remotes().iter().map(|remote| remote.to_lowercase()).collect();
         Self { marker: repository.marker(), remotes, repository }
@@ -121,7 +121,7 @@ impl Known {
     }
 }
 
-fn ids_of(folder: &Path, repository: Option<&Known>) -> Vec<Id> {
+fn ids_of(folder: &Path, repository: Option<&KnownRepository>) -> Vec<Id> {
     let mut ids: Vec<_> = [Id::Path(text_of(folder))].into_iter().chain(stamp(folder)).collect();
     if let Some(known) = repository {
         let way = known.way_to(folder);
@@ -150,7 +150,7 @@ pub enum Target {
     /// The repositories whose remote matches a pattern, or lies under what it matches.
     Remotes(String),
     /// A repository, a folder tree, a named project or a session.
-    Place {
+    Location {
         label: String,
         ids: Vec<Id>,
     },
@@ -165,8 +165,8 @@ impl Target {
     /// This gives the folder's repository its marker, so that it is known again after a rename.
     pub fn folder(folder: &Path) -> Self {
         Repository::around(folder).and_then(|repository| repository.mark());
-        let ids = Place::of(folder).levels.into_iter().next().unwrap_or_default();
-        Self::Place { label: text_of(folder), ids }
+        let ids = Location::of(folder).levels.into_iter().next().unwrap_or_default();
+        Self::Location { label: text_of(folder), ids }
     }
 
     /// A folder as a store remembers it, which may have gone or be another machine's.
@@ -174,11 +174,11 @@ impl Target {
         let mut ids = vec![Id::Path(folder.path.clone())];
         ids.extend(folder.marker.clone().map(Id::Marker));
         ids.extend(folder.remote.as_ref().map(|remote| Id::Remote(remote.to_lowercase())));
-        if let Self::Place { ids: present, .. } = Self::folder(folder.path.as_ref()) {
+        if let Self::Location { ids: present, .. } = Self::folder(folder.path.as_ref()) {
             let new: Vec<_> = present.into_iter().filter(|id| !ids.contains(id)).collect();
             ids.extend(new);
         }
-        Self::Place { label: folder.path.clone(), ids }
+        Self::Location { label: folder.path.clone(), ids }
     }
 
     /// A pattern, or a remote's address in any of its spellings.
@@ -194,11 +194,11 @@ impl Target {
     }
 
     pub fn project(name: &str) -> Self {
-        Self::Place { label: format!("the project {name}"), ids: vec![Id::Project(name.to_lowercase())] }
+        Self::Location { label: format!("the project {name}"), ids: vec![Id::Project(name.to_lowercase())] }
     }
 
     pub fn session(handle: &str) -> Self {
-        Self::Place { label: format!("the session {handle}"), ids: vec![Id::Session(handle.to_owned())] }
+        Self::Location { label: format!("the session {handle}"), ids: vec![Id::Session(handle.to_owned())] }
     }
 
     pub fn is_session(&self) -> bool {
@@ -210,14 +210,14 @@ impl Target {
         matches!(self, Self::Remotes(_)) || self.ids().iter().any(|id| matches!(id, Id::Remote(_) | Id::Marker(_)))
     }
 
-    /// Whether `place` may be in it. That is enough to turn something off.
-    pub(super) fn may_hold(&self, place: &Place) -> bool {
-        *self == Self::Everywhere || place.ids().chain(&place.related).any(|id| self.is_named_by(id))
+    /// Whether `location` may be in it. That is enough to turn something off.
+    pub(super) fn may_hold(&self, location: &Location) -> bool {
+        *self == Self::Everywhere || location.ids().chain(&location.related).any(|id| self.is_named_by(id))
     }
 
-    /// Whether `place` is surely in it. Turning something on takes that.
-    pub(super) fn holds(&self, place: &Place) -> bool {
-        *self == Self::Everywhere || place.ids().any(|id| self.is_proved_by(id))
+    /// Whether `location` is surely in it. Turning something on takes that.
+    pub(super) fn holds(&self, location: &Location) -> bool {
+        *self == Self::Everywhere || location.ids().any(|id| self.is_proved_by(id))
     }
 
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
@@ -242,7 +242,7 @@ impl Target {
 
     fn ids(&self) -> &[Id] {
         match self {
-            Self::Place { ids, .. } => ids,
+            Self::Location { ids, .. } => ids,
             _ => &[],
         }
     }
@@ -253,7 +253,7 @@ impl std::fmt::Display for Target {
         match self {
             Self::Everywhere => write!(formatter, "everywhere"),
             Self::Remotes(pattern) => write!(formatter, "in the repositories of {pattern}"),
-            Self::Place { label, .. } => write!(formatter, "in {label}"),
+            Self::Location { label, .. } => write!(formatter, "in {label}"),
         }
     }
 }
