@@ -2,7 +2,7 @@
 
 use lorebook_core::Code;
 use lorebook_core::capture::Happening;
-use lorebook_core::context::{Block, Conversation, DeliveryKind, Frame, Moment, delivery_id_of, message_for};
+use lorebook_core::context::{Block, Conversation, DeliveryKind, Frame, delivery_id_of, message_for};
 use serde_json::Value;
 
 use super::check_refusal;
@@ -23,7 +23,7 @@ pub fn check(input: &[u8]) {
     let texts = conversation.said.iter().chain(conversation.blocks.iter().map(|(_, text)| text));
     assert!(texts.map(|text| text.len()).sum::<usize>() <= input.len(), "the output is not bounded");
     assert!(conversation.blocks.iter().all(|(id, text)| delivery_id_of(text) == Some(id)), "a block has another's id");
-    if conversation.moment != Moment::Closed {
+    if conversation.trigger.is_some() {
         check_block_can_follow(&messages, &conversation);
     }
     for trimmed in 1..messages.len().min(4) {
@@ -46,7 +46,7 @@ fn check_block_can_follow(messages: &[Value], before: &Conversation<'_>) {
     let longer = [messages, &[message_for(&text)]].concat();
     let after = Conversation::read(&longer).expect("a list with our block is sound");
     assert_eq!(after.blocks, [&before.blocks[..], &[(&*id, &*text)]].concat(), "the block is not noticed");
-    assert_eq!((after.moment, &after.said, &after.prompt), (before.moment, &before.said, &None));
+    assert_eq!((&after.trigger, &after.said, &after.prompt), (&before.trigger, &before.said, &None));
     let events = Conversation::read(messages).expect("it was sound before").into_events();
     assert_eq!(after.into_events(), events, "the block changes what is captured");
 }

@@ -1,7 +1,6 @@
-use lorebook_core::context::Session;
 use lorebook_core::word_enum;
 
-use crate::{Budget, Citation, Delivery, DeliveryKind, Included, Omitted, SessionSettings};
+use crate::{Budget, Citation, DeliveryKind, Included, Omitted, SessionSettings};
 
 word_enum! {
     /// The moment at which context is asked for.
@@ -44,30 +43,8 @@ requests! {
         pub cap: Option<Budget>,
         /// Whether a subagent is asking. It gets nothing unless `context.subagents` is on.
         pub subagent: bool,
-        /// For a host that does not signal compaction: send the opening block again after this many turns.
-        pub reopen_every: Option<u32>,
-        /// Record nothing yet, and return `pending`, to be acknowledged once the text has been delivered.
-        pub defer: bool,
-        /// What earlier answers left to acknowledge, oldest first, if that could not be done yet. It counts as delivered.
-        pub unacknowledged: Vec<Pending>,
         /// Citations whose files have changed or gone.
         pub outdated: Vec<Citation>,
-    }
-
-    /// What a deferred context would have recorded. Pass it on unchanged.
-    pub struct Pending {
-        /// Its contents may change in any release.
-        #[doc(hidden)]
-        #[schemars(with = "crate::Metadata")]
-        pub session: Session,
-        /// Its contents may change in any release.
-        #[doc(hidden)]
-        #[schemars(with = "Option<crate::Metadata>")]
-        pub delivery: Option<Delivery>,
-        #[doc(hidden)]
-        #[serde(skip_serializing_if = "Option::is_none")]
-        #[schemars(skip)]
-        pub personal: Option<Box<Pending>>,
     }
 }
 
@@ -104,11 +81,5 @@ responses! {
         pub settings: SessionSettings,
         /// What the user should know, such as memories that are about to expire.
         pub warnings: Vec<String>,
-        /// With `defer`, what to acknowledge.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        pub pending: Option<Pending>,
     }
-
-    /// A deferred context has been recorded.
-    pub struct Acknowledged {}
 }

@@ -77,12 +77,6 @@ requests! {
         /// Save it in `global`, for every project, and not in its own.
         pub global: bool,
     }
-
-    /// Asks, at a session's start, for word of insights that the user has not heard of.
-    pub struct AnnounceInsights {
-        /// The session's scope.
-        pub scope: Option<String>,
-    }
 }
 
 responses! {
@@ -161,11 +155,5 @@ responses! {
         /// The memory.
         #[serde(flatten)]
         pub remembered: Remembered,
-    }
-
-    /// Word of new insights.
-    pub struct Announcement {
-        /// One line for the user. Each insight is announced once.
-        pub text: Option<String>,
     }
 }

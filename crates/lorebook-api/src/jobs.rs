@@ -16,6 +16,7 @@ requests! {
     }
 
     /// Asks which jobs a background run would do. It is cheap enough for a hook.
+    #[doc(hidden)]
     pub struct GetDueJobs {}
 
     /// How much of the jobs' past to give.
@@ -51,6 +52,7 @@ responses! {
     }
 
     /// What a background run would do.
+    #[doc(hidden)]
     pub struct DueJobs {
         /// Empty while another process is running them, or if `jobs.background` is off.
         pub jobs: Vec<Job>,

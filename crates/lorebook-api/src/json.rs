@@ -30,6 +30,7 @@ pub enum Repeat {
 pub struct Operation {
     pub name: &'static str,
     pub about: &'static str,
+    pub is_internal: bool,
     /// The least role that may call it.
     pub role: Role,
     pub repeat: Repeat,
@@ -51,10 +52,11 @@ macro_rules! repeat {
 }
 
 macro_rules! tabulate {
-    ($($(#[doc = $doc:literal])* $name:ident($request:ident) -> $response:ident, for $role:ident $(, $repeat:ident)?;)+) => {
+    ($($(#[doc = $doc:literal])* $(#[doc($hidden:ident)])? $name:ident($request:ident) -> $response:ident, for $role:ident $(, $repeat:ident)?;)+) => {
         pub const OPERATIONS: &[Operation] = &[$(Operation {
             name: stringify!($name),
             about: concat!($($doc),*).trim_ascii(),
+            is_internal: !stringify!($($hidden)?).is_empty(),
             role: Role::$role,
             repeat: repeat!($role $($repeat)?),
             request: SchemaGenerator::subschema_for::<crate::$request>,
@@ -67,10 +69,15 @@ macro_rules! tabulate {
 crate::with_operations!(tabulate);
 
 impl Operation {
+    /// Those that OpenAPI, the SDKs and the reference show.
+    pub fn public() -> impl Iterator<Item = &'static Self> {
+        OPERATIONS.iter().filter(|operation| !operation.is_internal)
+    }
+
     pub fn named(name: &str) -> Result<&'static Self> {
         OPERATIONS.iter().find(|operation| operation.name == name).ok_or_else(|| {
             let (name, version) = (lorebook_core::text::clip(name, 60), env!("CARGO_PKG_VERSION"));
-            let hint = match lorebook_core::names::nearest(&name, OPERATIONS.iter().map(|operation| operation.name)) {
+            let hint = match lorebook_core::names::nearest(&name, Self::public().map(|operation| operation.name)) {
                 Some(nearest) => format!("Upgrade Lorebook on the server, unless you meant {nearest:?}."),
                 None => "Upgrade Lorebook on the server.".to_owned(),
             };

@@ -38,6 +38,7 @@ mod capture;
 mod client;
 mod context;
 mod history;
+mod hook;
 mod insights;
 mod jobs;
 mod memory;
@@ -63,6 +64,8 @@ pub use capture::*;
 pub use client::Client;
 pub use context::*;
 pub use history::*;
+#[doc(hidden)]
+pub use hook::*;
 pub use insights::*;
 pub use jobs::*;
 pub use lorebook_core::access::{Role, Token};

@@ -3,7 +3,8 @@
 /// Hands the table of operations to the macro `$then`, which makes the trait or an implementation from it.
 ///
 /// Each row ends with the least role that may call the operation, and then its [`crate::json::Repeat`] if that is not
-/// the role's usual one.
+/// the role's usual one. A hidden row is internal: only Lorebook's own programs call it, it may change in any release,
+/// and OpenAPI and the SDKs leave it out.
 #[macro_export]
 #[doc(hidden)]
 macro_rules! with_operations {
@@ -34,8 +35,6 @@ macro_rules! with_operations {
             count_memories(CountMemories) -> MemoryCounts, for Reader;
             /// Says how a memory fades or expires if nobody uses it.
             fading(GetFading) -> Fading, for Reader;
-            /// Lists the files that a scope's memories cite, for the caller to check.
-            citations(Citations) -> Cited, for Reader;
             /// Finds the memories that best answer a query.
             recall(Recall) -> Recalled, for Reader;
 
@@ -46,14 +45,14 @@ macro_rules! with_operations {
 
             /// Gives the text that is due to a model.
             context(GetContext) -> Context, for Reader, Replayed;
-            /// Records a deferred context, once it has been delivered.
-            acknowledge(Pending) -> Acknowledged, for Reader;
             /// Stores what happened in an agent's session as turns, errors with their fixes, and corrections.
             capture(Capture) -> Captured, for Writer;
             /// Turns capture off or on for a project or a session, or says how it stands.
             switch_capture(SwitchCapture) -> CaptureState, for Reader;
             /// Lists sessions, the most recently active first.
             list_sessions(ListSessions) -> Sessions, for Reader;
+            /// Gives a session in brief.
+            get_session(GetSession) -> SessionSummary, for Reader;
             /// Gives a session's receipt.
             show_session(ShowSession) -> Receipt, for Reader;
             /// Says whether a memory reaches the model, and if not, why.
@@ -63,6 +62,8 @@ macro_rules! with_operations {
 
             /// Creates a project, or gets the one with the same key.
             create_project(CreateProject) -> ProjectCreated, for Writer;
+            /// Gives one project, with its folders.
+            get_project(GetProject) -> ProjectFound, for Reader;
             /// Lists projects by name.
             list_projects(ListProjects) -> Projects, for Reader;
             /// Renames a project.
@@ -71,13 +72,9 @@ macro_rules! with_operations {
             link_project(LinkProject) -> ProjectLinked, for Reader;
             /// Deletes a project.
             delete_project(DeleteProject) -> ProjectDeleted, for Writer;
-            /// Finds the project that a folder belongs to.
-            locate(Locate) -> Located, for Reader;
 
             /// Stores one batch of records in the native format.
             import(Import) -> Imported, for Writer;
-            /// Says how far earlier imports have read transcripts.
-            bookmarks(GetBookmarks) -> Bookmarks, for Reader;
             /// Gives one page of records in the native format.
             export(Export) -> Exported, for Reader;
             /// Fills in some of the missing vectors.
@@ -85,8 +82,6 @@ macro_rules! with_operations {
 
             /// Runs the background jobs.
             maintain(Maintain) -> Maintained, for Writer;
-            /// Says which jobs a background run would do now.
-            due_jobs(GetDueJobs) -> DueJobs, for Reader;
             /// Says what the jobs have done.
             activity(GetActivity) -> Activity, for Reader;
             /// Lists what a person should decide: possible duplicates and conflicts, stale and expired memories.
@@ -108,8 +103,6 @@ macro_rules! with_operations {
             mark_insight(MarkInsight) -> Insight, for Writer;
             /// Applies an insight by saving it as a memory.
             remember_insight(RememberInsight) -> InsightRemembered, for Writer;
-            /// Gives one line about the insights that the user has not heard of, once.
-            announce_insights(AnnounceInsights) -> Announcement, for Reader;
 
             /// Says who the caller is.
             whoami(Whoami) -> Caller, for Reader;
@@ -127,6 +120,25 @@ macro_rules! with_operations {
             list_users(ListUsers) -> Users, for Admin;
             /// Removes a user and their tokens. What they shared stays.
             remove_user(RemoveUser) -> UserRemoved, for Admin;
+
+            /// Gives what is due to a hook's model and user.
+            #[doc(hidden)]
+            hook_begin(HookBegin) -> HookAnswer, for Reader;
+            /// Records what a hook delivered, and captures its events if the caller may write.
+            #[doc(hidden)]
+            hook_commit(HookCommit) -> HookCommitted, for Reader;
+            /// Finds the project that a folder belongs to.
+            #[doc(hidden)]
+            locate(Locate) -> Located, for Reader;
+            /// Lists the files that a scope's memories cite, for the caller to check.
+            #[doc(hidden)]
+            citations(Citations) -> Cited, for Reader;
+            /// Says how far earlier imports have read transcripts.
+            #[doc(hidden)]
+            bookmarks(GetBookmarks) -> Bookmarks, for Reader;
+            /// Says which jobs a background run would do now.
+            #[doc(hidden)]
+            due_jobs(GetDueJobs) -> DueJobs, for Reader;
         }
     };
 }

@@ -9,6 +9,12 @@ requests! {
         pub key: Option<String>,
     }
 
+    /// Which project to get.
+    pub struct GetProject {
+        /// Its name or id, or `global`.
+        pub scope: Option<String>,
+    }
+
     /// Which projects to list.
     pub struct ListProjects {
         /// The size of a page.
@@ -42,6 +48,7 @@ requests! {
     }
 
     /// Where the caller is.
+    #[doc(hidden)]
     pub struct Locate {
         /// The working folder and those above it, nearest first, up to its repository.
         pub paths: Vec<String>,
@@ -61,6 +68,12 @@ responses! {
         pub project: Project,
         /// False if a project had the key already.
         pub created: bool,
+    }
+
+    /// The project that a scope is.
+    pub struct ProjectFound {
+        /// The project. `global` is none.
+        pub project: Option<Project>,
     }
 
     /// A page of projects.
@@ -102,6 +115,7 @@ responses! {
     }
 
     /// The project that a folder belongs to.
+    #[doc(hidden)]
     pub struct Located {
         /// The project, if there is one.
         pub project: Option<Project>,

@@ -48,6 +48,7 @@ requests! {
     }
 
     /// Whose citations to list.
+    #[doc(hidden)]
     pub struct Citations {
         /// The scope, with what it inherits.
         pub scope: Option<String>,
@@ -70,6 +71,7 @@ responses! {
     }
 
     /// The files that live memories cite.
+    #[doc(hidden)]
     pub struct Cited {
         /// Each citation once.
         pub citations: Vec<Citation>,

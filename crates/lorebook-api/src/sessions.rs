@@ -15,6 +15,12 @@ requests! {
         pub cursor: Option<String>,
     }
 
+    /// Which session to get.
+    pub struct GetSession {
+        /// The session's id or handle.
+        pub session: String,
+    }
+
     /// Whose receipt to give.
     pub struct ShowSession {
         /// The session's id or handle.

@@ -40,6 +40,7 @@ requests! {
     }
 
     /// Which of the caller's bookmarks to read.
+    #[doc(hidden)]
     pub struct GetBookmarks {
         /// Their sources, up to 1,000.
         pub sources: Vec<String>,
@@ -126,6 +127,7 @@ responses! {
     }
 
     /// The bookmarks that there are, of those asked for.
+    #[doc(hidden)]
     pub struct Bookmarks {
         /// The bookmarks.
         pub bookmarks: Vec<Bookmark>,

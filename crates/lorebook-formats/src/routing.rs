@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use lorebook_api::{Api, Code, CreateProject, Folder, GetStatus, Locate, Project, Result, Timestamp, build};
+use lorebook_api::{Api, Code, CreateProject, Folder, GetProject, Locate, Project, Result, Timestamp, build};
 use lorebook_core::context::handle_of;
 use lorebook_core::text::{clip, count_of, one_line};
 use lorebook_workspace::Workspace;
@@ -125,11 +125,11 @@ impl<'a> Routes<'a> {
             return Ok(chosen.clone());
         }
         if !self.names.contains_key(name) && !self.options.dry_run {
-            match self.api.status(build!(GetStatus { scope: Some(name.to_owned()) })) {
+            match self.api.get_project(build!(GetProject { scope: Some(name.to_owned()) })) {
                 Err(error) if error.code == Code::MemoryScopeUnknown => {
                     self.api.create_project(build!(CreateProject { name: Some(name.to_owned()) }))?;
                 }
-                status => drop(status?),
+                found => drop(found?),
             }
         }
         self.names.insert(name.to_owned(), name.to_owned());

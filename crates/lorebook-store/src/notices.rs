@@ -20,7 +20,12 @@ impl Writer<'_> {
         self.execute(sql, params![memory, change]).map(drop)
     }
 
-    pub fn remove_notice(&self, memory: &str) -> Result<()> {
-        self.execute("DELETE FROM notices WHERE org = ?1 AND owner = ?2 AND memory = ?3", params![memory]).map(drop)
+    /// One about a later change to the memory stays.
+    pub fn remove_notice(&self, memory: &str, change: &str) -> Result<()> {
+        self.execute(
+            "DELETE FROM notices WHERE org = ?1 AND owner = ?2 AND memory = ?3 AND change = ?4",
+            params![memory, change],
+        )
+        .map(drop)
     }
 }

@@ -9,7 +9,9 @@ pub mod policy;
 
 use std::path::{Path, PathBuf};
 
-use lorebook_api::{Api, Citation, Citations, Error, Folder, Locate, Located, Result, Timestamp, build};
+use lorebook_api::{
+    Api, Citation, Citations, Cited, Error, Folder, GetProject, Locate, Located, Result, Timestamp, build,
+};
 
 pub use git::Repository;
 
@@ -94,15 +96,19 @@ impl Workspace {
 
     /// The citations in `scope` whose files have changed or gone.
     pub fn outdated(&self, api: &dyn Api, scope: Option<&str>) -> Result<Vec<Citation>> {
-        let mut cited = api.citations(build!(Citations { scope: scope.map(str::to_owned) }))?;
+        Ok(self.outdated_among(&api.citations(build!(Citations { scope: scope.map(str::to_owned) }))?))
+    }
+
+    pub fn outdated_among(&self, cited: &Cited) -> Vec<Citation> {
         let root = self.root_among(&cited.folders);
-        cited.citations.retain(|citation| citations::current(citation, root.as_deref()).as_ref() != Some(citation));
-        Ok(cited.citations)
+        let is_outdated =
+            |citation: &&Citation| citations::current(citation, root.as_deref()).as_ref() != Some(citation);
+        cited.citations.iter().filter(is_outdated).cloned().collect()
     }
 
     /// As [`Self::root_among`], for a scope's own folders.
     pub fn root_of(&self, api: &dyn Api, scope: Option<&str>) -> Result<Option<PathBuf>> {
-        Ok(self.root_among(&api.citations(build!(Citations { scope: scope.map(str::to_owned) }))?.folders))
+        Ok(self.root_among(&folders_of(api, scope)?))
     }
 
     /// The folders that could be a project's, nearest first: the path that the store would know, and where it is here.
@@ -134,6 +140,12 @@ impl Workspace {
         };
         self.repository.as_ref().and_then(moved).unwrap_or_else(|| folder.to_owned())
     }
+}
+
+/// The folders that are tied to a scope.
+pub fn folders_of(api: &dyn Api, scope: Option<&str>) -> Result<Vec<Folder>> {
+    let found = api.get_project(build!(GetProject { scope: scope.map(str::to_owned) }))?;
+    Ok(found.project.map(|project| project.folders).unwrap_or_default())
 }
 
 fn created_at(path: &Path) -> Option<Timestamp> {

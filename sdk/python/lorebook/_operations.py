@@ -11,7 +11,7 @@ from typing import Any, Unpack, cast
 
 from . import types
 
-SCOPED = frozenset(["remember", "remember_batch", "edit", "confirm", "forget", "forget_many", "restore", "consolidate", "show", "list", "count_memories", "fading", "citations", "recall", "history", "undo", "context", "capture", "switch_capture", "list_sessions", "why", "status", "import", "export", "maintain", "review", "resolve", "run_insights", "list_insights", "show_insight", "suggest_insights", "rate_insight", "mark_insight", "remember_insight", "announce_insights"])
+SCOPED = frozenset(["remember", "remember_batch", "edit", "confirm", "forget", "forget_many", "restore", "consolidate", "show", "list", "count_memories", "fading", "recall", "history", "undo", "context", "capture", "switch_capture", "list_sessions", "why", "status", "get_project", "import", "export", "maintain", "review", "resolve", "run_insights", "list_insights", "show_insight", "suggest_insights", "rate_insight", "mark_insight", "remember_insight"])
 
 
 class Operations:
@@ -66,10 +66,6 @@ class Operations:
         """Says how a memory fades or expires if nobody uses it."""
         return cast("types.Fading", self._call("fading", request))
 
-    def citations(self, **request: Unpack[types.Citations]) -> types.Cited:
-        """Lists the files that a scope's memories cite, for the caller to check."""
-        return cast("types.Cited", self._call("citations", request))
-
     def recall(self, query: str | None = None, /, **request: Unpack[types.Recall]) -> types.Recalled:
         """Finds the memories that best answer a query."""
         return cast("types.Recalled", self._call("recall", request, query=query))
@@ -86,10 +82,6 @@ class Operations:
         """Gives the text that is due to a model."""
         return cast("types.Context", self._call("context", request))
 
-    def acknowledge(self, **request: Unpack[types.Pending]) -> types.Acknowledged:
-        """Records a deferred context, once it has been delivered."""
-        return cast("types.Acknowledged", self._call("acknowledge", request))
-
     def capture(self, **request: Unpack[types.Capture]) -> types.Captured:
         """Stores what happened in an agent's session as turns, errors with their fixes, and corrections."""
         return cast("types.Captured", self._call("capture", request))
@@ -101,6 +93,10 @@ class Operations:
     def list_sessions(self, **request: Unpack[types.ListSessions]) -> types.Sessions:
         """Lists sessions, the most recently active first."""
         return cast("types.Sessions", self._call("list_sessions", request))
+
+    def get_session(self, **request: Unpack[types.GetSession]) -> types.SessionSummary:
+        """Gives a session in brief."""
+        return cast("types.SessionSummary", self._call("get_session", request))
 
     def show_session(self, **request: Unpack[types.ShowSession]) -> types.Receipt:
         """Gives a session's receipt."""
@@ -118,6 +114,10 @@ class Operations:
         """Creates a project, or gets the one with the same key."""
         return cast("types.ProjectCreated", self._call("create_project", request))
 
+    def get_project(self, **request: Unpack[types.GetProject]) -> types.ProjectFound:
+        """Gives one project, with its folders."""
+        return cast("types.ProjectFound", self._call("get_project", request))
+
     def list_projects(self, **request: Unpack[types.ListProjects]) -> types.Projects:
         """Lists projects by name."""
         return cast("types.Projects", self._call("list_projects", request))
@@ -134,17 +134,9 @@ class Operations:
         """Deletes a project."""
         return cast("types.ProjectDeleted", self._call("delete_project", request))
 
-    def locate(self, **request: Unpack[types.Locate]) -> types.Located:
-        """Finds the project that a folder belongs to."""
-        return cast("types.Located", self._call("locate", request))
-
     def import_(self, **request: Unpack[types.Import]) -> types.Imported:
         """Stores one batch of records in the native format."""
         return cast("types.Imported", self._call("import", request))
-
-    def bookmarks(self, **request: Unpack[types.GetBookmarks]) -> types.Bookmarks:
-        """Says how far earlier imports have read transcripts."""
-        return cast("types.Bookmarks", self._call("bookmarks", request))
 
     def export(self, **request: Unpack[types.Export]) -> types.Exported:
         """Gives one page of records in the native format."""
@@ -157,10 +149,6 @@ class Operations:
     def maintain(self, **request: Unpack[types.Maintain]) -> types.Maintained:
         """Runs the background jobs."""
         return cast("types.Maintained", self._call("maintain", request))
-
-    def due_jobs(self, **request: Unpack[types.GetDueJobs]) -> types.DueJobs:
-        """Says which jobs a background run would do now."""
-        return cast("types.DueJobs", self._call("due_jobs", request))
 
     def activity(self, **request: Unpack[types.GetActivity]) -> types.Activity:
         """Says what the jobs have done."""
@@ -201,10 +189,6 @@ class Operations:
     def remember_insight(self, **request: Unpack[types.RememberInsight]) -> types.InsightRemembered:
         """Applies an insight by saving it as a memory."""
         return cast("types.InsightRemembered", self._call("remember_insight", request))
-
-    def announce_insights(self, **request: Unpack[types.AnnounceInsights]) -> types.Announcement:
-        """Gives one line about the insights that the user has not heard of, once."""
-        return cast("types.Announcement", self._call("announce_insights", request))
 
     def whoami(self, **request: Unpack[types.Whoami]) -> types.Caller:
         """Says who the caller is."""
@@ -291,10 +275,6 @@ class AsyncOperations:
         """Says how a memory fades or expires if nobody uses it."""
         return cast("types.Fading", await self._call("fading", request))
 
-    async def citations(self, **request: Unpack[types.Citations]) -> types.Cited:
-        """Lists the files that a scope's memories cite, for the caller to check."""
-        return cast("types.Cited", await self._call("citations", request))
-
     async def recall(self, query: str | None = None, /, **request: Unpack[types.Recall]) -> types.Recalled:
         """Finds the memories that best answer a query."""
         return cast("types.Recalled", await self._call("recall", request, query=query))
@@ -311,10 +291,6 @@ class AsyncOperations:
         """Gives the text that is due to a model."""
         return cast("types.Context", await self._call("context", request))
 
-    async def acknowledge(self, **request: Unpack[types.Pending]) -> types.Acknowledged:
-        """Records a deferred context, once it has been delivered."""
-        return cast("types.Acknowledged", await self._call("acknowledge", request))
-
     async def capture(self, **request: Unpack[types.Capture]) -> types.Captured:
         """Stores what happened in an agent's session as turns, errors with their fixes, and corrections."""
         return cast("types.Captured", await self._call("capture", request))
@@ -326,6 +302,10 @@ class AsyncOperations:
     async def list_sessions(self, **request: Unpack[types.ListSessions]) -> types.Sessions:
         """Lists sessions, the most recently active first."""
         return cast("types.Sessions", await self._call("list_sessions", request))
+
+    async def get_session(self, **request: Unpack[types.GetSession]) -> types.SessionSummary:
+        """Gives a session in brief."""
+        return cast("types.SessionSummary", await self._call("get_session", request))
 
     async def show_session(self, **request: Unpack[types.ShowSession]) -> types.Receipt:
         """Gives a session's receipt."""
@@ -343,6 +323,10 @@ class AsyncOperations:
         """Creates a project, or gets the one with the same key."""
         return cast("types.ProjectCreated", await self._call("create_project", request))
 
+    async def get_project(self, **request: Unpack[types.GetProject]) -> types.ProjectFound:
+        """Gives one project, with its folders."""
+        return cast("types.ProjectFound", await self._call("get_project", request))
+
     async def list_projects(self, **request: Unpack[types.ListProjects]) -> types.Projects:
         """Lists projects by name."""
         return cast("types.Projects", await self._call("list_projects", request))
@@ -359,17 +343,9 @@ class AsyncOperations:
         """Deletes a project."""
         return cast("types.ProjectDeleted", await self._call("delete_project", request))
 
-    async def locate(self, **request: Unpack[types.Locate]) -> types.Located:
-        """Finds the project that a folder belongs to."""
-        return cast("types.Located", await self._call("locate", request))
-
     async def import_(self, **request: Unpack[types.Import]) -> types.Imported:
         """Stores one batch of records in the native format."""
         return cast("types.Imported", await self._call("import", request))
-
-    async def bookmarks(self, **request: Unpack[types.GetBookmarks]) -> types.Bookmarks:
-        """Says how far earlier imports have read transcripts."""
-        return cast("types.Bookmarks", await self._call("bookmarks", request))
 
     async def export(self, **request: Unpack[types.Export]) -> types.Exported:
         """Gives one page of records in the native format."""
@@ -382,10 +358,6 @@ class AsyncOperations:
     async def maintain(self, **request: Unpack[types.Maintain]) -> types.Maintained:
         """Runs the background jobs."""
         return cast("types.Maintained", await self._call("maintain", request))
-
-    async def due_jobs(self, **request: Unpack[types.GetDueJobs]) -> types.DueJobs:
-        """Says which jobs a background run would do now."""
-        return cast("types.DueJobs", await self._call("due_jobs", request))
 
     async def activity(self, **request: Unpack[types.GetActivity]) -> types.Activity:
         """Says what the jobs have done."""
@@ -426,10 +398,6 @@ class AsyncOperations:
     async def remember_insight(self, **request: Unpack[types.RememberInsight]) -> types.InsightRemembered:
         """Applies an insight by saving it as a memory."""
         return cast("types.InsightRemembered", await self._call("remember_insight", request))
-
-    async def announce_insights(self, **request: Unpack[types.AnnounceInsights]) -> types.Announcement:
-        """Gives one line about the insights that the user has not heard of, once."""
-        return cast("types.Announcement", await self._call("announce_insights", request))
 
     async def whoami(self, **request: Unpack[types.Whoami]) -> types.Caller:
         """Says who the caller is."""

@@ -8,11 +8,7 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any, Literal, Required, TypedDict
 
-__all__ = ["Acknowledged", "Action", "Activity", "AddUser", "AnnounceInsights", "Announcement", "BeforeAndAfter", "Bookmark", "Bookmarks", "Budget", "Caller", "Capture", "CaptureState", "Captured", "Change", "Changed", "Changes", "Citation", "Citations", "Cited", "Code", "Concern", "Confirm", "Consolidate", "Consolidated", "Context", "CountMemories", "CreateLogin", "CreateProject", "CreateToken", "DeleteProject", "Deletion", "Delivery", "DeliveryKind", "Difference", "DueJobs", "Edit", "Embed", "Embedded", "ErrorBody", "Event", "Explanation", "Export", "Exported", "Fading", "Failure", "Feedback", "Folder", "Forget", "ForgetMany", "Forgotten", "ForgottenMany", "GetActivity", "GetBookmarks", "GetContext", "GetDueJobs", "GetFading", "GetStatus", "History", "Import", "ImportRecord", "ImportanceAt", "Imported", "Included", "Insight", "InsightCounts", "InsightRemembered", "InsightStatus", "InsightType", "Insights", "Job", "JobActivity", "JobChange", "JobRun", "Kind", "LinkProject", "List", "ListInsights", "ListProjects", "ListSessions", "ListTokens", "ListUsers", "Listed", "Load", "Locate", "Located", "Login", "Maintain", "Maintained", "MarkInsight", "Match", "Memory", "MemoryCounts", "Mention", "NoteFile", "Omitted", "Outcome", "Pending", "Project", "ProjectCreated", "ProjectDeleted", "ProjectLinked", "ProjectRenamed", "Projects", "RateInsight", "Rating", "Read", "Reason", "Recall", "Recalled", "Receipt", "Refusal", "Rehearsed", "Remember", "RememberBatch", "RememberInsight", "Remembered", "RememberedBatch", "RemoveUser", "RenameProject", "Resolve", "Resolved", "Restore", "Review", "ReviewItem", "ReviewQueue", "RevokeToken", "Role", "RunInsights", "Section", "SessionEventPrompt", "SessionEventReply", "SessionEventTurnFailed", "SessionEventCommandFailed", "SessionEventCommandSucceeded", "SessionEventEdited", "SessionEvent", "SessionSettings", "SessionSummary", "Sessions", "Show", "ShowInsight", "ShowSession", "Shown", "Sighting", "Source", "Standing", "State", "Status", "SuggestInsights", "Surface", "SwitchCapture", "Tier", "Token", "TokenCreated", "TokenRevoked", "Tokens", "Undo", "Undone", "Unit", "User", "UserAdded", "UserRemoved", "Users", "Verdict", "Visibility", "Whoami", "Why"]
-
-
-class Acknowledged(TypedDict):
-    """A deferred context has been recorded."""
+__all__ = ["Action", "Activity", "AddUser", "BeforeAndAfter", "Bookmark", "Budget", "Caller", "Capture", "CaptureState", "Captured", "Change", "Changed", "Changes", "Citation", "Code", "Concern", "Confirm", "Consolidate", "Consolidated", "Context", "CountMemories", "CreateLogin", "CreateProject", "CreateToken", "DeleteProject", "Deletion", "Delivery", "DeliveryKind", "Difference", "Edit", "Embed", "Embedded", "ErrorBody", "Event", "Explanation", "Export", "Exported", "Fading", "Failure", "Feedback", "Folder", "Forget", "ForgetMany", "Forgotten", "ForgottenMany", "GetActivity", "GetContext", "GetFading", "GetProject", "GetSession", "GetStatus", "History", "Import", "ImportRecord", "ImportanceAt", "Imported", "Included", "Insight", "InsightCounts", "InsightRemembered", "InsightStatus", "InsightType", "Insights", "Job", "JobActivity", "JobChange", "JobRun", "Kind", "LinkProject", "List", "ListInsights", "ListProjects", "ListSessions", "ListTokens", "ListUsers", "Listed", "Load", "Login", "Maintain", "Maintained", "MarkInsight", "Match", "Memory", "MemoryCounts", "Mention", "NoteFile", "Omitted", "Outcome", "Project", "ProjectCreated", "ProjectDeleted", "ProjectFound", "ProjectLinked", "ProjectRenamed", "Projects", "RateInsight", "Rating", "Read", "Reason", "Recall", "Recalled", "Receipt", "Refusal", "Rehearsed", "Remember", "RememberBatch", "RememberInsight", "Remembered", "RememberedBatch", "RemoveUser", "RenameProject", "Resolve", "Resolved", "Restore", "Review", "ReviewItem", "ReviewQueue", "RevokeToken", "Role", "RunInsights", "Section", "SessionEventPrompt", "SessionEventReply", "SessionEventTurnFailed", "SessionEventCommandFailed", "SessionEventCommandSucceeded", "SessionEventEdited", "SessionEvent", "SessionSettings", "SessionSummary", "Sessions", "Show", "ShowInsight", "ShowSession", "Shown", "Sighting", "Source", "Standing", "State", "Status", "SuggestInsights", "Surface", "SwitchCapture", "Tier", "Token", "TokenCreated", "TokenRevoked", "Tokens", "Undo", "Undone", "Unit", "User", "UserAdded", "UserRemoved", "Users", "Verdict", "Visibility", "Whoami", "Why"]
 
 
 Action = Literal[
@@ -47,18 +43,6 @@ class AddUser(TypedDict, total=False):
     """The name that history shows, such as an email address."""
 
 
-class AnnounceInsights(TypedDict, total=False):
-    """Asks, at a session's start, for word of insights that the user has not heard of."""
-    scope: str | None
-    """The session's scope."""
-
-
-class Announcement(TypedDict):
-    """Word of new insights."""
-    text: str | None
-    """One line for the user. Each insight is announced once."""
-
-
 class BeforeAndAfter(TypedDict):
     """What a change did to one memory. A creation has no `before`; an erased memory has neither side."""
     id: str
@@ -77,12 +61,6 @@ class Bookmark(TypedDict, total=False):
     """The session in the file."""
     place: Any
     """Whatever the importer needs to go on from there."""
-
-
-class Bookmarks(TypedDict):
-    """The bookmarks that there are, of those asked for."""
-    bookmarks: list[Bookmark]
-    """The bookmarks."""
 
 
 class Budget(TypedDict):
@@ -198,20 +176,6 @@ class Citation(TypedDict):
     """The SHA-256 of the file, in hex."""
 
 
-class Citations(TypedDict, total=False):
-    """Whose citations to list."""
-    scope: str | None
-    """The scope, with what it inherits."""
-
-
-class Cited(TypedDict):
-    """The files that live memories cite."""
-    citations: list[Citation]
-    """Each citation once."""
-    folders: list[Folder]
-    """The project's folders, which relative paths start from."""
-
-
 Code = Literal[
     "memory_scope_required",
     "memory_scope_unknown",
@@ -306,40 +270,38 @@ class Consolidated(TypedDict):
     """The id of the change, if anything changed."""
 
 
-class Context(TypedDict, total=False):
+class Context(TypedDict):
     """What is due to the model."""
-    text: Required[str]
+    text: str
     """The block to append to the conversation, or `\"\"` for nothing."""
-    message: Required[Any]
+    message: Any
     """With `messages`, the message to append, if any. It is for the model only: do not show it to the user."""
-    scope: Required[str]
+    scope: str
     """The name of the project, or `global`."""
-    kind: Required[DeliveryKind | None]
+    kind: DeliveryKind | None
     """What sort of block `text` is."""
-    delivery: Required[str | None]
+    delivery: str | None
     """The id that the block carries."""
-    handle: Required[str | None]
+    handle: str | None
     """The session's handle, which any request accepts in place of its id."""
-    model: Required[str | None]
+    model: str | None
     """The model that it was built for."""
-    included: Required[list[Included]]
+    included: list[Included]
     """The memories in `text`."""
-    removed: Required[list[str]]
+    removed: list[str]
     """The ids of the memories that `text` withdraws."""
-    omitted: Required[list[Omitted]]
+    omitted: list[Omitted]
     """The memories left out of the model's view, each with its reason."""
-    included_count: Required[int]
+    included_count: int
     """How many memories are in `text`."""
-    inherited_count: Required[int]
+    inherited_count: int
     """How many of those are inherited from `global`."""
-    overridden_count: Required[int]
+    overridden_count: int
     """How many global memories the project overrides."""
-    settings: Required[SessionSettings]
+    settings: SessionSettings
     """The settings in force, each with its source."""
-    warnings: Required[list[str]]
+    warnings: list[str]
     """What the user should know, such as memories that are about to expire."""
-    pending: Pending | None
-    """With `defer`, what to acknowledge."""
 
 
 class CountMemories(TypedDict, total=False):
@@ -431,12 +393,6 @@ Difference = Literal[
     "name",
     "wording",
 ]
-
-
-class DueJobs(TypedDict):
-    """What a background run would do."""
-    jobs: list[Job]
-    """Empty while another process is running them, or if `jobs.background` is off."""
 
 
 class Edit(TypedDict, total=False):
@@ -670,12 +626,6 @@ class GetActivity(TypedDict, total=False):
     """The most runs for each job. By default, all 168 that are kept."""
 
 
-class GetBookmarks(TypedDict, total=False):
-    """Which of the caller's bookmarks to read."""
-    sources: list[str]
-    """Their sources, up to 1,000."""
-
-
 class GetContext(TypedDict, total=False):
     """A request for what a model should be told now."""
     scope: str | None
@@ -702,18 +652,8 @@ class GetContext(TypedDict, total=False):
     """The most that the host accepts at once."""
     subagent: bool
     """Whether a subagent is asking. It gets nothing unless `context.subagents` is on."""
-    reopen_every: int | None
-    """For a host that does not signal compaction: send the opening block again after this many turns."""
-    defer: bool
-    """Record nothing yet, and return `pending`, to be acknowledged once the text has been delivered."""
-    unacknowledged: list[Pending]
-    """What earlier answers left to acknowledge, oldest first, if that could not be done yet. It counts as delivered."""
     outdated: list[Citation]
     """Citations whose files have changed or gone."""
-
-
-class GetDueJobs(TypedDict):
-    """Asks which jobs a background run would do. It is cheap enough for a hook."""
 
 
 class GetFading(TypedDict, total=False):
@@ -722,6 +662,18 @@ class GetFading(TypedDict, total=False):
     """The scope to read from."""
     ref: str
     """Its name or id."""
+
+
+class GetProject(TypedDict, total=False):
+    """Which project to get."""
+    scope: str | None
+    """Its name or id, or `global`."""
+
+
+class GetSession(TypedDict, total=False):
+    """Which session to get."""
+    session: str
+    """The session's id or handle."""
 
 
 class GetStatus(TypedDict, total=False):
@@ -1124,33 +1076,6 @@ Load = Literal[
 ]
 
 
-class Locate(TypedDict, total=False):
-    """Where the caller is."""
-    paths: list[str]
-    """The working folder and those above it, nearest first, up to its repository."""
-    repository: Folder | None
-    """The repository around the working folder, to be registered if no path is known."""
-    session: str | None
-    """The session that is asking. Once it has a project it keeps that one, whatever the folder."""
-    look_only: bool
-    """Do not register the repository."""
-
-
-class Located(TypedDict):
-    """The project that a folder belongs to."""
-    project: Project | None
-    """The project, if there is one."""
-    path: str | None
-    """The path by which it was found."""
-    created: bool
-    """Whether it was registered just now."""
-    unused: bool
-    """Whether it is the repository's alone and has no `always` or `index` memory yet, and so may be a mistake."""
-    same_remote: str | None
-    """The name of an older project with the same remote, which the user may want to link to instead. It is given until
-    the folder has a project that is in use."""
-
-
 class Login(TypedDict):
     """A way into the web page that works once."""
     path: str
@@ -1389,14 +1314,6 @@ Outcome = Literal[
 ]
 
 
-class Pending(TypedDict, total=False):
-    """What a deferred context would have recorded. Pass it on unchanged."""
-    session: dict[str, Any]
-    """Its contents may change in any release."""
-    delivery: dict[str, Any] | None
-    """Its contents may change in any release."""
-
-
 class Project(TypedDict):
     """A scope of its own for memories."""
     id: str
@@ -1429,6 +1346,12 @@ class ProjectDeleted(TypedDict):
     """Whether their bytes are still in the store's files, because a reader is using them."""
     warnings: list[str]
     """Where the erased bytes may still be, and why."""
+
+
+class ProjectFound(TypedDict):
+    """The project that a scope is."""
+    project: Project | None
+    """The project. `global` is none."""
 
 
 class ProjectLinked(TypedDict):

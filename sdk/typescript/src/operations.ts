@@ -3,7 +3,7 @@
 import type { CallOptions } from "./transport.js";
 import type * as types from "./types.js";
 
-export const SCOPED: ReadonlySet<string> = new Set(["remember", "remember_batch", "edit", "confirm", "forget", "forget_many", "restore", "consolidate", "show", "list", "count_memories", "fading", "citations", "recall", "history", "undo", "context", "capture", "switch_capture", "list_sessions", "why", "status", "import", "export", "maintain", "review", "resolve", "run_insights", "list_insights", "show_insight", "suggest_insights", "rate_insight", "mark_insight", "remember_insight", "announce_insights"]);
+export const SCOPED: ReadonlySet<string> = new Set(["remember", "remember_batch", "edit", "confirm", "forget", "forget_many", "restore", "consolidate", "show", "list", "count_memories", "fading", "recall", "history", "undo", "context", "capture", "switch_capture", "list_sessions", "why", "status", "get_project", "import", "export", "maintain", "review", "resolve", "run_insights", "list_insights", "show_insight", "suggest_insights", "rate_insight", "mark_insight", "remember_insight"]);
 
 /** A method for each operation. */
 export abstract class Operations {
@@ -69,11 +69,6 @@ export abstract class Operations {
     return this.call("fading", request, options) as Promise<types.Fading>;
   }
 
-  /** Lists the files that a scope's memories cite, for the caller to check. */
-  citations(request: types.Citations = {}, options?: CallOptions): Promise<types.Cited> {
-    return this.call("citations", request, options) as Promise<types.Cited>;
-  }
-
   /** Finds the memories that best answer a query. */
   recall(request: types.Recall = {}, options?: CallOptions): Promise<types.Recalled> {
     return this.call("recall", request, options) as Promise<types.Recalled>;
@@ -94,11 +89,6 @@ export abstract class Operations {
     return this.call("context", request, options) as Promise<types.Context>;
   }
 
-  /** Records a deferred context, once it has been delivered. */
-  acknowledge(request: types.Pending = {}, options?: CallOptions): Promise<types.Acknowledged> {
-    return this.call("acknowledge", request, options) as Promise<types.Acknowledged>;
-  }
-
   /** Stores what happened in an agent's session as turns, errors with their fixes, and corrections. */
   capture(request: types.Capture = {}, options?: CallOptions): Promise<types.Captured> {
     return this.call("capture", request, options) as Promise<types.Captured>;
@@ -112,6 +102,11 @@ export abstract class Operations {
   /** Lists sessions, the most recently active first. */
   listSessions(request: types.ListSessions = {}, options?: CallOptions): Promise<types.Sessions> {
     return this.call("list_sessions", request, options) as Promise<types.Sessions>;
+  }
+
+  /** Gives a session in brief. */
+  getSession(request: types.GetSession = {}, options?: CallOptions): Promise<types.SessionSummary> {
+    return this.call("get_session", request, options) as Promise<types.SessionSummary>;
   }
 
   /** Gives a session's receipt. */
@@ -134,6 +129,11 @@ export abstract class Operations {
     return this.call("create_project", request, options) as Promise<types.ProjectCreated>;
   }
 
+  /** Gives one project, with its folders. */
+  getProject(request: types.GetProject = {}, options?: CallOptions): Promise<types.ProjectFound> {
+    return this.call("get_project", request, options) as Promise<types.ProjectFound>;
+  }
+
   /** Lists projects by name. */
   listProjects(request: types.ListProjects = {}, options?: CallOptions): Promise<types.Projects> {
     return this.call("list_projects", request, options) as Promise<types.Projects>;
@@ -154,19 +154,9 @@ export abstract class Operations {
     return this.call("delete_project", request, options) as Promise<types.ProjectDeleted>;
   }
 
-  /** Finds the project that a folder belongs to. */
-  locate(request: types.Locate = {}, options?: CallOptions): Promise<types.Located> {
-    return this.call("locate", request, options) as Promise<types.Located>;
-  }
-
   /** Stores one batch of records in the native format. */
   import(request: types.Import = {}, options?: CallOptions): Promise<types.Imported> {
     return this.call("import", request, options) as Promise<types.Imported>;
-  }
-
-  /** Says how far earlier imports have read transcripts. */
-  bookmarks(request: types.GetBookmarks = {}, options?: CallOptions): Promise<types.Bookmarks> {
-    return this.call("bookmarks", request, options) as Promise<types.Bookmarks>;
   }
 
   /** Gives one page of records in the native format. */
@@ -182,11 +172,6 @@ export abstract class Operations {
   /** Runs the background jobs. */
   maintain(request: types.Maintain = {}, options?: CallOptions): Promise<types.Maintained> {
     return this.call("maintain", request, options) as Promise<types.Maintained>;
-  }
-
-  /** Says which jobs a background run would do now. */
-  dueJobs(request: types.GetDueJobs = {}, options?: CallOptions): Promise<types.DueJobs> {
-    return this.call("due_jobs", request, options) as Promise<types.DueJobs>;
   }
 
   /** Says what the jobs have done. */
@@ -237,11 +222,6 @@ export abstract class Operations {
   /** Applies an insight by saving it as a memory. */
   rememberInsight(request: types.RememberInsight = {}, options?: CallOptions): Promise<types.InsightRemembered> {
     return this.call("remember_insight", request, options) as Promise<types.InsightRemembered>;
-  }
-
-  /** Gives one line about the insights that the user has not heard of, once. */
-  announceInsights(request: types.AnnounceInsights = {}, options?: CallOptions): Promise<types.Announcement> {
-    return this.call("announce_insights", request, options) as Promise<types.Announcement>;
   }
 
   /** Says who the caller is. */

@@ -1,8 +1,5 @@
 // Generated from docs/openapi.json by sdk/generate.py. Do not edit.
 
-/** A deferred context has been recorded. */
-export type Acknowledged = Record<string, never>;
-
 export type Action =
   | "remember"
   | "edit"
@@ -33,18 +30,6 @@ export interface AddUser {
   name?: string;
 }
 
-/** Asks, at a session's start, for word of insights that the user has not heard of. */
-export interface AnnounceInsights {
-  /** The session's scope. */
-  scope?: string | null;
-}
-
-/** Word of new insights. */
-export interface Announcement {
-  /** One line for the user. Each insight is announced once. */
-  text: string | null;
-}
-
 /** What a change did to one memory. A creation has no `before`; an erased memory has neither side. */
 export interface BeforeAndAfter {
   /** The memory's id. */
@@ -63,12 +48,6 @@ export interface Bookmark {
   session?: string;
   /** Whatever the importer needs to go on from there. */
   place?: unknown;
-}
-
-/** The bookmarks that there are, of those asked for. */
-export interface Bookmarks {
-  /** The bookmarks. */
-  bookmarks: Array<Bookmark>;
 }
 
 /** An amount of rendered text. */
@@ -182,20 +161,6 @@ export interface Citation {
   path: string;
   /** The SHA-256 of the file, in hex. */
   digest: string;
-}
-
-/** Whose citations to list. */
-export interface Citations {
-  /** The scope, with what it inherits. */
-  scope?: string | null;
-}
-
-/** The files that live memories cite. */
-export interface Cited {
-  /** Each citation once. */
-  citations: Array<Citation>;
-  /** The project's folders, which relative paths start from. */
-  folders: Array<Folder>;
 }
 
 export type Code =
@@ -320,8 +285,6 @@ export interface Context {
   settings: SessionSettings;
   /** What the user should know, such as memories that are about to expire. */
   warnings: Array<string>;
-  /** With `defer`, what to acknowledge. */
-  pending?: Pending | null;
 }
 
 /** Which memories to count. */
@@ -409,12 +372,6 @@ export type Difference =
   | "number"
   | "name"
   | "wording";
-
-/** What a background run would do. */
-export interface DueJobs {
-  /** Empty while another process is running them, or if `jobs.background` is off. */
-  jobs: Array<Job>;
-}
 
 /** Changes to a memory. What is absent stays as it is. */
 export interface Edit {
@@ -645,12 +602,6 @@ export interface GetActivity {
   limit?: number | null;
 }
 
-/** Which of the caller's bookmarks to read. */
-export interface GetBookmarks {
-  /** Their sources, up to 1,000. */
-  sources?: Array<string>;
-}
-
 /** A request for what a model should be told now. */
 export interface GetContext {
   /** The scope, with what it inherits. */
@@ -677,18 +628,9 @@ export interface GetContext {
   cap?: Budget | null;
   /** Whether a subagent is asking. It gets nothing unless `context.subagents` is on. */
   subagent?: boolean;
-  /** For a host that does not signal compaction: send the opening block again after this many turns. */
-  reopen_every?: number | null;
-  /** Record nothing yet, and return `pending`, to be acknowledged once the text has been delivered. */
-  defer?: boolean;
-  /** What earlier answers left to acknowledge, oldest first, if that could not be done yet. It counts as delivered. */
-  unacknowledged?: Array<Pending>;
   /** Citations whose files have changed or gone. */
   outdated?: Array<Citation>;
 }
-
-/** Asks which jobs a background run would do. It is cheap enough for a hook. */
-export type GetDueJobs = Record<string, never>;
 
 /** The memory whose fading to describe. */
 export interface GetFading {
@@ -696,6 +638,18 @@ export interface GetFading {
   scope?: string | null;
   /** Its name or id. */
   ref?: string;
+}
+
+/** Which project to get. */
+export interface GetProject {
+  /** Its name or id, or `global`. */
+  scope?: string | null;
+}
+
+/** Which session to get. */
+export interface GetSession {
+  /** The session's id or handle. */
+  session?: string;
 }
 
 /** What to describe. */
@@ -1088,33 +1042,6 @@ export type Load =
   | "index"
   | "search";
 
-/** Where the caller is. */
-export interface Locate {
-  /** The working folder and those above it, nearest first, up to its repository. */
-  paths?: Array<string>;
-  /** The repository around the working folder, to be registered if no path is known. */
-  repository?: Folder | null;
-  /** The session that is asking. Once it has a project it keeps that one, whatever the folder. */
-  session?: string | null;
-  /** Do not register the repository. */
-  look_only?: boolean;
-}
-
-/** The project that a folder belongs to. */
-export interface Located {
-  /** The project, if there is one. */
-  project: Project | null;
-  /** The path by which it was found. */
-  path: string | null;
-  /** Whether it was registered just now. */
-  created: boolean;
-  /** Whether it is the repository's alone and has no `always` or `index` memory yet, and so may be a mistake. */
-  unused: boolean;
-  /** The name of an older project with the same remote, which the user may want to link to instead. It is given until
-  the folder has a project that is in use. */
-  same_remote: string | null;
-}
-
 /** A way into the web page that works once. */
 export interface Login {
   /** What to open, after the server's address. */
@@ -1351,14 +1278,6 @@ export type Outcome =
   | "ok"
   | "failed";
 
-/** What a deferred context would have recorded. Pass it on unchanged. */
-export interface Pending {
-  /** Its contents may change in any release. */
-  session?: Record<string, unknown>;
-  /** Its contents may change in any release. */
-  delivery?: Record<string, unknown> | null;
-}
-
 /** A scope of its own for memories. */
 export interface Project {
   /** Fixed for the project's life. */
@@ -1391,6 +1310,12 @@ export interface ProjectDeleted {
   pending: boolean;
   /** Where the erased bytes may still be, and why. */
   warnings: Array<string>;
+}
+
+/** The project that a scope is. */
+export interface ProjectFound {
+  /** The project. `global` is none. */
+  project: Project | null;
 }
 
 /** The result of linking a folder. */

@@ -6,26 +6,15 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::delivery_id_of;
+use super::{Trigger, delivery_id_of};
 use crate::capture::{Happening, SessionEvent};
 use crate::{Code, Error, Result};
-
-/// Where a conversation stands, as far as adding a block goes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Moment {
-    /// A user's turn is starting.
-    #[default]
-    Turn,
-    /// Mid-turn, with every tool call answered.
-    Step,
-    /// A tool call is unanswered, or the assistant spoke last.
-    Closed,
-}
 
 /// What a message list says about the session.
 #[derive(Debug, Default)]
 pub struct Conversation<'a> {
-    pub moment: Moment,
+    /// A turn or a step. No block may follow while a tool call is unanswered, or if the assistant spoke last.
+    pub trigger: Option<Trigger>,
     /// Texts shaped like our blocks, in order, each with the delivery id that it claims.
     pub blocks: Vec<(&'a str, &'a str)>,
     /// What the user has just said, unless a block already follows it.
@@ -53,7 +42,7 @@ pub fn message_for(block: &str) -> Value {
 
 impl<'a> Conversation<'a> {
     pub fn read(messages: &'a [Value]) -> Result<Self> {
-        let mut conversation = Self::default();
+        let mut conversation = Self { trigger: Some(Trigger::Turn), ..Self::default() };
         for (position, message) in messages.iter().enumerate() {
             conversation.position = position;
             conversation.take(message).map_err(|problem| {
@@ -62,7 +51,7 @@ impl<'a> Conversation<'a> {
             })?;
         }
         if !conversation.unanswered.is_empty() {
-            conversation.moment = Moment::Closed;
+            conversation.trigger = None;
         }
         Ok(conversation)
     }
@@ -111,12 +100,12 @@ impl<'a> Conversation<'a> {
             } else if let Some((id, text)) = text.and_then(|text| Some((delivery_id_of(text)?, text))) {
                 self.blocks.push((id, text));
                 self.prompt = None;
-                if self.moment == Moment::Closed {
-                    self.moment = Moment::Turn;
+                if self.trigger.is_none() {
+                    self.trigger = Some(Trigger::Turn);
                 }
             } else if !has_result {
                 // Text that rides along with tool results is the host's reminder, not a new turn.
-                self.moment = Moment::Turn;
+                self.trigger = Some(Trigger::Turn);
                 self.hear(text, false);
                 let prompt = self.prompt.get_or_insert_default();
                 prompt.extend([if prompt.is_empty() { "" } else { "\n" }, text.unwrap_or_default()]);
@@ -180,13 +169,13 @@ impl<'a> Conversation<'a> {
     /// A result whose call has been trimmed away is harmless here, so it is not refused.
     fn answer(&mut self, call: &str) -> Result<(), String> {
         self.unanswered.remove(call);
-        self.moment = Moment::Step;
+        self.trigger = Some(Trigger::Step);
         self.prompt = None;
         Ok(())
     }
 
     fn close(&mut self) {
-        self.moment = Moment::Closed;
+        self.trigger = None;
         self.prompt = None;
     }
 }

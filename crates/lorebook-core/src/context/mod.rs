@@ -13,7 +13,7 @@ mod update;
 
 pub use block::{Block, Budget, Frame, Unit, delivery_id_of, framed, heading_of};
 pub use item::{Audience, Item, memory_line};
-pub use messages::{Conversation, Moment, message_for};
+pub use messages::{Conversation, message_for};
 pub use plan::Plan;
 pub use receipt::{Delivery, DeliveryKind, Included, Omitted, Reason, Section};
 pub use session::{Session, SessionSettings, Sourced, as_handle, handle_of};

@@ -36,6 +36,11 @@ impl Trigger {
         }
     }
 
+    /// What the user typed, if this is a prompt.
+    pub fn prompt(&self) -> Option<&str> {
+        if let Self::Prompt { text } = self { Some(text) } else { None }
+    }
+
     /// Whether the model is between two turns, so that what it was told may be updated.
     pub fn starts_turn(&self) -> bool {
         match self {

@@ -1,6 +1,6 @@
 //! Recording a delivery, which is all that `context` ever writes.
 
-use lorebook_api::{Acknowledged, Code, Error, Pending, Result, Section};
+use lorebook_api::{Code, Error, PendingDelivery, Result, Section};
 use lorebook_store::{Durability, LockScope};
 
 use super::usage::{self, Contact};
@@ -13,13 +13,13 @@ const LARGEST_RECEIPT: usize = 2 << 20;
 /// Sessions past their retention that one new session clears away.
 const PRUNED_PER_SESSION: usize = 20;
 
-pub fn acknowledge(cx: &OpContext<'_>, mut pending: Pending) -> Result<Acknowledged> {
+pub fn acknowledge(cx: &OpContext<'_>, mut pending: PendingDelivery) -> Result<()> {
     pending.delivery.iter_mut().for_each(|delivery| delivery.omitted.truncate(MOST_OMISSIONS));
     if serde_json::to_vec(&pending).unwrap_or_default().len() > LARGEST_RECEIPT {
-        let hint = "Send `pending` back as `context` gave it.";
+        let hint = "Send `pending` back as `hook_begin` gave it.";
         return Err(Error::new(Code::RequestTooLarge, "The receipt is over 2 MiB.", hint));
     }
-    let Pending { mut session, delivery, .. } = pending;
+    let PendingDelivery { mut session, delivery, told, .. } = pending;
     session.active_at = session.active_at.min(cx.now);
     let durability = if delivery.is_some() { Durability::Full } else { Durability::Relaxed };
     let writer = cx.write_locking(durability, LockScope::Session(&session.id))?;
@@ -54,5 +54,8 @@ pub fn acknowledge(cx: &OpContext<'_>, mut pending: Pending) -> Result<Acknowled
             Contact::Match,
         )?;
     }
-    writer.commit().map(|()| Acknowledged::default())
+    for (memory, change) in &told {
+        writer.remove_notice(memory, change)?;
+    }
+    writer.commit()
 }

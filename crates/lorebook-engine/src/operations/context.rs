@@ -6,9 +6,9 @@ mod standing;
 mod unprompted;
 
 use lorebook_api::{
-    Context, Delivery, DeliveryKind, Error, Event, GetContext, Pending, Reason, Result, Section, build,
+    Context, Delivery, DeliveryKind, Error, Event, Failure, GetContext, PendingDelivery, Reason, Result, Section, build,
 };
-use lorebook_core::context::{Conversation, Moment, Seen, Session, Update, message_for};
+use lorebook_core::context::{Conversation, Seen, Session, Trigger, Update, message_for};
 use lorebook_core::record::GLOBAL;
 use lorebook_core::{digest, text};
 
@@ -21,25 +21,61 @@ use session::session_for;
 use standing::{deliveries_present, standing_due};
 use unprompted::{add_matches, embed_prompt};
 
+/// What context is asked for, besides the scope and the session's settings.
+#[derive(Default)]
+pub struct Occasion<'a> {
+    /// With none, no block may be added to the conversation now.
+    pub triggers: Vec<Trigger>,
+    pub conversation: Option<Conversation<'a>>,
+    pub reopen_every: Option<u32>,
+    pub uncommitted: &'a [PendingDelivery],
+}
+
 pub fn context(cx: &OpContext<'_>, request: GetContext) -> Result<Context> {
     let conversation = request.messages.as_deref().map(Conversation::read).transpose()?;
     if conversation.is_some() && (request.session.is_none() || request.event.is_some()) {
         let hint = "Pass `--session`, and leave out `--event`: the messages say what the moment is.";
         return Err(Error::invalid("A message list needs a session, and takes no event.", hint));
     }
-    let moment = match (&conversation, request.event) {
-        (Some(conversation), _) => conversation.moment,
-        (None, Some(Event::Step)) => Moment::Step,
-        (None, _) => Moment::Turn,
+    let triggers = triggers_of(&request, conversation.as_ref());
+    let (context, pending) = plan(cx, &request, Occasion { triggers, conversation, ..Occasion::default() })?;
+    pending.map(|pending| acknowledge(cx, pending)).transpose()?;
+    Ok(context)
+}
+
+/// Unlike a hook, an application may report several things at once, such as a compaction and a prompt.
+fn triggers_of(request: &GetContext, conversation: Option<&Conversation<'_>>) -> Vec<Trigger> {
+    let moment = match (conversation, request.event.unwrap_or_default()) {
+        (Some(conversation), _) => conversation.trigger.clone(),
+        (None, Event::Step) => Some(Trigger::Step),
+        (None, Event::Compact) => Some(Trigger::Compacted),
+        (None, _) => Some(Trigger::Turn),
     };
+    let Some(moment) = moment else { return Vec::new() };
+    let prompt = request.prompt.clone().or_else(|| conversation?.prompt.clone());
+    let prompt = prompt.filter(|_| moment.starts_turn()).map(|text| Trigger::Prompt { text });
+    let failure =
+        request.failure.clone().map(|Failure { command, output, .. }| Trigger::CommandFailed { command, output });
+    [moment].into_iter().chain(prompt).chain(failure).collect()
+}
+
+/// What is due, and in a session, what to record once it has been delivered.
+pub fn plan(
+    cx: &OpContext<'_>,
+    request: &GetContext,
+    occasion: Occasion<'_>,
+) -> Result<(Context, Option<PendingDelivery>)> {
+    let Occasion { triggers, conversation, reopen_every, uncommitted } = occasion;
+    let (starts_turn, is_compacted) =
+        (triggers.iter().any(Trigger::starts_turn), triggers.contains(&Trigger::Compacted));
     let reader = cx.read()?;
     let situation = scope::for_read(cx, &reader, request.scope.as_deref(), request.session.as_deref())?;
     let scope = &situation.scope;
-    let mut session = session_for(cx, &reader, &situation, &request)?;
-    let unacknowledged = || request.unacknowledged.iter().filter(|pending| pending.session.id == session.id);
-    let epoch = unacknowledged().map(|pending| pending.session.epoch).fold(session.epoch, Ord::max);
-    let in_flight: Vec<_> = unacknowledged()
-        .filter(|pending| pending.session.epoch == epoch && request.event != Some(Event::Compact))
+    let mut session = session_for(cx, &reader, &situation, request)?;
+    let uncommitted = || uncommitted.iter().filter(|pending| pending.session.id == session.id);
+    let epoch = uncommitted().map(|pending| pending.session.epoch).fold(session.epoch, Ord::max);
+    let in_flight: Vec<_> = uncommitted()
+        .filter(|pending| pending.session.epoch == epoch && !is_compacted)
         .filter_map(|pending| pending.delivery.clone())
         .collect();
     session.epoch = epoch;
@@ -52,19 +88,18 @@ pub fn context(cx: &OpContext<'_>, request: GetContext) -> Result<Context> {
         settings: viewer.settings.clone(),
     });
     if request.subagent && !cx.settings.context.subagents {
-        return Ok(context);
+        return Ok((context, None));
     }
-    let prompt =
-        request.prompt.as_deref().or(conversation.as_ref().and_then(|conversation| conversation.prompt.as_deref()));
     let said = conversation.as_ref().map_or(&[][..], |conversation| &conversation.said);
+    // This runs the model, so it comes before the transaction.
     let prompt =
-        prompt.filter(|_| moment == Moment::Turn).map(|prompt| embed_prompt(cx, scope, prompt, said)).transpose()?;
+        triggers.iter().find_map(Trigger::prompt).map(|text| embed_prompt(cx, scope, text, said)).transpose()?;
 
     let reader = cx.read()?;
     let view = view::load(cx, &reader, &viewer)?;
     let opening = view.plan.opening(&viewer.frame());
-    let is_overdue = request.reopen_every.is_some_and(|turns| session.turns >= turns) && moment == Moment::Turn;
-    if request.event == Some(Event::Compact) || (is_overdue && !opening.is_empty()) {
+    let is_overdue = reopen_every.is_some_and(|turns| session.turns >= turns) && starts_turn;
+    if is_compacted || (is_overdue && !opening.is_empty()) {
         session.compact(cx.now);
     }
     let mut present = deliveries_present(&reader, &situation, &session, conversation.as_ref())?;
@@ -74,13 +109,19 @@ pub fn context(cx: &OpContext<'_>, request: GetContext) -> Result<Context> {
         }
     }
     let seen = Seen::replay(&present);
-    let mut due = standing_due(&reader, &viewer, &view, opening, &seen, moment)?;
-    if let Some(prompt) = &prompt {
-        add_matches(cx, &reader, &viewer, &session, prompt, &seen, &mut due)?;
-    }
-
-    if let Some(failure) = request.failure.as_ref().filter(|_| moment != Moment::Closed) {
-        add_known_fix(&reader, &viewer, failure, &seen, &mut due)?;
+    let mut due = standing_due(&reader, &viewer, &view, opening, &seen, &triggers)?;
+    for trigger in &triggers {
+        match trigger {
+            Trigger::Prompt { .. } => {
+                prompt
+                    .iter()
+                    .try_for_each(|prompt| add_matches(cx, &reader, &viewer, &session, prompt, &seen, &mut due))?;
+            }
+            Trigger::CommandFailed { command, output } => {
+                add_known_fix(&reader, &viewer, command, output, &seen, &mut due)?
+            }
+            Trigger::Start | Trigger::Compacted | Trigger::Turn | Trigger::Step => {}
+        }
     }
 
     let mut delivery = None;
@@ -109,16 +150,8 @@ pub fn context(cx: &OpContext<'_>, request: GetContext) -> Result<Context> {
     }
     context.omitted = view.plan.omitted;
 
-    if situation.session_id.is_some() {
-        session.turns += u32::from(moment == Moment::Turn && request.event != Some(Event::Compact));
-        let pending = build!(Pending { session, delivery });
-        if request.defer {
-            context.pending = Some(pending);
-        } else {
-            acknowledge(cx, pending)?;
-        }
-    }
-    Ok(context)
+    session.turns += u32::from(starts_turn && !is_compacted);
+    Ok((context, situation.session_id.is_some().then(|| build!(PendingDelivery { session, delivery }))))
 }
 
 /// Puts the block in `context`, and gives its receipt.

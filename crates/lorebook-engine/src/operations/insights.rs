@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use lorebook_api::{
-    AnnounceInsights, Announcement, Code, Error, Insight, InsightCounts, InsightStatus, InsightType, Insights, Job,
-    ListInsights, Maintain, Result, RunInsights, ShowInsight, SuggestInsights, Tally, Visibility, build,
+    Code, Error, Insight, InsightCounts, InsightStatus, InsightType, Insights, Job, ListInsights, Maintain, Result,
+    RunInsights, ShowInsight, SuggestInsights, Tally, Visibility, build,
 };
 use lorebook_core::insights::wording::wording;
 use lorebook_core::insights::{Insight as Stored, identity};
@@ -15,8 +15,6 @@ use super::maintain::maintain;
 use crate::op_context::OpContext;
 use crate::paging::{page_size, position};
 use crate::scope::{self, Scope, name_of};
-
-const NOTICES_AT_ONCE: usize = 5;
 
 pub fn run_insights(cx: &OpContext<'_>, request: RunInsights) -> Result<InsightCounts> {
     let scope = scope_or_all(cx, &cx.read()?, request.scope.as_deref(), request.all)?;
@@ -77,41 +75,12 @@ pub fn show_insight(cx: &OpContext<'_>, request: ShowInsight) -> Result<Insight>
     present_one(&reader, find(&reader, &scope, &request.id)?)
 }
 
-pub fn announce_insights(cx: &OpContext<'_>, request: AnnounceInsights) -> Result<Announcement> {
-    let lines: Vec<String> = take_notices(cx)?.into_iter().chain(new_insight(cx, request)?.text).collect();
-    Ok(build!(Announcement { text: Some(lines.join("\n")).filter(|text| !text.is_empty()) }))
-}
-
-/// What agents have done to the user's own memories since the user last heard.
-fn take_notices(cx: &OpContext<'_>) -> Result<Vec<String>> {
-    if cx.read()?.notices()?.is_empty() {
-        return Ok(Vec::new());
-    }
-    let (writer, mut lines) = (cx.write_locking(Durability::Relaxed, LockScope::Nothing)?, Vec::new());
-    for (id, change) in writer.notices()?.into_iter().take(NOTICES_AT_ONCE) {
-        writer.remove_notice(&id)?;
-        let stands = writer.change(&change)?.is_some_and(|entry| entry.change.undone_by.is_none());
-        let Some(memory) = writer.memory(&id)?.filter(|_| stands) else { continue };
-        let what = match memory.state {
-            lorebook_api::State::Trashed => "forgot",
-            lorebook_api::State::Superseded => "replaced",
-            _ => "changed",
-        };
-        let scope = crate::scope::name_of(&writer, &memory.scope)?;
-        let flag = if memory.is_global() { "--global".to_owned() } else { format!("--project {scope:?}") };
-        let label = memory.label();
-        lines.push(format!(
-            "Lorebook: an agent {what} your memory {label}. `lorebook undo {change} {flag}` reverses that."
-        ));
-    }
-    writer.commit().map(|()| lines)
-}
-
-fn new_insight(cx: &OpContext<'_>, request: AnnounceInsights) -> Result<Announcement> {
+/// One line about the insights that the user has not heard of, once.
+pub fn announce(cx: &OpContext<'_>, scope: Option<&str>) -> Result<Option<String>> {
     let (reader, settings) = (cx.read()?, &cx.settings.insights);
-    let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
+    let scope = scope::for_read(cx, &reader, scope, None)?.scope;
     if !settings.announce || reader.unannounced_insights(&scope.id, settings.announce_confidence)?.is_empty() {
-        return Ok(Announcement::default());
+        return Ok(None);
     }
     drop(reader);
     // Read again under the lock, so that two sessions that start together do not both say it.
@@ -130,7 +99,7 @@ fn new_insight(cx: &OpContext<'_>, request: AnnounceInsights) -> Result<Announce
         let (what, title) = (first.insight_type.noun(), text::clip(&first.title, 80));
         format!("Lorebook noticed {what}: \"{title}\"{more}. See `lorebook insights`.")
     };
-    writer.commit().map(|()| build!(Announcement { text: first.map(line) }))
+    writer.commit().map(|()| first.map(line))
 }
 
 /// The id of the scope to read, or `None` for all.

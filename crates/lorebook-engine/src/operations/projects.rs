@@ -1,6 +1,6 @@
 use lorebook_api::{
-    Code, CreateProject, DeleteProject, Error, Folder, ListProjects, Project, ProjectCreated, ProjectDeleted,
-    ProjectRenamed, Projects, RenameProject, Result, Role, build,
+    Code, CreateProject, DeleteProject, Error, Folder, GetProject, ListProjects, Project, ProjectCreated,
+    ProjectDeleted, ProjectFound, ProjectRenamed, Projects, RenameProject, Result, Role, build,
 };
 use lorebook_core::{digest, names, text};
 use lorebook_store::{Durability, LockScope, Reader, Writer};
@@ -11,7 +11,7 @@ use crate::journal::Journal;
 use crate::op_context::OpContext;
 use crate::paging::{cut, page_size};
 use crate::rights;
-use crate::scope::find_project;
+use crate::scope::{self, find_project};
 
 const PAGE: usize = 200;
 const KEY_BYTES: usize = 1_024;
@@ -33,6 +33,12 @@ pub fn create_project(cx: &OpContext<'_>, request: CreateProject) -> Result<Proj
     };
     let project = add_project(cx, &writer, name, request.key, Vec::new())?;
     writer.commit().map(|()| build!(ProjectCreated { project, created: true }))
+}
+
+pub fn get_project(cx: &OpContext<'_>, request: GetProject) -> Result<ProjectFound> {
+    let reader = cx.read()?;
+    let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
+    Ok(build!(ProjectFound { project: reader.project(&scope.id)? }))
 }
 
 pub fn list_projects(cx: &OpContext<'_>, request: ListProjects) -> Result<Projects> {

@@ -1,6 +1,8 @@
 //! Receipts.
 
-use lorebook_api::{Code, Error, ListSessions, Read, Receipt, Result, SessionSummary, Sessions, ShowSession, build};
+use lorebook_api::{
+    Code, Error, GetSession, ListSessions, Read, Receipt, Result, SessionSummary, Sessions, ShowSession, build,
+};
 use lorebook_core::context::{Session, handle_of};
 use lorebook_core::record::GLOBAL;
 use lorebook_core::text;
@@ -23,6 +25,12 @@ pub fn list_sessions(cx: &OpContext<'_>, request: ListSessions) -> Result<Sessio
     let next = cut(&mut sessions, size, |_| (offset + size).to_string());
     let sessions = sessions.iter().map(|session| summarise(cx, &reader, session)).collect::<Result<_>>()?;
     Ok(build!(Sessions { sessions, next }))
+}
+
+pub fn get_session(cx: &OpContext<'_>, request: GetSession) -> Result<SessionSummary> {
+    let reader = cx.read()?;
+    let session = scope::for_read(cx, &reader, None, Some(&request.session))?.session;
+    summarise(cx, &reader, &session.ok_or_else(|| no_session(cx, &request.session))?)
 }
 
 pub fn show_session(cx: &OpContext<'_>, request: ShowSession) -> Result<Receipt> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lorebook_api::json::{OPERATIONS, Operation};
+use lorebook_api::json::Operation;
 use lorebook_api::{Code, Error, Surface};
 use lorebook_core::schemars::generate::SchemaSettings;
 use lorebook_core::schemars::transform::RecursiveTransform;
@@ -22,7 +22,7 @@ pub fn document() -> Value {
     let mut responses = settings.for_serialize().with_transform(RecursiveTransform(tidy)).into_generator();
 
     let mut paths = Map::new();
-    for operation in OPERATIONS {
+    for operation in Operation::public() {
         let post = describe(operation, &mut requests, &mut responses);
         paths.insert(format!("/v1/{}", operation.name), json!({ "post": post }));
     }

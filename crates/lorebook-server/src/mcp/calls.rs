@@ -29,19 +29,19 @@ impl<'a> Caller<'a> {
         host_session: Option<String>,
     ) -> Result<Self> {
         let common = arguments::take_common(arguments)?;
-        let receipt = match host_session.or(common.session).filter(|session| !session.trim().is_empty()) {
+        let session = match host_session.or(common.session).filter(|session| !session.trim().is_empty()) {
             None => None,
-            Some(session) => match api.show_session(build!(api::ShowSession { session })) {
+            Some(session) => match api.get_session(build!(api::GetSession { session })) {
                 Err(error) if error.code == Code::SessionNotFound => None,
-                receipt => Some(receipt?.session),
+                found => Some(found?),
             },
         };
-        let scope = match receipt.as_ref().map(|session| &session.scope).filter(|scope| *scope != GLOBAL) {
+        let scope = match session.as_ref().map(|session| &session.scope).filter(|scope| *scope != GLOBAL) {
             _ if common.global => Some(GLOBAL.to_owned()),
             Some(project) => Some(project.clone()),
             None => workspace.project()?,
         };
-        Ok(Self { api, workspace, session: receipt.map(|session| session.id), scope })
+        Ok(Self { api, workspace, session: session.map(|session| session.id), scope })
     }
 
     pub fn new(api: &'a dyn Api, workspace: &'a dyn Workspace, scope: Option<String>, session: String) -> Self {

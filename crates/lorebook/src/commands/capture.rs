@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use lorebook_api::{CaptureState, Citations, Code, Error, Folder, Result, ShowSession, SwitchCapture, build};
+use lorebook_api::{CaptureState, Code, Error, Folder, GetSession, Result, SwitchCapture, build};
 use lorebook_core::context::as_handle;
 use lorebook_core::record::GLOBAL;
 use lorebook_engine::config;
@@ -56,7 +56,7 @@ pub fn run(Args { switch, session }: Args, app: &App) -> Result<ExitCode> {
     if let Some(session) = session.clone()
         && app
             .api()?
-            .show_session(build!(ShowSession { session }))
+            .get_session(build!(GetSession { session }))
             .is_err_and(|error| error.code == Code::SessionNotFound)
     {
         app.output.note("No such session is known yet; this holds if one starts. See `lorebook session list --all`.");
@@ -68,7 +68,7 @@ pub fn run(Args { switch, session }: Args, app: &App) -> Result<ExitCode> {
     if let Some(enabled) = enabled {
         let mut targets = Vec::from_iter(target);
         if handle.is_none() && scope.is_some() {
-            let folders = app.api()?.citations(build!(Citations { scope }))?.folders;
+            let folders = lorebook_workspace::folders_of(app.api()?, scope.as_deref())?;
             let is_here = |folder: &&Folder| Path::new(&folder.path).is_dir();
             targets.extend(folders.iter().filter(is_here).map(|folder| Target::folder(folder.path.as_ref())));
             targets.push(Target::project(&state.scope));

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use lorebook_api::{Api, Citation, Citations, Code, Error, Result, Surface, build};
+use lorebook_api::{Api, Citation, Code, Error, Result, Surface};
 use lorebook_server::mcp::{self, Server};
 use lorebook_workspace::Workspace;
 use lorebook_workspace::policy::{Location, Policy, Switch};
@@ -48,7 +48,7 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
         };
         // A host with no working folder names its project, whose folders say whether it is off.
         if project.is_some() {
-            let folders = api.citations(build!(Citations { scope: project.clone() }))?.folders;
+            let folders = lorebook_workspace::folders_of(&*api, project.as_deref())?;
             folders.iter().try_for_each(|folder| check_is_on(&policy, &Location::of(folder.path.as_ref())))?;
         }
         let workspace = LocalWorkspace { api: api.clone(), folder: folder.clone(), project: project.clone() };

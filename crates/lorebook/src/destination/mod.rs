@@ -1,6 +1,7 @@
 //! Where a process's requests go, and in whose name. It is worked out once, so that a hook's request and its spool
 //! cannot disagree.
 
+mod hook;
 mod login;
 mod migration;
 mod personal;

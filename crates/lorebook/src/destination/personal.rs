@@ -1,6 +1,9 @@
 //! Adding the user's own global memories, which stay on this machine, to what a team's project gives.
 
-use lorebook_api::{Context, CountMemories, GetContext, List, Listed, Recall, Recalled, Result, build};
+use lorebook_api::{
+    Budget, Context, CountMemories, GetContext, HookAnswer, HookBegin, HookSite, List, Listed, Recall, Recalled,
+    Result, build,
+};
 use lorebook_core::context::message_for;
 use lorebook_core::record::GLOBAL;
 
@@ -54,50 +57,68 @@ impl Router {
     }
 
     pub(super) fn context_of_both(&self, mut teams: GetContext) -> Result<Context> {
-        let mut own = teams.clone();
-        own.unacknowledged = teams
-            .unacknowledged
-            .iter_mut()
-            .filter_map(|pending| pending.personal.take())
-            .map(|personal| *personal)
-            .collect();
         if !self.has_personal()? {
             return self.server.context(teams);
         }
-        if let (Some(teams), Some(own)) = (&mut teams.cap, &mut own.cap) {
-            own.limit /= SHARES;
-            teams.limit = teams.limit.saturating_sub(own.limit + GAP.len());
-        }
-        let is_deferred = teams.defer;
+        let mut own = teams.clone();
+        (own.scope, own.cap, own.preload, own.outdated) = (global(), take_share(&mut teams.cap), None, Vec::new());
         let mut context = self.server.context(teams)?;
-        (own.scope, own.defer, own.preload, own.outdated) = (global(), true, None, Vec::new());
-        let mut personal = self.own.context(own.clone())?;
-
-        // A project's memory overrides a global one of its name, wherever that is kept.
-        let is_overridden = |name: &String| {
-            context.included.iter().any(|teams| teams.scope != GLOBAL && teams.name.as_ref() == Some(name))
-        };
-        let overridden: Vec<_> =
-            personal.included.iter().filter_map(|own| own.name.clone()).filter(is_overridden).collect();
-        if !overridden.is_empty() {
-            context.overridden_count += overridden.len();
-            own.mute.get_or_insert_default().extend(overridden);
-            personal = self.own.context(own.clone())?;
-        }
-        match (personal.pending, &mut context.pending) {
-            (Some(own), Some(teams)) if is_deferred => teams.personal = Some(Box::new(own)),
-            (Some(own), _) => _ = self.own.acknowledge(own)?,
-            (None, _) => {}
-        }
-        if !personal.text.is_empty() {
-            context.text = [&*context.text, &personal.text].join(GAP).trim_start().to_owned();
-            context.message = own.messages.map(|_| message_for(&context.text));
-            context.kind = context.kind.or(personal.kind);
-            context.included_count += personal.included_count;
-            context.inherited_count += personal.included_count;
-            context.included.extend(personal.included);
-        }
+        let mut preview = own.clone();
+        (preview.session, preview.messages) = (None, None);
+        mute_overridden(&mut context, &self.own.context(preview)?, &mut own.mute);
+        let has_messages = own.messages.is_some();
+        append(&mut context, self.own.context(own)?);
+        context.message = (has_messages && !context.text.is_empty()).then(|| message_for(&context.text));
         Ok(context)
+    }
+
+    pub(super) fn begin_in_both(&self, mut teams: HookBegin) -> Result<HookAnswer> {
+        let uncommitted = teams.uncommitted.iter_mut().filter_map(|pending| Some(*pending.personal.take()?)).collect();
+        if !self.has_personal()? {
+            return self.server.hook_begin(teams);
+        }
+        let mut own = teams.clone();
+        (own.site, own.cap) = (build!(HookSite { scope: global() }), take_share(&mut teams.cap));
+        (own.uncommitted, own.outdated) = (uncommitted, Vec::new());
+        let mut answer = self.server.hook_begin(teams)?;
+        let mut personal = self.own.hook_begin(own.clone())?;
+        answer.notices.append(&mut personal.notices);
+        if mute_overridden(&mut answer.context, &personal.context, &mut own.mute) {
+            personal = self.own.hook_begin(own)?;
+        }
+        if let Some(teams) = &mut answer.pending {
+            teams.personal = personal.pending.map(Box::new);
+        }
+        append(&mut answer.context, personal.context);
+        Ok(answer)
+    }
+}
+
+/// Takes the personal block's cap out of the team's.
+fn take_share(cap: &mut Option<Budget>) -> Option<Budget> {
+    let teams = cap.as_mut()?;
+    let own = Budget::new(teams.limit / SHARES, teams.unit);
+    teams.limit = teams.limit.saturating_sub(own.limit + GAP.len());
+    Some(own)
+}
+
+/// A project's memory overrides a global one of its name, wherever that is kept. Says whether one does.
+fn mute_overridden(teams: &mut Context, personal: &Context, mute: &mut Option<Vec<String>>) -> bool {
+    let is_overridden =
+        |name: &String| teams.included.iter().any(|item| item.scope != GLOBAL && item.name.as_ref() == Some(name));
+    let names: Vec<_> = personal.included.iter().filter_map(|own| own.name.clone()).filter(is_overridden).collect();
+    teams.overridden_count += names.len();
+    names.iter().for_each(|name| mute.get_or_insert_default().push(name.clone()));
+    !names.is_empty()
+}
+
+fn append(context: &mut Context, personal: Context) {
+    if !personal.text.is_empty() {
+        context.text = [&*context.text, &personal.text].join(GAP).trim_start().to_owned();
+        context.kind = context.kind.or(personal.kind);
+        context.included_count += personal.included_count;
+        context.inherited_count += personal.included_count;
+        context.included.extend(personal.included);
     }
 }
 

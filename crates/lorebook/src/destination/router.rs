@@ -38,7 +38,7 @@ impl Router {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn store(&self, is_teams: bool) -> &dyn Api {
+    pub(super) fn store(&self, is_teams: bool) -> &dyn Api {
         if is_teams { &*self.server } else { &*self.own }
     }
 
@@ -69,14 +69,30 @@ impl Router {
         if self.reach == Reach::Links {
             return Ok(false);
         }
-        match self.own.switch_capture(build!(SwitchCapture { scope: Some(scope.to_owned()) })) {
+        match self.own.get_project(build!(GetProject { scope: Some(scope.to_owned()) })) {
             Err(error) if error.code == Code::MemoryScopeUnknown => Ok(true),
             // The list is asked for, and not the name, which may be that of a private repository.
-            own if is_called(&own.clone()?.scope) => {
+            own if own.clone()?.project.is_some_and(|project| is_called(&project.name)) => {
                 Ok(super::migration::projects(&*self.server)?.iter().any(|project| is_called(&project.name)))
             }
             _ => Ok(false),
         }
+    }
+
+    /// The team's project that a request's folder is linked to, with that folder as its only one.
+    pub(super) fn linked_project(&self, request: &Locate) -> Result<Option<Project>> {
+        let location = request.paths.first().map(|path| Location::of(path.as_ref())).unwrap_or_default();
+        let policy = Policy::read(&self.home)?;
+        Ok(policy.link_at(&self.team, &location).filter(|(link, _)| !link.is_offer).map(|(link, path)| {
+            let folder = build!(Folder { path: path.to_owned() });
+            self.cache().folders.insert(link.project.clone(), folder.clone());
+            build!(Project { id: link.project.clone(), name: link.name.clone(), folders: vec![folder] })
+        }))
+    }
+
+    /// The server does not know a second clone or a renamed folder, whose files are the ones to check.
+    pub(super) fn add_linked_folder(&self, scope: Option<&str>, folders: &mut Vec<Folder>) {
+        folders.splice(..0, scope.and_then(|scope| self.cache().folders.get(scope).cloned()));
     }
 
     /// Makes a request about one memory, which in a team's project may be a personal global one.
@@ -147,7 +163,6 @@ impl Api for Router {
         rate_insight(RateInsight) -> Insight;
         mark_insight(MarkInsight) -> Insight;
         remember_insight(RememberInsight) -> InsightRemembered;
-        announce_insights(AnnounceInsights) -> Announcement;
     }
     route! { by memory:
         show(Show) -> Shown;
@@ -163,6 +178,7 @@ impl Api for Router {
         delete_project(DeleteProject) -> ProjectDeleted;
     }
     route! { by folder:
+        get_session(GetSession) -> SessionSummary;
         show_session(ShowSession) -> Receipt;
         embed(Embed) -> Embedded;
         activity(GetActivity) -> Activity;
@@ -192,9 +208,12 @@ impl Api for Router {
         if self.is_teams(request.scope.as_deref())? { self.context_of_both(request) } else { self.own.context(request) }
     }
 
-    fn acknowledge(&self, mut pending: Pending) -> Result<Acknowledged> {
-        pending.personal.take().map(|personal| self.own.acknowledge(*personal)).transpose()?;
-        self.store_of(Some(&pending.session.scope))?.acknowledge(pending)
+    fn hook_begin(&self, request: HookBegin) -> Result<HookAnswer> {
+        self.begin(request)
+    }
+
+    fn hook_commit(&self, request: HookCommit) -> Result<HookCommitted> {
+        self.commit(request)
     }
 
     /// A server runs its own jobs.
@@ -203,28 +222,30 @@ impl Api for Router {
     }
 
     fn locate(&self, request: Locate) -> Result<Located> {
-        let location = request.paths.first().map(|path| Location::of(path.as_ref())).unwrap_or_default();
-        let policy = Policy::read(&self.home)?;
-        let Some((link, path)) = policy.link_at(&self.team, &location).filter(|(link, _)| !link.is_offer) else {
-            let located = self.own.locate(request)?;
-            self.cache().scopes.extend(located.project.iter().map(|project| (project.id.clone(), false)));
-            return Ok(located);
+        let linked = self.linked_project(&request)?;
+        let is_teams = linked.is_some();
+        let located = match linked {
+            None => self.own.locate(request)?,
+            Some(linked) => build!(Located {
+                path: linked.folders.first().map(|folder| folder.path.clone()),
+                project: Some(linked)
+            }),
         };
-        let folder = build!(Folder { path: path.to_owned() });
-        self.cache().folders.insert(link.project.clone(), folder.clone());
-        let started = request.session.map(|session| self.server.locate(build!(Locate { session: Some(session) })));
-        let started_in = started.transpose()?.and_then(|located| located.project);
-        let linked = build!(Project { id: link.project.clone(), name: link.name.clone(), folders: vec![folder] });
-        let project = started_in.unwrap_or(linked);
-        self.cache().scopes.insert(project.id.clone(), true);
-        Ok(build!(Located { project: Some(project), path: Some(path.to_owned()) }))
+        self.cache().scopes.extend(located.project.iter().map(|project| (project.id.clone(), is_teams)));
+        Ok(located)
     }
 
-    /// The server does not know a second clone or a renamed folder, whose files are the ones to check.
+    fn get_project(&self, request: GetProject) -> Result<ProjectFound> {
+        let scope = request.scope.clone();
+        let mut found = self.store_of(scope.as_deref())?.get_project(request)?;
+        found.project.iter_mut().for_each(|project| self.add_linked_folder(scope.as_deref(), &mut project.folders));
+        Ok(found)
+    }
+
     fn citations(&self, request: Citations) -> Result<Cited> {
-        let folder = request.scope.as_ref().and_then(|scope| self.cache().folders.get(scope).cloned());
-        let mut cited = self.store_of(request.scope.as_deref())?.citations(request)?;
-        cited.folders.splice(..0, folder);
+        let scope = request.scope.clone();
+        let mut cited = self.store_of(scope.as_deref())?.citations(request)?;
+        self.add_linked_folder(scope.as_deref(), &mut cited.folders);
         Ok(cited)
     }
 

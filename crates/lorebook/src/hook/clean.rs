@@ -14,6 +14,8 @@ use lorebook_engine::Options;
 use lorebook_hosts::hook::HookInput;
 use serde::{Deserialize, Serialize};
 
+use super::log::{read_json, write_json};
+
 /// A session's digests go this long after its last prompt.
 const KEPT_DAYS: usize = 1;
 
@@ -30,24 +32,21 @@ pub fn cleaned(mut input: HookInput, options: &Options, settings: &Settings, now
         return Ok(input);
     }
     let file = folder.join(handle_of(&input.session));
-    let echoes = read(&file).map_or_else(|| Echoes::new(RandomState::new().hash_one(())), |kept| kept.echoes);
+    let echoes = read_json::<SavedEchoes>(&file)
+        .map_or_else(|| Echoes::new(RandomState::new().hash_one(())), |kept| kept.echoes);
     let mut cleaner = Cleaner { echoes, sensitive_files: &settings.capture.sensitive_files };
     input.events.iter_mut().for_each(|event| _ = cleaner.clean(event));
     let has_prompt = input.events.iter().any(|event| matches!(event.happening, Happening::Prompt { .. }));
     if !cleaner.echoes.is_empty() && has_prompt {
         options.create_home()?;
-        super::log::write_json(&file, &SavedEchoes { used_at: now, echoes: cleaner.echoes })?;
+        write_json(&file, &SavedEchoes { used_at: now, echoes: cleaner.echoes })?;
     }
     Ok(input)
 }
 
-fn read(file: &Path) -> Option<SavedEchoes> {
-    serde_json::from_slice(&fs::read(file).ok()?).ok()
-}
-
 fn remove_expired(folder: &Path, now: Timestamp) {
     for file in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
-        if read(&file).is_some_and(|kept| kept.used_at < time::days_before(now, KEPT_DAYS)) {
+        if read_json::<SavedEchoes>(&file).is_some_and(|kept| kept.used_at < time::days_before(now, KEPT_DAYS)) {
             let _ = fs::remove_file(file);
         }
     }

@@ -10,6 +10,7 @@ use lorebook_engine::Options;
 use lorebook_fs::{DRAFT_PREFIX, Draft};
 use lorebook_hosts::Host;
 use lorebook_hosts::hook::HookInput;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 /// How many sessions' models, and how many kinds of event, are remembered.
@@ -38,7 +39,7 @@ pub struct Failure {
 
 impl History {
     pub fn of(options: &Options, host: Host) -> Self {
-        std::fs::read(path(options, host)).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
+        read_json(&path(options, host)).unwrap_or_default()
     }
 }
 
@@ -123,6 +124,10 @@ pub fn remove_abandoned_drafts(folder: &Path) {
             let _ = std::fs::remove_file(entry.path());
         }
     }
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
 }
 
 /// Writes a whole file or none, without waiting for the disk.

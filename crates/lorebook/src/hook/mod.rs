@@ -1,19 +1,21 @@
-//! One run of `lorebook hook`: tell the model what is due, record that, then capture.
+//! One run of `lorebook hook`: ask what is due, print it, then commit the delivery and the capture.
 //!
 //! Every step that can block runs under the [`Deadline`]. What could not be written in time goes to the [`Spool`].
 
 mod admission;
+mod cited;
 mod clean;
 mod deadline;
-mod job;
 pub mod log;
 pub mod spool;
 mod steps;
+mod writes;
 
 use std::io::Write;
 use std::time::Duration;
 
-use lorebook_api::{Code, Error, Result};
+use lorebook_api::{Code, Error, HookAnswer, Result};
+use lorebook_core::context::Trigger;
 use lorebook_core::settings::Settings;
 use lorebook_engine::{Latency, config};
 use lorebook_hosts::Host;
@@ -25,10 +27,10 @@ use crate::background;
 use crate::wiring::user_dirs;
 use admission::Admission;
 use deadline::Deadline;
-use job::Job;
 use log::Log;
 use spool::Spool;
-use steps::{Due, Steps};
+use steps::Steps;
+use writes::SpooledWrite;
 
 /// The share of the deadline that the embedding model gets, before keywords alone are tried as well.
 const MODEL_SHARE: f32 = 0.5;
@@ -95,39 +97,40 @@ struct Hook<'a> {
 impl Hook<'_> {
     fn run(self) -> Result<()> {
         let steps = &self.steps;
-        if !steps.wants_context() && steps.capture_jobs().is_empty() {
+        let (trigger, captures) = (steps.trigger(), steps.captures());
+        if trigger.is_none() && captures.is_empty() {
             return print(steps.input.answer("", ""));
         }
         // Whichever answers goes on to do the writing, so a slow model holds up neither.
-        let on_keywords = steps.without_model().task(Steps::look_up);
-        let (opened, context) = match self.deadline.run_either(steps.task(Steps::look_up), MODEL_SHARE, on_keywords) {
-            Ok((opened, context)) => (Ok(opened), context),
-            Err(error) => (Err(error.clone()), if steps.wants_context() { Err(error) } else { Ok(Due::default()) }),
+        let on_keywords = steps.without_model().task(Steps::begin);
+        let (opened, answer) = match self.deadline.run_either(steps.task(Steps::begin), MODEL_SHARE, on_keywords) {
+            Ok((opened, answer)) => (Ok(opened), answer),
+            Err(error) => (Err(error.clone()), if trigger.is_some() { Err(error) } else { Ok(HookAnswer::default()) }),
         };
 
-        // A look-up that failed after a compaction must not leave the session thinking that it still has its block.
-        let restart = (context.is_err() && steps.input.trigger() == Some(lorebook_core::context::Trigger::Compacted))
-            .then(|| Job::Restart(steps.session()));
+        // A failure after a compaction must not leave the session thinking that it still has its block.
+        let has_lost_block = answer.is_err() && trigger == Some(Trigger::Compacted);
+        let restart = has_lost_block.then(|| SpooledWrite::Restart(steps.conversation()));
         let spool = Spool::of(&steps.destination);
-        let failure = spool.check_room().err().or(context.as_ref().err().cloned());
+        let failure = spool.check_room().err().or(answer.as_ref().err().cloned());
         failure.into_iter().for_each(|error| self.log.note_failure(error));
-        let context = context.unwrap_or_default();
-        let notices: Vec<_> = self.log.take_notice(&steps.input).into_iter().chain(context.news).collect();
+        let answer = answer.unwrap_or_default();
+        let notices: Vec<_> = self.log.take_notice(&steps.input).into_iter().chain(answer.notices).collect();
 
         // Printed first and recorded after: better a block twice than never.
-        let printed = print(steps.input.answer(&context.text, &notices.join("\n")));
-        let delivered = context.pending.filter(|_| printed.is_ok()).map(|pending| Job::Acknowledge(Box::new(pending)));
-        let jobs: Vec<_> = restart.into_iter().chain(delivered).chain(steps.capture_jobs()).collect();
+        let printed = print(steps.input.answer(&answer.context.text, &notices.join("\n")));
+        let delivered = answer.pending.filter(|_| printed.is_ok()).map(Box::new).map(SpooledWrite::Acknowledge);
+        let writes: Vec<_> = restart.into_iter().chain(delivered).chain(captures).collect();
         let stored = opened.and_then(|opened| {
-            let jobs = jobs.clone();
-            self.deadline.run(steps.task(move |steps| steps.store(opened, jobs)))
+            let writes = writes.clone();
+            self.deadline.run(steps.task(move |steps| steps.commit(opened, writes)))
         });
         if spool.asks_for_help() {
             background::start_child(&steps.destination);
         }
         if let Err(error) = stored {
-            // Some of the jobs may be done already. Doing one twice changes nothing.
-            spool.add(&jobs)?;
+            // Some of the writes may be done already. Doing one twice changes nothing.
+            spool.add(&writes)?;
             // A write that is only late is no failure: it has been kept.
             if error.code != Code::StoreBusy && !self.deadline.has_passed() {
                 return Err(error);

@@ -4,21 +4,21 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use lorebook_api::{Api, Code, Error, Pending, Result, Surface, Timestamp};
+use lorebook_api::{Api, Code, Error, PendingDelivery, Result, Surface, Timestamp};
 use lorebook_core::context::handle_of;
 use lorebook_engine::Clock;
 
-use super::job::Job;
+use super::writes::{self, SpooledWrite};
 use crate::destination::Destination;
 
 /// A store that stays out of reach must not fill the disk.
 const MOST_FILES: usize = 10_000;
 
-/// A file of jobs that met a fault of Lorebook's own. It waits aside, so that it holds up no others.
+/// A file of writes that met a fault of Lorebook's own. It waits aside, so that it holds up no others.
 const SET_ASIDE: &str = "aside";
-/// There while a hook works on the spool. If it stays, a job is too slow for hooks, and they leave it alone.
+/// There while a hook works on the spool. If it stays, a write is too slow for hooks, and they leave it alone.
 const ATTEMPT: &str = "attempt";
-/// Holds the server and the user that the jobs are for, which a new token shares with the old.
+/// Holds the server and the user that the writes are for, which a new token shares with the old.
 const OWNER: &str = "owner";
 /// How often hooks may start a process to do what they have no time for.
 const HELP_PAUSE: Duration = Duration::from_secs(60);
@@ -70,23 +70,26 @@ impl<'a> Spool<'a> {
         Err(Error::new(Code::HookFailed, "The spool is full, so new events are being dropped.", hint))
     }
 
-    pub fn add(&self, jobs: &[Job]) -> Result<()> {
-        if jobs.is_empty() {
+    pub fn add(&self, writes: &[SpooledWrite]) -> Result<()> {
+        if writes.is_empty() {
             return Ok(());
         }
         self.check_room()?;
         self.destination.options.create_home()?;
-        let delivered = jobs.iter().filter_map(Job::pending).find(|pending| pending.delivery.is_some());
+        let delivered = writes.iter().filter_map(SpooledWrite::pending).find(|pending| pending.delivery.is_some());
         let mark = delivered.map(|pending| format!("-{}", handle_of(&pending.session.id))).unwrap_or_default();
         let name = format!("{:020}-{}{mark}.json", Timestamp::now().as_nanosecond(), std::process::id());
-        super::log::write_json(&self.folder.join(name), jobs)
+        super::log::write_json(&self.folder.join(name), writes)
     }
 
     /// The deliveries that `session` has had and the store does not know of yet.
-    pub fn unacknowledged(&self, session: &str) -> Vec<Pending> {
+    pub fn uncommitted(&self, session: &str) -> Vec<PendingDelivery> {
         let ending = format!("-{}.json", handle_of(session));
         let files = self.files().into_iter().filter(|file| file.to_string_lossy().ends_with(&ending));
-        files.flat_map(|file| jobs_in(&file).unwrap_or_default()).filter_map(|job| job.pending().cloned()).collect()
+        files
+            .flat_map(|file| writes_in(&file).unwrap_or_default())
+            .filter_map(|write| write.pending().cloned())
+            .collect()
     }
 
     /// How many hook events wait.
@@ -110,20 +113,20 @@ impl<'a> Spool<'a> {
     pub fn hand_over(&self, other: &Spool<'_>) -> Result<usize> {
         let files = [self.ending_in(SET_ASIDE), self.files()].concat();
         for file in &files {
-            let mut jobs = jobs_in(file).unwrap_or_default();
-            jobs.retain(|job| matches!(job, Job::Capture { .. }));
-            for job in &mut jobs {
-                if let Job::Capture { project, .. } = job {
+            let mut writes = writes_in(file).unwrap_or_default();
+            writes.retain(|write| matches!(write, SpooledWrite::Capture { .. }));
+            for write in &mut writes {
+                if let SpooledWrite::Capture { project, .. } = write {
                     *project = None;
                 }
             }
-            other.add(&jobs)?;
+            other.add(&writes)?;
             fs::remove_file(file).map_err(|cause| Error::file("remove", file, cause))?;
         }
         Ok(files.len())
     }
 
-    /// Whether a hook has run out of time on a job, and no process has lately been started to do it.
+    /// Whether a hook has run out of time on a write, and no process has lately been started to do it.
     pub fn asks_for_help(&self) -> bool {
         let asked = self.folder.join("asked");
         let since = || asked.metadata().ok()?.modified().ok()?.elapsed().ok();
@@ -144,7 +147,7 @@ impl<'a> Spool<'a> {
         }
     }
 
-    /// Does the waiting jobs, and says whether none are left. Without a time limit it waits for its turn.
+    /// Does the waiting writes, and says whether none are left. Without a time limit it waits for its turn.
     pub fn drain(&self, api: &dyn Api, until: Option<Instant>) -> bool {
         if self.files().is_empty() {
             return true;
@@ -171,25 +174,23 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 /// A damaged file holds none.
-fn jobs_in(file: &Path) -> Option<Vec<Job>> {
+fn writes_in(file: &Path) -> Option<Vec<SpooledWrite>> {
     Some(serde_json::from_slice(&fs::read(file).ok()?).unwrap_or_default())
 }
 
-/// Gets a file out of the way, unless the store is out of reach. A job that is refused will never do better.
+/// Gets a file out of the way, unless the store is out of reach. A write that is refused will never do better.
 fn finish(file: &Path, api: &dyn Api) -> Option<()> {
-    for job in jobs_in(file)? {
-        match job.run(api) {
-            Err(error) if is_out_of_reach(&error) => return None,
-            Err(error) if error.code == Code::InternalError => {
-                return fs::rename(file, file.with_extension(SET_ASIDE)).ok();
-            }
-            _ => {}
+    match writes::commit(api, writes_in(file)?) {
+        Err(error) if is_out_of_reach(&error) => return None,
+        Err(error) if error.code == Code::InternalError => {
+            return fs::rename(file, file.with_extension(SET_ASIDE)).ok();
         }
+        _ => {}
     }
     fs::remove_file(file).ok()
 }
 
-/// Whether the trouble is with reaching the store, rather than with the job.
+/// Whether the trouble is with reaching the store, rather than with the write.
 fn is_out_of_reach(error: &Error) -> bool {
     use Code::*;
     let is_about_the_server = matches!(

@@ -61,10 +61,12 @@ fn operations(world: &World) -> Vec<(&'static str, Value, Outcomes)> {
         ("history", hers.clone(), READS_HERS),
         ("context", with(&shop, "prompt", query), READS),
         ("context", json!({"session": "hers"}), [OK, OK, NO_SESSION, OK]),
-        ("acknowledge", json!({"session": world.pending}), [OK, OK, NO_SESSION, NO_PROJECT]),
+        ("hook_commit", json!({"delivered": {"session": world.pending}}), [OK, OK, NO_SESSION, NO_PROJECT]),
         ("switch_capture", shop.clone(), READS),
         ("list_sessions", shop.clone(), READS),
         ("list_sessions", all.clone(), ANYONE),
+        ("get_session", json!({"session": "also-hers"}), [NO_SESSION; 4]),
+        ("get_project", shop.clone(), READS),
         ("show_session", json!({"session": "also-hers"}), [NO_SESSION; 4]),
         ("why", hers.clone(), READS_HERS),
         ("status", shop.clone(), READS),
@@ -81,7 +83,7 @@ fn operations(world: &World) -> Vec<(&'static str, Value, Outcomes)> {
         ("list_insights", all.clone(), ANYONE),
         ("suggest_insights", shop.clone(), READS),
         ("suggest_insights", all.clone(), ANYONE),
-        ("announce_insights", shop.clone(), READS),
+        ("hook_begin", json!({"site": shop, "session": "new", "trigger": {"type": "start"}, "shows_notices": true}), READS),
         ("show_insight", insight.clone(), [NO_INSIGHT, NO_INSIGHT, NO_PROJECT, NO_PROJECT]),
         ("whoami", json!({}), ANYONE),
         ("create_login", json!({}), ANYONE),
@@ -92,7 +94,6 @@ fn operations(world: &World) -> Vec<(&'static str, Value, Outcomes)> {
         ("confirm", hers.clone(), WRITES_HERS),
         ("remember", json!({"scope": "shop", "content": "My locker code", "supersedes": memory}), WRITES_HERS),
         ("forget", hers.clone(), WRITES_HERS),
-        ("forget_many", with(&with(&shop, "since", json!("2000-01-01")), "erase", json!(true)), [FORBIDDEN, FORBIDDEN, NO_PROJECT, NO_PROJECT]),
         ("remember", with(&shop, "content", json!("My locker has a code")), WRITES),
         ("remember", json!({"scope": "global", "content": "Use tabs"}), ADMINS),
         ("remember_batch", with(&shop, "memories", json!([{"content": "One of a batch"}])), WRITES),
@@ -107,9 +108,10 @@ fn operations(world: &World) -> Vec<(&'static str, Value, Outcomes)> {
         ("mark_insight", with(&insight, "status", json!("dismissed")), WRITES_INSIGHT),
         ("run_insights", shop.clone(), WRITES),
         ("run_insights", all, [FORBIDDEN, OK, FORBIDDEN, OK]),
-        ("maintain", shop, WRITES),
+        ("maintain", shop.clone(), WRITES),
         ("maintain", json!({}), [FORBIDDEN, OK, FORBIDDEN, OK]),
 
+        ("forget_many", with(&with(&shop, "since", json!("2000-01-01")), "erase", json!(true)), [FORBIDDEN, FORBIDDEN, NO_PROJECT, NO_PROJECT]),
         ("link_project", json!({"project": "shop", "folder": {"path": "/code/elsewhere"}}), READS),
         ("create_project", json!({"key": "k"}), [FORBIDDEN, OK, FORBIDDEN, OK]),
         ("rename_project", json!({"project": "shop", "name": "shop"}), [FORBIDDEN, OK, FORBIDDEN, NO_PROJECT]),
@@ -204,9 +206,7 @@ impl World {
             change: text(&saved["change"]),
             insight: text(&her.json(&["insights", "list"])["insights"][0]["id"]),
             pair: text(&her.json(&["review"])["items"][0]["id"]),
-            pending:
-                server.call(&ana, "context", &json!({"session": "hers", "defer": true})).ok()["pending"]["session"]
-                    .take(),
+            pending: server.call(&ana, "hook_begin", &json!({"session": "hers"})).ok()["pending"]["session"].take(),
             server,
             ana,
             others,
@@ -263,6 +263,10 @@ fn every_route_gives_each_caller_only_what_is_theirs() {
     let tried = table.iter().map(|(name, ..)| format!("/v1/{name}")).chain(OTHER_ROUTES.map(|(path, _)| path.into()));
     let document = world.send("", "GET", "/openapi.json", "").ok();
     let served = document["paths"].as_object().unwrap().keys().cloned().chain(["/openapi.json".into()]);
+    let internal = lorebook_api::json::OPERATIONS.iter().filter(|operation| operation.is_internal);
+    let internal: Vec<_> = internal.map(|operation| format!("/v1/{}", operation.name)).collect();
+    assert!(internal.iter().all(|path| document["paths"].get(path).is_none()));
+    let served = served.chain(internal);
     assert_eq!(BTreeSet::from_iter(tried), BTreeSet::from_iter(served), "every route must be in the table");
 
     for (path, needs_token) in OTHER_ROUTES {

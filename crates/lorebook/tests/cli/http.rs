@@ -283,9 +283,9 @@ fn a_port_that_is_taken_and_a_bad_address_are_explained() {
 fn a_late_acknowledgement_does_not_bring_back_an_erased_name() {
     let served = Served::new();
     served.call("remember", json!({"scope": "app", "content": "x", "name": "zebra-552"})).ok();
-    let context = served.call("context", json!({"scope": "app", "session": "s", "defer": true})).ok();
+    let context = served.call("hook_begin", json!({"site": {"scope": "app"}, "session": "s"})).ok();
     served.call("forget", json!({"scope": "app", "ref": "zebra-552", "erase": true})).ok();
-    served.call("acknowledge", context["pending"].clone()).ok();
+    served.call("hook_commit", json!({"delivered": context["pending"]})).ok();
     assert!(served.sandbox.files_holding("zebra-552").is_empty());
 }
 
@@ -295,7 +295,7 @@ fn a_date_will_do_for_a_time_and_hints_name_fields_rather_than_flags() {
     served.call("remember", json!({"scope": "app", "content": "Fired the kiln", "at": "2026-02-10 15:00"})).ok();
     let recall = |until: &str| {
         let request =
-            json!({"scope": "app", "query": "kiln", "kind": "fact", "limit": 1, "since": "2026-02-10", "until": until});
+            json!({"scope": "app", "query": "kiln", "kinds": ["fact"], "k": 1, "since": "2026-02-10", "until": until});
         served.call("recall", request)
     };
     assert_eq!(

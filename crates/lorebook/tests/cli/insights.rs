@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use lorebook_api::{AnnounceInsights, Api, ListInsights, RunInsights, build};
+use lorebook_api::{Api, HookBegin, HookSite, ListInsights, RunInsights, build};
 use lorebook_engine::Clock;
 use serde_json::{Value, json};
 
@@ -163,8 +163,9 @@ fn a_private_insight_is_announced_once_and_to_its_owner_alone() {
     let engine = sandbox.engine();
     let owner = engine.local().with_clock(Clock::Fixed(START.parse().unwrap()));
     let other = owner.clone().as_user("other");
-    let announce =
-        |api: &dyn Api| api.announce_insights(build!(AnnounceInsights { scope: Some("shop".into()) })).unwrap().text;
+    let (site, trigger) = (build!(HookSite { scope: Some("shop".into()) }), lorebook_core::context::Trigger::Start);
+    let start = build!(HookBegin { site, session: "s".into(), trigger, shows_notices: true });
+    let announce = |api: &dyn Api| api.hook_begin(start.clone()).unwrap().notices.pop();
     for api in [&owner, &other] {
         api.run_insights(build!(RunInsights { all: true })).unwrap();
     }

@@ -173,9 +173,9 @@ fn a_reader_can_store_only_so_much_about_its_sessions() {
     switch("a", true).ok();
     switch("c", false).ok();
 
-    let mut pending = call("context", json!({"session": "s", "defer": true})).ok()["pending"].take();
+    let mut pending = call("hook_begin", json!({"session": "s"})).ok()["pending"].take();
     pending["session"]["model"] = text(2 << 20).into();
-    call("acknowledge", pending).refused(413, "request_too_large");
+    call("hook_commit", json!({"delivered": pending})).refused(413, "request_too_large");
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn openapi() {
     assert!(std::fs::read_to_string(path).unwrap() == generated, "run UPDATE_DOCS=1 cargo test reference");
 
     let mut page = "\n| Operation | Least role | Does |\n| --- | --- | --- |\n".to_owned();
-    for operation in lorebook_api::json::OPERATIONS {
+    for operation in lorebook_api::json::Operation::public() {
         writeln!(page, "| `{}` | {} | {} |", operation.name, operation.role, operation.about).unwrap();
     }
     check("http.md", &page);

@@ -72,3 +72,15 @@ fn a_locked_store_does_not_make_a_hook_repeat_the_opening_block() {
         assert_eq!([agent.prompt("hello"), agent.prompt("hello again")], ["", ""]);
     });
 }
+
+#[test]
+fn the_user_hears_of_an_agents_change_at_their_next_prompt() {
+    let shop = Sandbox::new();
+    shop.remember("Never push to main", "--name main");
+    let agent = Agent::new(&shop, "s1");
+    agent.start("startup");
+    Client::of(&shop).call("forget", json!({"name": "main"})).unwrap();
+    let notice = agent.send("UserPromptSubmit", json!({"prompt": "Go on"}))["systemMessage"].to_string();
+    assert!(notice.contains("an agent forgot your memory main"), "{notice}");
+    agent.prompt("And on");
+}

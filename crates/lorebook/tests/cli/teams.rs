@@ -6,7 +6,7 @@ use crate::agent::Agent;
 use crate::import_transcripts::Claude;
 use crate::mcp::Client;
 use crate::sandbox::{Sandbox, each};
-use crate::server::{Server, token};
+use crate::server::{Server, bearer, token};
 
 pub struct Team {
     pub operator: Sandbox,
@@ -380,4 +380,41 @@ fn logging_out_leaves_nothing_of_what_waited_for_the_server_unaccounted_for() {
     assert!(ana.json_with_status(&["doctor"], 1).to_string().contains("waiting to be stored"));
     ana.json(&["logout"]);
     assert!(ana.files_holding("heron").iter().all(|file| !file.to_string_lossy().contains("spool")));
+}
+
+#[test]
+fn a_hook_makes_at_most_two_requests() {
+    let team = Team::new();
+    let ana = team.member("ana", "");
+    ana.write("deploy.sh", "smoke");
+    ana.remember("Deploys wait for the smoke test", "--cites deploy.sh");
+    ana.remember("Keep answers short", "--global");
+    let operator = token(&team.operator, "metrics", "--role admin");
+    let requests = || {
+        let metrics = team.server.send("GET", "/metrics", &[("authorization", &bearer(&operator))], "").text;
+        let counts =
+            metrics.lines().filter(|line| line.starts_with("lorebook_requests_total") && !line.contains("metrics"));
+        counts.map(|line| line.rsplit(' ').next().unwrap().parse::<u32>().unwrap()).sum::<u32>()
+    };
+    let made_by = |hook: &dyn Fn()| {
+        let before = requests();
+        hook();
+        requests() - before
+    };
+
+    let agent = Agent::new(&ana, "a1");
+    assert_eq!(made_by(&|| assert!(agent.start("startup").contains("smoke test"))), 2);
+    assert_eq!(made_by(&|| drop(agent.prompt("How do we deploy?"))), 2);
+    assert_eq!(made_by(&|| drop(agent.fail("make", "no rule"))), 2);
+    assert_eq!(made_by(&|| agent.succeed("make all")), 1);
+    assert_eq!(made_by(&|| agent.reply("With deploy.sh.")), 1);
+    ana.write("deploy.sh", "no smoke");
+    assert_eq!(made_by(&|| assert!(agent.start("compact").contains("stale"))), 2);
+
+    // A file that had changed before any hook here knew of it is checked all the same, at the cost of asking again.
+    let ben = team.member("ben", "");
+    ben.write("deploy.sh", "no smoke");
+    ben.list();
+    assert_eq!(made_by(&|| assert!(Agent::new(&ben, "b1").start("startup").contains("stale"))), 3);
+    assert_eq!(made_by(&|| assert!(Agent::new(&ben, "b2").start("startup").contains("stale"))), 2);
 }

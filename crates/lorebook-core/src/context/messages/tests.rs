@@ -1,8 +1,8 @@
 use super::*;
 
-fn moment(messages: &[&Value]) -> Moment {
+fn trigger(messages: &[&Value]) -> Option<Trigger> {
     let messages: Vec<Value> = messages.iter().copied().cloned().collect();
-    Conversation::read(&messages).unwrap().moment
+    Conversation::read(&messages).unwrap().trigger
 }
 
 #[test]
@@ -26,12 +26,12 @@ fn the_moment_is_read_from_all_three_formats() {
         ],
     ];
     for [call, partly, answered] in &formats {
-        assert_eq!(moment(&[&user]), Moment::Turn);
-        assert_eq!(moment(&[&user, call]), Moment::Closed);
-        assert_eq!(moment(&[&user, call, partly]), Moment::Closed);
-        assert_eq!(moment(&[&user, call, partly, &user]), Moment::Closed);
-        assert_eq!(moment(&[&user, call, partly, answered]), Moment::Step);
-        assert_eq!(moment(&[&user, call, partly, answered, &user]), Moment::Turn);
+        assert_eq!(trigger(&[&user]), Some(Trigger::Turn));
+        assert_eq!(trigger(&[&user, call]), None);
+        assert_eq!(trigger(&[&user, call, partly]), None);
+        assert_eq!(trigger(&[&user, call, partly, &user]), None);
+        assert_eq!(trigger(&[&user, call, partly, answered]), Some(Trigger::Step));
+        assert_eq!(trigger(&[&user, call, partly, answered, &user]), Some(Trigger::Turn));
     }
 }
 
@@ -60,6 +60,6 @@ fn a_pending_server_tool_takes_no_text() {
     let call = json!({"role": "assistant", "content": [{"type": "server_tool_use", "id": "s"}, {"type": "tool_use", "id": "a"}]});
     let result = json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a"}]});
     let done = json!({"role": "assistant", "content": [{"type": "web_search_tool_result", "tool_use_id": "s"}]});
-    assert_eq!(moment(&[&call, &result]), Moment::Closed);
-    assert_eq!(moment(&[&call, &result, &done, &json!({"role": "user", "content": "next"})]), Moment::Turn);
+    assert_eq!(trigger(&[&call, &result]), None);
+    assert_eq!(trigger(&[&call, &result, &done, &json!({"role": "user", "content": "next"})]), Some(Trigger::Turn));
 }

@@ -1,6 +1,6 @@
 //! Telling a model what fixed a failure the last time.
 
-use lorebook_api::{Failure, Result};
+use lorebook_api::Result;
 use lorebook_core::capture::{Recurrence, with_fix};
 use lorebook_core::context::{Item, Seen, Update};
 use lorebook_core::{Record, failures};
@@ -11,15 +11,16 @@ use crate::view::Viewer;
 /// How many of a program's latest fixed errors are compared with a new failure.
 const COMPARED: usize = 200;
 
-/// Adds to `due` the latest fixed error that `failure` repeats, unless the model already has it.
+/// Adds to `due` the latest fixed error that a failure repeats, unless the model already has it.
 pub fn add_known_fix(
     reader: &Reader<'_>,
     viewer: &Viewer<'_>,
-    failure: &Failure,
+    command: &str,
+    output: &str,
     seen: &Seen,
     due: &mut Update,
 ) -> Result<()> {
-    let (recurrence, audience) = (Recurrence::new(&failure.command, &failure.output), viewer.audience());
+    let (recurrence, audience) = (Recurrence::new(command, output), viewer.audience());
     let is_match = |error: &Record| !audience.mutes(error) && recurrence.repeats(error);
     for scope in viewer.scope.chain() {
         let errors = reader.fixed_errors(scope, recurrence.program(), COMPARED)?;

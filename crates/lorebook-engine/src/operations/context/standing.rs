@@ -1,7 +1,7 @@
 //! What is due whatever the prompt says: the opening block, or what has changed since the model saw it.
 
 use lorebook_api::{Delivery, DeliveryKind, Included, Result};
-use lorebook_core::context::{Block, Conversation, Moment, Seen, Session, Update};
+use lorebook_core::context::{Block, Conversation, Seen, Session, Trigger, Update};
 use lorebook_core::{Record, digest, validation};
 use lorebook_store::Reader;
 
@@ -15,14 +15,15 @@ pub(super) fn standing_due(
     view: &View,
     opening: Block,
     seen: &Seen,
-    moment: Moment,
+    triggers: &[Trigger],
 ) -> Result<Update> {
-    let needs_opening = !seen.has_opening || (seen.holds_erased() && moment == Moment::Turn);
-    if moment != Moment::Closed && needs_opening && !opening.is_empty() {
+    let starts_turn = triggers.iter().any(Trigger::starts_turn);
+    let needs_opening = !seen.has_opening || (seen.holds_erased() && starts_turn);
+    if !triggers.is_empty() && needs_opening && !opening.is_empty() {
         let included = view.plan.included.iter().map(|item| item.info.clone()).collect();
         return Ok(Update { block: opening, included, removed: Vec::new() });
     }
-    if moment == Moment::Turn {
+    if starts_turn {
         let withdrawn = withdrawn_matches(reader, viewer, seen)?;
         let update = Update::new(seen, &view.plan, &withdrawn, &viewer.frame(), viewer.cap);
         if !update.block.is_empty() {
