@@ -12,7 +12,7 @@ from agents import BINARY, Desk
 CALLS: list[tuple[str, dict[str, Any], str]] = [
     ("save", {"content": "Fire the kiln at 1240 C", "name": "kiln"}, "Saved kiln in shop"),
     ("context", {}, "Fire the kiln at 1240 C"),
-    ("update", {"name": "kiln", "content": "Fire the kiln at 1260 C", "version": 1}, "version 2"),
+    ("update", {"name": "kiln", "content": "Fire the kiln at 1260 C", "if_version": 1}, "version 2"),
     ("recall", {"query": "how hot is the kiln?"}, "1260 C"),
     ("consolidate", {"delete": [{"name": "kiln"}], "save": [{"content": "Cone 9", "name": "firing"}]}, "Saved firing"),
     ("read", {"names": ["firing"]}, "Cone 9"),

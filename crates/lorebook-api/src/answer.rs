@@ -24,7 +24,13 @@ fn without_unknown_words<T: DeserializeOwned>(mut answer: Value) -> Option<T> {
 /// Removes the word at `path` that `complaint` quotes, from every item of the lists on the way. Says if there was one.
 fn leave_out(value: &mut Value, path: &[&Segment], complaint: &str) -> bool {
     let is_quoted = |word: &str| complaint.contains(&format!("{word:?}."));
-    let is_unknown = |value: &Value| value.as_str().is_some_and(is_quoted);
+    // An item that cannot do without its word goes with it, in the next round.
+    let needed = complaint.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`'));
+    let is_unknown = |value: &Value| match value {
+        Value::String(word) => is_quoted(word),
+        Value::Object(fields) => needed.is_some_and(|field| !fields.contains_key(field)),
+        _ => false,
+    };
     match (value, path) {
         (Value::Array(items), [_]) => items.extract_if(.., |item| is_unknown(item)).count() > 0,
         (Value::Array(items), [_, rest @ ..]) => {
@@ -45,7 +51,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::{Activity, Context, DueJobs, Job, Kind, Listed};
+    use crate::{Activity, Context, DueJobs, Job, Kind, Listed, Omitted};
 
     fn answer<T: DeserializeOwned>(json: Value) -> Option<T> {
         read(json.to_string().as_bytes())
@@ -58,7 +64,8 @@ mod tests {
         assert_eq!(Vec::from_iter(memories.iter().map(|memory| memory.kind)), [Kind::Fact, Kind::Turn, Kind::Fact]);
         assert_eq!(memories[0].content, "a");
         assert_eq!(answer::<DueJobs>(json!({"jobs": ["dream", "insights"]})).unwrap().jobs, [Job::Insights]);
-        let context = json!({"kind": "dream", "included": [{"section": "dream"}], "omitted": [{"reason": "dream"}]});
+        let mut context = json!({"kind": "dream", "omitted": [Omitted::default(), Omitted::default()]});
+        context["omitted"][0]["reason"] = "dream".into();
         assert_eq!(answer::<Context>(context).unwrap().omitted.len(), 1);
         assert!(answer::<Activity>(json!({"jobs": [{"job": "dream", "last": {"counts": {"dreamt": 1}}}]})).is_some());
     }

@@ -20,8 +20,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// The [`Api`] of a server that `lorebook serve` runs. Cloning it is cheap, and the clones share their connections.
 ///
 /// A request that gets no answer, or finds the server busy, is sent again with the same idempotency key, so it takes
-/// effect at most once. A word that only a newer server knows is left out of its answer, so that a list lacks it and a
-/// field has its default.
+/// effect at most once. A word that only a newer server knows is left out of its answer, so that a field has its
+/// default, or a list lacks the item.
 ///
 /// ```no_run
 /// use lorebook_api::{Api, Client, Recall, build};

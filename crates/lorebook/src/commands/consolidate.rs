@@ -7,7 +7,7 @@ use crate::app::App;
 use crate::input;
 use crate::output::{GOOD, NAME, memories};
 
-const SHAPE: &str = r#"Write {"delete": [{"ref": "old", "version": 2}], "save": [{"content": "new"}]}."#;
+const SHAPE: &str = r#"Write {"delete": [{"ref": "old", "if_version": 2}], "save": [{"content": "new"}]}."#;
 
 /// Replace several memories at once: all of the deletes and saves happen, or none
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ const SHAPE: &str = r#"Write {"delete": [{"ref": "old", "version": 2}], "save": 
 
 Examples:
   lorebook consolidate --delete lint@2 --delete format --save 'Run `just check` before committing'
-  echo '{"delete": [{"ref": "lint", "version": 2}], "save": [{"content": "…"}]}' | lorebook consolidate"#)]
+  echo '{"delete": [{"ref": "lint", "if_version": 2}], "save": [{"content": "…"}]}' | lorebook consolidate"#)]
 pub struct Args {
     /// A plan in JSON [default: standard input]
     #[arg(value_name = "FILE", conflicts_with_all = ["delete", "save"])]

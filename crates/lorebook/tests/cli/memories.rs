@@ -164,7 +164,9 @@ fn a_consolidation_happens_whole_or_not_at_all_and_is_undone_as_one() {
     shop.remember("run lint", "--name lint");
     shop.remember("run fmt", "--name fmt");
     let plan = |version: u32, saves: Value| {
-        shop.stdin(json!({"delete": [{"ref": "lint"}, {"ref": "fmt", "version": version}], "save": saves}).to_string())
+        shop.stdin(
+            json!({"delete": [{"ref": "lint"}, {"ref": "fmt", "if_version": version}], "save": saves}).to_string(),
+        )
     };
 
     plan(2, json!([{"content": "run both"}])).refuses(&["consolidate"], "memory_version_conflict");
