@@ -20,7 +20,7 @@ def server(tmp_path_factory):
     run("remember", "Use tabs", "--name", "rule", "--project", "shop")
     run("remember", "The build host is heron", "--description", "Hosts", "--project", "shop")
     run("context", "--session", "first", "--project", "shop")
-    token = run("token", "create", "checks")["token"]
+    token = run("token", "create", "checks", "--role", "admin")["token"]
     with (
         (home / "log").open("w") as log,
         subprocess.Popen([*lorebook, "serve", "--port", "0"], env=env, stdout=subprocess.PIPE, stderr=log) as child,

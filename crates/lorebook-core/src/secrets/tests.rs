@@ -160,6 +160,7 @@ fn what_only_resembles_a_secret_is_kept() {
         "password: SecretStr",
         "self.password=new_value",
         "secret: tls-cert",
+        r#"{"key": "3f2b8c1e-9d4a-4e7b-a1c5-6b0d2f8e7a93"}"#,
         "docker build --secret id=npmrc,src=.npmrc .",
         "Credentials: `C:/Users/dev/tool/credentials.json`",
         "GIT_SHA=9fceb02d0ae598e95dc970b74767f19372d61af8 at 1767000000000123, order 4111111111111112",
