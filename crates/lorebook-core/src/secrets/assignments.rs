@@ -263,7 +263,11 @@ fn is_secret(value: &str, label: Label, separator: Separator, quoted: bool) -> b
         (Label::Password | Label::Secret, Separator::Loose) => quoted || unlike_a_word,
         (Label::Bearer, _) => values::looks_generated(value),
         // Outside an environment or a URL, a key in hex is a record's or a cache's.
-        (Label::Weak, _) if tie != Tie::Shell && value.chars().all(|c| c.is_ascii_hexdigit() || c == '-') => false,
+        (Label::Weak, _)
+            if separator != Separator::Shell && value.chars().all(|c| c.is_ascii_hexdigit() || c == '-') =>
+        {
+            false
+        }
         (Label::Weak, _) => is_one_word && value.len() >= 16 && values::is_random(value),
         (Label::Token | Label::Header, _) => {
             let is_literal = quoted || separator == Separator::Shell;
