@@ -42,7 +42,10 @@ impl Destination {
         let sessions =
             subjects.iter().filter(|subject| digest::is_id('s', subject)).map(|handle| Target::session(handle));
         let off = projects.iter().filter(|project| subjects.contains(&project.id));
-        let off = off.flat_map(|project| &project.folders).map(Target::remembered).chain(sessions).collect();
+        // A hook may name the project instead of standing in one of its folders.
+        let named = off.clone().map(|project| Target::project(&project.name));
+        let off =
+            off.flat_map(|project| &project.folders).map(Target::remembered).chain(named).chain(sessions).collect();
         let offers = team.iter().flat_map(|team| projects.iter().flat_map(|project| offers(team, project))).collect();
         Policy::change(self.options.home(), |policy| policy.migrate(&self.key(), off, offers))
     }
