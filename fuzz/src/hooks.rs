@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use lorebook_core::capture::{Effect, SessionEvent, Trail, add_fix, failure_text, without_exclusions};
-use lorebook_core::{Kind, Record, failures, secrets, text};
+use lorebook_core::{Kind, Record, secrets, text};
 use lorebook_hosts::hook::HookInput;
 use serde_json::Value;
 
@@ -69,10 +69,10 @@ impl Captured {
                 Effect::Store(draft) => {
                     assert!(!draft.content.is_empty(), "a draft is empty");
                     if draft.kind == Kind::Error {
-                        let (content, metadata) = (draft.content.clone(), draft.metadata);
+                        let (content, provenance) = (draft.content.clone(), draft.provenance);
                         self.errors.push(Record {
                             content,
-                            metadata,
+                            provenance,
                             source_key: Some(draft.key),
                             ..Record::default()
                         });
@@ -83,7 +83,7 @@ impl Captured {
                     let error = self.errors.iter().find(|error| error.source_key.as_ref() == Some(&key));
                     let mut error = error.expect("a fix is of an error that was stored").clone();
                     add_fix(&mut error, &fix);
-                    assert!(failures::fix_of(&error).is_some() && failure_text(&error) != error.content, "no fix");
+                    assert!(error.provenance.fix.is_some() && failure_text(&error) != error.content, "no fix");
                     check_stored(&error.content, Kind::Error);
                 }
             }

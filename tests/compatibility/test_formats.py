@@ -18,6 +18,10 @@ WORDING = {"title", "instruction", "section"}
 def lost(old: Any, new: Any, path: str = "") -> Iterator[str]:
     """Where `new` no longer says what `old` did. It may say more."""
     if isinstance(old, dict) and isinstance(new, dict):
+        if "provenance" in new and "provenance" not in old:
+            # Format 1 kept it in the metadata, and its answers also showed how a file was last read.
+            hidden = {key: value for key, value in old.get("metadata", {}).items() if key == "synced" and "usage" not in old}
+            new = new | {"metadata": hidden | new.get("metadata", {}) | new["provenance"]}
         for key in old.keys() - (WORDING if "impact" in old else set()):
             yield from lost(old[key], new[key], f"{path}.{key}") if key in new else [f"{path}.{key} has gone"]
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
@@ -116,7 +120,7 @@ class Formats(unittest.TestCase):
         succeeded = {"session_id": "hooked", "hook_event_name": "PostToolUse", **story.FAILING}
         box.text("hook claude-code --project shop", json.dumps(succeeded))
         [error] = box.json("list --project shop --kind error --limit 1000")["memories"][:1]
-        self.assertIn("cp glaze.mk Makefile", error["metadata"]["fix"])
+        self.assertIn("cp glaze.mk Makefile", error["provenance"]["fix"])
 
         [link] = [change for change in box.json("history --all --limit 1000")["changes"] if change["action"] == "link"]
         box.json(f"undo {link['id']} --project shop")

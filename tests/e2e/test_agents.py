@@ -105,7 +105,7 @@ def test_turns_and_corrections_are_captured_without_private_text(agent: Agent, d
         "Moved.",
     ]
     [correction] = desk.lorebook("list", "--kind", "correction")["memories"]
-    assert correction["metadata"]["corrects"] == turns[2]["id"]
+    assert correction["provenance"]["corrects"] == turns[2]["id"]
 
 
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])

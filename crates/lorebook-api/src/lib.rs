@@ -79,7 +79,9 @@ pub use lorebook_core::project::{Folder, Project};
 pub use lorebook_core::settings::Source;
 pub use lorebook_core::tidy::runs::{Counts, JobRun, Tally};
 pub use lorebook_core::tidy::{Difference, Job};
-pub use lorebook_core::{Citation, Code, Error, Kind, Load, Outcome, Result, State, Timestamp, Visibility, build};
+pub use lorebook_core::{
+    Citation, Code, Error, Kind, Load, Outcome, Provenance, Result, State, Timestamp, Visibility, build,
+};
 pub use memory::*;
 pub use operations::Api;
 pub use overview::*;

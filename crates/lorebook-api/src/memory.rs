@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use crate::{Citation, Kind, Load, Outcome, State, Timestamp, Visibility};
+use crate::{Citation, Kind, Load, Outcome, Provenance, State, Timestamp, Visibility};
 
 /// Free-form JSON that a caller keeps with a memory.
 pub type Metadata = serde_json::Map<String, serde_json::Value>;
@@ -52,6 +52,8 @@ responses! {
         pub cites: Vec<Citation>,
         /// The caller's own data.
         pub metadata: Metadata,
+        /// How Lorebook came by it.
+        pub provenance: Provenance,
         /// How it turned out.
         pub outcome: Option<Outcome>,
         /// The user who saved it.

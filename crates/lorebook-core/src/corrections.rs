@@ -5,9 +5,6 @@
 
 use crate::text::{self, is_among};
 
-/// The metadata key of the id of the reply that was corrected.
-pub const CORRECTS: &str = "corrects";
-
 /// A correction comes first. What follows it is the next task, or pasted text.
 const MAX_CHARS: usize = 400;
 const MAX_CLAUSES: usize = 5;

@@ -13,6 +13,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 word_enum! {
     /// A stable name for a kind of failure.
+    #[non_exhaustive]
     pub enum Code as "error code" {
         /// A write, edit or delete named no scope.
         MemoryScopeRequired = "memory_scope_required",

@@ -5,6 +5,7 @@
 
 use jiff::SignedDuration;
 
+use crate::kind::MemoryClass;
 use crate::{Kind, Load, Record, Timestamp, Usage, word_enum};
 
 word_enum! {
@@ -101,11 +102,11 @@ impl Decay {
 
     /// The half-life, in hours, of a memory of this kind that was used `uses` times.
     pub fn half_life(&self, kind: Kind, uses: u32) -> f64 {
-        let speed = match kind {
-            Kind::Scratch => self.working_speed,
-            Kind::Turn | Kind::Error => self.episodic_speed,
-            Kind::Fact | Kind::Preference | Kind::Decision | Kind::Correction => self.semantic_speed,
-            Kind::Procedure => self.procedural_speed,
+        let speed = match kind.traits().class {
+            MemoryClass::Working => self.working_speed,
+            MemoryClass::Episodic => self.episodic_speed,
+            MemoryClass::Semantic => self.semantic_speed,
+            MemoryClass::Procedural => self.procedural_speed,
         };
         let shield = if uses == 0 { self.unused_factor } else { 1.0 / (1.0 + self.shield_per_use * f64::from(uses)) };
         self.half_life_hours / (speed * shield)
@@ -117,7 +118,8 @@ impl Decay {
 
     /// Whether the fade job moves the memory to the trash.
     pub fn is_due_for_trash(&self, record: &Record, now: Timestamp) -> bool {
-        (self.on_fade == OnFade::Trash || record.kind == Kind::Scratch) && self.is_faded(record, now)
+        (self.on_fade == OnFade::Trash || record.kind.traits().class == MemoryClass::Working)
+            && self.is_faded(record, now)
     }
 
     /// When the memory, left unused, falls to `level`. `None` if it never does.

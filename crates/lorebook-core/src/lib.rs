@@ -17,6 +17,7 @@ pub mod fading;
 pub mod failures;
 pub mod history;
 pub mod insights;
+pub mod kind;
 pub mod model;
 pub mod names;
 pub mod native;
@@ -24,6 +25,7 @@ pub mod notes;
 pub mod outline;
 pub mod overrides;
 pub mod project;
+pub mod provenance;
 pub mod record;
 pub mod search;
 pub mod secrets;
@@ -36,7 +38,9 @@ pub mod vocabulary;
 
 pub use error::{Code, Error, Result};
 pub use jiff::Timestamp;
+pub use kind::Kind;
+pub use provenance::Provenance;
 pub use record::{Citation, Record, Usage};
 #[doc(hidden)]
 pub use schemars;
-pub use vocabulary::{Kind, Load, Outcome, State, Visibility};
+pub use vocabulary::{Load, Outcome, State, Visibility};

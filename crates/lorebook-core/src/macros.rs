@@ -1,6 +1,7 @@
 /// Defines an enum whose variants are written as fixed words, the same in JSON, SQL, settings and flags.
 ///
 /// Reading ignores letter case and treats `-` as `_`. An unknown word is refused with the list of known ones.
+/// Add `#[non_exhaustive]` only to a public enum that will grow and that no other crate of ours has to match on.
 #[macro_export]
 #[doc(hidden)]
 macro_rules! word_enum {
@@ -10,7 +11,6 @@ macro_rules! word_enum {
     ) => {
         $(#[$meta])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        #[non_exhaustive]
         pub enum $name { $($(#[$variant_meta])* $variant),+ }
 
         impl $name {

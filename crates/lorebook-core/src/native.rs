@@ -1,5 +1,7 @@
 //! The native format: one JSON object a line. Every importer produces these, and an export is made of them.
 
+mod memory;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -7,14 +9,10 @@ use crate::context::{Delivery, Session};
 use crate::history::{ChangeRecord, Revision};
 use crate::insights::Insight;
 use crate::project::Project;
-use crate::{Code, Error, Record, Result, Timestamp, Usage, digest, text, time, validation};
+use crate::{Code, Error, Record, Result, Timestamp, digest, provenance, text};
 
 /// The version that exports are written in.
-pub const VERSION: u32 = 1;
-/// Another program's id that is shorter than this, such as `1`, may stand for something else in the next file.
-const LONG_ID: usize = 16;
-/// Keys that `show` and `recall` print, which are worked out rather than stored.
-const COMPUTED: &[&str] = &["expired", "faded", "stale", "score", "confident", "signals"];
+pub const VERSION: u32 = 2;
 
 /// A typed line.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -123,9 +121,12 @@ impl Line {
         let Value::Object(fields) = line else {
             return Err(malformed("The record is not a JSON object".into()));
         };
-        let fields: Map<_, _> = fields.into_iter().map(|(key, value)| (plain_key(&key), value)).collect();
+        let mut fields: Map<_, _> = fields.into_iter().map(|(key, value)| (plain_key(&key), value)).collect();
+        upgrade_export(&mut fields);
         match fields.get("type").and_then(Value::as_str) {
-            _ if fields.contains_key("content") => Ok(Self::Memory(Box::new(memory(fields, occurrence, now, masked)?))),
+            _ if fields.contains_key("content") => {
+                Ok(Self::Memory(Box::new(memory::read(fields, occurrence, now, masked)?)))
+            }
             Some(kind) if Self::TYPES.contains(&kind) => decode(Value::Object(fields)),
             Some(kind) if kind != "memory" => Err(malformed(format!("Unknown record type {:?}", text::clip(kind, 40)))),
             _ => Err(Error::new(Code::MemoryEmpty, "The record has no content.", "Give it a \"content\" key.")),
@@ -148,7 +149,12 @@ impl Line {
             | Self::Session(Session { scope, .. }) => {
                 vec![scope]
             }
-            _ => Vec::new(),
+            Self::Header(_)
+            | Self::Project(_)
+            | Self::Change(_)
+            | Self::Delivery { .. }
+            | Self::Use(_)
+            | Self::CaptureOff { .. } => Vec::new(),
         }
     }
 }
@@ -176,104 +182,13 @@ pub fn source_key(record: &Record, dated: bool, occurrence: u32) -> String {
     }
 }
 
-fn memory(given: Map<String, Value>, occurrence: u32, now: Timestamp, masked: Option<&mut usize>) -> Result<Record> {
-    let mut known = Map::new();
-    let mut extra = Map::new();
-    let (mut importance, mut uses) = (None, 0);
-    for (key, value) in given {
-        let is_absent =
-            value.is_null() || (key != "content" && value.as_str().is_some_and(|text| text.trim().is_empty()));
-        if is_absent || COMPUTED.contains(&key.as_str()) || (key == "type" && value == "memory") {
-            continue;
-        }
-        let named = |error: Error| error.within(&key);
-        match key.as_str() {
-            "importance" => importance = Some(number(&value).map_err(named)?),
-            "uses" => uses = number(&value).map_err(named)? as u32,
-            _ => match stored_form(&key, &value).map_err(named)? {
-                Some(value) => drop(known.insert(if key == "pin" { "pinned".into() } else { key }, value)),
-                None => drop(extra.insert(key, value)),
-            },
-        }
+/// Only an export has a memory's `usage`, or revisions. The metadata in any other file is all the user's.
+fn upgrade_export(line: &mut Map<String, Value>) {
+    if line.get("usage").is_some_and(Value::is_object) {
+        provenance::upgrade_format_1(line);
+    } else if line.get("type").is_some_and(|kind| kind == "revision") {
+        line.values_mut().filter_map(Value::as_object_mut).for_each(provenance::upgrade_format_1);
     }
-    let absent = |key: &str| !known.contains_key(key);
-    let [no_load, no_visibility, no_at, no_created_at, no_updated_at, no_usage] =
-        ["load", "visibility", "at", "created_at", "updated_at", "usage"].map(absent);
-    let mut record: Record = decode(Value::Object(known))?;
-    record.metadata.extend(extra);
-    let or = |missing: bool, given: Timestamp, default: Timestamp| if missing { default } else { given };
-    record.created_at = or(no_created_at, record.created_at, now);
-    record.updated_at = or(no_updated_at, record.updated_at, record.created_at);
-    record.at = or(no_at, record.at, record.created_at);
-    record.version = record.version.max(1);
-    if no_usage {
-        record.usage = Usage { uses, ..Usage::new(importance, now) };
-    }
-    if no_visibility {
-        record.visibility = validation::default_visibility(record.kind);
-    }
-    if no_load {
-        record.load = validation::default_load(&record);
-    }
-    let mut is_row_number = false;
-    if !digest::is_id('m', &record.id) {
-        let foreign_id = std::mem::take(&mut record.id);
-        is_row_number = record.source_ref.is_none() && (1..LONG_ID).contains(&foreign_id.len());
-        record.source_ref.get_or_insert(foreign_id);
-    }
-    // Before a name or a key is made from the text.
-    if let Some(masked) = masked {
-        *masked += validation::mask_secrets(&mut record);
-    }
-    validation::normalise(&mut record)?;
-    if record.source_key.is_none() && no_usage {
-        let key = source_key(&record, !no_at, occurrence);
-        record.source_key = Some(if is_row_number { digest::key(&[&key, &record.content_key()]) } else { key });
-    }
-    Ok(record)
-}
-
-/// `value` as [`Record`] reads it, or `None` for a key that a record does not have.
-fn stored_form(key: &str, value: &Value) -> Result<Option<Value>> {
-    Ok(Some(match (key, value) {
-        ("at" | "created_at" | "updated_at", _) => {
-            let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            time::stored(time::parse(&written)?.start).to_string().into()
-        }
-        ("tags" | "models", Value::String(list)) => list.split([',', ';']).collect(),
-        ("pinned" | "pin", _) => {
-            let switch = text::parse_switch(value.to_string().trim_matches('"'));
-            switch
-                .ok_or_else(|| {
-                    let message = format!("{} is not true or false.", text::clip(&value.to_string(), 40));
-                    Error::invalid(message, "Use true or false.")
-                })?
-                .into()
-        }
-        ("version", _) => (number(value)? as u32).into(),
-        ("tags", Value::Array(tags)) => {
-            tags.iter().map(|tag| if tag.is_number() { tag.to_string().into() } else { tag.clone() }).collect()
-        }
-        ("id" | "ref" | "session" | "author" | "name" | "block" | "description", Value::Number(number)) => {
-            number.to_string().into()
-        }
-        ("id" | "ref" | "session" | "author" | "scope", Value::String(label)) => label.trim().into(),
-        ("content", Value::String(content)) => content.replace("\r\n", "\n").into(),
-        (
-            "id" | "scope" | "owner" | "visibility" | "name" | "description" | "content" | "load" | "kind" | "block"
-            | "tags" | "models" | "overlays" | "cites" | "metadata" | "outcome" | "session" | "role" | "author" | "ref"
-            | "source_key" | "by_agent" | "allows_secret" | "state" | "superseded_by" | "usage",
-            _,
-        ) => value.clone(),
-        _ => return Ok(None),
-    }))
-}
-
-fn number(value: &Value) -> Result<f64> {
-    let written = || value.as_str()?.trim().replace(',', ".").parse().ok();
-    let not_a_number =
-        || Error::invalid(format!("{} is not a number.", text::clip(&value.to_string(), 40)), "Use one such as 0.5.");
-    value.as_f64().or_else(written).ok_or_else(not_a_number)
 }
 
 /// A key as it is compared: letter case and the spaces around it do not matter.

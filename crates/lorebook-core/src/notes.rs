@@ -1,12 +1,9 @@
 //! Memories that are also files, and may be edited on either side.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use crate::{Load, Record, Visibility, digest};
-
-/// The metadata key of [`Synced`]. Kept in the memory, it is undone, exported and erased with it.
-const SYNCED: &str = "synced";
 
 /// What a file and its memory were when the one was last read into the other.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,14 +31,10 @@ pub enum Edited {
 }
 
 impl Synced {
-    pub fn of(record: &Record) -> Option<Self> {
-        Self::deserialize(record.metadata.get(SYNCED)?).ok()
-    }
-
     /// Notes in `record` that it is what this file gives.
     pub fn mark(self, record: &mut Record) {
         let stored = fingerprint(record);
-        record.metadata.insert(SYNCED.to_owned(), json!(Self { stored, ..self }));
+        record.provenance.synced = Some(Self { stored, ..self });
     }
 
     /// Compares this file with the memory that it stands for.
@@ -66,7 +59,7 @@ impl Synced {
     }
 
     fn last_in(&self, memory: &Record) -> Option<Self> {
-        Self::of(memory).filter(|last| (&last.file, &last.base) == (&self.file, &self.base))
+        memory.provenance.synced.clone().filter(|last| (&last.file, &last.base) == (&self.file, &self.base))
     }
 }
 
@@ -77,7 +70,7 @@ pub fn fingerprint(record: &Record) -> String {
     // Exported files hold this digest, so it must not change when a record gains a field.
     let Record { name, description, load, kind, block, visibility, tags, pinned, .. } = record;
     let settings = json!([name, description, load, kind, block, visibility, tags, pinned]);
-    let details = json!([record.models, record.overlays, record.cites, own_metadata(record), record.outcome]);
+    let details = json!([record.models, record.overlays, record.cites, record.metadata, record.outcome]);
     digest::short(&json!([lines, settings, details]).to_string())
 }
 
@@ -97,17 +90,8 @@ fn with_edits(memory: &Record, file: &Record) -> Record {
         models: file.models.clone(),
         overlays: file.overlays.clone(),
         cites: file.cites.clone(),
-        metadata: own_metadata(file),
+        metadata: file.metadata.clone(),
         outcome: file.outcome,
         ..memory.clone()
     }
-}
-
-/// The metadata that the memory's authors gave it.
-pub fn own_metadata(record: &Record) -> Map<String, Value> {
-    let mut metadata = record.metadata.clone();
-    if Synced::of(record).is_some() {
-        metadata.shift_remove(SYNCED);
-    }
-    metadata
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Kind, Load, Outcome, State, Timestamp, Visibility, digest};
+use crate::{Kind, Load, Outcome, Provenance, State, Timestamp, Visibility, digest};
 
 /// The id and the name of the scope that every project inherits.
 pub const GLOBAL: &str = "global";
@@ -42,6 +42,8 @@ pub struct Record {
     pub cites: Vec<Citation>,
     #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
     pub metadata: serde_json::Map<String, serde_json::Value>,
+    /// Written even if empty, which tells the record from one of format 1.
+    pub provenance: Provenance,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome>,
 

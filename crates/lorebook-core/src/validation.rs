@@ -9,7 +9,7 @@ use crate::outline::Outline;
 use crate::record::GENERAL;
 use crate::settings::Limits;
 use crate::text::{self, grouped};
-use crate::{Code, Error, Kind, Load, Record, Result, Visibility, capture, model, names, secrets};
+use crate::{Code, Error, Load, Record, Result, capture, model, names, secrets};
 
 pub const DESCRIPTION_CHARS: usize = 200;
 /// For a tag, session, role, author, source id or cited path.
@@ -27,17 +27,8 @@ pub fn default_load(record: &Record) -> Load {
         Load::Always
     } else if record.description.is_some() {
         Load::Index
-    } else if matches!(record.kind, Kind::Fact | Kind::Preference | Kind::Procedure) {
-        Load::Always
     } else {
-        Load::Search
-    }
-}
-
-pub fn default_visibility(kind: Kind) -> Visibility {
-    match kind {
-        Kind::Preference | Kind::Turn => Visibility::Private,
-        _ => Visibility::Shared,
+        record.kind.traits().default_load
     }
 }
 
@@ -145,6 +136,7 @@ pub fn unmask(edited: &mut Record, source: &Record) -> Result<()> {
     restore(&mut edited.tags, &masked.tags, &source.tags);
     restore(&mut edited.overlays, &masked.overlays, &source.overlays);
     restore(&mut edited.metadata, &masked.metadata, &source.metadata);
+    restore(&mut edited.provenance, &masked.provenance, &source.provenance);
     edited.content = secrets::unmask(&edited.content, &source.content).ok_or_else(|| {
         let message = format!("The text was made from a masked copy of {}, and would lose a secret.", masked.label());
         Error::new(Code::MemoryVersionConflict, message, "Keep every [redacted] where it was, or none of them.")
@@ -161,6 +153,7 @@ pub fn drop_private(record: &mut Record) -> bool {
 /// Masks all that [`check_secrets`] would refuse, and counts it.
 pub fn mask_secrets(record: &mut Record) -> usize {
     let texts = [&mut record.content].into_iter().chain(&mut record.description).chain(&mut record.tags);
+    let texts = texts.chain(&mut record.provenance.command).chain(&mut record.provenance.fix);
     let mut count: usize = texts.chain(record.overlays.values_mut()).map(mask_text).sum();
     for tag in &mut record.tags {
         // Its stored form may join what an invisible character kept apart.
@@ -216,6 +209,7 @@ fn assignment(key: &str, text: &str) -> String {
 
 fn texts_of(record: &Record) -> Vec<String> {
     let texts = [&record.content].into_iter().chain(&record.description).chain(&record.tags);
+    let texts = texts.chain(&record.provenance.command).chain(&record.provenance.fix);
     let mut texts: Vec<String> = texts.chain(record.overlays.values()).cloned().collect();
     let mut pending: Vec<(&String, &Value)> = record.metadata.iter().collect();
     texts.extend(record.metadata.keys().cloned());
@@ -266,6 +260,9 @@ fn check_details(record: &Record) -> Result<()> {
         .chain(record.cites.iter().map(|citation| ("cited path", &citation.path)));
     if let Some((what, _)) = labels.find(|(_, value)| text::chars(value) > LABEL_CHARS) {
         return too_large(what, LABEL_CHARS, "characters");
+    }
+    if serde_json::to_vec(&record.provenance).unwrap_or_default().len() > METADATA_BYTES {
+        return too_large("provenance", METADATA_BYTES, "bytes");
     }
     let metadata = serde_json::to_vec(&record.metadata).unwrap_or_default();
     if metadata.len() > METADATA_BYTES {

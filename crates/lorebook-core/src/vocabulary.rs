@@ -17,37 +17,6 @@ word_enum! {
 }
 
 word_enum! {
-    /// What sort of thing a memory is.
-    #[derive(Default)]
-    pub enum Kind as "kind" {
-        /// Something that is true.
-        #[default]
-        Fact = "fact",
-        /// How a person likes things done.
-        Preference = "preference",
-        /// How to do something.
-        Procedure = "procedure",
-        /// A choice that was made.
-        Decision = "decision",
-        /// Something that failed.
-        Error = "error",
-        /// A person setting the agent right.
-        Correction = "correction",
-        /// One message of a conversation.
-        Turn = "turn",
-        /// A working note that soon stops mattering.
-        Scratch = "scratch",
-    }
-}
-
-impl Kind {
-    /// Whether a repeat is new evidence rather than a duplicate.
-    pub const fn is_event(self) -> bool {
-        matches!(self, Self::Decision | Self::Error | Self::Correction | Self::Turn)
-    }
-}
-
-word_enum! {
     /// Where a memory is in its life.
     #[derive(Default)]
     pub enum State as "state" {

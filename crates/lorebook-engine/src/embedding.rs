@@ -106,7 +106,7 @@ impl Embedding {
     pub fn check_files(&self, may_fetch: bool) -> Result<()> {
         let embedder = match &self.source {
             Source::Local(local) => local.check_file(may_fetch),
-            _ => Ok(()),
+            Source::Off | Source::Endpoint(_) => Ok(()),
         };
         embedder.and(if self.reranker.has_file() { self.reranker.check_file(may_fetch) } else { Ok(()) })
     }

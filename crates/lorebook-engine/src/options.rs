@@ -18,7 +18,6 @@ pub(crate) type OnDownload = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
 
 /// How much an operation may hold up its caller.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
 #[doc(hidden)]
 pub enum Latency {
     /// Wait for locks, fetch a missing model, upgrade an old store and catch up on the index.

@@ -10,7 +10,8 @@ use crate::scope::name_of;
 /// A stored memory as callers see it today.
 pub fn memory(cx: &OpContext<'_>, reader: &Reader<'_>, record: Record, outdated: &[Citation]) -> Result<Memory> {
     let is_for_a_model = cx.surface == Surface::Mcp;
-    let record = if is_for_a_model { validation::as_delivered(&record).into_owned() } else { record };
+    let mut record = if is_for_a_model { validation::as_delivered(&record).into_owned() } else { record };
+    record.provenance.synced = None;
     let decay = &cx.settings.decay;
     Ok(build!(Memory {
         scope: name_of(reader, &record.scope)?,
@@ -35,6 +36,7 @@ pub fn memory(cx: &OpContext<'_>, reader: &Reader<'_>, record: Record, outdated:
         overlays: record.overlays,
         cites: record.cites,
         metadata: record.metadata,
+        provenance: record.provenance,
         outcome: record.outcome,
         owner: record.owner,
         visibility: record.visibility,

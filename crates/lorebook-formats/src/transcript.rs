@@ -6,7 +6,6 @@ use std::time::SystemTime;
 
 use lorebook_api::{Bookmark, Code, GetBookmarks, Result, SwitchCapture, Timestamp, build};
 use lorebook_core::capture::{Cleaner, Draft, Effect, Happening, Trail};
-use lorebook_core::corrections::CORRECTS;
 use lorebook_core::digest;
 use lorebook_core::text::clip;
 use lorebook_hosts::transcript::{Position, Reader, TranscriptEvent};
@@ -234,7 +233,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
 
 fn record_of(mut draft: Draft, session: &str) -> Value {
     // The engine puts the reply's id in the place of its key.
-    draft.metadata.extend(draft.corrects.map(|key| (CORRECTS.to_owned(), key.into())));
+    draft.provenance.corrects = draft.corrects;
     json!({"content": draft.content, "kind": draft.kind, "role": draft.role, "session": session, "at": draft.at,
-           "load": "search", "visibility": "private", "metadata": draft.metadata, "source_key": draft.key})
+           "load": "search", "visibility": "private", "provenance": draft.provenance, "source_key": draft.key})
 }

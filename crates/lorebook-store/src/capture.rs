@@ -24,11 +24,9 @@ impl Reader<'_> {
         self.all(sql, params![], |row| row.take())
     }
 
-    /// The newest live errors that have a fix and whose metadata mentions `program`.
+    /// The newest live errors that have a fix and whose command mentions `program`.
     pub fn fixed_errors(&self, scope: &str, program: &str, limit: usize) -> Result<Vec<Record>> {
-        // Worded as the partial index is, so that it serves.
-        let condition = r#"scope = ?3 AND state = 'live' AND kind = 'error' AND metadata LIKE '%"fix":%'
-                           AND metadata LIKE ?4 ESCAPE '\' ORDER BY seq DESC LIMIT ?5"#;
+        let condition = r"scope = ?3 AND state = 'live' AND kind = 'error' AND fixed_command IS NOT NULL AND fixed_command LIKE ?4 ESCAPE '\' ORDER BY seq DESC LIMIT ?5";
         self.memories_where(condition, params![scope, containing(program), limit])
     }
 }

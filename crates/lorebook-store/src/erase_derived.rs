@@ -4,7 +4,7 @@ use lorebook_core::tidy::consolidation;
 use lorebook_core::{Record, Result};
 
 use crate::rows::{self, COLUMNS};
-use crate::sql::{containing, params};
+use crate::sql::params;
 use crate::{Reader, Writer};
 
 impl Reader<'_> {
@@ -25,9 +25,9 @@ impl Reader<'_> {
         self.memories_where(condition, params![&record.scope, &record.id])
     }
 
-    /// The memories whose metadata mentions an id.
-    pub fn referring_to(&self, id: &str) -> Result<Vec<Record>> {
-        self.memories_where("metadata LIKE ?3 ESCAPE '\\'", params![containing(id)])
+    /// The memories that were saved by applying an insight.
+    pub fn applied_insights(&self) -> Result<Vec<Record>> {
+        self.memories_where("insight IS NOT NULL", params![])
     }
 }
 
@@ -46,7 +46,7 @@ impl Writer<'_> {
     fn erase_from_consolidated(&mut self, id: &str, part: &[Record]) -> Result<()> {
         let sql = format!("SELECT {COLUMNS} FROM memories WHERE org = ?1 AND id = ?3");
         let Some(current) = self.one(&sql, params![id], rows::read)? else { return Ok(()) };
-        if !self.versions_of(&current)?[0].metadata.contains_key(consolidation::SOURCES) {
+        if self.versions_of(&current)?[0].provenance.consolidated_from.is_empty() {
             return Ok(());
         }
         self.rewrite_versions(&current, |version| consolidation::without_part(version, part))

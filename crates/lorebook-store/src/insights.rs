@@ -42,11 +42,11 @@ impl Reader<'_> {
         self.insights_where(conditions, params![scope, min_confidence])
     }
 
-    /// Visits the user's own errors, decisions, corrections and failed outcomes that happened from `since` on.
+    /// Visits the user's own evidence from `since` on: failed outcomes, and every kind that the index does not rule out.
     pub fn each_event(&self, scope: &str, since: Timestamp, mut visit: impl FnMut(Record)) -> Result<()> {
         let sql = format!(
             "SELECT {COLUMNS} FROM memories WHERE org = ?1 AND owner = ?2 AND scope = ?3 AND at >= ?4
-             AND state = 'live' AND (kind IN ('error', 'decision', 'correction') OR outcome = 'failed')"
+             AND state = 'live' AND (kind NOT IN ('fact', 'preference', 'procedure', 'turn', 'scratch') OR outcome = 'failed')"
         );
         self.each(&sql, params![scope, since], |row| rows::read(row).map(&mut visit))
     }

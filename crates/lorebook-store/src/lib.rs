@@ -30,6 +30,7 @@ mod sqlite;
 mod store;
 mod team;
 mod transaction;
+mod upgrade;
 
 pub use erase::Scrubbed;
 pub use export::ExportCursor;

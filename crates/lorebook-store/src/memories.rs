@@ -175,7 +175,7 @@ impl Reader<'_> {
 }
 
 static UPSERT: LazyLock<String> = LazyLock::new(|| {
-    let columns = format!("shelf, slot, content_key, {COLUMNS}");
+    let columns = format!("shelf, slot, content_key, fixed_command, insight, {COLUMNS}");
     let names: Vec<&str> = columns.split(',').map(str::trim).collect();
     let marks: Vec<String> = (3..3 + names.len()).map(|number| format!("?{number}")).collect();
     let updates: Vec<String> = names.iter().map(|name| format!("{name} = excluded.{name}")).collect();
@@ -191,9 +191,14 @@ impl Writer<'_> {
         before.into_iter().chain([after]).try_for_each(|record| self.require(LockScope::Scope(&record.scope)))?;
         let address = self.index_memory(before, after)?;
         let content_key = (!after.kind.is_event()).then(|| after.content_key());
+        let [fixed_command, insight] = rows::look_up_keys(&after.provenance);
         self.execute(
             &UPSERT,
-            &[params![address.shelf, address.slot, content_key].as_slice(), &rows::values(after)].concat(),
+            &[
+                params![address.shelf, address.slot, content_key, fixed_command, insight].as_slice(),
+                &rows::values(after),
+            ]
+            .concat(),
         )?;
         if before.is_some_and(|before| (&before.scope, before.visibility) != (&after.scope, after.visibility)) {
             // Sharing a memory shares what it says now, not what it said while it was private.

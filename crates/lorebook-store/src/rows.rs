@@ -1,13 +1,13 @@
 //! A [`Record`] as a row of `memories`. The three lists here are in one order.
 
-use lorebook_core::{Outcome, Record, Result, Usage};
+use lorebook_core::{Outcome, Provenance, Record, Result, Usage};
 
 use crate::sql::{Row, Value, damaged, json, params};
 
 pub const COLUMNS: &str = "id, scope, owner, visibility, state, load, kind, name, block, pinned, version, \
     superseded_by, outcome, session, role, author, source_ref, source_key, at, created_at, updated_at, \
     importance, importance_at, uses, touched_at, tags, models, cites, overlays, metadata, description, content, \
-    by_agent, allows_secret";
+    by_agent, allows_secret, provenance";
 
 pub fn read(row: &mut Row<'_>) -> Result<Record> {
     Ok(Record {
@@ -47,6 +47,7 @@ pub fn read(row: &mut Row<'_>) -> Result<Record> {
         content: row.take()?,
         by_agent: row.take()?,
         allows_secret: row.take()?,
+        provenance: row.json()?,
     })
 }
 
@@ -86,6 +87,13 @@ pub fn values(record: &Record) -> Vec<Value<'_>> {
         &record.content,
         record.by_agent,
         record.allows_secret,
+        json(&record.provenance),
     ];
     values.to_vec()
+}
+
+/// The columns `fixed_command` and `insight`: copies of what is looked up, so that an index can hold them.
+pub fn look_up_keys(provenance: &Provenance) -> [Option<&str>; 2] {
+    let command = provenance.command.as_deref().unwrap_or_default();
+    [provenance.fix.as_ref().map(|_| command), provenance.insight.as_deref()]
 }

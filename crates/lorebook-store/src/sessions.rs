@@ -6,7 +6,7 @@ use lorebook_core::context::{Delivery, Session, handle_of};
 use lorebook_core::native::Use;
 use lorebook_core::{Result, Timestamp};
 
-use crate::sql::{Conditions, Row, containing, json, params};
+use crate::sql::{Conditions, Row, json, params};
 use crate::{Reader, Writer};
 
 const OWN: &str = "org = ?1 AND owner = ?2";
@@ -74,9 +74,9 @@ impl Reader<'_> {
     /// The latest deliveries that carried a memory, each with its session.
     pub fn deliveries_of(&self, memory: &str, session: Option<&str>, limit: usize) -> Result<Vec<(String, Delivery)>> {
         let mut conditions = Conditions::default();
-        // An omitted memory is named after the list of those included, so it does not match.
-        let carried = format!("{}\"removed\":%", containing(&format!("\"id\":\"{memory}\"")));
-        conditions.and("body LIKE ? ESCAPE '\\'", Some(carried)).and("session = ?", session);
+        conditions
+            .and("EXISTS (SELECT 1 FROM delivery_items WHERE delivery = deliveries.seq AND memory = ?)", Some(memory))
+            .and("session = ?", session);
         let sql = format!(
             "SELECT session, body FROM deliveries WHERE {OWN}{} ORDER BY seq DESC LIMIT {limit}",
             conditions.sql
@@ -104,8 +104,12 @@ impl Writer<'_> {
 
     /// Records a delivery, unless a retry already has. Returns whether it is new.
     pub fn put_delivery(&self, session: &str, epoch: u32, delivery: &Delivery) -> Result<bool> {
-        let sql = "INSERT INTO deliveries (org, owner, session, id, epoch, body) VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING";
-        Ok(self.execute(sql, params![session, &delivery.id, epoch, json(delivery)])? > 0)
+        let sql = "INSERT INTO deliveries (org, owner, session, id, epoch, body) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                   ON CONFLICT DO NOTHING RETURNING seq";
+        let stored = self.one(sql, params![session, &delivery.id, epoch, json(delivery)], |row| row.take::<i64>())?;
+        let Some(seq) = stored else { return Ok(false) };
+        let items = delivery.included.iter().map(|item| [seq.into(), item.id.as_str().into()]);
+        self.execute_each("INSERT INTO delivery_items VALUES (?1, ?3, ?4) ON CONFLICT DO NOTHING", items).map(|()| true)
     }
 
     /// Records a use. Returns whether it is the session's first of that memory.

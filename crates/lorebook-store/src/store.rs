@@ -107,7 +107,11 @@ impl Store {
         let locks: &[Lock<'_>] = match lock {
             LockScope::Everything => &[Lock::Alone(org)],
             LockScope::Nothing => &[Lock::Beside(org)],
-            _ => &[Lock::Beside(org), Lock::Named(org, &name)],
+            LockScope::Scope(_)
+            | LockScope::Session(_)
+            | LockScope::NewProjects
+            | LockScope::ImportedIds
+            | LockScope::Jobs => &[Lock::Beside(org), Lock::Named(org, &name)],
         };
         Ok(Writer::new(self.begin_writing(durability, locks)?, identity, lock))
     }

@@ -159,7 +159,6 @@ pub fn job(job: &Job) -> &'static str {
         Job::Dedup => "Merges repeats, and sends other close pairs to review.",
         Job::Consolidate => "Folds minor memories on one subject into one.",
         Job::Insights => "Looks for patterns across sessions.",
-        _ => "",
     }
 }
 

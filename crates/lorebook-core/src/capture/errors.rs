@@ -2,7 +2,7 @@
 
 use super::{commands, keep_ends};
 use crate::Record;
-use crate::failures::{self, FIX};
+use crate::failures;
 
 /// The most characters in an error, its fix included.
 pub(super) const LONGEST: usize = 2_000;
@@ -61,7 +61,7 @@ impl Recurrence {
     /// The same command may complain of other paths and numbers. Other arguments need the very same words, and words
     /// that name something: `cat a` and `cat b` do not share a fix, nor does all that is "denied".
     pub fn repeats(&self, earlier: &Record) -> bool {
-        let parts = commands::parts(failures::command_of(earlier).unwrap_or_default());
+        let parts = commands::parts(earlier.provenance.command.as_deref().unwrap_or_default());
         let is_silent = failure_text(earlier).ends_with(&format!("{FAILED}."));
         let headline = || failures::headline(if is_silent { "" } else { failure_output(earlier) });
         if commands::work(&parts) == self.work {
@@ -76,7 +76,10 @@ impl Recurrence {
 
 /// An error's content without its fix.
 pub fn failure_text(error: &Record) -> &str {
-    failures::fix_of(error)
+    error
+        .provenance
+        .fix
+        .as_deref()
         .and_then(|fix| error.content.strip_suffix(fix)?.strip_suffix(FIX_LABEL))
         .unwrap_or(&error.content)
 }
@@ -88,20 +91,20 @@ pub fn failure_output(error: &Record) -> &str {
     captured.map_or(text, |(_, output)| output)
 }
 
-/// What to tell a model of an error: `content`, and the fix if that was only put in the metadata.
+/// What to tell a model of an error: `content`, and the fix if that was only put in the provenance.
 pub fn with_fix(content: String, error: &Record) -> String {
-    match failures::fix_of(error) {
+    match error.provenance.fix.as_deref() {
         Some(fix) if !content.contains(fix) => content + FIX_LABEL + fix,
         _ => content,
     }
 }
 
-/// Records `fix` in the metadata, for programs, and in the content, so that whoever recalls the error gets it too.
+/// Records `fix` in the provenance, for programs, and in the content, so that whoever recalls the error gets it too.
 pub fn add_fix(error: &mut Record, fix: &str) {
     let fix = keep_ends(fix, LONGEST_FIX);
     let room = LONGEST - FIX_LABEL.len() - fix.chars().count();
     error.content = [&keep_ends(failure_text(error), room), FIX_LABEL, &fix].concat();
-    error.metadata.insert(FIX.to_owned(), fix.into());
+    error.provenance.fix = Some(fix);
 }
 
 /// `output` without a terminal's colour and cursor codes.

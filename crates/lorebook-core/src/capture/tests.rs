@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::{Kind, Record, failures};
+use crate::{Kind, Record};
 
 fn prompt(text: &str) -> Happening {
     Happening::Prompt { text: text.into() }
@@ -44,7 +44,7 @@ fn fixes(happenings: impl IntoIterator<Item = Happening>) -> Vec<String> {
 
 fn error_record(command: &str, output: &str) -> Record {
     let draft = drafts([failed(command, output)]).remove(0);
-    Record { content: draft.content, metadata: draft.metadata, ..Record::default() }
+    Record { content: draft.content, provenance: draft.provenance, ..Record::default() }
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn a_long_error_keeps_its_complaint_its_end_and_its_fix() {
     assert!(error.content.ends_with("exit 2\nLikely fix: ran `apt install lld`"));
     assert!(error.content.chars().count() <= 2_000);
     assert!(failure_text(&error).ends_with("exit 2"));
-    assert_eq!(error.metadata[failures::FIX], "ran `apt install lld`");
+    assert_eq!(error.provenance.fix.as_deref().unwrap(), "ran `apt install lld`");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::commands::{self, Part};
 use super::{Happening, SessionEvent, errors, keep_ends};
-use crate::{Kind, Timestamp, corrections, digest, failures};
+use crate::{Kind, Timestamp, corrections, digest};
 
 /// How many failures may wait for a fix at once. The oldest gives way.
 const MOST_OPEN: usize = 8;
@@ -21,8 +21,8 @@ pub struct Draft {
     pub role: Option<&'static str>,
     pub content: String,
     pub at: Option<Timestamp>,
-    pub metadata: serde_json::Map<String, serde_json::Value>,
-    /// The key of the reply that it corrects, whose id goes under [`corrections::CORRECTS`].
+    pub provenance: crate::Provenance,
+    /// The key of the reply that it corrects, whose id goes in the provenance.
     pub corrects: Option<String>,
 }
 
@@ -127,7 +127,7 @@ impl Trail {
                 steps: Vec::new(),
             });
         }
-        error.metadata.insert(failures::COMMAND.to_owned(), errors::shown(command).into());
+        error.provenance.command = Some(errors::shown(command));
         Some(Effect::Store(error))
     }
 

@@ -65,10 +65,8 @@ impl Item {
     pub fn standing(record: &Record, section: Section, audience: &Audience<'_>) -> Self {
         let record = &*validation::as_delivered(record);
         let content = audience.content_of(record);
-        let shown = match section {
-            Section::Index => record.description.as_deref().unwrap_or_default(),
-            _ => &content,
-        };
+        let shown =
+            if section == Section::Index { record.description.as_deref().unwrap_or_default() } else { &content };
         Self::new(record, section, audience, vec![record.label().to_owned()], shown)
     }
 

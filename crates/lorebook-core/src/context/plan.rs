@@ -118,7 +118,7 @@ fn section_of(record: &Record, audience: &Audience<'_>) -> Section {
         Load::Always if !record.models.is_empty() => Section::Note,
         _ if audience.preloads(record) => Section::Preload,
         Load::Always => Section::Always,
-        _ => Section::Index,
+        Load::Index | Load::Search => Section::Index,
     }
 }
 

@@ -56,6 +56,7 @@ impl Reason {
 word_enum! {
     /// What a delivery was.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum DeliveryKind as "kind of delivery" {
         /// The whole view, which replaces any earlier one.
         #[default]

@@ -8,23 +8,6 @@ mod mask;
 
 pub use headline::headline;
 
-use crate::Record;
-
-/// The metadata key of the command that failed.
-pub const COMMAND: &str = "command";
-/// The metadata key of what was done before the command next succeeded.
-pub const FIX: &str = "fix";
-
-/// The command that failed, if the error was captured from one.
-pub fn command_of(error: &Record) -> Option<&str> {
-    error.metadata.get(COMMAND)?.as_str().filter(|command| !command.trim().is_empty())
-}
-
-/// What was seen to fix the error.
-pub fn fix_of(error: &Record) -> Option<&str> {
-    error.metadata.get(FIX)?.as_str().filter(|fix| !fix.trim().is_empty())
-}
-
 /// What stays the same when the failure in `text` happens again. Empty if `text` holds nothing but an exit status.
 pub fn signature(text: &str) -> String {
     mask::masked(&headline(text))

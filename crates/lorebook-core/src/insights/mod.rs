@@ -13,9 +13,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Kind, Outcome, Record, Timestamp, Visibility, time, word_enum};
 
-/// The metadata key under which a memory made from an insight lists the ids of the evidence that it may quote.
-pub const QUOTES: &str = "quotes";
-
 word_enum! {
     /// What sort of pattern an insight is.
     #[derive(Default)]

@@ -24,14 +24,19 @@ pub struct Evidence {
     pub gist: String,
 }
 
+/// The telling part of a memory, if its kind has one. `of_output` sums up what a failed command printed.
+pub(super) fn gist_of(record: &Record, of_output: fn(&str) -> String) -> Option<String> {
+    match record.kind {
+        Kind::Error => Some(of_output(capture::failure_output(record))),
+        Kind::Correction => Some(corrections::lesson(&record.content).to_owned()),
+        Kind::Fact | Kind::Preference | Kind::Procedure | Kind::Decision | Kind::Turn | Kind::Scratch => None,
+    }
+}
+
 impl Evidence {
     /// `None` if the event has no subject, as a bare exit status or "No, that's wrong" has not.
     pub fn of(record: &Record) -> Option<Self> {
-        let gist = match record.kind {
-            Kind::Error => failures::signature(capture::failure_output(record)),
-            Kind::Correction => corrections::lesson(&record.content).to_owned(),
-            _ => record.content.clone(),
-        };
+        let gist = gist_of(record, failures::signature).unwrap_or_else(|| record.content.clone());
         let gist = text::one_line(&text::clip(&gist, MAX_GIST_CHARS));
         (!gist.is_empty()).then(|| Self {
             id: record.id.clone(),
@@ -73,7 +78,7 @@ fn agree(insight_type: InsightType, first: &Evidence, second: &Evidence) -> bool
     match insight_type {
         InsightType::RecurringError => !failures::name_different_things(&first.gist, &second.gist),
         InsightType::DecisionPattern => !Claim::of(&first.gist).denies(&Claim::of(&second.gist)),
-        _ => true,
+        InsightType::CorrectionPattern | InsightType::HighValueMemory => true,
     }
 }
 
@@ -91,7 +96,7 @@ fn scored(insight_type: InsightType, mut events: Vec<&Evidence>) -> Option<Patte
     let (confidence, impact) = match insight_type {
         InsightType::RecurringError => ((0.5 + 0.1 * n).min(0.9), 5.0 + n),
         InsightType::DecisionPattern => ((0.5 + 0.3 * s + 0.05 * n).min(0.95), 5.0 + 3.0 * s),
-        _ => ((0.4 + 0.1 * n).min(0.8), 6.0 + n),
+        InsightType::CorrectionPattern | InsightType::HighValueMemory => ((0.4 + 0.1 * n).min(0.8), 6.0 + n),
     };
     let mut seen = BTreeSet::new();
     let gists = events.iter().map(|event| &event.gist).filter(|&gist| seen.insert(gist));
@@ -111,7 +116,7 @@ fn scored(insight_type: InsightType, mut events: Vec<&Evidence>) -> Option<Patte
 
 /// The pattern of a memory that has today's `importance` and was lately used `uses` times, in so many sessions.
 pub fn high_value(record: &Record, importance: f64, uses: usize, session_count: usize) -> Option<Pattern> {
-    (record.is_live() && !matches!(record.kind, Kind::Turn | Kind::Scratch)).then(|| Pattern {
+    (record.is_live() && record.kind.traits().is_lasting).then(|| Pattern {
         insight_type: InsightType::HighValueMemory,
         owner: record.owner.clone(),
         // It tells of one user's sessions, whoever may read the memory.

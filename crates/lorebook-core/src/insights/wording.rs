@@ -2,7 +2,7 @@
 
 use super::{InsightType, Pattern};
 use crate::text::{clip, one_line};
-use crate::{Kind, Record, capture, corrections, failures, secrets};
+use crate::{Kind, Record, failures, secrets};
 
 const TITLE_CHARS: usize = 120;
 const QUOTE_CHARS: usize = 400;
@@ -24,7 +24,7 @@ pub struct Wording {
 pub fn wording(pattern: &Pattern, evidence: &[Record]) -> Option<Wording> {
     let (leading, instruction) = match pattern.insight_type {
         InsightType::RecurringError => {
-            let error = evidence.iter().find(|error| failures::fix_of(error).is_some()).or(evidence.first())?;
+            let error = evidence.iter().find(|error| error.provenance.fix.is_some()).or(evidence.first())?;
             (error, about_error(error))
         }
         InsightType::DecisionPattern => {
@@ -49,25 +49,16 @@ pub fn wording(pattern: &Pattern, evidence: &[Record]) -> Option<Wording> {
         }
     }
     let title = clip(&quote(leading), TITLE_CHARS).into_owned();
-    Some(Wording { title, instruction, fix: failures::fix_of(leading).map(line), samples })
+    Some(Wording { title, instruction, fix: leading.provenance.fix.as_deref().map(line), samples })
 }
 
 fn about_error(error: &Record) -> String {
-    let command = failures::command_of(error).map(|command| format!("`{}`", clip(&line(command), TITLE_CHARS)));
+    let command = error.provenance.command.as_deref().map(|command| format!("`{}`", clip(&line(command), TITLE_CHARS)));
     let (what, message) = (command.as_deref().unwrap_or("something"), quote(error));
-    match failures::fix_of(error) {
-        Some(fix) => format!("If {what} fails with \"{message}\", try what fixed it before: {}", steps(fix)),
+    match error.provenance.fix.as_deref() {
+        Some(fix) => format!("If {what} fails with \"{message}\", repeat what fixed it before: {}", line(fix)),
         None => format!("If {what} fails with \"{message}\", fix the cause rather than retry: it keeps coming back."),
     }
-}
-
-/// A captured fix tells what was done, and an instruction what to do.
-fn steps(fix: &str) -> String {
-    let to_do = |step: &str| {
-        let mut verbs = [("ran `", "run `"), ("edited ", "edit ")].into_iter();
-        verbs.find_map(|(done, verb)| Some([verb, step.strip_prefix(done)?].concat())).unwrap_or(step.to_owned())
-    };
-    line(fix).split("; ").map(to_do).collect::<Vec<_>>().join("; ")
 }
 
 fn about_memory(memory: &Record) -> String {
@@ -80,11 +71,7 @@ fn about_memory(memory: &Record) -> String {
 }
 
 fn quote(record: &Record) -> String {
-    let telling = match record.kind {
-        Kind::Error => failures::headline(capture::failure_output(record)),
-        Kind::Correction => corrections::lesson(&record.content).to_owned(),
-        _ => String::new(),
-    };
+    let telling = super::patterns::gist_of(record, failures::headline).unwrap_or_default();
     line(if telling.is_empty() { &record.content } else { &telling })
 }
 

@@ -5,7 +5,7 @@
 
 use super::candidates::Candidate;
 use super::cosine_stats::CosineStats;
-use super::doc::Traits;
+use super::doc::DocFlags;
 use super::question::Question;
 use super::{Hit, Query, Shelf};
 use crate::Result;
@@ -104,7 +104,7 @@ impl Case {
     fn goes_with(&self, passed: &Self) -> bool {
         let (Candidate { shelf, slot, doc, .. }, other) = (self.candidate, &passed.candidate);
         let is_reply =
-            doc.has(Traits::ASSISTANT) && doc.previous(slot) == Some(other.slot) && doc.length >= ANSWER_TERMS;
+            doc.has(DocFlags::ASSISTANT) && doc.previous(slot) == Some(other.slot) && doc.length >= ANSWER_TERMS;
         (shelf == other.shelf && (slot == other.slot || is_reply)) || other.replaced_by == Some((shelf, slot))
     }
 
@@ -112,7 +112,7 @@ impl Case {
     fn only_echoes(&self) -> bool {
         let Candidate { doc, words, .. } = self.candidate;
         let other_terms = u32::from(doc.length).saturating_sub(words.terms.count_ones());
-        doc.is_turn() && other_terms < if doc.has(Traits::ENDS_IN_QUESTION) { 3 } else { 1 }
+        doc.is_turn() && other_terms < if doc.has(DocFlags::ENDS_IN_QUESTION) { 3 } else { 1 }
     }
 }
 

@@ -3,25 +3,21 @@
 use super::{Analysed, Slot, analyser};
 use crate::{Kind, Record, State, Timestamp};
 
-/// Facts about a memory, one bit each.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Traits(u16);
-
-impl Traits {
-    pub const ASSISTANT: u16 = 1;
-    pub const SUPERSEDED: u16 = 1 << 1;
-    pub const HAS_QUESTION: u16 = 1 << 2;
-    pub const ENDS_IN_QUESTION: u16 = 1 << 3;
-    pub const TIME_WORD: u16 = 1 << 4;
-    pub const NUMBER: u16 = 1 << 5;
-    /// It has a capitalised word inside a sentence.
-    pub const NAME: u16 = 1 << 6;
-    pub const CHANGE_WORD: u16 = 1 << 7;
-    /// It has a word such as "always" or "prefer".
-    pub const INSTRUCTION: u16 = 1 << 8;
-
-    pub fn set(&mut self, bit: u16, on: bool) {
-        self.0 |= if on { bit } else { 0 };
+bitflags::bitflags! {
+    /// Facts about a memory. The bits are stored.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+    pub struct DocFlags: u16 {
+        const ASSISTANT = 1;
+        const SUPERSEDED = 1 << 1;
+        const HAS_QUESTION = 1 << 2;
+        const ENDS_IN_QUESTION = 1 << 3;
+        const TIME_WORD = 1 << 4;
+        const NUMBER = 1 << 5;
+        /// It has a capitalised word inside a sentence.
+        const NAME = 1 << 6;
+        const CHANGE_WORD = 1 << 7;
+        /// It has a word such as "always" or "prefer".
+        const INSTRUCTION = 1 << 8;
     }
 }
 
@@ -43,8 +39,8 @@ pub struct Doc {
     pub(super) length: u16,
     /// How many turns of its session came before it.
     pub(super) position: u16,
-    traits: Traits,
-    /// Its place in [`Kind::ALL`], plus one.
+    traits: DocFlags,
+    /// Its kind's stored code.
     kind: u8,
 }
 
@@ -65,14 +61,14 @@ impl Doc {
     #[must_use]
     pub fn revised(&self, record: &Record, entry: &Analysed) -> Self {
         let mut traits = entry.traits;
-        traits.set(Traits::ASSISTANT, record.role.as_deref() == Some("assistant"));
-        traits.set(Traits::SUPERSEDED, record.state == State::Superseded);
+        traits.set(DocFlags::ASSISTANT, record.role.as_deref() == Some("assistant"));
+        traits.set(DocFlags::SUPERSEDED, record.state == State::Superseded);
         Self {
             at: record.at.as_microsecond(),
             author: record.author.as_deref().map_or(0, author_hash),
             length: u16::try_from(entry.length).unwrap_or(u16::MAX),
             traits,
-            kind: record.kind as u8 + 1,
+            kind: record.kind.traits().code,
             ..*self
         }
     }
@@ -86,7 +82,7 @@ impl Doc {
         bytes[16..20].copy_from_slice(&self.author.to_le_bytes());
         bytes[20..22].copy_from_slice(&self.length.to_le_bytes());
         bytes[22..24].copy_from_slice(&self.position.to_le_bytes());
-        bytes[24..26].copy_from_slice(&self.traits.0.to_le_bytes());
+        bytes[24..26].copy_from_slice(&{ self.traits }.bits().to_le_bytes());
         bytes[26] = self.kind;
         bytes
     }
@@ -104,7 +100,7 @@ impl Doc {
             author: u32::from_le_bytes(field(bytes, 16)),
             length: u16::from_le_bytes(field(bytes, 20)),
             position: u16::from_le_bytes(field(bytes, 22)),
-            traits: Traits(u16::from_le_bytes(field(bytes, 24))),
+            traits: DocFlags::from_bits_retain(u16::from_le_bytes(field(bytes, 24))),
             kind: bytes[26],
         }
     }
@@ -115,7 +111,7 @@ impl Doc {
     }
 
     pub(super) fn is_a(&self, kind: Kind) -> bool {
-        self.kind == kind as u8 + 1
+        self.kind == kind.traits().code
     }
 
     /// Whether it is a message of a conversation.
@@ -125,23 +121,22 @@ impl Doc {
 
     /// Whether someone chose to keep it, as opposed to its being captured or jotted down.
     pub(super) fn is_deliberate(&self) -> bool {
-        [Kind::Fact, Kind::Preference, Kind::Procedure, Kind::Decision].into_iter().any(|kind| self.is_a(kind))
+        Kind::from_code(self.kind).is_some_and(|kind| kind.traits().is_deliberate)
     }
 
     /// Whether it is current and no event, and so could be a repeat.
     pub fn is_live_statement(&self) -> bool {
-        let kind = usize::from(self.kind).checked_sub(1).and_then(|place| Kind::ALL.get(place));
-        kind.is_some_and(|kind| !kind.is_event()) && !self.has(Traits::SUPERSEDED)
+        Kind::from_code(self.kind).is_some_and(|kind| !kind.is_event()) && !self.has(DocFlags::SUPERSEDED)
     }
 
-    /// Whether it has any of these [`Traits`].
-    pub(super) fn has(&self, bits: u16) -> bool {
-        self.traits.0 & bits != 0
+    /// Whether it has any of these [`DocFlags`].
+    pub(super) fn has(&self, flags: DocFlags) -> bool {
+        { self.traits }.intersects(flags)
     }
 
     /// Equal for two turns by one speaker.
     pub(super) fn speaker(&self) -> (u32, bool) {
-        (self.author, self.has(Traits::ASSISTANT))
+        (self.author, self.has(DocFlags::ASSISTANT))
     }
 
     pub(super) fn is_within(&self, since: Option<Timestamp>, until: Option<Timestamp>) -> bool {
@@ -166,7 +161,7 @@ pub struct DocSummary {
 
 impl DocSummary {
     pub fn of(doc: &Doc) -> Self {
-        Self { session: doc.session, length: doc.length, kind: doc.kind, is_assistant: doc.has(Traits::ASSISTANT) }
+        Self { session: doc.session, length: doc.length, kind: doc.kind, is_assistant: doc.has(DocFlags::ASSISTANT) }
     }
 
     pub fn is_vacant(self) -> bool {
@@ -174,7 +169,7 @@ impl DocSummary {
     }
 
     pub fn is_turn(self) -> bool {
-        self.kind == Kind::Turn as u8 + 1
+        self.kind == Kind::Turn.traits().code
     }
 
     pub fn is_assistant(self) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::analyser::{self, Token};
-use super::doc::Traits;
+use super::doc::DocFlags;
 use super::english;
 use crate::Record;
 
@@ -17,7 +17,7 @@ pub struct Analysed {
     pub terms: Vec<(String, u8)>,
     /// How many terms its text has, repeats included.
     pub(super) length: usize,
-    pub(super) traits: Traits,
+    pub(super) traits: DocFlags,
 }
 
 impl Analysed {
@@ -29,19 +29,29 @@ impl Analysed {
             *count = count.saturating_add(1);
         };
         let labels = || record.name.iter().chain(&record.tags).map(String::as_str);
-        let fix = record.metadata.get("fix").and_then(|fix| fix.as_str());
+        let fix = record.provenance.fix.as_deref();
 
         let mut length = 0;
-        let mut traits = Traits::default();
+        let mut traits = DocFlags::default();
         for text in
             [record.content.as_str()].into_iter().chain(record.description.as_deref()).chain(fix).chain(labels())
         {
             analyser::tokenise(text, &mut |token| {
                 if let Token::Word(word) = token {
-                    traits.set(Traits::TIME_WORD, english::is_time_word(word));
-                    traits.set(Traits::INSTRUCTION, english::is_instruction_word(word));
-                    traits.set(Traits::CHANGE_WORD, english::is_change_word(word));
-                    traits.set(Traits::NUMBER, word.starts_with(|c: char| c.is_ascii_digit()));
+                    traits
+                        .set(DocFlags::TIME_WORD, traits.contains(DocFlags::TIME_WORD) || english::is_time_word(word));
+                    traits.set(
+                        DocFlags::INSTRUCTION,
+                        traits.contains(DocFlags::INSTRUCTION) || english::is_instruction_word(word),
+                    );
+                    traits.set(
+                        DocFlags::CHANGE_WORD,
+                        traits.contains(DocFlags::CHANGE_WORD) || english::is_change_word(word),
+                    );
+                    traits.set(
+                        DocFlags::NUMBER,
+                        traits.contains(DocFlags::NUMBER) || word.starts_with(|c: char| c.is_ascii_digit()),
+                    );
                 }
                 if let Some(term) = token.term() {
                     length += 1;
@@ -49,9 +59,9 @@ impl Analysed {
                 }
             });
         }
-        traits.set(Traits::NAME, has_name(&record.content));
-        traits.set(Traits::HAS_QUESTION, record.content.contains(['?', '？']));
-        traits.set(Traits::ENDS_IN_QUESTION, record.content.trim_end().ends_with(['?', '？']));
+        traits.set(DocFlags::NAME, has_name(&record.content));
+        traits.set(DocFlags::HAS_QUESTION, record.content.contains(['?', '？']));
+        traits.set(DocFlags::ENDS_IN_QUESTION, record.content.trim_end().ends_with(['?', '？']));
 
         record.tags.iter().map(|tag| tag_term(tag)).for_each(&mut add);
         for label in labels() {

@@ -3,7 +3,7 @@
 use super::analyser::{self, Token};
 use super::authors::{self, Mention};
 use super::dates::{self, Period};
-use super::doc::Traits;
+use super::doc::DocFlags;
 use super::{Doc, Shelf, english};
 use crate::Timestamp;
 
@@ -35,8 +35,8 @@ pub struct Question {
     pub terms: Vec<Term>,
     pub authors: Vec<Mention>,
     pub periods: Vec<Period>,
-    /// The [`Traits`] that an answer would have: a time for "when", a number for "how many", a name for "who".
-    pub answer_traits: u16,
+    /// The [`DocFlags`] that an answer would have: a time for "when", a number for "how many", a name for "who".
+    pub answer_traits: DocFlags,
     /// It asks what the assistant said or did.
     pub is_about_assistant: bool,
     /// It asks for help or advice, to which standing instructions apply.
@@ -57,7 +57,7 @@ impl Question {
             terms,
             authors,
             periods: dates::periods(text, now),
-            answer_traits: 0,
+            answer_traits: DocFlags::empty(),
             is_about_assistant: false,
             is_request: false,
         };
@@ -74,11 +74,11 @@ impl Question {
     fn note_phrase(&mut self, before: &str, word: &str) {
         match (before, word) {
             ("", "when") | ("what" | "which", "date" | "day" | "month" | "year") => {
-                self.answer_traits = Traits::TIME_WORD
+                self.answer_traits = DocFlags::TIME_WORD
             }
-            ("how", "long") => self.answer_traits |= Traits::TIME_WORD | Traits::NUMBER,
-            ("how", "many" | "much" | "old") => self.answer_traits |= Traits::NUMBER,
-            ("", "where" | "who" | "which") | (_, "name" | "names" | "named") => self.answer_traits |= Traits::NAME,
+            ("how", "long") => self.answer_traits |= DocFlags::TIME_WORD | DocFlags::NUMBER,
+            ("how", "many" | "much" | "old") => self.answer_traits |= DocFlags::NUMBER,
+            ("", "where" | "who" | "which") | (_, "name" | "names" | "named") => self.answer_traits |= DocFlags::NAME,
             ("did", "you") | ("you", "said" | "told" | "gave" | "wrote" | "found") => self.is_about_assistant = true,
             ("you", verb) if verb.ends_with("ed") && !verb.ends_with("eed") => self.is_about_assistant = true,
             (_, "should" | "suggest" | "recommend" | "help") | ("can" | "could", "you") | ("how", "do" | "can") => {
@@ -106,7 +106,7 @@ impl Question {
     pub fn date_match(&self, doc: &Doc) -> f32 {
         if self.periods.iter().any(|period| period.holds(doc.at)) {
             1.0
-        } else if self.periods.iter().any(|period| period.is_near(doc.at, doc.has(Traits::TIME_WORD))) {
+        } else if self.periods.iter().any(|period| period.is_near(doc.at, doc.has(DocFlags::TIME_WORD))) {
             0.6
         } else {
             0.0

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::candidates::{Candidate, Candidates};
 use super::cosine_stats::CosineStats;
-use super::doc::Traits;
+use super::doc::DocFlags;
 use super::question::Question;
 use super::weights::{self, Weight};
 use super::{Catalog, Doc, Hit, Slot};
@@ -93,23 +93,23 @@ impl<'a> Scorer<'a> {
         let meaning_of = |slot: Option<Slot>| slot.and_then(|slot| self.meanings.get(&slot)).copied().unwrap_or(0.0);
         let length = f32::from(doc.length).ln_1p() - USUAL_LENGTH;
         // An assistant mostly repeats and elaborates what it was told, but not in words that it alone has used.
-        let is_second_hand = doc.has(Traits::ASSISTANT) && !question.is_about_assistant;
+        let is_second_hand = doc.has(DocFlags::ASSISTANT) && !question.is_about_assistant;
         let second_hand = if is_second_hand { (1.0 - 2.0 * words.assistant_only).max(0.0) } else { 0.0 };
         // Between people a long message has news, and a short one or a question has none.
         // To an assistant, a long message is a paste, and the news comes with a question.
-        let with_assistant = self.catalog.window(*slot).into_iter().any(|slot| self.has(slot, Traits::ASSISTANT));
-        let instructs = with_assistant && doc.has(Traits::INSTRUCTION) && !doc.has(Traits::ASSISTANT);
+        let with_assistant = self.catalog.window(*slot).into_iter().any(|slot| self.has(slot, DocFlags::ASSISTANT));
+        let instructs = with_assistant && doc.has(DocFlags::INSTRUCTION) && !doc.has(DocFlags::ASSISTANT);
         [
             (weights::MEANING_OF_QUESTION, meaning_of(self.question_before(*slot))),
             (weights::MEANING_OF_REPLY, meaning_of(self.catalog.next(*slot))),
             (weights::MEANING_OF_SESSION, self.session_meanings.get(&doc.session).map_or(meaning, |&m| m.max(meaning))),
             (weights::ANSWER_TYPE, doc.has(question.answer_traits).into()),
             (weights::INSTRUCTION, f32::from(instructs) * if question.is_request { 1.0 } else { 0.25 }),
-            (weights::TIME_WORD, doc.has(Traits::TIME_WORD).into()),
+            (weights::TIME_WORD, doc.has(DocFlags::TIME_WORD).into()),
             (weights::EARLY, 2.0 / (2.0 + f32::from(doc.position))),
             (weights::SHORT, f32::from(!with_assistant) * (-length).max(0.0)),
             (weights::LONG, f32::from(with_assistant) * length.clamp(0.0, 2.0)),
-            (weights::ASKS, (!with_assistant && doc.has(Traits::ENDS_IN_QUESTION)).into()),
+            (weights::ASKS, (!with_assistant && doc.has(DocFlags::ENDS_IN_QUESTION)).into()),
             (weights::ASSISTANT, second_hand),
         ]
     }
@@ -119,10 +119,10 @@ impl<'a> Scorer<'a> {
         let [earlier, previous, ..] = self.catalog.window(slot);
         let speaker = |slot: Option<Slot>| self.catalog.doc(slot?).map(Doc::speaker);
         let asked = if speaker(previous) == speaker(Some(slot)) { earlier } else { previous };
-        asked.filter(|_| self.has(asked, Traits::HAS_QUESTION))
+        asked.filter(|_| self.has(asked, DocFlags::HAS_QUESTION))
     }
 
-    fn has(&self, slot: Option<Slot>, traits: u16) -> bool {
+    fn has(&self, slot: Option<Slot>, traits: DocFlags) -> bool {
         slot.and_then(|slot| self.catalog.doc(slot)).is_some_and(|doc| doc.has(traits))
     }
 
@@ -135,7 +135,7 @@ impl<'a> Scorer<'a> {
             (weights::MEANING_OF_QUESTION, meaning),
             (weights::MEANING_OF_REPLY, meaning),
             (weights::MEANING_OF_SESSION, meaning),
-            (weights::ANSWER_TYPE, f32::from(self.question.answer_traits != 0) * on_subject),
+            (weights::ANSWER_TYPE, f32::from(self.question.answer_traits != DocFlags::empty()) * on_subject),
             (weights::SAVED, f32::from(doc.is_deliberate()) * on_subject),
         ]
     }

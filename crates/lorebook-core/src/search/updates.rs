@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::analyser::{self, Token};
 use super::candidates::Candidate;
 use super::cosine_stats::CosineStats;
-use super::doc::Traits;
+use super::doc::DocFlags;
 use super::question::Question;
 use super::{Hit, Probe, Shelf, english, whole_vector};
 use crate::{Kind, Result};
@@ -90,7 +90,7 @@ impl Statement {
         let overlap = shared / self.terms.len().min(older.terms.len()).max(1) as f32;
         // The query's terms that the older has and this one lacks.
         let lost = older.candidate.words.terms & !self.candidate.words.terms;
-        if !self.candidate.doc.has(Traits::CHANGE_WORD) {
+        if !self.candidate.doc.has(DocFlags::CHANGE_WORD) {
             return lost == 0 && overlap >= 0.5 && older.score - self.score <= RESTATED_GAP;
         }
         let mut asked = question.terms.iter().enumerate();

@@ -48,6 +48,7 @@ static STANDARD_WORDS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
 
 word_enum! {
     /// The weightiest way in which two close texts differ.
+    #[non_exhaustive]
     pub enum Difference as "difference" {
         /// One denies something that the other does not.
         Negation = "negation",

@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::duplicates::pooled_usage;
 use crate::settings::Settings;
-use crate::{Kind, Load, Record, Timestamp, digest, fading, text};
+use crate::{Kind, Load, Provenance, Record, Timestamp, digest, fading, text};
 
-/// The metadata key that lists the ids of a consolidated memory's parts.
-pub const SOURCES: &str = "consolidated_from";
 /// A memory's pairs of tags grow with the square of its tags, so only this many are paired.
 const MAX_TAGS: usize = 12;
 
@@ -16,8 +14,8 @@ fn is_candidate(record: &Record) -> bool {
     record.is_live()
         && fading::fades(record)
         && record.tags.len() >= 2
-        && !matches!(record.kind, Kind::Turn | Kind::Scratch)
-        && !record.metadata.contains_key(SOURCES)
+        && record.kind.traits().is_lasting
+        && record.provenance.consolidated_from.is_empty()
         // Each of these says something about one text, which the whole could not carry.
         && (record.name.is_none() && record.cites.is_empty() && record.models.is_empty() && record.overlays.is_empty())
 }
@@ -86,7 +84,7 @@ pub fn groups(ready: &[Record], settings: &Settings) -> Vec<Vec<usize>> {
 /// The fact that stands for `parts`, still without an id.
 pub fn consolidated(parts: &[&Record], settings: &Settings, now: Timestamp) -> Record {
     let first = parts[0];
-    let sources: Vec<&str> = parts.iter().map(|part| part.id.as_str()).collect();
+    let consolidated_from = parts.iter().map(|part| part.id.clone()).collect();
     Record {
         scope: first.scope.clone(),
         owner: first.owner.clone(),
@@ -96,7 +94,7 @@ pub fn consolidated(parts: &[&Record], settings: &Settings, now: Timestamp) -> R
         load: Load::Search,
         content: parts.iter().map(|record| part(record)).collect::<Vec<_>>().join("\n\n"),
         tags: parts.iter().flat_map(|part| part.tags.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
-        metadata: [(SOURCES.to_owned(), sources.into())].into_iter().collect(),
+        provenance: Provenance { consolidated_from, ..Provenance::default() },
         at: parts.iter().map(|part| part.at).max().unwrap_or(now),
         version: 1,
         created_at: now,
@@ -128,7 +126,7 @@ fn part(record: &Record) -> String {
     if record.outcome == Some(crate::Outcome::Failed) {
         text.push_str(" (This failed.)");
     }
-    if let Some(fix) = crate::failures::fix_of(record) {
+    if let Some(fix) = record.provenance.fix.as_deref() {
         text.extend(["\nFix: ", fix]);
     }
     text

@@ -61,7 +61,7 @@ fn may_merge(first: &Record, second: &Record) -> bool {
         && (&first.owner, &first.overlays, first.outcome) == (&second.owner, &second.overlays, second.outcome)
         // "I am vegetarian" from two people is two facts.
         && first.author == second.author
-        && first.metadata == second.metadata
+        && (&first.metadata, &first.provenance) == (&second.metadata, &second.provenance)
 }
 
 /// `kept` with the tags, uses and importance that `dropped` would otherwise take with it.

@@ -13,6 +13,7 @@ pub const RUNS_KEPT: usize = 168;
 
 word_enum! {
     /// Something that a job counts.
+    #[non_exhaustive]
     pub enum Tally as "tally" {
         /// Memories looked at.
         Examined = "examined",

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use lorebook_api::{Action, InsightStatus, InsightType, Tally, Timestamp};
 use lorebook_core::insights::patterns::{self, Evidence};
 use lorebook_core::insights::{Insight, Pattern, identity};
-use lorebook_core::tidy::consolidation;
 use lorebook_core::time;
 use lorebook_models::Embedder;
 
@@ -78,7 +77,7 @@ impl Run<'_> {
             let bar = embedder.map(Embedder::thresholds).map_or(1.0, |thresholds| match insight_type {
                 InsightType::RecurringError => thresholds.same_error,
                 InsightType::DecisionPattern => thresholds.same_decision,
-                _ => thresholds.same_subject,
+                InsightType::CorrectionPattern | InsightType::HighValueMemory => thresholds.same_subject,
             });
             found.extend(patterns::find(insight_type, evidence, |gist| points.get(gist).cloned(), bar));
         }
@@ -93,7 +92,7 @@ impl Run<'_> {
         let much_used = cx.read()?.much_used(scope, settings.min_uses, since)?;
         let found = much_used.into_iter().filter_map(|(sessions, record)| {
             // Every use of a young memory is inside the window, unless it took them over from older ones.
-            let is_young = record.created_at >= since && !record.metadata.contains_key(consolidation::SOURCES);
+            let is_young = record.created_at >= since && record.provenance.consolidated_from.is_empty();
             let uses = if is_young { record.usage.uses as usize } else { sessions };
             let importance = cx.settings.decay.importance(&record, cx.now);
             let pattern = patterns::high_value(&record, importance, uses, sessions)?;

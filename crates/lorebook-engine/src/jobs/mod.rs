@@ -102,7 +102,7 @@ impl<'a> Run<'a> {
             Job::Fade => run.fade(),
             Job::Dedup => run.dedup(),
             Job::Consolidate => run.consolidate(),
-            _ => run.insights(),
+            Job::Insights => run.insights(),
         };
         match outcome {
             Ok(()) => run.report.finished = true,

@@ -7,9 +7,8 @@ use lorebook_api::{
 };
 use lorebook_core::capture::{Cleaner, Draft, Effect, Trail, add_fix};
 use lorebook_core::context::{Conversation, as_handle};
-use lorebook_core::corrections::CORRECTS;
 use lorebook_core::record::GENERAL;
-use lorebook_core::{Record, Usage, failures, text, time};
+use lorebook_core::{Record, Usage, text, time};
 use lorebook_store::{Durability, LockScope, Reader};
 
 use super::remember::try_embedding;
@@ -119,7 +118,7 @@ fn record_of(cx: &OpContext<'_>, draft: Draft, scope: &str, session: &str) -> Re
         load: Load::Search,
         kind: draft.kind,
         block: GENERAL.to_owned(),
-        metadata: draft.metadata,
+        provenance: draft.provenance,
         session: Some(session.to_owned()),
         role: draft.role.map(str::to_owned),
         at: draft.at.map_or(cx.now, time::stored),
@@ -145,7 +144,7 @@ fn store_draft(
         return Ok(None);
     }
     if let Some(reply) = draft.corrects.as_ref().map(|key| journal.from_source(scope, key)).transpose()?.flatten() {
-        draft.metadata.insert(CORRECTS.to_owned(), reply.id.into());
+        draft.provenance.corrects = Some(reply.id);
     }
     let record = Record { id: new_id('m')?, ..record_of(cx, draft, scope, session) };
     if journal.was_erased(&record, true)? {
@@ -163,7 +162,7 @@ pub(super) fn store_fix(
     key: &str,
     fix: &str,
 ) -> Result<Option<String>> {
-    let needs_one = |error: &Record| error.is_live() && error.kind == Kind::Error && failures::fix_of(error).is_none();
+    let needs_one = |error: &Record| error.is_live() && error.kind == Kind::Error && error.provenance.fix.is_none();
     let Some(before) = journal.from_source(scope, key)?.filter(needs_one) else { return Ok(None) };
     let mut error = before.clone();
     add_fix(&mut error, fix);

@@ -3,8 +3,7 @@ use std::collections::BTreeSet;
 use lorebook_api::{
     Action, Code, Error, Forget, ForgetMany, Forgotten, ForgottenMany, Mention, Result, State, Timestamp, build,
 };
-use lorebook_core::tidy::consolidation;
-use lorebook_core::{Record, insights, time};
+use lorebook_core::{Record, time};
 use lorebook_store::{Filter, LockScope, Reader, Scrubbed};
 
 use crate::journal::Journal;
@@ -181,7 +180,7 @@ fn merged_into(reader: &Reader<'_>, record: &Record) -> Result<Option<Record>> {
         return Ok(None);
     };
     let was_folded = reader.folded_into(&successor)?.iter().any(|folded| folded.id == record.id);
-    Ok(Some(successor).filter(|successor| was_folded && !successor.metadata.contains_key(consolidation::SOURCES)))
+    Ok(Some(successor).filter(|successor| was_folded && successor.provenance.consolidated_from.is_empty()))
 }
 
 /// The other memories that hold, or once held, the text of any of an erased memory's `versions`.
@@ -193,8 +192,9 @@ fn quoting(reader: &Reader<'_>, scope: &Scope, versions: &[Record], twin: Option
     }
     if let Some(erased) = versions.last() {
         found.extend(reader.predecessors_of(erased)?);
-        let is_from_insight = |other: &Record| other.metadata.contains_key(insights::QUOTES);
-        found.extend(reader.referring_to(&erased.id)?.into_iter().filter(is_from_insight));
+        found.extend(
+            reader.applied_insights()?.into_iter().filter(|other| other.provenance.quotes.contains(&erased.id)),
+        );
     }
     let (mut listed, mut mentions) = (BTreeSet::new(), Vec::new());
     for other in found {

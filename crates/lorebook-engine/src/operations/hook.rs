@@ -62,7 +62,7 @@ fn agents_changes(cx: &OpContext<'_>, pending: &mut PendingDelivery) -> Result<V
         let what = match memory.state {
             State::Trashed => "forgot",
             State::Superseded => "replaced",
-            _ => "changed",
+            lorebook_api::State::Live => "changed",
         };
         let scope = scope::name_of(&reader, &memory.scope)?;
         let flag = if memory.is_global() { "--global".to_owned() } else { format!("--project {scope:?}") };

@@ -153,7 +153,18 @@ impl Importer<'_> {
                 journal.put_insight(&insight)
             }
             Line::Verdict { scope, key } if self.restore => journal.put_verdict(&scope, &key),
-            _ => Ok(()),
+            // Each of these had a condition above, or holds nothing to store.
+            Line::Header(_)
+            | Line::Project(_)
+            | Line::Erased { .. }
+            | Line::CaptureOff { .. }
+            | Line::Change(_)
+            | Line::Revision { .. }
+            | Line::Session(_)
+            | Line::Delivery { .. }
+            | Line::Use(_)
+            | Line::Insight(_)
+            | Line::Verdict { .. } => Ok(()),
         }
     }
 

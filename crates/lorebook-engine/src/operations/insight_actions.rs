@@ -4,19 +4,17 @@ use lorebook_api::{
     Error, Feedback, Insight, InsightRemembered, InsightStatus, Kind, Load, MarkInsight, RateInsight, Remember,
     RememberInsight, Result, build,
 };
-use lorebook_core::insights::{self, Insight as Stored};
+use lorebook_core::insights::Insight as Stored;
 use lorebook_core::record::GLOBAL;
-use lorebook_core::{Record, secrets, text};
+use lorebook_core::{Provenance, Record, secrets, text};
 use lorebook_store::{Durability, Writer};
 
 use super::insights::{evidence_of, find, present_one, strictest};
-use super::remember::remember;
+use super::remember::remember_with;
 use crate::op_context::OpContext;
 use crate::scope;
 
 const COMMENT_CHARS: usize = 2_000;
-/// The key, in a memory's metadata, of the insight that it applies.
-const INSIGHT: &str = "insight";
 
 pub fn rate_insight(cx: &OpContext<'_>, request: RateInsight) -> Result<Insight> {
     let comment = request.comment.filter(|comment| !text::is_blank(comment));
@@ -46,17 +44,17 @@ pub fn remember_insight(cx: &OpContext<'_>, request: RememberInsight) -> Result<
     }
     drop(reader);
 
-    let metadata = [(INSIGHT.to_owned(), insight.id.into()), (insights::QUOTES.to_owned(), insight.evidence.into())];
+    let provenance = build!(Provenance { insight: Some(insight.id), quotes: insight.evidence });
     // Saving is repeatable, so it comes first: if marking then fails, applying again makes no second memory.
-    let remembered = remember(
+    let remembered = remember_with(
         cx,
+        provenance,
         build!(Remember {
             scope: Some(if request.global { GLOBAL.to_owned() } else { scope.id.clone() }),
             content: insight.instruction,
             kind: Kind::Procedure,
             load: Some(Load::Always),
             visibility: Some(strictest(&evidence)),
-            metadata: metadata.into_iter().collect(),
         }),
     )?;
     let insight = change_insight(cx, Some(&scope.id), &request.id, |insight| insight.status = InsightStatus::Applied)?;
@@ -81,7 +79,7 @@ fn change_insight(
 
 /// Puts an insight back on the list once the memory that applied it has been undone.
 pub fn reopen_insight_of(writer: &Writer<'_>, memory: &Record) -> Result<()> {
-    let id = memory.metadata.get(INSIGHT).and_then(|id| id.as_str());
+    let id = memory.provenance.insight.as_deref();
     let applied = id.map(|id| writer.insight(id)).transpose()?.flatten();
     let applied = applied.filter(|insight| insight.status == InsightStatus::Applied);
     applied.map_or(Ok(()), |insight| writer.put_insight(&Stored { status: InsightStatus::Active, ..insight }))

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use lorebook_api::{
     Code, Error, Insight, InsightCounts, InsightStatus, InsightType, Insights, Job, ListInsights, Maintain, Result,
-    RunInsights, ShowInsight, SuggestInsights, Tally, Visibility, build,
+    RunInsights, ShowInsight, State, SuggestInsights, Tally, Visibility, build,
 };
 use lorebook_core::insights::wording::wording;
 use lorebook_core::insights::{Insight as Stored, identity};
@@ -127,8 +127,9 @@ pub fn evidence_of(reader: &Reader<'_>, stored: &Stored) -> Result<Vec<Record>> 
     for id in &stored.pattern.evidence {
         // An old insight is still shown in its own words after they have been consolidated.
         let stands = |record: &Record| match record.state {
-            lorebook_api::State::Superseded => stored.status != InsightStatus::Active,
-            _ => record.is_live(),
+            State::Superseded => stored.status != InsightStatus::Active,
+            State::Live => true,
+            State::Trashed => false,
         };
         evidence.extend(reader.memory(id)?.filter(stands));
     }

@@ -101,6 +101,8 @@ fn is_due(cx: &OpContext<'_>, reader: &Reader<'_>, job: Job) -> Result<bool> {
             Ok((cx.embedding.is_ready() && reader.count_unembedded(label)? > 0) || reader.is_graph_behind()?)
         }
         (Job::Embed, None) => Ok(false),
-        _ => Ok(cx.settings.jobs.is_due(job, totals.finished_at, cx.now)),
+        (Job::Fade | Job::Dedup | Job::Consolidate | Job::Insights, _) => {
+            Ok(cx.settings.jobs.is_due(job, totals.finished_at, cx.now))
+        }
     }
 }

@@ -64,7 +64,7 @@ pub fn list(cx: &OpContext<'_>, request: List) -> Result<Listed> {
     let scopes = match request.state {
         _ if request.all => vec![None],
         State::Live => scope.chain().into_iter().map(Some).collect(),
-        _ => vec![Some(scope.id.as_str())],
+        State::Superseded | State::Trashed => vec![Some(scope.id.as_str())],
     };
     let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
     let block = request.block.map(|block| block.to_lowercase());

@@ -1,7 +1,7 @@
 use lorebook_api::{Action, Error, Kind, Remember, Remembered, Result, State, Surface, Visibility, build};
 use lorebook_core::context::Audience;
 use lorebook_core::settings::Limits;
-use lorebook_core::{Record, Usage, names, native, validation};
+use lorebook_core::{Provenance, Record, Usage, names, native, validation};
 use lorebook_store::{LockScope, Reader};
 
 use crate::embedding::Embedded;
@@ -51,10 +51,15 @@ pub struct Saved {
 }
 
 pub fn remember(cx: &OpContext<'_>, request: Remember) -> Result<Remembered> {
+    remember_with(cx, Provenance::default(), request)
+}
+
+pub fn remember_with(cx: &OpContext<'_>, provenance: Provenance, request: Remember) -> Result<Remembered> {
     let situation = scope::for_write(cx, request.scope.as_deref(), request.session.as_deref())?;
     let scope = &situation.scope;
     let mut warnings = Vec::new();
-    let draft = prepare(cx, &situation, request, &mut warnings)?;
+    let mut draft = prepare(cx, &situation, request, &mut warnings)?;
+    draft.record.provenance = provenance;
 
     let mut journal =
         Journal::begin_in(cx, LockScope::Scope(&scope.id), Action::Remember, situation.session_id.clone())?;
@@ -91,7 +96,7 @@ pub fn prepare(
         id: new_id('m')?,
         scope: situation.scope.id.clone(),
         owner: cx.identity.user.clone(),
-        visibility: request.visibility.unwrap_or(validation::default_visibility(request.kind)),
+        visibility: request.visibility.unwrap_or(request.kind.traits().default_visibility),
         name: request.name,
         description: request.description,
         content: request.content,
@@ -201,7 +206,8 @@ fn repeat_of(reader: &Reader<'_>, record: &Record, importance: Option<f64>) -> R
         other.has_settings_of(record)
             && other.tags.len() == record.tags.len()
             && record.tags.iter().all(|tag| other.tags.contains(tag))
-            && (&other.metadata, other.outcome) == (&record.metadata, record.outcome)
+            && (&other.metadata, &other.provenance, other.outcome)
+                == (&record.metadata, &record.provenance, record.outcome)
             && importance.is_none_or(|importance| importance == other.usage.importance)
     };
     Ok(reader.repeats_of(record)?.into_iter().find(is_repeat))

@@ -155,6 +155,11 @@ fn omission(
     record: &Record,
     omitted: &Omitted,
 ) -> Result<Verdict> {
+    let over_budget = |cause: &str| {
+        let cap =
+            viewer.binding_cap().map(|cap| format!(" Your agent accepts at most {cap} at once, whatever the budget."));
+        make_room(cx, reader, viewer, session, record).map(|fix| (cause.to_owned() + &cap.unwrap_or_default(), fix))
+    };
     let (explanation, fix) = match omitted.reason {
         Reason::Overridden => {
             let hider = omitted.by.as_deref().unwrap_or_default();
@@ -182,19 +187,15 @@ fn omission(
                 command(reader, record, "confirm", "")?,
             )
         }
-        lack_of_room => {
-            let mut explanation = match lack_of_room {
-                Reason::TooMany => {
-                    format!("The block takes {} `always` memories, and others come first.", cx.settings.context.items)
-                }
-                Reason::TooLong => "It is too long for the block, even alone.".to_owned(),
-                _ => "The memories that come before it use up the block's room.".to_owned(),
-            };
-            if let Some(cap) = viewer.binding_cap().filter(|_| lack_of_room != Reason::TooMany) {
-                explanation += &format!(" Your agent accepts at most {cap} at once, whatever the budget.");
-            }
-            (explanation, make_room(cx, reader, viewer, session, record)?)
+        Reason::TooMany => {
+            let items = cx.settings.context.items;
+            (
+                format!("The block takes {items} `always` memories, and others come first."),
+                make_room(cx, reader, viewer, session, record)?,
+            )
         }
+        Reason::TooLong => over_budget("It is too long for the block, even alone.")?,
+        Reason::BudgetExhausted => over_budget("The memories that come before it use up the block's room.")?,
     };
     Ok(Verdict { standing: Standing::Omitted, reason: Some(omitted.reason), explanation, fix: Some(fix) })
 }

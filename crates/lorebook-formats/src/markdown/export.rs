@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use lorebook_api::{Api, Error, Export, Result, Timestamp, Visibility};
 use lorebook_core::native::Line;
-use lorebook_core::notes::{self, Synced, fingerprint};
+use lorebook_core::notes::fingerprint;
 use lorebook_core::record::GENERAL;
 use lorebook_core::text::{clip, count_of};
 use lorebook_core::{Record, digest, names, secrets, validation};
@@ -20,7 +20,7 @@ use crate::text::decoded;
 use crate::written::tidy;
 
 /// The keys of the front matter, in their order.
-const KEYS: [&str; 20] = [
+const KEYS: [&str; 21] = [
     "name",
     "description",
     "kind",
@@ -34,6 +34,7 @@ const KEYS: [&str; 20] = [
     "overlays",
     "cites",
     "metadata",
+    "provenance",
     "session",
     "role",
     "author",
@@ -142,15 +143,17 @@ impl Exporter<'_> {
     }
 
     fn take(&mut self, memory: Record) -> Result<()> {
-        let known: Vec<String> =
-            [fingerprint(&memory)].into_iter().chain(Synced::of(&memory).map(|synced| synced.written)).collect();
+        let known: Vec<String> = [fingerprint(&memory)]
+            .into_iter()
+            .chain(memory.provenance.synced.clone().map(|synced| synced.written))
+            .collect();
         let is_left_out = memory.is_live() && memory.visibility == Visibility::Private && !self.with_private;
         self.written.left_out += u64::from(is_left_out);
         if is_left_out || !memory.is_live() {
             return self.clear(&memory.id, &known, None).map(drop);
         }
         // The note that it was imported from becomes its file, rather than stay beside it.
-        if let Some(note) = Synced::of(&memory).and_then(|synced| self.hand_written.remove(&synced.file)) {
+        if let Some(note) = memory.provenance.synced.clone().and_then(|synced| self.hand_written.remove(&synced.file)) {
             self.earlier.entry(memory.id.clone()).or_default().push(note);
         }
         let folder = if self.all { self.folder.join(folder_name(&memory.scope)) } else { self.folder.to_owned() };
@@ -219,8 +222,15 @@ fn fingerprint_as_imported(note: Note, path: &Path) -> Option<String> {
 }
 
 fn document(memory: &Record, with_scope: bool) -> String {
-    let mut fields = json!(Record { metadata: notes::own_metadata(memory), ..memory.clone() });
-    let unsaid = [("block", memory.block == GENERAL), ("pinned", !memory.pinned), ("scope", !with_scope)];
+    let mut portable = memory.clone();
+    portable.provenance.synced = None;
+    let mut fields = json!(portable);
+    let unsaid = [
+        ("block", memory.block == GENERAL),
+        ("pinned", !memory.pinned),
+        ("scope", !with_scope),
+        ("provenance", fields["provenance"] == json!({})),
+    ];
     unsaid.into_iter().filter(|(_, is_unsaid)| *is_unsaid).for_each(|(key, _)| fields[key] = Value::Null);
     let given = KEYS.iter().filter(|key| !fields[key].is_null());
     let lines: String = given

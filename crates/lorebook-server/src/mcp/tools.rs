@@ -78,8 +78,8 @@ impl Tool {
         let [text, number, switch] = ["string", "integer", "boolean"].map(|kind| json!({"type": kind}));
         let texts = json!({"type": "array", "items": text});
         let load = json!({"type": "string", "enum": ["always", "index", "search"]});
-        let kind =
-            json!({"type": "string", "enum": ["fact", "preference", "procedure", "decision", "error", "scratch"]});
+        let kinds = Vec::from_iter(lorebook_api::Kind::ALL.iter().filter(|kind| kind.traits().is_offered_to_agents));
+        let kind = json!({"type": "string", "enum": kinds});
         match self {
             Self::Recall => (
                 "Search memories and past conversations by keyword and meaning. The query may name dates. k: how many.",

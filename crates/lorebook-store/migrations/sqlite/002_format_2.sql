@@ -19,3 +19,27 @@ CREATE TABLE notices (
     change TEXT NOT NULL,
     PRIMARY KEY (org, owner, memory)
 ) STRICT, WITHOUT ROWID;
+
+-- src/upgrade.rs fills these in, from the keys that format 1 kept in `metadata`.
+ALTER TABLE memories ADD COLUMN provenance TEXT;
+-- Copies of what is looked up in the provenance: the command of an error that has a fix, and the insight applied.
+ALTER TABLE memories ADD COLUMN fixed_command TEXT;
+ALTER TABLE memories ADD COLUMN insight TEXT;
+DROP INDEX memories_fixed;
+CREATE INDEX memories_fixed ON memories (org, scope, state, seq) WHERE kind = 'error' AND fixed_command IS NOT NULL;
+CREATE INDEX memories_from_insights ON memories (org) WHERE insight IS NOT NULL;
+-- Format 1 also indexed the words of a user's own `fix`. These shelves are analysed again when they are next used.
+UPDATE shelves SET analyser = 0 WHERE id IN (SELECT shelf FROM memories WHERE kind <> 'error' AND metadata LIKE '%"fix":%');
+
+-- It names the kinds that are no evidence, so that a new kind needs no migration.
+DROP INDEX memories_as_evidence;
+CREATE INDEX memories_as_evidence ON memories (org, scope, at)
+    WHERE state = 'live' AND (kind NOT IN ('fact', 'preference', 'procedure', 'turn', 'scratch') OR outcome = 'failed');
+
+-- The memories that each delivery carried. src/upgrade.rs fills it in.
+CREATE TABLE delivery_items (
+    org INTEGER NOT NULL,
+    delivery INTEGER NOT NULL REFERENCES deliveries (seq) ON DELETE CASCADE,
+    memory TEXT NOT NULL,
+    PRIMARY KEY (delivery, memory)
+) STRICT, WITHOUT ROWID;

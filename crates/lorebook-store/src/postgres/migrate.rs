@@ -49,7 +49,10 @@ pub fn bring_up_to_date(
     if from < steps.len() {
         // Writers read this table first, so those at work finish, and later ones find the new version.
         migration.run("LOCK TABLE schema_version")?;
-        steps[from..].iter().try_for_each(|step| migration.run(step).map(drop))?;
+        for (format, step) in (1..).zip(steps).skip(from) {
+            migration.run(step)?;
+            crate::upgrade::convert_rows(format, &|sql| migration.run(sql))?;
+        }
         migration.run(&format!("UPDATE schema_version SET version = {}", steps.len()))?;
     }
     migration.run("COMMIT").map(drop)

@@ -23,7 +23,7 @@ pub fn connect(path: &Path, lock_wait: Duration) -> rusqlite::Result<rusqlite::C
     connection.busy_handler(Some(wait_for_lock))?;
     connection.set_prepared_statement_cache_capacity(96);
     // On macOS, a plain sync leaves the data in the drive's own cache.
-    connection.execute_batch("PRAGMA cache_size = -512; PRAGMA journal_size_limit = 8388608; PRAGMA fullfsync = ON")?;
+    connection.execute_batch("PRAGMA cache_size = -512; PRAGMA journal_size_limit = 8388608; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")?;
     Ok(connection)
 }
 

@@ -58,7 +58,11 @@ fn apply(
     if (1..steps.len()).contains(&from) {
         before_upgrade()?;
     }
-    steps[from..].iter().try_for_each(|step| transaction.execute_batch(step)).map_err(failed)?;
+    let run = |sql: &str| transaction.prepare(sql)?.query_map([], |row| row.get(0))?.collect();
+    for (format, step) in (1..).zip(steps).skip(from) {
+        transaction.execute_batch(step).map_err(failed)?;
+        crate::upgrade::convert_rows(format, &|sql| Result::map_err(run(sql), failed))?;
+    }
     let stamp = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {}", steps.len());
     transaction.execute_batch(&stamp).and_then(|()| transaction.commit()).map_err(failed)
 }

@@ -74,6 +74,11 @@ pub fn in_full(text: &mut Text, memory: &Memory) {
             format!("{:.2}, {}", memory.importance, lorebook_core::text::count_of(memory.uses as usize, "use", "uses")),
         )
         .field("superseded by", or_empty(&memory.superseded_by))
+        .field("command", or_empty(&memory.provenance.command))
+        .field("fix", or_empty(&memory.provenance.fix))
+        .field("corrects", or_empty(&memory.provenance.corrects))
+        .field("consolidated from", memory.provenance.consolidated_from.join(", "))
+        .field("insight", or_empty(&memory.provenance.insight))
         .field("metadata", metadata.and_then(|metadata| serde_json::to_string(metadata).ok()).unwrap_or_default())
         .write_to(text);
     text.blank_line().line(PLAIN, &memory.content);

@@ -17,7 +17,7 @@ fn a_conversation_heard_twice_is_stored_once() {
     }
     let memories = &agent.sandbox.json(&["list"])["memories"];
     assert_eq!(each(memories, "kind"), ["error", "turn", "correction", "turn", "turn", "turn"]);
-    assert_eq!(memories[2]["metadata"]["corrects"], memories[4]["id"]);
+    assert_eq!(memories[2]["provenance"]["corrects"], memories[4]["id"]);
     assert_eq!(each(memories, "visibility"), ["private"; 6]);
 }
 

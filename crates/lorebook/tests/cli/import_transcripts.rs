@@ -177,7 +177,7 @@ fn every_layout_gives_what_hooks_give_and_neither_doubles_the_other() {
         );
         replay_hooks(&shop);
         assert_eq!(shop.listed("kind role content"), STORED, "layout {number}");
-        assert_eq!(shop.listed("metadata/corrects")[4], shop.listed("id")[2]);
+        assert_eq!(shop.listed("provenance/corrects")[4], shop.listed("id")[2]);
         assert_eq!(shop.listed("visibility at session")[1], "private | 2026-02-20T10:00:00Z | s1");
     }
 }
@@ -206,7 +206,7 @@ fn a_second_run_reads_only_what_is_new() {
     assert!(
         grown["warnings"][0].as_str().unwrap().contains("\"novelty\" were passed over, the first at tree/s1.jsonl:13")
     );
-    assert_eq!(shop.listed("metadata/fix")[1], "ran `./configure`");
+    assert_eq!(shop.listed("provenance/fix")[1], "ran `./configure`");
 
     shop.write("tree/s1.jsonl", Claude::whole("s2", shop.path("shop")).text());
     assert_eq!(shop.json(&["import", "tree"])["imported"], 6);

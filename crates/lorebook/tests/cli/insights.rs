@@ -13,8 +13,8 @@ use crate::tidying::sorted;
 fn fail(sandbox: &Sandbox, sessions: std::ops::Range<usize>) {
     sandbox.import(sessions.map(|n| {
         let content = format!("Error: cannot reach queue zebra at /srv/{n}/app.js:{n}");
-        let metadata = json!({"command": "npm test", "fix": "docker compose up"});
-        json!({"content": content, "kind": "error", "session": format!("s{n}"), "tags": ["ci"], "metadata": metadata})
+        let provenance = json!({"command": "npm test", "fix": "docker compose up"});
+        json!({"content": content, "kind": "error", "session": format!("s{n}"), "tags": ["ci"], "provenance": provenance})
     }));
     sandbox.json(&["insights", "run"]);
 }
@@ -92,7 +92,7 @@ fn what_hooks_capture_becomes_instructions_that_reach_the_model() {
     }
     let opening = Agent::new(&later, "s4").start("startup");
     assert!(
-        ["before: run `pip install pyyaml`", "pnpm", "just restore"].iter().all(|lesson| opening.contains(lesson)),
+        ["before: ran `pip install pyyaml`", "pnpm", "just restore"].iter().all(|lesson| opening.contains(lesson)),
         "{opening}"
     );
 }

@@ -269,7 +269,7 @@ impl Sandbox {
         each(&self.json(&["list"])["memories"], "content")
     }
 
-    /// These keys of each memory that `list` gives, oldest first, on one line each. A key may be a path: `metadata/fix`.
+    /// These keys of each memory that `list` gives, oldest first, on one line each. A key may be a path: `provenance/fix`.
     #[track_caller]
     pub fn listed(&self, keys: &str) -> Vec<String> {
         let cell = |memory: &Value, key: &str| match memory.pointer(&format!("/{key}")) {

@@ -1,9 +1,9 @@
 //! Telling a model what fixed a failure the last time.
 
 use lorebook_api::Result;
+use lorebook_core::Record;
 use lorebook_core::capture::{Recurrence, with_fix};
 use lorebook_core::context::{Item, Seen, Update};
-use lorebook_core::{Record, failures};
 use lorebook_store::Reader;
 
 use crate::view::Viewer;
@@ -26,7 +26,7 @@ pub fn add_known_fix(
         let errors = reader.fixed_errors(scope, recurrence.program(), COMPARED)?;
         if let Some(error) = errors.into_iter().find(is_match) {
             // The model has just seen the same output, so that is left out.
-            let command = failures::command_of(&error).unwrap_or_default();
+            let command = error.provenance.command.as_deref().unwrap_or_default();
             let opening = format!("`{command}` failed in the same way.");
             let item = Item::recalled(&error, &with_fix(opening, &error), &audience);
             let is_known = seen.has_text_of(&error.id) || due.included.iter().any(|item| item.id == error.id);

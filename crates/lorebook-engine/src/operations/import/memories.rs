@@ -1,8 +1,7 @@
 //! Storing one imported memory: once, under a free id and name, in a tier that has room.
 
-use lorebook_api::{Action, Kind, Load, Rehearsed, Result, State, Visibility, build};
+use lorebook_api::{Action, Load, Rehearsed, Result, State, Visibility, build};
 use lorebook_core::access::OPERATOR;
-use lorebook_core::corrections::CORRECTS;
 use lorebook_core::notes::{Synced, fingerprint};
 use lorebook_core::{Record, digest, validation};
 use lorebook_store::{ChangeFilter, LockScope};
@@ -109,7 +108,7 @@ impl Importer<'_> {
         }
         validation::check(&after, &self.cx.settings.limits)?;
         // This is no edit that the file's next one could conflict with.
-        if let Some(synced) = Synced::of(before).filter(|synced| synced.stored == fingerprint(before)) {
+        if let Some(synced) = before.provenance.synced.clone().filter(|synced| synced.stored == fingerprint(before)) {
             synced.mark(&mut after);
         }
         self.journal.update(before, after).map(|_| Taken::Updated)
@@ -130,11 +129,10 @@ impl Importer<'_> {
 
     /// A transcript's reader knows the reply that was corrected only by its source's key.
     fn link_correction(&self, record: &mut Record) -> Result<()> {
-        let link = record.metadata.get_mut(CORRECTS).filter(|_| record.kind == Kind::Correction);
-        if let Some(link) = link
-            && let Some(reply) = self.journal.from_source(&record.scope, link.as_str().unwrap_or_default())?
+        if let Some(link) = &mut record.provenance.corrects
+            && let Some(reply) = self.journal.from_source(&record.scope, link)?
         {
-            *link = reply.id.into();
+            *link = reply.id;
         }
         Ok(())
     }

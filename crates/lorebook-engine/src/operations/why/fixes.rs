@@ -59,7 +59,7 @@ pub(super) fn change_setting(cx: &OpContext<'_>, session: &Session, name: &str, 
         }
         (Source::Environment, _) => format!("export LOREBOOK_CONTEXT_{}={value}", name.to_uppercase()),
         (Source::Model, Some(key)) => format!("lorebook config set {} {value}", quoted(&key)),
-        _ => format!("lorebook config set context.{name} {value}"),
+        (Source::Default | Source::Config | Source::Model, _) => format!("lorebook config set context.{name} {value}"),
     }
 }
 

@@ -221,7 +221,7 @@ impl Round {
         let mut stored = HashMap::<String, usize>::new();
         for line in shop.text(&["export", "--all"]).lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
             // What a job has consolidated is a further memory, and its parts stay.
-            if line["metadata"][lorebook_core::tidy::consolidation::SOURCES].is_null() {
+            if line["provenance"]["consolidated_from"].is_null() {
                 let mark = line["content"].as_str().and_then(|content| content.split(' ').next());
                 mark.into_iter().for_each(|mark| *stored.entry(mark.to_owned()).or_default() += 1);
             }
