@@ -9,8 +9,9 @@ use crate::{Reader, Writer};
 impl Reader<'_> {
     /// The session and the place.
     pub fn bookmark(&self, source: &str) -> Result<Option<(String, Value)>> {
-        let sql = "SELECT session, body FROM bookmarks WHERE org = ?1 AND owner = ?2 AND source = ?3";
-        self.one(sql, params![source], |row| Ok((row.take()?, row.json()?)))
+        self.own("bookmarks")
+            .and("source = ?", params![source])
+            .one("session, body", |row| Ok((row.take()?, row.json()?)))
     }
 }
 

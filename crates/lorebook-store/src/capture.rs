@@ -8,26 +8,31 @@ use crate::{Reader, Writer};
 
 impl Reader<'_> {
     pub fn trail(&self, scope: &str, session: &str) -> Result<Trail> {
-        let sql = "SELECT body FROM trails WHERE org = ?1 AND owner = ?2 AND session = ?3 AND scope = ?4";
-        Ok(self.one(sql, params![session, scope], |row| row.json())?.unwrap_or_default())
+        Ok(self
+            .own("trails")
+            .and("session = ? AND scope = ?", params![session, scope])
+            .one("body", |row| row.json())?
+            .unwrap_or_default())
     }
 
     /// `subject` is a project's id or a session's handle.
     pub fn is_capture_off(&self, subject: &str) -> Result<bool> {
-        let sql = "SELECT count(*) FROM capture_off WHERE org = ?1 AND owner = ?2 AND subject = ?3";
-        Ok(self.count(sql, params![subject])? > 0)
+        Ok(self.own("capture_off").and("subject = ?", params![subject]).count()? > 0)
     }
 
     /// The projects and sessions for which the user has turned capture off.
     pub fn capture_off(&self) -> Result<Vec<String>> {
-        let sql = "SELECT subject FROM capture_off WHERE org = ?1 AND owner = ?2 ORDER BY subject";
-        self.all(sql, params![], |row| row.take())
+        self.own("capture_off").order_by("subject").all("subject", |row| row.take())
     }
 
     /// The newest live errors that have a fix and whose command mentions `program`.
     pub fn fixed_errors(&self, scope: &str, program: &str, limit: usize) -> Result<Vec<Record>> {
-        let condition = r"scope = ?3 AND state = 'live' AND kind = 'error' AND fixed_command IS NOT NULL AND fixed_command LIKE ?4 ESCAPE '\' ORDER BY seq DESC LIMIT ?5";
-        self.memories_where(condition, params![scope, containing(program), limit])
+        self.visible("memories")
+            .and("scope = ? AND state = 'live' AND kind = 'error' AND fixed_command IS NOT NULL", params![scope])
+            .and(r"fixed_command LIKE ? ESCAPE '\'", params![containing(program)])
+            .order_by("seq DESC")
+            .limit(limit)
+            .records()
     }
 }
 

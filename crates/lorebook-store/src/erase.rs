@@ -7,7 +7,7 @@ use lorebook_core::{Error, Record, Result, Visibility, digest};
 
 use crate::erasures::Erased;
 use crate::insights::read_insight;
-use crate::sql::{containing, json, params};
+use crate::sql::{Backend, containing, json, params};
 use crate::{LockScope, Reader, Writer};
 
 /// The flag that lists the ids of what has been erased but not yet scrubbed.
@@ -34,23 +34,32 @@ impl Reader<'_> {
     /// Whether `record` comes from a source that was read into a project that has since been erased.
     pub fn went_with_a_project(&self, record: &Record) -> Result<bool> {
         let namesake = self.project_name(&record.scope)?.map(|name| scope_after_deletion(&name));
-        let sql =
-            "SELECT count(*) FROM erased WHERE org = ?1 AND scope IN (?3, ?4) AND key = ?5 AND audience IN ('', ?2)";
-        Ok(self.count(sql, params![ANY_SCOPE, namesake, record.source_key.as_deref()])? > 0)
+        Ok(self
+            .org_wide("erased")
+            .and(
+                "scope IN (?, ?) AND key = ? AND audience IN ('', ?2)",
+                params![ANY_SCOPE, namesake, record.source_key.as_deref()],
+            )
+            .count()?
+            > 0)
     }
 
     /// Every version that a memory has had, ending with `current`.
     pub fn versions_of(&self, current: &Record) -> Result<Vec<Record>> {
-        let sql = "SELECT before FROM revisions WHERE org = ?1 AND memory = ?3 AND before IS NOT NULL ORDER BY seq";
-        let mut versions = self.all(sql, params![&current.id], |row| row.json())?;
+        let mut versions = self
+            .org_wide("revisions")
+            .and("memory = ? AND before IS NOT NULL", params![&current.id])
+            .order_by("seq")
+            .all("before", |row| row.json())?;
         versions.push(current.clone());
         Ok(versions)
     }
 
     /// The ids of the memories that have been erased from `scope` and from `global`.
     pub fn erased_ids(&self, scope: &str) -> Result<Vec<String>> {
-        let sql = "SELECT key FROM erased WHERE org = ?1 AND scope IN (?3, 'global') AND key > 'm.' AND key < 'm/'";
-        self.all(sql, params![scope], |row| row.take())
+        self.org_wide("erased")
+            .and("scope IN (?, 'global') AND key > 'm.' AND key < 'm/'", params![scope])
+            .all("key", |row| row.take())
     }
 
     /// Whether `record` has been erased from its scope, or with `or_alike` one of the same content or source.
@@ -58,7 +67,7 @@ impl Reader<'_> {
         let sql = "SELECT count(*) FROM erased WHERE org = ?1 AND scope = ?3 AND key IN (?4, ?5, ?6) AND audience IN ('', ?2)";
         let (content_key, source_key) =
             (or_alike.then(|| record.content_key()), record.source_key.as_deref().filter(|_| or_alike));
-        Ok(self.count(sql, params![&record.scope, &record.id, content_key, source_key])? > 0)
+        Ok(self.unscoped().count(sql, params![&record.scope, &record.id, content_key, source_key])? > 0)
     }
 }
 
@@ -73,7 +82,7 @@ impl Writer<'_> {
         let mention = containing(if ids.len() == 1 { &first.id } else { "m." });
         self.erase_from_deliveries(&mention, &ids)?;
         let sql = "SELECT scope, body FROM insights WHERE org = ?1 AND body LIKE ?3 ESCAPE '\\'";
-        for mut insight in self.all(sql, params![mention], read_insight)? {
+        for mut insight in self.unscoped().all(sql, params![mention], read_insight)? {
             let mentioned = mentioned_in(&insight, &ids);
             mentioned.iter().for_each(|id| insight.erase(id));
             if !mentioned.is_empty() {
@@ -170,7 +179,8 @@ impl Writer<'_> {
 
     pub(crate) fn await_scrub(&self, id: &str) -> Result<()> {
         self.withhold_answers()?;
-        if self.is_postgres() {
+        // Only SQLite's files are ours to rewrite.
+        if self.backend() != Backend::Sqlite {
             return Ok(());
         }
         let earlier = self.flag(SCRUB_PENDING)?.unwrap_or_default();
@@ -181,7 +191,7 @@ impl Writer<'_> {
         // A memory that overrode another is named beside that one's omission.
         let sql = "SELECT seq, body FROM deliveries WHERE org = ?1 AND body LIKE ?3 ESCAPE '\\'";
         for (seq, mut delivery) in
-            self.all(sql, params![mention], |row| Ok((row.take::<i64>()?, row.json::<Delivery>()?)))?
+            self.unscoped().all(sql, params![mention], |row| Ok((row.take::<i64>()?, row.json::<Delivery>()?)))?
         {
             let mentioned = mentioned_in(&delivery, ids);
             if mentioned.is_empty() {
@@ -195,10 +205,10 @@ impl Writer<'_> {
 
     /// A name can be made from the text, and sessions keep the names that they mute or preload.
     fn erase_from_sessions(&self, name: &str, id: &str) -> Result<()> {
-        let sql = "SELECT owner, body FROM sessions WHERE org = ?1 AND body LIKE ?3 ESCAPE '\\'";
-        let sessions = self.all(sql, params![containing(&format!("\"{name}\""))], |row| {
-            Ok((row.take::<String>()?, row.json::<Session>()?))
-        })?;
+        let sessions = self
+            .org_wide("sessions")
+            .and("body LIKE ? ESCAPE '\\'", params![containing(&format!("\"{name}\""))])
+            .all("owner, body", |row| Ok((row.take::<String>()?, row.json::<Session>()?)))?;
         for (owner, mut session) in sessions {
             let listed = session.mute.iter_mut().chain(&mut session.preload).flatten();
             listed.filter(|listed| *listed == name).for_each(|listed| id.clone_into(listed));

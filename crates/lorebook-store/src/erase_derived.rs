@@ -3,6 +3,7 @@
 use lorebook_core::tidy::consolidation;
 use lorebook_core::{Record, Result};
 
+use crate::query::Query;
 use crate::rows::{self, COLUMNS};
 use crate::sql::params;
 use crate::{Reader, Writer};
@@ -15,19 +16,21 @@ impl Reader<'_> {
             "SELECT action = 'merge' OR surface = 'job' FROM revisions JOIN changes ON changes.seq = change
              WHERE revisions.org = ?1 AND memory = memories.id AND action NOT IN ('forget', 'undo', 'link')
              AND undone_by IS NULL ORDER BY revisions.seq DESC LIMIT 1";
-        let condition =
-            format!("scope = ?3 AND state IN ('superseded', 'trashed') AND superseded_by = ?4 AND ({was_by_merge})");
-        self.memories_where(&condition, params![&record.scope, &record.id])
+        self.predecessors(record).and(was_by_merge, &[]).records()
     }
 
     pub fn predecessors_of(&self, record: &Record) -> Result<Vec<Record>> {
-        let condition = "scope = ?3 AND state IN ('superseded', 'trashed') AND superseded_by = ?4";
-        self.memories_where(condition, params![&record.scope, &record.id])
+        self.predecessors(record).records()
+    }
+
+    fn predecessors<'a>(&'a self, record: &'a Record) -> Query<'a> {
+        let condition = "scope = ? AND state IN ('superseded', 'trashed') AND superseded_by = ?";
+        self.visible("memories").and(condition, params![&record.scope, &record.id])
     }
 
     /// The memories that were saved by applying an insight.
     pub fn applied_insights(&self) -> Result<Vec<Record>> {
-        self.memories_where("insight IS NOT NULL", params![])
+        self.visible("memories").and("insight IS NOT NULL", &[]).records()
     }
 }
 
@@ -44,8 +47,9 @@ impl Writer<'_> {
     /// Cuts a part out of every version of the memory `id`, if a job consolidated it. That is no edit: with one in
     /// history, the text would be there too.
     fn erase_from_consolidated(&mut self, id: &str, part: &[Record]) -> Result<()> {
-        let sql = format!("SELECT {COLUMNS} FROM memories WHERE org = ?1 AND id = ?3");
-        let Some(current) = self.one(&sql, params![id], rows::read)? else { return Ok(()) };
+        let Some(current) = self.org_wide("memories").and("id = ?", params![id]).one(COLUMNS, rows::read)? else {
+            return Ok(());
+        };
         if self.versions_of(&current)?[0].provenance.consolidated_from.is_empty() {
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use lorebook_core::Result;
 
 use crate::rows::{self, COLUMNS};
-use crate::sql::params;
+use crate::sql::{Backend, params};
 use crate::{Identity, Reader, Writer};
 
 lorebook_core::word_enum! {
@@ -37,7 +37,7 @@ impl Erasure {
 impl Reader<'_> {
     /// Those of every organisation. A project comes before memories, as it takes its own along at far less cost.
     pub(crate) fn erasures(&self) -> Result<Vec<Erasure>> {
-        self.all("SELECT org, kind, subject, times FROM erasures ORDER BY org, kind DESC", &[], |row| {
+        self.unscoped().all("SELECT org, kind, subject, times FROM erasures ORDER BY org, kind DESC", &[], |row| {
             Ok(Erasure { org: row.take()?, kind: row.word()?, subject: row.take()?, times: row.take()? })
         })
     }
@@ -46,7 +46,8 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// `subjects` is a query that gives ids in a column `id`, with `value` as `?3`.
     pub(crate) fn note_erasures(&self, kind: Erased, subjects: &str, value: &str) -> Result<()> {
-        if self.is_postgres() {
+        // The list is for the backups that Lorebook makes, which are SQLite's alone.
+        if self.backend() != Backend::Sqlite {
             return Ok(());
         }
         let sql = format!(
@@ -65,6 +66,7 @@ impl Writer<'_> {
         let Erasure { kind, subject, times, .. } = erasure;
         let key = params![kind.as_str(), subject, *times];
         if self
+            .unscoped()
             .count("SELECT count(*) FROM erasures WHERE org = ?1 AND kind = ?3 AND subject = ?4 AND times >= ?5", key)?
             > 0
         {
@@ -72,8 +74,7 @@ impl Writer<'_> {
         }
         let erased = match kind {
             Erased::Memory => {
-                let sql = format!("SELECT {COLUMNS} FROM memories WHERE org = ?1 AND id = ?3");
-                match self.one(&sql, params![subject], rows::read)? {
+                match self.org_wide("memories").and("id = ?", params![subject]).one(COLUMNS, rows::read)? {
                     Some(record) => self.erase(&[record]).map(|()| 1)?,
                     None => 0,
                 }

@@ -8,120 +8,114 @@ use lorebook_core::native::Line;
 use lorebook_core::{Error, Record, Result};
 
 use crate::history::{CHANGE_COLUMNS, read_change};
-use crate::insights::read_insight;
+use crate::insights::{INSIGHT_COLUMNS, read_insight};
+use crate::query::Query;
 use crate::rows::{self, COLUMNS};
 use crate::sessions::{read_session, read_use};
 use crate::sql::{Row, params};
-use crate::transaction::VISIBLE;
 use crate::{Reader, Writer};
 
 /// Small enough that a page of the largest memories fits in memory.
 const PAGE: usize = 100;
 
-/// One kind of line. In its query, `?3` is the scope (NULL for all) and `?4` the position to start after.
+/// One kind of line.
 struct Section {
-    /// Selects a position that only grows, then what `read` takes.
-    query: fn() -> String,
+    rows: for<'a> fn(&'a Reader<'a>) -> Query<'a>,
+    /// A value that only grows, by which the rows are paged.
+    position: &'static str,
+    columns: &'static str,
     read: fn(&Reader<'_>, &mut Row<'_>) -> Result<Line>,
-    /// Whether an export of one scope has it too.
-    per_scope: bool,
+    /// The column that holds the scope, if an export of one scope has this section too.
+    scope: Option<&'static str>,
 }
 
 /// In the order in which an import needs them.
 const SECTIONS: &[Section] = &[
     Section {
-        query: || {
-            "SELECT id AS position, id FROM projects WHERE org = ?1 AND (?3 IS NULL OR id = ?3) AND id > ?4".into()
-        },
+        rows: |reader| reader.in_reach("projects", "id"),
+        position: "id",
+        columns: "id",
         read: |reader, row| Ok(Line::Project(reader.project(&row.take::<String>()?)?.unwrap_or_default())),
-        per_scope: true,
+        scope: Some("id"),
     },
     Section {
-        query: || {
-            let position = "scope || ' ' || key || ' ' || audience";
-            format!(
-                "SELECT {position} AS position, scope, key, audience <> '' FROM erased
-                 WHERE org = ?1 AND audience IN ('', ?2) AND (?3 IS NULL OR scope = ?3) AND {position} > ?4"
-            )
-        },
+        rows: |reader| reader.in_reach("erased", "scope").and("audience IN ('', ?2)", &[]),
+        position: "scope || ' ' || key || ' ' || audience",
+        columns: "scope, key, audience <> ''",
         read: |_, row| Ok(Line::Erased { scope: row.take()?, key: row.take()?, private: row.take()? }),
-        per_scope: true,
+        scope: Some("scope"),
     },
     Section {
-        query: || {
-            format!(
-                "SELECT seq AS position, {COLUMNS} FROM memories WHERE +{VISIBLE} AND (?3 IS NULL OR scope = ?3) AND {AFTER}"
-            )
-        },
+        rows: |reader| reader.visible("memories"),
+        position: "seq",
+        columns: COLUMNS,
         read: |_, row| Ok(Line::Memory(Box::new(rows::read(row)?))),
-        per_scope: true,
+        scope: Some("scope"),
     },
     Section {
-        query: || {
-            let is_visible = format!("EXISTS (SELECT 1 FROM revisions WHERE {VISIBLE} AND change = changes.seq)");
-            format!(
-                "SELECT seq AS position, {CHANGE_COLUMNS} FROM changes WHERE +org = ?1 AND {is_visible} AND {AFTER}"
-            )
+        rows: |reader| {
+            reader.org_wide("changes").and_exists(reader.visible("revisions").and("change = changes.seq", &[]))
         },
+        position: "seq",
+        columns: CHANGE_COLUMNS,
         read: |_, row| Ok(Line::Change(read_change(row)?.change)),
-        per_scope: false,
+        scope: None,
     },
     Section {
-        query: || {
-            let change = "(SELECT id FROM changes WHERE changes.seq = change)";
-            format!(
-                "SELECT seq AS position, scope, {change}, memory, before, after FROM revisions WHERE +{VISIBLE} AND {AFTER}"
-            )
-        },
+        rows: |reader| reader.visible("revisions"),
+        position: "seq",
+        columns: "scope, (SELECT id FROM changes WHERE changes.seq = change), memory, before, after",
         read: |_, row| {
             let scope = row.take()?;
             let revision =
                 Revision { change: row.take()?, memory: row.take()?, before: row.json()?, after: row.json()? };
             Ok(Line::Revision { scope, revision: Box::new(revision) })
         },
-        per_scope: false,
+        scope: None,
     },
     Section {
-        query: || "SELECT id AS position, scope, body FROM sessions WHERE org = ?1 AND owner = ?2 AND id > ?4".into(),
+        rows: |reader| reader.own("sessions"),
+        position: "id",
+        columns: "scope, body",
         read: |_, row| Ok(Line::Session(read_session(row)?)),
-        per_scope: false,
+        scope: None,
     },
     Section {
-        query: || {
-            format!(
-                "SELECT seq AS position, session, epoch, body FROM deliveries WHERE +org = ?1 AND owner = ?2 AND {AFTER}"
-            )
-        },
+        rows: |reader| reader.own("deliveries"),
+        position: "seq",
+        columns: "session, epoch, body",
         read: |_, row| Ok(Line::Delivery { session: row.take()?, epoch: row.take()?, delivery: row.json()? }),
-        per_scope: false,
+        scope: None,
     },
     Section {
-        query: || {
-            "SELECT memory || session AS position, session, memory, at, read FROM uses WHERE org = ?1 AND owner = ?2 AND memory || session > ?4".into()
-        },
+        rows: |reader| reader.own("uses"),
+        position: "memory || session",
+        columns: "session, memory, at, read",
         read: |_, row| Ok(Line::Use(read_use(row)?)),
-        per_scope: false,
+        scope: None,
     },
     Section {
-        query: || format!("SELECT id AS position, scope, body FROM insights WHERE {VISIBLE} AND id > ?4"),
+        rows: |reader| reader.visible("insights"),
+        position: "id",
+        columns: INSIGHT_COLUMNS,
         read: |_, row| Ok(Line::Insight(Box::new(read_insight(row)?))),
-        per_scope: false,
+        scope: None,
     },
     Section {
-        query: || "SELECT key AS position, scope, key FROM verdicts WHERE org = ?1 AND key > ?4".into(),
+        rows: |reader| reader.org_wide("verdicts"),
+        position: "key",
+        columns: "scope, key",
         read: |_, row| Ok(Line::Verdict { scope: row.take()?, key: row.take()? }),
-        per_scope: false,
+        scope: None,
     },
     Section {
-        query: || {
-            "SELECT subject AS position, subject FROM capture_off WHERE org = ?1 AND owner = ?2 AND subject > ?4".into()
-        },
+        rows: |reader| reader.own("capture_off"),
+        position: "subject",
+        columns: "subject",
         read: |_, row| Ok(Line::CaptureOff { subject: row.take()? }),
-        per_scope: false,
+        scope: None,
     },
 ];
-/// The zero makes a number of the empty position that a section starts with.
-const AFTER: &str = "seq > CAST('0' || ?4 AS INTEGER)";
 
 /// How far an export has come.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -150,12 +144,20 @@ impl FromStr for ExportCursor {
 impl Reader<'_> {
     /// The next lines of an export of `scope`, or of everything, and where to go on from.
     pub fn export(&self, scope: Option<&str>, cursor: &ExportCursor) -> Result<(Vec<Line>, Option<ExportCursor>)> {
-        let Some(section) = SECTIONS.get(cursor.section).filter(|section| section.per_scope || scope.is_none()) else {
+        let Some(section) = SECTIONS.get(cursor.section).filter(|section| section.scope.is_some() || scope.is_none())
+        else {
             return Ok((Vec::new(), None));
         };
-        let sql = format!("{} ORDER BY position LIMIT {PAGE}", (section.query)());
+        let Section { position, columns, read, .. } = section;
+        let rows = (section.rows)(self).and_some(&format!("{} = ?", section.scope.unwrap_or_default()), scope);
+        let rows = match *position {
+            // The zero makes a number of the empty position that a section starts with.
+            "seq" => rows.by_seq().and("seq > CAST('0' || ? AS INTEGER)", params![&cursor.position]),
+            _ => rows.and(&format!("{position} > ?"), params![&cursor.position]),
+        };
+        let page = rows.order_by("position").limit(PAGE);
         let rows =
-            self.all(&sql, params![scope, &cursor.position], |row| Ok((row.position()?, (section.read)(self, row)?)))?;
+            page.all(&format!("{position} AS position, {columns}"), |row| Ok((row.position()?, read(self, row)?)))?;
         let next = match rows.get(PAGE - 1) {
             Some((position, _)) => ExportCursor { section: cursor.section, position: position.clone() },
             None => ExportCursor { section: cursor.section + 1, position: String::new() },
@@ -168,9 +170,13 @@ impl Writer<'_> {
     /// Puts back a revision from an export, unless it is there already. `scope` is for one whose memory is erased.
     pub fn restore_revision(&self, scope: &str, revision: &Revision) -> Result<()> {
         let sides = revision.before.as_ref().zip(revision.after.as_ref());
-        let sql = "SELECT before FROM revisions WHERE org = ?1 AND memory = ?3 AND +change = (SELECT seq FROM changes WHERE org = ?1 AND id = ?4)";
-        let present: Vec<Option<Record>> =
-            self.all(sql, params![&revision.memory, &revision.change], |row| row.json())?;
+        let present: Vec<Option<Record>> = self
+            .org_wide("revisions")
+            .and(
+                "memory = ? AND +change = (SELECT seq FROM changes WHERE org = ?1 AND id = ?)",
+                params![&revision.memory, &revision.change],
+            )
+            .all("before", |row| row.json())?;
         let version = |record: Option<&Record>| record.map(|record| record.version);
         match self.memory(&revision.memory)? {
             Some(_) if present.iter().any(|before| version(before.as_ref()) == version(revision.before.as_ref())) => {

@@ -5,21 +5,22 @@ use std::collections::HashSet;
 use lorebook_core::record::GENERAL;
 use lorebook_core::{Load, Record, Result, State};
 
-use crate::sql::{Conditions, params};
-use crate::transaction::VISIBLE;
+use crate::sql::params;
 use crate::{DocAddress, Reader};
 
 impl Reader<'_> {
     /// How many of a scope's memories have each tier, kind, block and name, with a record that holds only those.
     pub fn groups(&self, scope: &str, state: State) -> Result<Vec<(Record, usize)>> {
-        let sql = format!(
-            "SELECT load, kind, block, name, count(*) FROM memories WHERE {VISIBLE} AND scope = ?3 AND state = ?4
-             GROUP BY load, kind, block, name"
-        );
-        self.all(&sql, params![scope, state.as_str()], |row| {
-            let (load, kind, block, name) = (row.word()?, row.word()?, row.take()?, row.take()?);
-            Ok((Record { scope: scope.to_owned(), state, load, kind, block, name, ..Record::default() }, row.take()?))
-        })
+        self.visible("memories")
+            .and("scope = ? AND state = ?", params![scope, state.as_str()])
+            .group_by("load, kind, block, name")
+            .all("load, kind, block, name, count(*)", |row| {
+                let (load, kind, block, name) = (row.word()?, row.word()?, row.take()?, row.take()?);
+                Ok((
+                    Record { scope: scope.to_owned(), state, load, kind, block, name, ..Record::default() },
+                    row.take()?,
+                ))
+            })
     }
 
     /// Where the memories of a capped tier or a named block are, in `scopes` or else in all. They can be too few to
@@ -37,13 +38,12 @@ impl Reader<'_> {
         let mut addresses = HashSet::new();
         for scope in scopes.map_or(vec![None], |scopes| scopes.iter().copied().map(Some).collect()) {
             // Saying what they are not lets the partial indexes serve.
-            let mut conditions = Conditions::default();
-            conditions
-                .and("scope = ?", scope)
-                .and("load <> 'search' AND load = ?", load.map(Load::as_str))
-                .and("block <> 'general' AND block = ?", block);
-            let sql = format!("SELECT shelf, slot FROM memories WHERE {VISIBLE}{}", conditions.sql);
-            addresses.extend(self.all(&sql, &conditions.params, DocAddress::read)?);
+            let few = self
+                .visible("memories")
+                .and_some("scope = ?", scope)
+                .and_some("load <> 'search' AND load = ?", load.map(Load::as_str))
+                .and_some("block <> 'general' AND block = ?", block);
+            addresses.extend(few.all("shelf, slot", DocAddress::read)?);
         }
         Ok(Some(addresses))
     }

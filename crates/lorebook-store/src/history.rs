@@ -3,8 +3,8 @@
 use lorebook_core::history::{ChangeRecord, Revision};
 use lorebook_core::{Record, Result, Timestamp, Visibility};
 
-use crate::sql::{Conditions, Row, json, params};
-use crate::transaction::VISIBLE;
+use crate::query::Query;
+use crate::sql::{Row, json, params};
 use crate::{Reader, Writer};
 
 pub(crate) const CHANGE_COLUMNS: &str = "seq, id, at, action, actor, surface, session, undoes, undone_by";
@@ -24,17 +24,14 @@ pub struct ChangeFilter<'a> {
 }
 
 impl<'a> ChangeFilter<'a> {
-    fn conditions(&self) -> Conditions<'a> {
-        let mut conditions = Conditions::default();
-        conditions.and("memory = ?", self.memory).and("scope = ?", self.scope.filter(|_| self.memory.is_none()));
-        conditions
+    fn revisions(&self, reader: &'a Reader<'_>) -> Query<'a> {
+        let scope = self.scope.filter(|_| self.memory.is_none());
+        reader.visible("revisions").and_some("memory = ?", self.memory).and_some("scope = ?", scope)
     }
 
-    fn within(&self, entry: &LoggedChange) -> Conditions<'a> {
-        let mut conditions = self.conditions();
+    fn revisions_in(&self, reader: &'a Reader<'_>, entry: &LoggedChange) -> Query<'a> {
         // One memory has few revisions, and an import's change may have a million.
-        conditions.and(if self.memory.is_some() { "+change = ?" } else { "change = ?" }, Some(entry.seq));
-        conditions
+        self.revisions(reader).and(if self.memory.is_some() { "+change = ?" } else { "change = ?" }, params![entry.seq])
     }
 }
 
@@ -56,38 +53,31 @@ pub(crate) fn read_change(row: &mut Row<'_>) -> Result<LoggedChange> {
 
 impl Reader<'_> {
     pub fn change(&self, id: &str) -> Result<Option<LoggedChange>> {
-        self.one(&format!("SELECT {CHANGE_COLUMNS} FROM changes WHERE org = ?1 AND id = ?3"), params![id], read_change)
+        self.org_wide("changes").and("id = ?", params![id]).one(CHANGE_COLUMNS, read_change)
     }
 
     /// The latest change before position `before` that has a visible revision which `filter` admits.
     ///
     /// Stepping a change at a time skips an import's many revisions in one seek.
     pub fn change_before(&self, filter: &ChangeFilter<'_>, before: i64) -> Result<Option<LoggedChange>> {
-        let mut conditions = filter.conditions();
-        conditions.and("change < ?", Some(before));
-        let order = if filter.memory.is_some() { "+change" } else { "change" };
-        let latest =
-            format!("SELECT change FROM revisions WHERE {VISIBLE}{} ORDER BY {order} DESC LIMIT 1", conditions.sql);
-        self.one(
-            &format!("SELECT {CHANGE_COLUMNS} FROM changes WHERE seq = ({latest})"),
-            &conditions.params,
-            read_change,
-        )
+        let order = if filter.memory.is_some() { "+change DESC" } else { "change DESC" };
+        let latest = filter.revisions(self).and("change < ?", params![before]).order_by(order).limit(1);
+        latest.follow("change", "changes").one(CHANGE_COLUMNS, read_change)
     }
 
     pub fn count_revisions(&self, entry: &LoggedChange, filter: &ChangeFilter<'_>) -> Result<usize> {
-        let conditions = filter.within(entry);
-        self.count(&format!("SELECT count(*) FROM revisions WHERE {VISIBLE}{}", conditions.sql), &conditions.params)
+        filter.revisions_in(self, entry).count()
     }
 
     /// Whether a change also touched memories that the user cannot see, and that have not been put back since.
     pub fn stands_out_of_sight(&self, entry: &LoggedChange) -> Result<bool> {
-        let undoing = "SELECT seq FROM changes WHERE org = ?1 AND seq > ?3 AND undoes = ?4 AND undone_by IS NULL";
-        let put_back = format!("SELECT memory FROM revisions WHERE org = ?1 AND change IN ({undoing})");
-        let sql = format!(
-            "SELECT count(*) FROM revisions WHERE org = ?1 AND change = ?3 AND NOT ({VISIBLE}) AND memory NOT IN ({put_back})"
+        let undoing = "SELECT seq FROM changes WHERE org = ?1 AND seq > ? AND undoes = ? AND undone_by IS NULL";
+        let stands = format!(
+            "change = ? AND memory NOT IN (SELECT memory FROM revisions WHERE org = ?1 AND change IN ({undoing}))"
         );
-        Ok(self.count(&sql, params![entry.seq, &entry.change.id])? > 0)
+        let params = params![entry.seq, entry.seq, &entry.change.id];
+        Ok(self.org_wide("revisions").and(&stands, params).count()?
+            > self.visible("revisions").and(&stands, params).count()?)
     }
 
     /// A change's revisions from before position `before`, last first, each with its own position.
@@ -98,13 +88,8 @@ impl Reader<'_> {
         before: i64,
         limit: usize,
     ) -> Result<Vec<(i64, Revision)>> {
-        let mut conditions = filter.within(entry);
-        conditions.and("seq < ?", Some(before));
-        let sql = format!(
-            "SELECT seq, memory, before, after FROM revisions WHERE {VISIBLE}{} ORDER BY seq DESC LIMIT {limit}",
-            conditions.sql
-        );
-        self.all(&sql, &conditions.params, |row| {
+        let page = filter.revisions_in(self, entry).and("seq < ?", params![before]).order_by("seq DESC").limit(limit);
+        page.all("seq, memory, before, after", |row| {
             let (seq, memory): (i64, String) = (row.take()?, row.take()?);
             let (before, stored_after): (_, Option<Record>) = (row.json()?, row.json()?);
             let after = stored_after.map_or_else(|| self.as_created(&memory, seq), |after| Ok(Some(after)))?;
@@ -114,25 +99,19 @@ impl Reader<'_> {
 
     /// What the creation at position `seq` made, unless it has been erased.
     fn as_created(&self, memory: &str, seq: i64) -> Result<Option<Record>> {
-        let sql = "SELECT before FROM revisions WHERE org = ?1 AND memory = ?3 AND seq > ?4 ORDER BY seq LIMIT 1";
-        self.one(sql, params![memory, seq], |row| row.json())?.map_or_else(|| self.memory(memory), Ok)
+        self.org_wide("revisions")
+            .and("memory = ? AND seq > ?", params![memory, seq])
+            .order_by("seq")
+            .limit(1)
+            .one("before", |row| row.json())?
+            .map_or_else(|| self.memory(memory), Ok)
     }
 
     /// For each memory of `scope` (or of any) that has been changed since `time`, what it was then.
     pub fn versions_at(&self, scope: Option<&str>, time: Timestamp) -> Result<Vec<Record>> {
-        let mut conditions = Conditions::default();
-        conditions
-            .and("change IN (SELECT seq FROM changes WHERE org = ?1 AND at > ?)", Some(time))
-            .and("scope = ?", scope);
-        let firsts = format!(
-            "SELECT min(seq) FROM revisions WHERE {VISIBLE} AND before IS NOT NULL{} GROUP BY memory",
-            conditions.sql
-        );
-        self.all(
-            &format!("SELECT before FROM revisions WHERE seq IN ({firsts}) ORDER BY seq"),
-            &conditions.params,
-            |row| row.json(),
-        )
+        let since = "before IS NOT NULL AND change IN (SELECT seq FROM changes WHERE org = ?1 AND at > ?)";
+        let later = self.visible("revisions").and(since, params![time]).and_some("scope = ?", scope);
+        later.group_by("memory").follow("min(seq)", "revisions").order_by("seq").all("before", |row| row.json())
     }
 }
 

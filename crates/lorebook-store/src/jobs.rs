@@ -7,7 +7,6 @@ use lorebook_core::tidy::runs::{JobRun, Lease, Mark, RUNS_KEPT, Totals};
 use lorebook_core::{Result, Timestamp};
 
 use crate::sql::{json, params};
-use crate::transaction::VISIBLE;
 use crate::{Reader, Writer};
 
 const LEASE: &str = "job_lease";
@@ -27,65 +26,76 @@ impl Reader<'_> {
     }
 
     pub fn job_totals(&self, job: Job) -> Result<Totals> {
-        let sql = format!("SELECT body FROM job_totals WHERE {OWN_JOB}");
-        Ok(self.one(&sql, params![job.as_str()], |row| row.json())?.unwrap_or_default())
+        Ok(self
+            .own("job_totals")
+            .and("job = ?", params![job.as_str()])
+            .one("body", |row| row.json())?
+            .unwrap_or_default())
     }
 
     /// Newest first.
     pub fn job_runs(&self, job: Job, limit: usize) -> Result<Vec<JobRun>> {
-        let sql = format!("SELECT body FROM job_runs WHERE {OWN_JOB} ORDER BY number DESC LIMIT ?4");
-        self.all(&sql, params![job.as_str(), limit], |row| row.json())
+        self.own("job_runs")
+            .and("job = ?", params![job.as_str()])
+            .order_by("number DESC")
+            .limit(limit)
+            .all("body", |row| row.json())
     }
 
     /// By scope.
     pub fn job_marks(&self, job: Job) -> Result<HashMap<String, Mark>> {
-        let sql = format!("SELECT scope, body FROM job_marks WHERE {OWN_JOB}");
-        Ok(self.all(&sql, params![job.as_str()], |row| Ok((row.take()?, row.json()?)))?.into_iter().collect())
+        Ok(self
+            .own("job_marks")
+            .and("job = ?", params![job.as_str()])
+            .all("scope, body", |row| Ok((row.take()?, row.json()?)))?
+            .into_iter()
+            .collect())
     }
 
     /// The position of the newest revision in any scope.
     pub fn last_revision(&self) -> Result<i64> {
-        let sql = "SELECT seq FROM revisions WHERE +org = ?1 ORDER BY seq DESC LIMIT 1";
-        Ok(self.one(sql, params![], |row| row.take())?.unwrap_or(0))
+        Ok(self.org_wide("revisions").by_seq().order_by("seq DESC").limit(1).one("seq", |row| row.take())?.unwrap_or(0))
     }
 
     /// The ids of a scope's memories that have changed since a revision, or of all its live ones.
     pub fn changed_memories(&self, scope: &str, since: Option<i64>) -> Result<Vec<String>> {
         let Some(since) = since else {
-            let sql = format!("SELECT id FROM memories WHERE {VISIBLE} AND scope = ?3 AND state = 'live' ORDER BY seq");
-            return self.all(&sql, params![scope], |row| row.take());
+            let live = self.visible("memories").and("scope = ? AND state = 'live'", params![scope]);
+            return live.order_by("seq").all("id", |row| row.take());
         };
+        let later = self.visible("revisions").and("seq > ?", params![since]);
         // With few revisions since, reading just those is cheapest. With many, most are other scopes'.
-        let unindexed = if self.last_revision()? - since < 10_000 { "+" } else { "" };
-        let sql = format!(
-            "SELECT DISTINCT +memory FROM revisions WHERE {unindexed}{VISIBLE} AND {unindexed}scope = ?3 AND seq > ?4"
-        );
-        self.all(&sql, params![scope, since], |row| row.take())
+        let (later, in_scope) =
+            if self.last_revision()? - since < 10_000 { (later.by_seq(), "+scope = ?") } else { (later, "scope = ?") };
+        later.and(in_scope, params![scope]).all("DISTINCT +memory", |row| row.take())
     }
 
     /// A number that is larger for a memory that was stored later.
     pub fn seq_of(&self, id: &str) -> Result<Option<i64>> {
-        self.one("SELECT seq FROM memories WHERE org = ?1 AND id = ?3", params![id], |row| row.take())
+        self.org_wide("memories").and("id = ?", params![id]).one("seq", |row| row.take())
     }
 
     /// The reminders that are due by `now`.
     pub fn reminders(&self, job: Job, scope: &str, now: Timestamp) -> Result<Vec<Reminder>> {
-        let sql = format!("SELECT memory, due_at FROM job_reminders WHERE {OWN_JOB} AND scope = ?4 AND due_at <= ?5");
-        self.all(&sql, params![job.as_str(), scope, now], |row| {
-            Ok(Reminder { memory: row.take()?, due_at: row.take()? })
-        })
+        self.own("job_reminders")
+            .and("job = ? AND scope = ? AND due_at <= ?", params![job.as_str(), scope, now])
+            .all("memory, due_at", |row| Ok(Reminder { memory: row.take()?, due_at: row.take()? }))
     }
 
     /// When the earliest reminder is due.
     pub fn first_reminder(&self, job: Job, scope: &str) -> Result<Option<Timestamp>> {
-        let sql = format!("SELECT due_at FROM job_reminders WHERE {OWN_JOB} AND scope = ?4 ORDER BY due_at LIMIT 1");
-        self.one(&sql, params![job.as_str(), scope], |row| row.take())
+        self.own("job_reminders")
+            .and("job = ? AND scope = ?", params![job.as_str(), scope])
+            .order_by("due_at")
+            .limit(1)
+            .one("due_at", |row| row.take())
     }
 
     /// The ids of the memories that wait for others on this subject. Any of them may have changed or gone since.
     pub fn waiting(&self, scope: &str, subject: &str) -> Result<Vec<String>> {
-        let sql = format!("SELECT memory FROM job_waiting WHERE {OWN_SUBJECT}");
-        self.all(&sql, params![scope, subject], |row| row.take())
+        self.own("job_waiting")
+            .and("scope = ? AND subject = ?", params![scope, subject])
+            .all("memory", |row| row.take())
     }
 
     /// Visits the id and vectors of a scope's live non-events. One with no vectors from this model has `None`.
@@ -95,12 +105,12 @@ impl Reader<'_> {
         label: &str,
         mut visit: impl FnMut(String, Option<&[u8]>),
     ) -> Result<()> {
-        let sql = format!(
-            "SELECT id, (SELECT packed FROM vectors WHERE org = ?1 AND shelf = memories.shelf AND slot = memories.slot
-                         AND shelf IN (SELECT id FROM shelves WHERE org = ?1 AND scope = ?3 AND vector_label = ?4))
-             FROM memories WHERE {VISIBLE} AND scope = ?3 AND state = 'live' AND content_key IS NOT NULL"
-        );
-        self.each(&sql, params![scope, label], |row| {
+        let columns =
+            "id, (SELECT packed FROM vectors WHERE org = ?1 AND shelf = memories.shelf AND slot = memories.slot
+                       AND shelf IN (SELECT id FROM shelves WHERE org = ?1 AND scope = ? AND vector_label = ?))";
+        let facts =
+            self.visible("memories").and("scope = ? AND state = 'live' AND content_key IS NOT NULL", params![scope]);
+        facts.with_column_params(params![scope, label]).each(columns, |row| {
             visit(row.take()?, row.take()?);
             Ok(())
         })

@@ -21,6 +21,7 @@ mod memories;
 mod notices;
 mod postgres;
 mod projects;
+mod query;
 mod replies;
 mod review;
 mod rows;

@@ -15,8 +15,13 @@ impl Reader<'_> {
         let holds_one = |record: &Record| validation::as_delivered(record).as_ref() != record;
         let (mut found, mut after) = (std::collections::BTreeSet::new(), 0_i64);
         loop {
-            let sql = format!("SELECT seq, {COLUMNS} FROM memories WHERE +org = ?1 AND seq > ?3 ORDER BY seq LIMIT ?4");
-            let page = self.all(&sql, params![after, PAGE], |row| Ok((row.take::<i64>()?, rows::read(row)?)))?;
+            let page = self
+                .org_wide("memories")
+                .by_seq()
+                .and("seq > ?", params![after])
+                .order_by("seq")
+                .limit(PAGE)
+                .all(&format!("seq, {COLUMNS}"), |row| Ok((row.take::<i64>()?, rows::read(row)?)))?;
             let Some((last, _)) = page.last() else { return Ok(found.into_iter().collect()) };
             after = *last;
             for (_, record) in page {
@@ -30,8 +35,9 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// This is no edit: with one in history, the secret would be there too.
     pub fn mask_secrets_in(&mut self, id: &str) -> Result<()> {
-        let sql = format!("SELECT {COLUMNS} FROM memories WHERE org = ?1 AND id = ?3");
-        let Some(current) = self.one(&sql, params![id], rows::read)? else { return Ok(()) };
+        let Some(current) = self.org_wide("memories").and("id = ?", params![id]).one(COLUMNS, rows::read)? else {
+            return Ok(());
+        };
         self.rewrite_versions(&current, |version| validation::as_delivered(version).into_owned())?;
         self.execute("DELETE FROM gists WHERE org = ?1 AND scope = ?3", params![&current.scope])?;
         self.erase_session_state(&current)?;
@@ -40,9 +46,10 @@ impl Writer<'_> {
     }
 
     pub(crate) fn rewrite_versions(&mut self, current: &Record, rewrite: impl Fn(&Record) -> Record) -> Result<()> {
-        let sql = "SELECT seq, before, after FROM revisions WHERE org = ?1 AND memory = ?3 AND before IS NOT NULL";
-        let revisions: Vec<(i64, Record, Record)> =
-            self.all(sql, params![&current.id], |row| Ok((row.take()?, row.json()?, row.json()?)))?;
+        let revisions: Vec<(i64, Record, Record)> = self
+            .org_wide("revisions")
+            .and("memory = ? AND before IS NOT NULL", params![&current.id])
+            .all("seq, before, after", |row| Ok((row.take()?, row.json()?, row.json()?)))?;
         for (seq, before, after) in &revisions {
             let sql = "UPDATE revisions SET before = ?4, after = ?5 WHERE org = ?1 AND seq = ?3";
             self.execute(sql, params![*seq, json(&rewrite(before)), json(&rewrite(after))])?;

@@ -8,8 +8,7 @@ use crate::{Reader, Writer};
 impl Reader<'_> {
     /// Each memory's id, and that of the latest change.
     pub fn notices(&self) -> Result<Vec<(String, String)>> {
-        let sql = "SELECT memory, change FROM notices WHERE org = ?1 AND owner = ?2 ORDER BY memory";
-        self.all(sql, params![], |row| Ok((row.take()?, row.take()?)))
+        self.own("notices").order_by("memory").all("memory, change", |row| Ok((row.take()?, row.take()?)))
     }
 }
 

@@ -3,14 +3,17 @@
 use lorebook_core::project::{Folder, Project};
 use lorebook_core::{Result, build};
 
+use crate::query::Query;
 use crate::sql::{Value, json, params};
 use crate::{Reader, Writer};
 
 impl Reader<'_> {
-    fn projects_where(&self, condition: &str, params: &[Value<'_>]) -> Result<Vec<Project>> {
-        let sql =
-            format!("SELECT id, name, key, created_at FROM projects WHERE org = ?1 /* id in reach */ AND {condition}");
-        self.all(&sql, params, |row| {
+    fn projects_where<'a>(&'a self, condition: &str, params: &[Value<'a>]) -> Query<'a> {
+        self.in_reach("projects", "id").and(condition, params)
+    }
+
+    fn read_projects(&self, query: Query<'_>) -> Result<Vec<Project>> {
+        query.all("id, name, key, created_at", |row| {
             let id: String = row.take()?;
             let folders = self.folders_of(&id)?;
             Ok(build!(Project { id, name: row.take()?, key: row.take()?, created_at: row.take()?, folders }))
@@ -18,36 +21,35 @@ impl Reader<'_> {
     }
 
     fn folders_of(&self, project: &str) -> Result<Vec<Folder>> {
-        let sql = "SELECT path, remote, marker FROM folders
-                   WHERE org = ?1 AND project = ?3 AND owner = ?2 AND path <> coalesce(marker, '') ORDER BY path";
-        self.all(sql, params![project], |row| {
-            Ok(build!(Folder { path: row.take()?, remote: row.take()?, marker: row.take()? }))
-        })
+        self.own("folders")
+            .and("project = ? AND path <> coalesce(marker, '')", params![project])
+            .order_by("path")
+            .all("path, remote, marker", |row| {
+                Ok(build!(Folder { path: row.take()?, remote: row.take()?, marker: row.take()? }))
+            })
     }
 
     pub fn project(&self, id: &str) -> Result<Option<Project>> {
-        Ok(self.projects_where("id = ?3", params![id])?.pop())
+        Ok(self.read_projects(self.projects_where("id = ?", params![id]))?.pop())
     }
 
     pub fn project_name(&self, id: &str) -> Result<Option<String>> {
-        self.one("SELECT name FROM projects WHERE org = ?1 AND id = ?3 /* id in reach */", params![id], |row| {
-            row.take()
-        })
+        self.projects_where("id = ?", params![id]).one("name", |row| row.take())
     }
 
     pub fn project_named(&self, name: &str) -> Result<Option<Project>> {
-        Ok(self.projects_where("folded_name = ?3", params![name.trim().to_lowercase()])?.pop())
+        Ok(self.read_projects(self.projects_where("folded_name = ?", params![name.trim().to_lowercase()]))?.pop())
     }
 
     pub fn project_keyed(&self, key: &str) -> Result<Option<Project>> {
-        Ok(self.projects_where("key = ?3", params![key])?.pop())
+        Ok(self.read_projects(self.projects_where("key = ?", params![key]))?.pop())
     }
 
     /// The project that the user has linked this folder to: by its marker, wherever it was, or else by its path.
     pub fn project_of(&self, folder: &Folder) -> Result<Option<Project>> {
-        let marked = "id IN (SELECT project FROM folders WHERE org = ?1 AND owner = ?2 AND marker = ?3)";
+        let marked = "id IN (SELECT project FROM folders WHERE org = ?1 AND owner = ?2 AND marker = ?)";
         if let Some(marker) = &folder.marker
-            && let Some(project) = self.projects_where(marked, params![marker])?.pop()
+            && let Some(project) = self.read_projects(self.projects_where(marked, params![marker]))?.pop()
         {
             return Ok(Some(project));
         }
@@ -61,43 +63,36 @@ impl Reader<'_> {
 
     /// The project that the user has linked this path to, whatever is there now.
     pub fn project_at(&self, path: &str) -> Result<Option<Project>> {
-        let condition = "id = (SELECT project FROM folders WHERE org = ?1 AND owner = ?2 AND path = ?3)";
-        Ok(self.projects_where(condition, params![path])?.pop())
+        let condition = "id = (SELECT project FROM folders WHERE org = ?1 AND owner = ?2 AND path = ?)";
+        Ok(self.read_projects(self.projects_where(condition, params![path]))?.pop())
     }
 
     /// The oldest project that anyone has linked a folder with this remote to.
     pub fn project_with_remote(&self, remote: &str) -> Result<Option<Project>> {
-        let condition = "id IN (SELECT project FROM folders WHERE org = ?1 AND remote = ?3)
-                         ORDER BY created_at, folded_name LIMIT 1";
-        Ok(self.projects_where(condition, params![remote])?.pop())
+        let linked =
+            self.projects_where("id IN (SELECT project FROM folders WHERE org = ?1 AND remote = ?)", params![remote]);
+        Ok(self.read_projects(linked.order_by("created_at, folded_name").limit(1))?.pop())
     }
 
     /// Projects by name, starting after the one called `after`.
     pub fn projects(&self, after: &str, limit: usize) -> Result<Vec<Project>> {
-        self.projects_where("folded_name > ?3 ORDER BY folded_name LIMIT ?4", params![after.to_lowercase(), limit])
+        let later = self.projects_where("folded_name > ?", params![after.to_lowercase()]);
+        self.read_projects(later.order_by("folded_name").limit(limit))
     }
 
     /// The names that a hint may suggest. A keyed project's name is its end user's business.
     pub fn unkeyed_project_names(&self) -> Result<Vec<String>> {
-        self.all(
-            "SELECT name FROM projects WHERE org = ?1 AND key IS NULL /* id in reach */ LIMIT 5000",
-            params![],
-            |row| row.take(),
-        )
+        self.projects_where("key IS NULL", &[]).limit(5_000).all("name", |row| row.take())
     }
 
     /// The project, with the one folder, that [`Writer::note_earlier_link`] kept for a change of the user's.
     pub fn earlier_link(&self, change: &str) -> Result<Option<Project>> {
-        self.one(
-            "SELECT project FROM earlier_ties WHERE org = ?1 AND owner = ?2 AND change = ?3",
-            params![change],
-            |row| row.json(),
-        )
+        self.own("earlier_ties").and("change = ?", params![change]).one("project", |row| row.json())
     }
 
     /// How many memories a scope holds in any state, whoever may see them.
     pub fn count_in_scope(&self, scope: &str) -> Result<usize> {
-        self.count("SELECT count(*) FROM memories WHERE org = ?1 AND scope = ?3", params![scope])
+        self.org_wide("memories").and("scope = ?", params![scope]).count()
     }
 }
 

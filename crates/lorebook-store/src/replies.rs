@@ -26,8 +26,7 @@ pub struct Claim {
 
 impl Reader<'_> {
     pub fn claim_on(&self, key: &str, since: Timestamp) -> Result<Option<Claim>> {
-        let sql = "SELECT request, run, answer FROM replies WHERE org = ?1 AND key = ?3 AND at >= ?4";
-        self.one(sql, params![key, since], |row| {
+        self.org_wide("replies").and("key = ? AND at >= ?", params![key, since]).one("request, run, answer", |row| {
             Ok(Claim { request: row.take()?, run: row.take()?, answer: row.take()? })
         })
     }

@@ -2,7 +2,7 @@
 
 use lorebook_core::{Record, Result};
 
-use crate::sql::{Conditions, Row, params};
+use crate::sql::{Row, params};
 use crate::{Reader, Writer};
 
 /// Two memories that dedup found close. It is checked again when it is read, since either may have changed.
@@ -14,8 +14,7 @@ pub struct Pair {
     pub cosine: f64,
 }
 
-const SELECT_PAIRS: &str =
-    "SELECT scope, id, first, second, cosine FROM review_pairs WHERE org = ?1 /* scope in reach */";
+const PAIR_COLUMNS: &str = "scope, id, first, second, cosine";
 
 fn read_pair(row: &mut Row<'_>) -> Result<Pair> {
     Ok(Pair { scope: row.take()?, id: row.take()?, memories: [row.take()?, row.take()?], cosine: row.take()? })
@@ -24,22 +23,27 @@ fn read_pair(row: &mut Row<'_>) -> Result<Pair> {
 impl Reader<'_> {
     /// Pairs in one scope or in all, by id. Their memories may be another user's.
     pub fn pairs(&self, scope: Option<&str>, after: &str, limit: usize) -> Result<Vec<Pair>> {
-        let mut conditions = Conditions::default();
-        conditions.and("scope = ?", scope).and("id > ?", Some(after));
-        self.all(&format!("{SELECT_PAIRS}{} ORDER BY id LIMIT {limit}", conditions.sql), &conditions.params, read_pair)
+        self.in_reach("review_pairs", "scope")
+            .and_some("scope = ?", scope)
+            .and("id > ?", params![after])
+            .order_by("id")
+            .limit(limit)
+            .all(PAIR_COLUMNS, read_pair)
     }
 
     pub fn pair(&self, scope: &str, id: &str) -> Result<Option<Pair>> {
-        self.one(&format!("{SELECT_PAIRS} AND scope = ?3 AND id = ?4"), params![scope, id], read_pair)
+        self.in_reach("review_pairs", "scope")
+            .and("scope = ? AND id = ?", params![scope, id])
+            .one(PAIR_COLUMNS, read_pair)
     }
 
     pub fn has_verdict(&self, key: &str) -> Result<bool> {
-        Ok(self.count("SELECT count(*) FROM verdicts WHERE org = ?1 AND key = ?3", params![key])? > 0)
+        Ok(self.org_wide("verdicts").and("key = ?", params![key]).count()? > 0)
     }
 
     /// A scope's live memories that cite a file.
     pub fn citing(&self, scope: &str) -> Result<Vec<Record>> {
-        self.memories_where("scope = ?3 AND state = 'live' AND cites IS NOT NULL", params![scope])
+        self.visible("memories").and("scope = ? AND state = 'live' AND cites IS NOT NULL", params![scope]).records()
     }
 }
 

@@ -6,7 +6,7 @@ use lorebook_core::context::{Delivery, Session, handle_of};
 use lorebook_core::native::Use;
 use lorebook_core::{Result, Timestamp};
 
-use crate::sql::{Conditions, Row, json, params};
+use crate::sql::{Row, json, params};
 use crate::{Reader, Writer};
 
 const OWN: &str = "org = ?1 AND owner = ?2";
@@ -26,21 +26,23 @@ impl Reader<'_> {
     /// The session with this id or handle, if it has been active since `since`.
     pub fn session(&self, reference: &str, since: Timestamp) -> Result<Option<Session>> {
         let is_handle = lorebook_core::digest::is_id('s', reference);
-        let sql =
-            format!("SELECT scope, body FROM sessions WHERE {OWN} AND handle IN (?3, ?4) AND +active_at >= ?5 LIMIT 1");
-        self.one(&sql, params![handle_of(reference), is_handle.then_some(reference), since], read_session)
+        self.own("sessions")
+            .and(
+                "handle IN (?, ?) AND +active_at >= ?",
+                params![handle_of(reference), is_handle.then_some(reference), since],
+            )
+            .limit(1)
+            .one("scope, body", read_session)
     }
 
     /// Sessions active since `since`, the most recent first.
     pub fn sessions(&self, scope: Option<&str>, since: Timestamp, offset: usize, limit: usize) -> Result<Vec<Session>> {
-        let mut conditions = Conditions::default();
-        conditions.and("active_at >= ?", Some(since)).and("scope = ?", scope);
-        let order = format!("ORDER BY active_at DESC, id LIMIT {limit} OFFSET {offset}");
-        self.all(
-            &format!("SELECT scope, body FROM sessions WHERE {OWN} /* scope in reach */{} {order}", conditions.sql),
-            &conditions.params,
-            read_session,
-        )
+        let active = self
+            .own("sessions")
+            .within_reach("scope")
+            .and("active_at >= ?", params![since])
+            .and_some("scope = ?", scope);
+        active.order_by("active_at DESC, id").limit(limit).offset(offset).all("scope, body", read_session)
     }
 
     /// The latest session in `scope`. A save asks this, so only the user's last 500 sessions are looked at.
@@ -50,44 +52,37 @@ impl Reader<'_> {
         );
         let sql =
             format!("SELECT scope, body FROM ({recent}) AS recent WHERE scope = ?4 ORDER BY active_at DESC LIMIT 1");
-        self.one(&sql, params![since, scope], read_session)
+        self.unscoped().one(&sql, params![since, scope], read_session)
     }
 
     /// A session's deliveries from compaction number `epoch` on, oldest first.
     pub fn deliveries(&self, session: &str, epoch: u32) -> Result<Vec<Delivery>> {
-        let sql = format!("SELECT body FROM deliveries WHERE {OWN} AND session = ?3 AND epoch >= ?4 ORDER BY seq");
-        self.all(&sql, params![session, epoch], |row| row.json())
+        self.own("deliveries")
+            .and("session = ? AND epoch >= ?", params![session, epoch])
+            .order_by("seq")
+            .all("body", |row| row.json())
     }
 
     pub fn delivery(&self, session: &str, id: &str) -> Result<Option<Delivery>> {
-        self.one(
-            &format!("SELECT body FROM deliveries WHERE {OWN} AND session = ?3 AND id = ?4"),
-            params![session, id],
-            |row| row.json(),
-        )
+        self.own("deliveries").and("session = ? AND id = ?", params![session, id]).one("body", |row| row.json())
     }
 
     pub fn count_deliveries(&self, session: &str) -> Result<usize> {
-        self.count(&format!("SELECT count(*) FROM deliveries WHERE {OWN} AND session = ?3"), params![session])
+        self.own("deliveries").and("session = ?", params![session]).count()
     }
 
     /// The latest deliveries that carried a memory, each with its session.
     pub fn deliveries_of(&self, memory: &str, session: Option<&str>, limit: usize) -> Result<Vec<(String, Delivery)>> {
-        let mut conditions = Conditions::default();
-        conditions
-            .and("EXISTS (SELECT 1 FROM delivery_items WHERE delivery = deliveries.seq AND memory = ?)", Some(memory))
-            .and("session = ?", session);
-        let sql = format!(
-            "SELECT session, body FROM deliveries WHERE {OWN}{} ORDER BY seq DESC LIMIT {limit}",
-            conditions.sql
-        );
-        self.all(&sql, &conditions.params, |row| Ok((row.take()?, row.json()?)))
+        let carried = self.org_wide("delivery_items").and("delivery = deliveries.seq AND memory = ?", params![memory]);
+        let deliveries = self.own("deliveries").and_exists(carried).and_some("session = ?", session);
+        deliveries.order_by("seq DESC").limit(limit).all("session, body", |row| Ok((row.take()?, row.json()?)))
     }
 
     pub fn uses(&self, session: &str) -> Result<Vec<Use>> {
-        let sql =
-            format!("SELECT session, memory, at, read FROM uses WHERE {OWN} AND session = ?3 ORDER BY at, memory");
-        self.all(&sql, params![session], read_use)
+        self.own("uses")
+            .and("session = ?", params![session])
+            .order_by("at, memory")
+            .all("session, memory, at, read", read_use)
     }
 }
 
@@ -106,7 +101,8 @@ impl Writer<'_> {
     pub fn put_delivery(&self, session: &str, epoch: u32, delivery: &Delivery) -> Result<bool> {
         let sql = "INSERT INTO deliveries (org, owner, session, id, epoch, body) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
                    ON CONFLICT DO NOTHING RETURNING seq";
-        let stored = self.one(sql, params![session, &delivery.id, epoch, json(delivery)], |row| row.take::<i64>())?;
+        let stored =
+            self.unscoped().one(sql, params![session, &delivery.id, epoch, json(delivery)], |row| row.take::<i64>())?;
         let Some(seq) = stored else { return Ok(false) };
         let items = delivery.included.iter().map(|item| [seq.into(), item.id.as_str().into()]);
         self.execute_each("INSERT INTO delivery_items VALUES (?1, ?3, ?4) ON CONFLICT DO NOTHING", items).map(|()| true)
@@ -136,9 +132,12 @@ impl Writer<'_> {
 
     /// Drops up to `limit` of the sessions that are not among the `kept` most recently active.
     pub fn trim_sessions(&self, kept: usize, limit: usize) -> Result<()> {
-        let sql = format!("SELECT id, active_at FROM sessions WHERE {OWN} ORDER BY active_at DESC LIMIT ?3 OFFSET ?4");
-        let idle: Vec<(String, Timestamp)> =
-            self.all(&sql, params![limit, kept], |row| Ok((row.take()?, row.take()?)))?;
+        let idle: Vec<(String, Timestamp)> = self
+            .own("sessions")
+            .order_by("active_at DESC")
+            .limit(limit)
+            .offset(kept)
+            .all("id, active_at", |row| Ok((row.take()?, row.take()?)))?;
         idle.iter().try_for_each(|(id, at)| self.delete_session(id, at.checked_add(TICK).unwrap_or(*at)))
     }
 
@@ -152,7 +151,7 @@ impl Writer<'_> {
     /// Drops up to `limit` sessions that have not been active since `since`, starting with `first` if it is one.
     pub fn prune_sessions(&self, since: Timestamp, first: &str, limit: usize) -> Result<()> {
         let sql = format!("SELECT id FROM sessions WHERE {OWN} AND active_at < ?3 ORDER BY id <> ?4, id LIMIT ?5");
-        let ids: Vec<String> = self.all(&sql, params![since, first, limit], |row| row.take())?;
+        let ids: Vec<String> = self.unscoped().all(&sql, params![since, first, limit], |row| row.take())?;
         ids.iter().try_for_each(|id| self.delete_session(id, since))
     }
 }

@@ -32,7 +32,17 @@ pub enum Lock<'a> {
     Named(i64, &'a str),
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Backend {
+    Sqlite,
+    Postgres {
+        /// The size from which a shelf gets an HNSW graph.
+        hnsw_from: usize,
+    },
+}
+
 pub trait Connection {
+    fn backend(&self) -> Backend;
     /// Runs a statement, and says how many rows it changed.
     fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<usize>;
     fn query(&self, sql: &str, params: &[Value<'_>], each: &mut dyn FnMut(&mut Row<'_>) -> Result<()>) -> Result<()>;
@@ -52,11 +62,6 @@ pub trait Connection {
     /// Waits for a further lock. A database with one writer at a time needs none.
     fn lock(&self, _lock: Lock<'_>) -> Result<()> {
         Ok(())
-    }
-
-    /// The size from which a shelf gets an HNSW graph. Only PostgreSQL has them.
-    fn hnsw_from(&self) -> Option<usize> {
-        None
     }
 }
 
@@ -179,23 +184,5 @@ impl<'a, T: Into<Self>> From<Option<T>> for Value<'a> {
 impl<'a, T: FromValue<'a>> FromValue<'a> for Option<T> {
     fn from_value(value: Value<'a>) -> Option<Self> {
         if let Value::Null = value { Some(None) } else { T::from_value(value).map(Some) }
-    }
-}
-
-/// A `WHERE` clause put together from optional parts.
-#[derive(Default)]
-pub struct Conditions<'a> {
-    pub sql: String,
-    pub params: Vec<Value<'a>>,
-}
-
-impl<'a> Conditions<'a> {
-    /// Adds ` AND condition`, with its last `?` standing for `value`, if there is a value.
-    pub fn and(&mut self, condition: &str, value: Option<impl Into<Value<'a>>>) -> &mut Self {
-        if let (Some(value), Some((start, end))) = (value, condition.rsplit_once('?')) {
-            self.params.push(value.into());
-            self.sql += &format!(" AND {start}?{}{end}", self.params.len() + 2);
-        }
-        self
     }
 }

@@ -4,7 +4,7 @@ use lorebook_core::access::{OPERATOR, Purpose, Role, Token};
 use lorebook_core::{Record, Result, Timestamp};
 
 use crate::erasures::Erased;
-use crate::sql::{Conditions, Value, json, params};
+use crate::sql::{json, params};
 use crate::{Reader, Writer};
 
 const TOKEN_COUNT: &str =
@@ -16,50 +16,51 @@ const LISTED: &str = "(purpose = 'bearer' OR id NOT IN (SELECT id FROM tokens WH
 impl Reader<'_> {
     /// Every organisation's number and name. Only an operator may be shown this.
     pub fn organisations(&self) -> Result<Vec<(i64, String)>> {
-        self.all("SELECT org, name FROM organisations ORDER BY org", params![], |row| Ok((row.take()?, row.take()?)))
+        self.unscoped()
+            .all("SELECT org, name FROM organisations ORDER BY org", params![], |row| Ok((row.take()?, row.take()?)))
     }
 
     pub fn organisation_name(&self) -> Result<Option<String>> {
-        self.one("SELECT name FROM organisations WHERE org = ?1", params![], |row| row.take())
+        self.org_wide("organisations").one("name", |row| row.take())
     }
 
     /// Users by name, starting after `after`, each with a count of tokens.
     pub fn users(&self, after: &str, limit: usize) -> Result<Vec<(String, usize)>> {
         let sql = format!("SELECT id, ({TOKEN_COUNT}) FROM users WHERE org = ?1 AND id > ?3 ORDER BY id LIMIT ?4");
-        self.all(&sql, params![after, limit], |row| Ok((row.take()?, row.take()?)))
+        self.unscoped().all(&sql, params![after, limit], |row| Ok((row.take()?, row.take()?)))
     }
 
     /// How many tokens a user has, if there is such a user.
     pub fn count_tokens_of(&self, user: &str) -> Result<Option<usize>> {
         let sql = format!("SELECT ({TOKEN_COUNT}) FROM users WHERE org = ?1 AND id = ?3");
-        self.one(&sql, params![user], |row| row.take())
+        self.unscoped().one(&sql, params![user], |row| row.take())
     }
 
     /// The users who hold a token that can change memories.
     pub fn writing_users(&self) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT owner FROM tokens WHERE org = ?1 AND role <> ?3 ORDER BY owner";
-        self.all(sql, params![Role::Reader.as_str()], |row| row.take())
-    }
-
-    fn tokens_where(&self, condition: &str, params: &[Value<'_>]) -> Result<Vec<Token>> {
-        self.all(&format!("SELECT body FROM tokens WHERE org = ?1 AND {condition}"), params, |row| row.json())
+        self.org_wide("tokens")
+            .and("role <> ?", params![Role::Reader.as_str()])
+            .order_by("owner")
+            .all("DISTINCT owner", |row| row.take())
     }
 
     /// The rights of the secret with this digest, unless its time is over.
     pub fn token_with_digest(&self, digest: &str, now: Timestamp) -> Result<Option<Token>> {
-        Ok(self.tokens_where("digest = ?3 AND (ends_at IS NULL OR ends_at > ?4)", params![digest, now])?.pop())
+        self.org_wide("tokens")
+            .and("digest = ? AND (ends_at IS NULL OR ends_at > ?)", params![digest, now])
+            .one("body", |row| row.json())
     }
 
     /// Tokens by id, starting after `after`.
     pub fn tokens(&self, user: Option<&str>, after: &str, limit: usize) -> Result<Vec<Token>> {
-        let mut conditions = Conditions::default();
-        conditions.and("id > ?", Some(after)).and("owner = ?", user);
-        self.tokens_where(&format!("{LISTED}{} ORDER BY id LIMIT {limit}", conditions.sql), &conditions.params)
+        let listed = self.org_wide("tokens").and(LISTED, &[]).and("id > ?", params![after]).and_some("owner = ?", user);
+        listed.order_by("id").limit(limit).all("body", |row| row.json())
     }
 
     /// The tokens with this id or name.
     pub fn tokens_called(&self, reference: &str) -> Result<Vec<Token>> {
-        self.tokens_where(&format!("{LISTED} AND (id = ?3 OR name = ?3) ORDER BY id LIMIT 10"), params![reference])
+        let called = self.org_wide("tokens").and(LISTED, &[]).and("? IN (id, name)", params![reference]);
+        called.order_by("id").limit(10).all("body", |row| row.json())
     }
 
     /// Whether anyone else has a folder or a memory in a project.
@@ -67,12 +68,12 @@ impl Reader<'_> {
         let uses = ["folders WHERE project = ?3", "memories WHERE scope = ?3"].map(|rows| {
             format!("(SELECT count(*) FROM (SELECT 1 FROM {rows} AND org = ?1 AND owner <> ?2 LIMIT 1) AS found)")
         });
-        Ok(self.count(&format!("SELECT {}", uses.join(" + ")), params![project])? > 0)
+        Ok(self.unscoped().count(&format!("SELECT {}", uses.join(" + ")), params![project])? > 0)
     }
 
     /// Some of the user's own private memories, in any scope and state.
     pub fn private_memories(&self, limit: usize) -> Result<Vec<Record>> {
-        self.memories_where("visibility = 'private' LIMIT ?3", params![limit])
+        self.visible("memories").and("visibility = 'private'", &[]).limit(limit).records()
     }
 }
 

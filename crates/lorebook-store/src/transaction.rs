@@ -1,6 +1,5 @@
 //! Snapshots and transactions.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::Deref;
 
@@ -9,13 +8,7 @@ use lorebook_core::record::GLOBAL;
 use lorebook_core::{Code, Error, Result};
 
 use crate::index::{IndexChanges, ShelfCache};
-use crate::sql::{Connection, Lock, Row, Value, params};
-
-/// The rows that the user may see, in any table that has these columns.
-pub(crate) const VISIBLE: &str = "org = ?1 AND (visibility = 'shared' OR owner = ?2) /* scope in reach */";
-
-/// For a token that is limited to some projects, each of these comments in a query becomes a condition on its column.
-const REACH_MARKS: [(&str, &str); 2] = [("/* scope in reach */", "scope"), ("/* id in reach */", "id")];
+use crate::sql::{Backend, Connection, Lock, Row, Value, params};
 
 /// Whose eyes the store is read with.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -121,29 +114,50 @@ impl<'a> Reader<'a> {
         Self { connection, identity, cache }
     }
 
+    /// For the SQL that a [`crate::query::Query`] cannot say. It must apply the caller's rights itself, if any apply.
+    pub(crate) fn unscoped(&self) -> Unscoped<'_> {
+        Unscoped(self)
+    }
+
+    pub fn flag(&self, name: &str) -> Result<Option<String>> {
+        self.org_wide("flags").and("name = ?", params![name]).one("value", |row| row.take())
+    }
+
+    pub(crate) fn backend(&self) -> Backend {
+        self.connection.backend()
+    }
+
+    fn bind<'p>(&'p self, params: &[Value<'p>]) -> Vec<Value<'p>> {
+        [params![self.identity.org, &self.identity.user].as_slice(), params].concat()
+    }
+}
+
+/// Runs SQL as it is written, with `?1` for the organisation and `?2` for the user.
+#[derive(Clone, Copy)]
+pub(crate) struct Unscoped<'a>(&'a Reader<'a>);
+
+impl<'a> Unscoped<'a> {
     pub(crate) fn each(
-        &self,
+        self,
         sql: &str,
         params: &[Value<'_>],
         mut visit: impl FnMut(&mut Row<'_>) -> Result<()>,
     ) -> Result<()> {
-        let (sql, params) = self.bind(sql, params);
-        self.connection.query(&sql, &params, &mut visit)
+        self.0.connection.query(sql, &self.0.bind(params), &mut visit)
     }
 
     /// Runs a query for each set of parameters, in one round trip, and visits its rows with the set's number.
-    pub(crate) fn each_of<'p, const N: usize>(
-        &'p self,
+    pub(crate) fn each_of<const N: usize>(
+        self,
         sql: &str,
-        sets: impl IntoIterator<Item = [Value<'p>; N]>,
+        sets: impl IntoIterator<Item = [Value<'a>; N]>,
         mut visit: impl FnMut(usize, &mut Row<'_>) -> Result<()>,
     ) -> Result<()> {
-        let (bound, _) = self.bind(sql, &[const { Value::Null }; N]);
-        self.connection.query_each(&bound, &mut sets.into_iter().map(|params| self.bind(sql, &params).1), &mut visit)
+        self.0.connection.query_each(sql, &mut sets.into_iter().map(|params| self.0.bind(&params)), &mut visit)
     }
 
     pub(crate) fn all<T>(
-        &self,
+        self,
         sql: &str,
         params: &[Value<'_>],
         read: impl Fn(&mut Row<'_>) -> Result<T>,
@@ -155,7 +169,7 @@ impl<'a> Reader<'a> {
 
     /// For a query that gives at most one row.
     pub(crate) fn one<T>(
-        &self,
+        self,
         sql: &str,
         params: &[Value<'_>],
         read: impl Fn(&mut Row<'_>) -> Result<T>,
@@ -163,29 +177,8 @@ impl<'a> Reader<'a> {
         Ok(self.all(sql, params, read)?.pop())
     }
 
-    pub(crate) fn count(&self, sql: &str, params: &[Value<'_>]) -> Result<usize> {
+    pub(crate) fn count(self, sql: &str, params: &[Value<'_>]) -> Result<usize> {
         Ok(self.one(sql, params, |row| row.take())?.unwrap_or(0))
-    }
-
-    pub fn flag(&self, name: &str) -> Result<Option<String>> {
-        self.one("SELECT value FROM flags WHERE org = ?1 AND name = ?3", params![name], |row| row.take())
-    }
-
-    pub(crate) fn is_postgres(&self) -> bool {
-        self.connection.hnsw_from().is_some()
-    }
-
-    /// Adds who is asking to a query.
-    fn bind<'s, 'p>(&'p self, sql: &'s str, params: &[Value<'p>]) -> (Cow<'s, str>, Vec<Value<'p>>) {
-        let mut params = [params![self.identity.org, &self.identity.user].as_slice(), params].concat();
-        let is_marked = || REACH_MARKS.iter().any(|(mark, _)| sql.contains(mark));
-        let Some(projects) = self.identity.projects().filter(|_| is_marked()) else { return (sql.into(), params) };
-        // As one parameter, the list gives every token the same statement, and cannot sway the choice of index.
-        params.push(format!(" {GLOBAL} {} ", projects.join(" ")).into());
-        let narrow = |sql: String, (mark, column): &(&str, &str)| {
-            sql.replace(mark, &format!("AND ?{} LIKE '% ' || {column} || ' %'", params.len()))
-        };
-        (REACH_MARKS.iter().fold(sql.to_owned(), narrow).into(), params)
     }
 }
 
@@ -226,12 +219,11 @@ impl<'a> Writer<'a> {
         sql: &str,
         sets: impl IntoIterator<Item = [Value<'p>; N]>,
     ) -> Result<()> {
-        self.each_of(sql, sets, |_, _| Ok(()))
+        self.unscoped().each_of(sql, sets, |_, _| Ok(()))
     }
 
     pub(crate) fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<usize> {
-        let (sql, params) = self.bind(sql, params);
-        self.reader.connection.execute(&sql, &params)
+        self.reader.connection.execute(sql, &self.bind(params))
     }
 
     pub fn set_flag(&self, name: &str, value: Option<&str>) -> Result<()> {

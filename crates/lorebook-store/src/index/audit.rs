@@ -103,22 +103,22 @@ impl Turns {
 impl Reader<'_> {
     /// Covers the whole organisation, whoever may see it.
     pub(super) fn audit(&self) -> Result<Audit> {
-        let memories = self.count("SELECT count(*) FROM memories WHERE org = ?1", &[])?;
+        let memories = self.org_wide("memories").count()?;
         let mut audit = Audit { memories, ..Audit::default() };
         let strays = SHELF_TABLES.iter().map(|table| (*table, LEFT_OVER)).chain([("memories", MISPLACED)]);
         for (table, condition) in strays {
-            if self.count(&format!("SELECT count(*) FROM {table} WHERE {condition}"), &[])? > 0 {
+            if self.unscoped().count(&format!("SELECT count(*) FROM {table} WHERE {condition}"), &[])? > 0 {
                 audit.faulty.insert(Derived::Shelves.as_str());
             }
         }
-        for shelf in self.all(&format!("SELECT {SHELF_COLUMNS} FROM shelves WHERE org = ?1"), &[], ShelfInfo::read)? {
+        for shelf in self.org_wide("shelves").all(SHELF_COLUMNS, ShelfInfo::read)? {
             let faults = self.audit_shelf(&shelf)?;
             if !faults.parts.is_empty() {
                 audit.faulty.extend(faults.parts.iter().map(|part| part.as_str()));
                 audit.shelves.insert(shelf.id, faults);
             }
         }
-        self.each("SELECT scope, packed FROM gists WHERE org = ?1", &[], |row| {
+        self.org_wide("gists").each("scope, packed", |row| {
             let scope = row.take()?;
             if count_passages(row.take()?).is_none() {
                 audit.faulty.insert(Derived::Gists.as_str());
@@ -139,7 +139,8 @@ impl Reader<'_> {
         let mut next = Some(0);
         while let Some(first) = next {
             let batch: Vec<(Slot, Option<String>, Record)> =
-                self.all(&sql, params![shelf.id, first], |row| Ok((row.take()?, row.take()?, rows::read(row)?)))?;
+                self.unscoped()
+                    .all(&sql, params![shelf.id, first], |row| Ok((row.take()?, row.take()?, rows::read(row)?)))?;
             next = batch.last().and_then(|(slot, ..)| slot.checked_add(1));
             for (slot, digest, record) in batch {
                 faults.check(Derived::Shelves, slot < shelf.slots);
@@ -167,7 +168,7 @@ impl Reader<'_> {
     fn stored_index(&self, shelf: &ShelfInfo, faults: &mut ShelfFaults) -> Result<Stored> {
         let (mut stored, key) = (Stored::default(), params![shelf.id]);
         let from = |columns, table| format!("SELECT {columns} FROM {table} WHERE org = ?1 AND shelf = ?3");
-        self.each(&from("segment, term, list", "postings"), key, |row| {
+        self.unscoped().each(&from("segment, term, list", "postings"), key, |row| {
             let (segment, term, list): (Slot, String, &[u8]) = (row.take()?, row.take()?, row.take()?);
             // Writing a list out again must change nothing, which rules out stray bytes.
             faults.check(Derived::Postings, postings::revise(segment, list, &BTreeMap::new()) == list);
@@ -177,7 +178,7 @@ impl Reader<'_> {
             }
             Ok(())
         })?;
-        self.each(&from("block, generation, docs", "doc_blocks"), key, |row| {
+        self.unscoped().each(&from("block, generation, docs", "doc_blocks"), key, |row| {
             let (chunk, generation, docs): (Slot, i64, &[u8]) = (row.take()?, row.take()?, row.take()?);
             let (docs, rest) = docs.as_chunks();
             let fits = rest.is_empty() && docs.len() <= DOCS_PER_CHUNK as usize;
@@ -189,7 +190,7 @@ impl Reader<'_> {
         self.each_vector_in(shelf.id, 0..Slot::MAX, |slot, packed| {
             _ = stored.vectors.insert(slot, count_passages(packed))
         })?;
-        stored.queue = self.all(&from("slot", "unembedded"), key, |row| row.take())?.into_iter().collect();
+        stored.queue = self.unscoped().all(&from("slot", "unembedded"), key, |row| row.take())?.into_iter().collect();
         stored.authors = self.authors(shelf.id)?.into_iter().collect();
         Ok(stored)
     }
@@ -197,8 +198,9 @@ impl Reader<'_> {
     /// A chunk may lack a sketch, and is then compared in full.
     fn are_sketches_sound(&self, shelf: &ShelfInfo) -> Result<bool> {
         let sql = "SELECT block, sketch FROM sketches WHERE org = ?1 AND shelf = ?3";
-        for (chunk, stored) in
-            self.all(sql, params![shelf.id], |row| Ok((row.take::<Slot>()?, row.take::<&[u8]>()?.to_vec())))?
+        for (chunk, stored) in self
+            .unscoped()
+            .all(sql, params![shelf.id], |row| Ok((row.take::<Slot>()?, row.take::<&[u8]>()?.to_vec())))?
         {
             if chunk >= shelf.slots / VECTORS_PER_CHUNK {
                 return Ok(false);

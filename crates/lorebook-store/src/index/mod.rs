@@ -28,7 +28,7 @@ pub use vectors::Vectors;
 pub(crate) use write::IndexChanges;
 
 use crate::Reader;
-use crate::sql::{Conditions, Row, params};
+use crate::sql::{Row, params};
 
 /// Descriptions in one row of `doc_blocks`.
 const DOCS_PER_CHUNK: Slot = 256;
@@ -96,17 +96,12 @@ impl ShelfInfo {
 impl Reader<'_> {
     /// The shelves that the user may search in `scope`, or in every scope.
     pub fn shelves(&self, scope: Option<&str>) -> Result<Vec<ShelfInfo>> {
-        let mut conditions = Conditions::default();
-        conditions.and("scope = ?", scope);
-        let sql = format!(
-            "SELECT {SHELF_COLUMNS} FROM shelves WHERE org = ?1 AND audience IN ('', ?2) /* scope in reach */{} ORDER BY scope, audience",
-            conditions.sql
-        );
-        self.all(&sql, &conditions.params, ShelfInfo::read)
+        let shelves = self.in_reach("shelves", "scope").and("audience IN ('', ?2)", &[]).and_some("scope = ?", scope);
+        shelves.order_by("scope, audience").all(SHELF_COLUMNS, ShelfInfo::read)
     }
 
     /// The names of those who wrote a shelf's memories.
     pub fn authors(&self, shelf: i64) -> Result<Vec<String>> {
-        self.all("SELECT name FROM shelf_authors WHERE org = ?1 AND shelf = ?3", params![shelf], |row| row.take())
+        self.org_wide("shelf_authors").and("shelf = ?", params![shelf]).all("name", |row| row.take())
     }
 }

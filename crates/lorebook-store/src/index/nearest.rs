@@ -102,11 +102,13 @@ impl StoredShelf<'_> {
             visit(sketch);
             return Ok(());
         }
-        let sql = "SELECT sketch FROM sketches WHERE org = ?1 AND shelf = ?3 AND block = ?4";
-        self.reader.each(sql, params![self.info.id, number], |row| {
-            let sketch: &[u8] = row.take()?;
-            visit(if self.is_familiar { chunk.sketch.get_or_init(|| sketch.to_vec()) } else { sketch });
-            Ok(())
-        })
+        self.reader.org_wide("sketches").and("shelf = ? AND block = ?", params![self.info.id, number]).each(
+            "sketch",
+            |row| {
+                let sketch: &[u8] = row.take()?;
+                visit(if self.is_familiar { chunk.sketch.get_or_init(|| sketch.to_vec()) } else { sketch });
+                Ok(())
+            },
+        )
     }
 }

@@ -48,7 +48,7 @@ impl<'a> Reader<'a> {
 
     fn read_sketch_stamps(&self, shelf: &ShelfInfo) -> Result<Vec<Option<i64>>> {
         let mut stamps = vec![None; shelf.slots.div_ceil(VECTORS_PER_CHUNK) as usize];
-        self.each("SELECT block, generation FROM sketches WHERE org = ?1 AND shelf = ?3", params![shelf.id], |row| {
+        self.org_wide("sketches").and("shelf = ?", params![shelf.id]).each("block, generation", |row| {
             if let Some(stamp) = stamps.get_mut(row.take::<usize>()?) {
                 *stamp = row.take()?;
             }
@@ -68,7 +68,7 @@ impl<'a> Reader<'a> {
             // A rebuild stamps its chunks before it raises the shelf's generation, so `since` itself is included.
             let sql = "SELECT block, docs FROM doc_blocks WHERE org = ?1 AND shelf = ?3 AND generation >= ?4";
             let known = docs.len();
-            self.each(sql, params![shelf.id, since], |row| {
+            self.unscoped().each(sql, params![shelf.id, since], |row| {
                 let first = (row.take::<Slot>()?.saturating_mul(DOCS_PER_CHUNK) as usize).min(slots);
                 let mut stored = row.take::<&[u8]>()?.as_chunks().0.iter().map(Doc::from_bytes).take(slots - first);
                 docs.resize(docs.len().max(first), Doc::default());
@@ -95,7 +95,7 @@ impl Shelf for StoredShelf<'_> {
         let mut found = Vec::new();
         let segments = 0..self.info.slots.div_ceil(SEGMENT_SLOTS);
         let keys = segments.map(|segment| [self.info.id.into(), segment.into(), term.into()]);
-        self.reader.each_of(sql, keys, |segment, row| {
+        self.reader.unscoped().each_of(sql, keys, |segment, row| {
             row.take().map(|list| found.extend(postings::decode(segment as Slot, list)))
         })?;
         Ok(found)
@@ -121,12 +121,17 @@ impl Shelf for StoredShelf<'_> {
         let sql = "SELECT slot FROM memories WHERE org = ?1 AND shelf = ?3 AND state <> 'trashed'
                    AND lower(content) LIKE lower(?4) ESCAPE '\\' ORDER BY slot DESC LIMIT ?5";
         let start: String = literal.chars().take(1_000).collect();
-        self.reader.all(sql, params![self.info.id, containing(&start), count], |row| row.take())
+        self.reader.unscoped().all(sql, params![self.info.id, containing(&start), count], |row| row.take())
     }
 
     fn records(&self, slots: &[Slot]) -> Result<Vec<Option<Record>>> {
         let record = |&slot: &Slot| {
-            Ok(self.reader.memories_where("shelf = ?3 AND slot = ?4", params![self.info.id, slot])?.pop())
+            Ok(self
+                .reader
+                .visible("memories")
+                .and("shelf = ? AND slot = ?", params![self.info.id, slot])
+                .records()?
+                .pop())
         };
         slots.iter().map(record).collect()
     }

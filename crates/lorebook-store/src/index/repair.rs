@@ -66,12 +66,13 @@ impl Writer<'_> {
             self.execute(&format!("DELETE FROM {table} WHERE {LEFT_OVER}"), &[])?;
         }
         let misplaced: Vec<i64> =
-            self.all(&format!("SELECT seq FROM memories WHERE {MISPLACED} ORDER BY seq"), &[], |row| row.take())?;
+            self.unscoped()
+                .all(&format!("SELECT seq FROM memories WHERE {MISPLACED} ORDER BY seq"), &[], |row| row.take())?;
         // A new shelf may be given the number that they still have, so they first leave for one that cannot exist.
         self.execute(&format!("UPDATE memories SET shelf = 0, slot = seq WHERE {MISPLACED}"), &[])?;
         let sql = format!("SELECT {COLUMNS} FROM memories WHERE org = ?1 AND seq = ?3");
         for seq in misplaced {
-            let Some(record) = self.one(&sql, params![seq], rows::read)? else { continue };
+            let Some(record) = self.unscoped().one(&sql, params![seq], rows::read)? else { continue };
             let DocAddress { shelf, slot } = self.index_memory(None, &record)?;
             self.execute(
                 "UPDATE memories SET shelf = ?4, slot = ?5 WHERE org = ?1 AND seq = ?3",
@@ -95,8 +96,7 @@ impl Writer<'_> {
                        ON CONFLICT DO NOTHING";
         self.execute(requeue, params![shelf])?;
         self.execute("DELETE FROM sketches WHERE org = ?1 AND shelf = ?3", params![shelf])?;
-        let slots =
-            self.one("SELECT slots FROM shelves WHERE org = ?1 AND id = ?3", params![shelf], |row| row.take::<Slot>())?;
+        let slots = self.org_wide("shelves").and("id = ?", params![shelf]).one("slots", |row| row.take::<Slot>())?;
         self.index.vector_chunks.entry(shelf).or_default().extend(0..slots.unwrap_or(0) / VECTORS_PER_CHUNK);
         self.flush_index()
     }

@@ -73,7 +73,7 @@ pub fn holder(store: &Store, label: &str, seed: u32) -> Option<Slot> {
 fn sketches(store: &Store) -> Vec<Vec<u8>> {
     let identity = Identity::local();
     let sql = "SELECT sketch FROM sketches WHERE org = ?1 ORDER BY block";
-    store.read(&identity).unwrap().all(sql, &[], |row| row.take().map(<[u8]>::to_vec)).unwrap()
+    store.read(&identity).unwrap().unscoped().all(sql, &[], |row| row.take().map(<[u8]>::to_vec)).unwrap()
 }
 
 #[test]

@@ -22,13 +22,15 @@ impl Reader<'_> {
     /// How many memories in the organisation lack a vector from the model with this label.
     pub fn count_unembedded(&self, label: &str) -> Result<usize> {
         let outdated = "SELECT count(*) FROM vectors WHERE org = ?1 AND shelf IN (SELECT id FROM shelves WHERE org = ?1 AND vector_label <> ?3)";
-        self.count(&format!("SELECT (SELECT count(*) FROM unembedded WHERE org = ?1) + ({outdated})"), params![label])
+        self.unscoped()
+            .count(&format!("SELECT (SELECT count(*) FROM unembedded WHERE org = ?1) + ({outdated})"), params![label])
     }
 
     /// The shelves whose vectors are from another model, each with its scope.
     pub fn shelves_not_labelled(&self, label: &str) -> Result<Vec<(i64, String)>> {
-        let sql = "SELECT id, scope FROM shelves WHERE org = ?1 AND vector_label <> ?3";
-        self.all(sql, params![label], |row| Ok((row.take()?, row.take()?)))
+        self.org_wide("shelves")
+            .and("vector_label <> ?", params![label])
+            .all("id, scope", |row| Ok((row.take()?, row.take()?)))
     }
 
     /// Memories that are waiting for a vector, on one shelf or on any, newest first. They may be another user's.
@@ -36,16 +38,18 @@ impl Reader<'_> {
         let (first, last) = shelf.map_or((0, i64::MAX), |shelf| (shelf, shelf));
         let waiting = "SELECT shelf, slot FROM unembedded WHERE org = ?1 AND shelf BETWEEN ?3 AND ?4 ORDER BY shelf DESC, slot DESC LIMIT ?5";
         let sql = format!("SELECT {COLUMNS} FROM memories WHERE org = ?1 AND shelf = ?3 AND slot = ?4");
-        let addresses = self.all(waiting, params![first, last, limit], DocAddress::read)?;
+        let addresses = self.unscoped().all(waiting, params![first, last, limit], DocAddress::read)?;
         addresses
             .iter()
-            .filter_map(|address| self.one(&sql, params![address.shelf, address.slot], rows::read).transpose())
+            .filter_map(|address| {
+                self.unscoped().one(&sql, params![address.shelf, address.slot], rows::read).transpose()
+            })
             .collect()
     }
 
     /// How many memories on a shelf are waiting for a vector.
     pub fn count_unembedded_on(&self, shelf: i64) -> Result<usize> {
-        self.count("SELECT count(*) FROM unembedded WHERE org = ?1 AND shelf = ?3", params![shelf])
+        self.org_wide("unembedded").and("shelf = ?", params![shelf]).count()
     }
 
     /// Visits a shelf's packed vectors in the order of their slots.
@@ -68,7 +72,7 @@ impl Reader<'_> {
         let sql =
             "SELECT slot, packed FROM vectors WHERE org = ?1 AND shelf = ?3 AND slot >= ?4 AND slot < ?5 ORDER BY slot";
         let runs = runs.into_iter().map(|slots| [shelf.into(), slots.start.into(), slots.end.into()]);
-        self.each_of(sql, runs, |run, row| {
+        self.unscoped().each_of(sql, runs, |run, row| {
             visit(run, row.take()?, row.take()?);
             Ok(())
         })
@@ -76,15 +80,18 @@ impl Reader<'_> {
 
     /// The oldest packed vectors on a shelf.
     pub fn first_vectors(&self, shelf: i64) -> Result<Option<Vec<u8>>> {
-        let sql = "SELECT packed FROM vectors WHERE org = ?1 AND shelf = ?3 ORDER BY slot LIMIT 1";
-        self.one(sql, params![shelf], |row| row.take().map(<[u8]>::to_vec))
+        self.org_wide("vectors")
+            .and("shelf = ?", params![shelf])
+            .order_by("slot")
+            .limit(1)
+            .one("packed", |row| row.take().map(<[u8]>::to_vec))
     }
 
     /// A memory's packed vectors, if it has any from the model with this label.
     pub fn vectors_of(&self, id: &str, label: &str) -> Result<Option<Vec<u8>>> {
         let sql = "SELECT packed FROM memories JOIN vectors USING (org, shelf, slot) JOIN shelves ON shelves.id = shelf
                    WHERE memories.org = ?1 AND memories.id = ?3 AND vector_label = ?4";
-        self.one(sql, params![id, label], |row| row.take().map(<[u8]>::to_vec))
+        self.unscoped().one(sql, params![id, label], |row| row.take().map(<[u8]>::to_vec))
     }
 }
 
@@ -92,8 +99,11 @@ impl Writer<'_> {
     /// Stores the vectors made from `record`. Returns false if it has changed since, and they no longer apply.
     pub fn put_vectors(&mut self, record: &Record, vectors: Vectors<'_>) -> Result<bool> {
         self.require(LockScope::Scope(&record.scope))?;
-        let sql = "SELECT shelf, slot FROM memories WHERE org = ?1 AND id = ?3 AND version = ?4 AND state <> 'trashed'";
-        let Some(address) = self.one(sql, params![&record.id, record.version], DocAddress::read)? else {
+        let Some(address) = self
+            .org_wide("memories")
+            .and("id = ? AND version = ? AND state <> 'trashed'", params![&record.id, record.version])
+            .one("shelf, slot", DocAddress::read)?
+        else {
             return Ok(false);
         };
         self.relabel(address.shelf, vectors.label)?;
@@ -124,7 +134,7 @@ impl Writer<'_> {
     pub(super) fn sketch_chunks(&self, shelf: i64, chunks: &BTreeSet<Slot>) -> Result<()> {
         let sql =
             "UPDATE shelves SET generation = generation + 1 WHERE org = ?1 AND id = ?3 RETURNING generation, slots";
-        let updated = self.one(sql, params![shelf], |row| Ok((row.take::<i64>()?, row.take::<Slot>()?)))?;
+        let updated = self.unscoped().one(sql, params![shelf], |row| Ok((row.take::<i64>()?, row.take::<Slot>()?)))?;
         let Some((generation, slots)) = updated else { return Ok(()) };
         for &chunk in chunks.range(..slots / VECTORS_PER_CHUNK) {
             let mut memories = Vec::new();

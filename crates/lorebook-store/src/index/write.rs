@@ -91,7 +91,8 @@ impl Writer<'_> {
                  VALUES (?1, ?3, ?4, 0, 1, ?6, ?5, '') ON CONFLICT (org, scope, audience)
                  DO UPDATE SET generation = shelves.generation + 1 RETURNING {SHELF_COLUMNS}"
             );
-            let info = self.one(&sql, params![&record.scope, audience, ANALYSER, new_epoch()], ShelfInfo::read)?;
+            let info =
+                self.unscoped().one(&sql, params![&record.scope, audience, ANALYSER, new_epoch()], ShelfInfo::read)?;
             let info = info.ok_or_else(|| damaged("a shelf could not be made"))?;
             if info.analyser != ANALYSER {
                 self.rebuild_shelf(info.id)?;
@@ -136,9 +137,14 @@ impl Writer<'_> {
 
     fn previous_turn(&self, record: &Record, address: DocAddress) -> Result<Option<Slot>> {
         let Some(session) = record.session.as_ref().filter(|_| record.kind == Kind::Turn) else { return Ok(None) };
-        let sql = "SELECT slot FROM memories WHERE org = ?1 AND scope = ?3 AND session = ?4 AND kind = 'turn'
-                   AND +shelf = ?5 AND +slot < ?6 AND state <> 'trashed' ORDER BY seq DESC LIMIT 1";
-        self.one(sql, params![&record.scope, session, address.shelf, address.slot], |row| row.take())
+        self.org_wide("memories")
+            .and(
+                "scope = ? AND session = ? AND kind = 'turn' AND +shelf = ? AND +slot < ? AND state <> 'trashed'",
+                params![&record.scope, session, address.shelf, address.slot],
+            )
+            .order_by("seq DESC")
+            .limit(1)
+            .one("slot", |row| row.take())
     }
 
     /// A slot's description, in this transaction's copy of its chunk.
@@ -147,9 +153,11 @@ impl Writer<'_> {
         let docs = match self.index.docs.entry((address.shelf, chunk)) {
             btree_map::Entry::Occupied(docs) => docs.into_mut(),
             btree_map::Entry::Vacant(docs) => {
-                let sql = "SELECT docs FROM doc_blocks WHERE org = ?1 AND shelf = ?3 AND block = ?4";
-                let stored =
-                    self.reader.one(sql, params![address.shelf, chunk], |row| row.take().map(<[u8]>::to_vec))?;
+                let stored = self
+                    .reader
+                    .org_wide("doc_blocks")
+                    .and("shelf = ? AND block = ?", params![address.shelf, chunk])
+                    .one("docs", |row| row.take().map(<[u8]>::to_vec))?;
                 docs.insert(stored.unwrap_or_default())
             }
         };
@@ -168,7 +176,8 @@ impl Writer<'_> {
         );
         let mut next: Slot = 0;
         loop {
-            let batch = self.all(&sql, params![shelf, next], |row| Ok((row.take::<Slot>()?, rows::read(row)?)))?;
+            let batch =
+                self.unscoped().all(&sql, params![shelf, next], |row| Ok((row.take::<Slot>()?, rows::read(row)?)))?;
             let Some((last, _)) = batch.last() else { break };
             next = last + 1;
             batch.iter().try_for_each(|(slot, record)| self.add_text(record, DocAddress { shelf, slot: *slot }))?;
@@ -187,7 +196,10 @@ impl Writer<'_> {
             self.execute(&sql, params![scope])?;
         }
         let sql = "DELETE FROM shelves WHERE org = ?1 AND scope = ?3 RETURNING id";
-        self.all(sql, params![scope], |row| row.take())?.into_iter().try_for_each(|shelf| self.drop_graph(shelf))
+        self.unscoped()
+            .all(sql, params![scope], |row| row.take())?
+            .into_iter()
+            .try_for_each(|shelf| self.drop_graph(shelf))
     }
 
     pub(crate) fn flush_index(&mut self) -> Result<()> {
@@ -211,9 +223,11 @@ impl Writer<'_> {
             [Value::from(*shelf), Value::from(*segment), Value::from(term)]
         };
         let mut lists = vec![Vec::new(); counts.len()];
-        self.each_of(&format!("SELECT list FROM postings WHERE {KEY}"), (0..counts.len()).map(key), |number, row| {
-            row.take::<&[u8]>().map(|stored| lists[number] = stored.to_vec())
-        })?;
+        self.unscoped().each_of(
+            &format!("SELECT list FROM postings WHERE {KEY}"),
+            (0..counts.len()).map(key),
+            |number, row| row.take::<&[u8]>().map(|stored| lists[number] = stored.to_vec()),
+        )?;
         for (list, ((_, segment, _), counts)) in lists.iter_mut().zip(counts) {
             *list = postings::revise(*segment, list, counts);
         }

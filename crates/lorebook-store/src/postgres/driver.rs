@@ -14,7 +14,7 @@ use super::dialect::{self, Shape};
 use super::failure::Failure;
 use super::pool::Permit;
 use super::retry::{self, Attempt};
-use crate::sql::{Columns, Connection, Lock, Row, Value, damaged};
+use crate::sql::{Backend, Columns, Connection, Lock, Row, Value, damaged};
 
 /// The longest that a transaction waits for a restarting server.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(10);
@@ -136,8 +136,8 @@ impl Connection for Transaction<'_> {
         self.run(|client| client.script(&self.store.locking(lock))).map(drop)
     }
 
-    fn hnsw_from(&self) -> Option<usize> {
-        Some(self.store.hnsw_from)
+    fn backend(&self) -> Backend {
+        Backend::Postgres { hnsw_from: self.store.hnsw_from }
     }
 
     fn commit(&mut self) -> Result<()> {

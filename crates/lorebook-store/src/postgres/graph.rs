@@ -9,7 +9,7 @@ use lorebook_core::Result;
 use lorebook_core::search::{Probe, Slot, unpack};
 
 use crate::index::{VECTORS_PER_CHUNK, slots_of_chunk};
-use crate::sql::{Lock, params};
+use crate::sql::{Backend, Lock, params};
 use crate::{DocAddress, Durability, Identity, LockScope, Reader, ShelfInfo, Store, Writer};
 
 /// The most dimensions that pgvector indexes. A wider vector goes in by its first ones, and is rescored in full.
@@ -46,7 +46,7 @@ impl Reader<'_> {
         admit: &dyn Fn(Slot) -> bool,
         count: usize,
     ) -> Result<Neighbours> {
-        if self.connection.hnsw_from().is_none_or(|least| (shelf.slots as usize) < least) {
+        if !matches!(self.backend(), Backend::Postgres { hnsw_from } if shelf.slots as usize >= hnsw_from) {
             return Ok(Neighbours::default());
         }
         let sample = (0..shelf.slots).step_by(SAMPLE_STEP);
@@ -56,19 +56,21 @@ impl Reader<'_> {
             return Ok(Neighbours::default());
         }
         let query = probe.unit();
-        let sql = "SELECT block, generation FROM graph_blocks WHERE org = ?1 AND shelf = ?3 AND width = ?4";
-        let stamps = self.all(sql, params![shelf.id, query.len()], |row| Ok((row.take()?, row.take()?)))?;
+        let stamps = self
+            .org_wide("graph_blocks")
+            .and("shelf = ? AND width = ?", params![shelf.id, query.len()])
+            .all("block, generation", |row| Ok((row.take()?, row.take()?)))?;
         let current = stamps.into_iter().filter(|&(chunk, generation)| sketched(chunk) == generation);
         let chunks: HashSet<Slot> = current.map(|(chunk, _)| chunk).collect();
         if chunks.is_empty() {
             return Ok(Neighbours::default());
         }
 
-        self.each("SELECT set_config('hnsw.ef_search', ?3::text, true)", params![breadth], |_| Ok(()))?;
+        self.unscoped().each("SELECT set_config('hnsw.ef_search', ?3::text, true)", params![breadth], |_| Ok(()))?;
         // The index gives `breadth` rows. The inner query has the text parsed once, and not for each of them.
         let (order, most) = ("point <=> (SELECT ?3::halfvec)", BREADTH.end());
         let sql = format!("SELECT slot FROM graph_{} ORDER BY {order} LIMIT {most}", shelf.id);
-        let mut slots: Vec<Slot> = self.all(&sql, params![literal(&query)], |row| row.take())?;
+        let mut slots: Vec<Slot> = self.unscoped().all(&sql, params![literal(&query)], |row| row.take())?;
         let mut seen = HashSet::new();
         slots.retain(|&slot| chunks.contains(&(slot / VECTORS_PER_CHUNK)) && admit(slot) && seen.insert(slot));
         // They come in nearly their true order, so a few spare are enough to rescore.
@@ -81,7 +83,7 @@ impl Reader<'_> {
         if self.graph_width(shelf)?.is_none() {
             return Ok(true);
         }
-        if self.count(&format!("SELECT count(to_regclass('graph_{shelf}'))"), &[])? == 0 {
+        if self.unscoped().count(&format!("SELECT count(to_regclass('graph_{shelf}'))"), &[])? == 0 {
             return Ok(false);
         }
         let vectors = "SELECT slot FROM vectors WHERE org = ?1 AND shelf = ?3";
@@ -90,7 +92,10 @@ impl Reader<'_> {
         let missing =
             format!("{vectors} AND slot / {VECTORS_PER_CHUNK} IN ({current}) EXCEPT SELECT slot FROM graph_{shelf}");
         let extra = format!("SELECT slot FROM graph_{shelf} EXCEPT {vectors}");
-        Ok(self.count(&format!("SELECT count(*) FROM (({missing}) UNION ({extra})) AS wrong"), params![shelf])? == 0)
+        Ok(self
+            .unscoped()
+            .count(&format!("SELECT count(*) FROM (({missing}) UNION ({extra})) AS wrong"), params![shelf])?
+            == 0)
     }
 
     /// Whether [`Store::extend_graph`] has anything to do.
@@ -100,13 +105,13 @@ impl Reader<'_> {
 
     /// Up to `limit`, all of one shelf.
     fn pending_chunks(&self, limit: usize) -> Result<Vec<MissingChunk>> {
-        let Some(least) = self.connection.hnsw_from() else { return Ok(Vec::new()) };
+        let Backend::Postgres { hnsw_from: least } = self.backend() else { return Ok(Vec::new()) };
         let sql = "SELECT shelf, scope, block, s.generation FROM sketches s JOIN shelves ON shelves.id = shelf
                    WHERE s.org = ?1 AND slots >= ?3 AND EXISTS (SELECT 1 FROM vectors WHERE org = ?1 AND shelf = s.shelf)
                    AND NOT EXISTS (SELECT 1 FROM graph_blocks
                                    WHERE org = ?1 AND (shelf, block, generation) = (s.shelf, s.block, s.generation))
                    ORDER BY shelf, block LIMIT ?4";
-        let mut pending = self.all(sql, params![least, limit], |row| {
+        let mut pending = self.unscoped().all(sql, params![least, limit], |row| {
             Ok(MissingChunk { shelf: row.take()?, scope: row.take()?, chunk: row.take()?, generation: row.take()? })
         })?;
         pending.truncate(pending.iter().take_while(|chunk| chunk.shelf == pending[0].shelf).count());
@@ -115,12 +120,10 @@ impl Reader<'_> {
 
     /// The width of the vectors in a shelf's graph, if it has one.
     fn graph_width(&self, shelf: i64) -> Result<Option<usize>> {
-        if !self.is_postgres() {
+        if self.backend() == Backend::Sqlite {
             return Ok(None);
         }
-        self.one("SELECT width FROM graph_blocks WHERE org = ?1 AND shelf = ?3 LIMIT 1", params![shelf], |row| {
-            row.take()
-        })
+        self.org_wide("graph_blocks").and("shelf = ?", params![shelf]).limit(1).one("width", |row| row.take())
     }
 }
 
@@ -144,9 +147,12 @@ impl Store {
 
         writer.connection.lock(Lock::Beside(identity.org))?;
         writer.hold(LockScope::Scope(&scope))?;
-        let sql = "SELECT block, generation FROM sketches WHERE org = ?1 AND shelf = ?3";
-        let now: HashMap<Slot, i64> =
-            writer.all(sql, params![shelf], |row| Ok((row.take()?, row.take()?)))?.into_iter().collect();
+        let now: HashMap<Slot, i64> = writer
+            .org_wide("sketches")
+            .and("shelf = ?", params![shelf])
+            .all("block, generation", |row| Ok((row.take()?, row.take()?)))?
+            .into_iter()
+            .collect();
         let mut added = 0;
         for MissingChunk { chunk, generation, .. } in pending {
             if now.get(&chunk) == Some(&generation) {
@@ -166,8 +172,12 @@ impl Store {
 impl Writer<'_> {
     /// Returns the width of its vectors.
     fn create_graph(&self, shelf: i64, chunks: &[MissingChunk]) -> Result<usize> {
-        let sql = "SELECT packed FROM vectors WHERE org = ?1 AND shelf = ?3 ORDER BY slot DESC LIMIT 1";
-        let newest = self.one(sql, params![shelf], |row| Ok(unpack(row.take()?).next()))?;
+        let newest = self
+            .org_wide("vectors")
+            .and("shelf = ?", params![shelf])
+            .order_by("slot DESC")
+            .limit(1)
+            .one("packed", |row| Ok(unpack(row.take()?).next()))?;
         let width = newest.flatten().map_or(1, |vector| vector.len());
         let columns = format!("slot BIGINT, passage BIGINT, point halfvec({}) NOT NULL", width.min(WIDEST));
         self.execute(&format!("CREATE TABLE graph_{shelf} ({columns}, PRIMARY KEY (slot, passage))"), &[])?;

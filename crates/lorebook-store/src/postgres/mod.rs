@@ -93,5 +93,5 @@ impl Postgres {
 pub fn size_on_disk(reader: &Reader<'_>) -> Result<u64> {
     let sql = "SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class
                WHERE relkind = 'r' AND relnamespace = quote_ident(current_schema())::regnamespace";
-    reader.count(sql, &[]).map(|bytes| bytes as u64)
+    reader.unscoped().count(sql, &[]).map(|bytes| bytes as u64)
 }

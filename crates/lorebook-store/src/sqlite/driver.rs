@@ -9,7 +9,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, ErrorCode, OpenFlags};
 
 use super::{PooledConnection, Sqlite};
-use crate::sql::{Columns, Connection, Row, Value, damaged};
+use crate::sql::{Backend, Columns, Connection, Row, Value, damaged};
 
 thread_local! {
     /// How long the statement that this thread is running may wait for a lock, and since when it has.
@@ -113,6 +113,10 @@ impl<'a> Transaction<'a> {
 }
 
 impl Connection for Transaction<'_> {
+    fn backend(&self) -> Backend {
+        Backend::Sqlite
+    }
+
     fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<usize> {
         self.checked(self.prepare(sql, params)?.raw_execute())
     }

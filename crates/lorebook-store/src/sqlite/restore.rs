@@ -44,7 +44,7 @@ impl Backups {
         let mut restored = Restored::default();
         restored.replaced = self.replace_store(draft, now, |copy| self.catch_up_on_erasures(copy, &mut restored))?;
         let identity = Identity::local();
-        restored.memories = self.store.read(&identity)?.count("SELECT count(*) FROM memories", &[])?;
+        restored.memories = self.store.read(&identity)?.unscoped().count("SELECT count(*) FROM memories", &[])?;
         Ok(restored)
     }
 
