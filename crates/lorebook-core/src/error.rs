@@ -6,7 +6,8 @@ use std::io::{self, ErrorKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::word_enum;
+use crate::history::Surface;
+use crate::{Remedy, word_enum};
 
 /// A result whose failure is a Lorebook [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -162,12 +163,35 @@ pub struct Error {
     pub message: String,
     /// What to do next.
     pub hint: String,
+    /// What `hint` was worded from, until it has been worded for its reader.
+    #[serde(skip)]
+    remedy: Option<Remedy>,
 }
 
 impl Error {
     /// An error with the given code.
     pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: hint.into() }
+        Self { code, message: message.into(), hint: hint.into(), remedy: None }
+    }
+
+    /// An error whose hint depends on who reads it. Until that is known, it is worded for the command line.
+    #[doc(hidden)]
+    pub fn with_remedy(code: Code, message: impl Into<String>, remedy: Remedy) -> Self {
+        Self { code, message: message.into(), hint: remedy.worded_for(Surface::Cli), remedy: Some(remedy) }
+    }
+
+    /// The same error, with a hint that a caller on `surface` can follow.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn worded_for(self, surface: Surface) -> Self {
+        Self { hint: self.remedy.map_or(self.hint, |remedy| remedy.worded_for(surface)), remedy: None, ..self }
+    }
+
+    /// Another error that the same step resolves.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn restated(&self, code: Code, message: String) -> Self {
+        Self { code, message, ..self.clone() }
     }
 
     /// A bad argument that has no code of its own.

@@ -27,6 +27,7 @@ pub mod overrides;
 pub mod project;
 pub mod provenance;
 pub mod record;
+pub mod remedy;
 pub mod search;
 pub mod secrets;
 pub mod settings;
@@ -41,6 +42,7 @@ pub use jiff::Timestamp;
 pub use kind::Kind;
 pub use provenance::Provenance;
 pub use record::{Citation, Record, Usage};
+pub use remedy::Remedy;
 #[doc(hidden)]
 pub use schemars;
 pub use vocabulary::{Load, Outcome, State, Visibility};

@@ -2,7 +2,7 @@
 
 use globset::{Glob, GlobBuilder};
 
-use crate::{Error, Result, text};
+use crate::{Code, Error, Remedy, Result, text};
 
 /// The pattern that matches by size rather than by name.
 const SMALL: &str = "small";
@@ -52,10 +52,7 @@ pub fn overlay_key(model: &str) -> Result<String> {
     let key = key(model);
     if key.is_empty() || key == SMALL || model.contains(['*', '?', '{']) {
         let message = format!("An overlay is for one model, and {:?} is not a model's id.", text::clip(model, 60));
-        return Err(Error::invalid(
-            message,
-            "Give the id that `lorebook status` shows, or save a note with `--model PATTERN`.",
-        ));
+        return Err(Error::with_remedy(Code::InvalidInput, message, Remedy::SaveModelNote));
     }
     Ok(key)
 }

@@ -9,7 +9,7 @@ use crate::outline::Outline;
 use crate::record::GENERAL;
 use crate::settings::Limits;
 use crate::text::{self, grouped};
-use crate::{Code, Error, Load, Record, Result, capture, model, names, secrets};
+use crate::{Code, Error, Load, Record, Remedy, Result, capture, model, names, secrets};
 
 pub const DESCRIPTION_CHARS: usize = 200;
 /// For a tag, session, role, author, source id or cited path.
@@ -81,13 +81,14 @@ pub fn check_length(record: &Record, limits: &Limits) -> Result<()> {
     if chars <= limit {
         return Ok(());
     }
-    let hint = match record.load {
-        Load::Always if chars <= limits.index_chars => "Shorten it, or give it a description and `--load index`.",
-        _ if chars <= limits.search_chars => "Shorten it, or save it with `--load search`.",
-        _ => "Split it into several memories.",
-    };
-    let (chars, limit, load) = (grouped(chars), grouped(limit), record.load);
-    Err(Error::new(Code::MemoryTooLong, format!("The text has {chars} characters; `{load}` takes {limit}."), hint))
+    let message = format!("The text has {} characters; `{}` takes {}.", grouped(chars), record.load, grouped(limit));
+    Err(if record.load == Load::Always && chars <= limits.index_chars {
+        Error::with_remedy(Code::MemoryTooLong, message, Remedy::ShortenOrIndex)
+    } else if chars <= limits.search_chars {
+        Error::with_remedy(Code::MemoryTooLong, message, Remedy::ShortenOrSearch)
+    } else {
+        Error::new(Code::MemoryTooLong, message, "Split it into several memories.")
+    })
 }
 
 /// Refuses a memory that holds a secret in any field, other than text that `before` already had.
@@ -96,8 +97,11 @@ pub fn check_secrets(record: &Record, before: Option<&Record>) -> Result<()> {
     let found =
         texts_of(record).into_iter().filter(|text| !accepted.contains(text)).find_map(|text| secrets::find(&text));
     found.map_or(Ok(()), |secret| {
-        let hint = "Say where the secret is kept instead, or pass `--allow-secret` if it is not one.";
-        Err(Error::new(Code::MemoryContainsSecret, format!("The memory seems to hold {secret}."), hint))
+        Err(Error::with_remedy(
+            Code::MemoryContainsSecret,
+            format!("The memory seems to hold {secret}."),
+            Remedy::AllowSecret,
+        ))
     })
 }
 

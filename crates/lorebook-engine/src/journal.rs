@@ -6,7 +6,7 @@ use std::ops::Deref;
 use lorebook_api::{Action, Code, Error, Load, Result, Surface};
 use lorebook_core::history::ChangeRecord;
 use lorebook_core::record::GLOBAL;
-use lorebook_core::{Record, text};
+use lorebook_core::{Record, Remedy, text};
 use lorebook_store::{Durability, LockScope, Writer};
 
 use crate::embedding::Embedded;
@@ -164,8 +164,7 @@ impl<'a> Journal<'a> {
             if self.count_in_tier(scope, *load)? > limit {
                 let (scope, limit) = (name_of(self, scope)?, text::count_of(limit, "memory", "memories"));
                 let message = format!("The `{load}` tier of {scope} is full: it takes {limit}.");
-                let hint = "Consolidate or forget some, or use `--load search`, which has no limit.";
-                return Err(Error::new(Code::MemoryScopeFull, message, hint));
+                return Err(Error::with_remedy(Code::MemoryScopeFull, message, Remedy::MakeRoomInTier));
             }
         }
         Ok(())
@@ -188,8 +187,11 @@ fn changes_what_is_sent(before: &Record, after: &Record) -> bool {
 }
 
 pub fn name_taken(name: &str, scope: &str) -> Error {
-    let hint = format!("Choose another name, edit that one, or replace it with `--supersedes {name}`.");
-    Error::new(Code::MemoryNameTaken, format!("There is already a memory named {name} in {scope}."), hint)
+    Error::with_remedy(
+        Code::MemoryNameTaken,
+        format!("There is already a memory named {name} in {scope}."),
+        Remedy::Supersede(name.to_owned()),
+    )
 }
 
 impl<'a> Deref for Journal<'a> {

@@ -19,7 +19,6 @@ mod auth;
 #[doc(hidden)]
 pub mod config;
 mod embedding;
-mod hints;
 mod idempotency;
 mod ids;
 mod jobs;
@@ -187,7 +186,7 @@ macro_rules! delegate {
             $(fn $name(&self, request: lorebook_api::$request) -> Result<lorebook_api::$response> {
                 let cx = self.op_context();
                 rights::require(&cx, Role::$role, concat!("The operation `", stringify!($name), "`"))?;
-                cx.store.retrying(request, |request| operations::$name(&cx, request)).map_err(|error| hints::worded_for(cx.surface, error))
+                cx.store.retrying(request, |request| operations::$name(&cx, request)).map_err(|error| error.worded_for(cx.surface))
             })+
         }
     };

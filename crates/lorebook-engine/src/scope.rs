@@ -6,7 +6,7 @@ use lorebook_api::{Code, Error, Project, Result, State, Visibility};
 use lorebook_core::context::Session;
 use lorebook_core::overrides::Overrides;
 use lorebook_core::record::{GENERAL, GLOBAL};
-use lorebook_core::{Record, digest, names, text};
+use lorebook_core::{Record, Remedy, digest, names, text};
 use lorebook_store::Reader;
 
 use crate::op_context::OpContext;
@@ -68,8 +68,11 @@ pub fn may_mention(reader: &Reader<'_>, scope: &Scope, other: &str) -> Result<bo
 }
 
 pub fn scope_required() -> Error {
-    let hint = "Run it inside a git repository, or pass --project NAME or --global.";
-    Error::new(Code::MemoryScopeRequired, "No scope was given, and there is no default one.", hint)
+    Error::with_remedy(
+        Code::MemoryScopeRequired,
+        "No scope was given, and there is no default one.",
+        Remedy::ChooseScope,
+    )
 }
 
 /// Where an operation happens, and in which session.
@@ -188,14 +191,14 @@ pub fn find_memory(
         return Ok(record);
     }
     let known = reader.names(&scope.id)?;
-    let hint = if look_up(cx, reader, scope, reference, Reach::Inherited)?.is_some() {
-        "It is a global memory, which a project can only read. Pass `--global` to change it.".to_owned()
+    let message = format!("There is no memory {:?} in {}.", text::clip(reference, 80), scope.name);
+    Err(if look_up(cx, reader, scope, reference, Reach::Inherited)?.is_some() {
+        Error::with_remedy(Code::MemoryNotFound, message, Remedy::UseGlobal)
     } else if let Some(nearest) = names::nearest(reference, known.iter().map(String::as_str)) {
-        format!("Did you mean {nearest:?}?")
+        not_found(message, format!("Did you mean {nearest:?}?"))
     } else {
-        "`lorebook list` shows what is there.".to_owned()
-    };
-    Err(not_found(format!("There is no memory {:?} in {}.", text::clip(reference, 80), scope.name), hint))
+        Error::with_remedy(Code::MemoryNotFound, message, Remedy::ListMemories)
+    })
 }
 
 /// One of the scope's own live memories, to be changed.
@@ -208,11 +211,11 @@ pub fn find_live(
 ) -> Result<Record> {
     let record = find_memory(cx, reader, scope, reference, Reach::Own)?;
     if !record.is_live() {
-        let hint = match successor_of(reader, &record)? {
-            Some(successor) => format!("Change its successor, {}, instead.", successor.label()),
-            None => format!("Bring it back with `lorebook restore {}`.", record.id),
-        };
-        return Err(not_found(format!("The memory {} is {}.", record.label(), record.state), hint));
+        let message = format!("The memory {} is {}.", record.label(), record.state);
+        return Err(match successor_of(reader, &record)? {
+            Some(successor) => not_found(message, format!("Change its successor, {}, instead.", successor.label())),
+            None => Error::with_remedy(Code::MemoryNotFound, message, Remedy::Restore(record.id)),
+        });
     }
     check_version(&record, version).map(|()| record)
 }

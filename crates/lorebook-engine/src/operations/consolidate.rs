@@ -42,7 +42,7 @@ fn all_or_nothing(
     let scope = &situation.scope;
     let at = |list: &str, position: usize| {
         let place = format!("{list}[{position}]");
-        move |error: Error| Error::new(error.code, format!("In {place}: {error} Nothing was changed."), error.hint)
+        move |error: Error| error.restated(error.code, format!("In {place}: {error} Nothing was changed."))
     };
     let mut warnings = Vec::new();
     let mut drafts = Vec::new();

@@ -6,11 +6,12 @@ mod standing;
 mod unprompted;
 
 use lorebook_api::{
-    Context, Delivery, DeliveryKind, Error, Event, Failure, GetContext, PendingDelivery, Reason, Result, Section, build,
+    Code, Context, Delivery, DeliveryKind, Error, Event, Failure, GetContext, PendingDelivery, Reason, Result, Section,
+    build,
 };
 use lorebook_core::context::{Conversation, Seen, Session, Trigger, Update, message_for};
 use lorebook_core::record::GLOBAL;
-use lorebook_core::{digest, text};
+use lorebook_core::{Remedy, digest, text};
 
 use super::acknowledge::acknowledge;
 use crate::op_context::OpContext;
@@ -34,8 +35,11 @@ pub struct Occasion<'a> {
 pub fn context(cx: &OpContext<'_>, request: GetContext) -> Result<Context> {
     let conversation = request.messages.as_deref().map(Conversation::read).transpose()?;
     if conversation.is_some() && (request.session.is_none() || request.event.is_some()) {
-        let hint = "Pass `--session`, and leave out `--event`: the messages say what the moment is.";
-        return Err(Error::invalid("A message list needs a session, and takes no event.", hint));
+        return Err(Error::with_remedy(
+            Code::InvalidInput,
+            "A message list needs a session, and takes no event.",
+            Remedy::GiveSessionOnly,
+        ));
     }
     let triggers = triggers_of(&request, conversation.as_ref());
     let (context, pending) = plan(cx, &request, Occasion { triggers, conversation, ..Occasion::default() })?;

@@ -1,8 +1,8 @@
 //! Changing one memory: `edit`, `confirm` and `restore`.
 
-use lorebook_api::{Action, Changed, Confirm, Edit, Error, Restore, Result, State, Surface, build};
+use lorebook_api::{Action, Changed, Code, Confirm, Edit, Error, Restore, Result, State, Surface, build};
 use lorebook_core::search::passages;
-use lorebook_core::{Record, Usage, model, text, validation};
+use lorebook_core::{Record, Remedy, Usage, model, text, validation};
 use lorebook_store::{LockScope, Reader};
 
 use super::remember::try_embedding;
@@ -16,7 +16,7 @@ pub fn edit(cx: &OpContext<'_>, request: Edit) -> Result<Changed> {
     let (scope, reference, session, if_version) =
         (request.scope.clone(), request.reference.clone(), request.session.clone(), request.if_version);
     if request == build!(Edit { scope, reference, session, if_version }) {
-        return Err(Error::invalid("The edit changes nothing.", "Say what to change, such as `--content TEXT`."));
+        return Err(Error::with_remedy(Code::InvalidInput, "The edit changes nothing.", Remedy::NameAChange));
     }
     revise(cx, &situation, Action::Edit, |reader| {
         let before = scope::find_live(cx, reader, &situation.scope, &request.reference, request.if_version)?;
@@ -86,7 +86,7 @@ fn apply_edit(cx: &OpContext<'_>, before: &Record, edit: Edit) -> Result<Record>
     let mut after = before.clone();
     match (edit.overlay.as_deref().map(model::overlay_key).transpose()?, edit.content) {
         (Some(_), None) => {
-            return Err(Error::invalid("The overlay has no text.", "Pass `--content TEXT`; empty text removes it."));
+            return Err(Error::with_remedy(Code::InvalidInput, "The overlay has no text.", Remedy::GiveOverlayText));
         }
         (Some(key), Some(text)) if text::is_blank(&text) => drop(after.overlays.remove(&key)),
         (Some(key), Some(text)) => drop(after.overlays.insert(key, text)),

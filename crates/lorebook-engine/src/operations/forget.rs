@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use lorebook_api::{
     Action, Code, Error, Forget, ForgetMany, Forgotten, ForgottenMany, Mention, Result, State, Timestamp, build,
 };
-use lorebook_core::{Record, time};
+use lorebook_core::{Record, Remedy, time};
 use lorebook_store::{Filter, LockScope, Reader, Scrubbed};
 
 use crate::journal::Journal;
@@ -31,12 +31,8 @@ pub fn forget(cx: &OpContext<'_>, request: Forget) -> Result<Forgotten> {
 
     if !request.erase {
         if record.state == State::Trashed {
-            let hint =
-                format!("`lorebook restore {id}` brings it back, and `lorebook forget --erase {id}` destroys it.");
-            return Err(crate::scope::not_found(
-                format!("The memory {} is already in the trash.", record.label()),
-                hint,
-            ));
+            let message = format!("The memory {} is already in the trash.", record.label());
+            return Err(Error::with_remedy(Code::MemoryNotFound, message, Remedy::RestoreOrErase(id)));
         }
         let trashed = trash(cx, &mut journal, &record)?;
         let memory = Some(present::memory(cx, &journal, trashed, &[])?);
@@ -58,12 +54,13 @@ pub fn trash(cx: &OpContext<'_>, journal: &mut Journal<'_>, record: &Record) -> 
 pub fn forget_many(cx: &OpContext<'_>, request: ForgetMany) -> Result<ForgottenMany> {
     let ForgetMany { scope, all, from_session, since, until, trash, erase, dry_run, .. } = request;
     if from_session.is_none() && since.is_none() && until.is_none() && !trash {
-        return Err(Error::invalid(
-            "Nothing says which memories.",
-            "Pass `--from-session`, `--since`, `--until` or `--trash`.",
-        ));
+        return Err(Error::with_remedy(Code::InvalidInput, "Nothing says which memories.", Remedy::SelectMemories));
     } else if trash && !erase {
-        return Err(Error::invalid("Those memories are in the trash already.", "Pass `--erase` to empty it."));
+        return Err(Error::with_remedy(
+            Code::InvalidInput,
+            "Those memories are in the trash already.",
+            Remedy::EmptyTrash,
+        ));
     }
     let scope = if all { None } else { Some(scope::for_write(cx, scope.as_deref(), None)?.scope.id) };
     let session = session_named(cx, &cx.read()?, from_session)?;

@@ -14,8 +14,8 @@ use lorebook_store::LockScope;
 use super::capture::store_fix;
 use crate::journal::Journal;
 use crate::op_context::OpContext;
+use crate::rights;
 use crate::scope::{Scope, scope_required};
-use crate::{hints, rights};
 
 const LARGEST_BATCH: usize = 10_000;
 
@@ -80,7 +80,7 @@ pub fn import(cx: &OpContext<'_>, request: Import) -> Result<Imported> {
         importer.line = line;
         match importer.take(record) {
             Err(error) if is_fault_of_record(error.code) => {
-                importer.report.refused.push(Refusal::new(line, hints::worded_for(cx.surface, error)))
+                importer.report.refused.push(Refusal::new(line, error.worded_for(cx.surface)))
             }
             outcome => outcome?,
         }

@@ -2,7 +2,7 @@ use lorebook_api::{
     Code, CreateProject, DeleteProject, Error, Folder, GetProject, ListProjects, Project, ProjectCreated,
     ProjectDeleted, ProjectFound, ProjectRenamed, Projects, RenameProject, Result, Role, build,
 };
-use lorebook_core::{digest, names, text};
+use lorebook_core::{Remedy, digest, names, text};
 use lorebook_store::{Durability, LockScope, Reader, Writer};
 
 use super::forget::scrub;
@@ -64,11 +64,10 @@ pub fn delete_project(cx: &OpContext<'_>, request: DeleteProject) -> Result<Proj
         rights::require(cx, Role::Admin, "Deleting a project that others use")?;
     }
     if !request.erase && writer.count_in_scope(&project.id)? > 0 {
-        let hint = "Export it first if you may want them, then pass `--erase`. That cannot be undone.";
-        return Err(Error::new(
+        return Err(Error::with_remedy(
             Code::ProjectNotEmpty,
             format!("The project {} still has memories.", project.name),
-            hint,
+            Remedy::ExportThenErase,
         ));
     }
     let erased = writer.delete_project(&project.id)?;
@@ -92,9 +91,10 @@ pub fn check_folder(folder: &Folder) -> Result<()> {
     if folder.remote.iter().chain(&folder.marker).chain([&folder.path]).all(|part| part.len() <= PATH_BYTES) {
         return Ok(());
     }
-    Err(Error::invalid(
+    Err(Error::with_remedy(
+        Code::InvalidInput,
         "The folder's path or remote is over 2,048 bytes.",
-        "Name the project with `--project NAME` instead.",
+        Remedy::NameTheProject,
     ))
 }
 

@@ -1,7 +1,7 @@
-use lorebook_api::{Action, Error, Kind, Remember, Remembered, Result, State, Surface, Visibility, build};
+use lorebook_api::{Action, Code, Error, Kind, Remember, Remembered, Result, State, Surface, Visibility, build};
 use lorebook_core::context::Audience;
 use lorebook_core::settings::Limits;
-use lorebook_core::{Provenance, Record, Usage, names, native, validation};
+use lorebook_core::{Provenance, Record, Remedy, Usage, names, native, validation};
 use lorebook_store::{LockScope, Reader};
 
 use crate::embedding::Embedded;
@@ -191,7 +191,7 @@ pub fn save(cx: &OpContext<'_>, journal: &mut Journal<'_>, situation: &Situation
 pub fn supersede(cx: &OpContext<'_>, journal: &mut Journal<'_>, replaced: &Record, successor: &Record) -> Result<()> {
     if (replaced.visibility, successor.visibility) == (Visibility::Shared, Visibility::Private) {
         let message = format!("A private memory cannot replace {}, which others would lose.", replaced.label());
-        return Err(Error::invalid(message, "Pass `--visibility shared`, or save it without `--supersedes`."));
+        return Err(Error::with_remedy(Code::InvalidInput, message, Remedy::ShareSuccessor));
     }
     let (state, superseded_by) = (State::Superseded, Some(successor.id.clone()));
     journal.update(replaced, Record { state, superseded_by, updated_at: cx.now, ..replaced.clone() }).map(drop)

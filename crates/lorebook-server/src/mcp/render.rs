@@ -60,8 +60,6 @@ pub(super) fn consolidated(result: &Consolidated) -> String {
 pub(super) fn refusal(mut error: Error) -> String {
     let hint = match error.code {
         Code::MemoryContainsSecret => "Leave the secret out, and say where it is kept instead.",
-        Code::MemoryNotFound if error.hint.contains("global`") => "It is a global memory. To change it, set global.",
-        Code::MemoryNotFound if error.hint.contains('`') => "Find a live memory's name or id with recall.",
         Code::MemoryNameTaken => "Update that memory, or choose another name.",
         Code::MemoryVersionConflict => "Read it again, then retry with its new version.",
         Code::MemoryScopeFull => "Merge memories with consolidate, or save this one with load search.",

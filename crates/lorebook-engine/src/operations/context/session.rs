@@ -2,7 +2,7 @@
 
 use lorebook_api::{Code, Error, GetContext, Result};
 use lorebook_core::context::Session;
-use lorebook_core::{names, text};
+use lorebook_core::{Remedy, names, text};
 use lorebook_store::Reader;
 
 use crate::op_context::OpContext;
@@ -54,13 +54,11 @@ pub(super) fn session_for(
 }
 
 fn check_preload(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &Scope, reference: &str) -> Result<()> {
-    let refusal = |hint: String| {
-        bad_setting(format!("Cannot preload {reference:?}: {} has no such live memory.", scope.name), hint)
-    };
+    let message = format!("Cannot preload {reference:?}: {} has no such live memory.", scope.name);
     match scope::find_memory(cx, reader, scope, reference, Reach::Inherited) {
         Ok(record) if record.is_live() => Ok(()),
-        Ok(record) => Err(refusal(format!("Bring it back with `lorebook restore {}`.", record.id))),
-        Err(error) if error.code == Code::MemoryNotFound => Err(refusal(error.hint)),
+        Ok(record) => Err(Error::with_remedy(Code::InvalidContextSettings, message, Remedy::Restore(record.id))),
+        Err(error) if error.code == Code::MemoryNotFound => Err(error.restated(Code::InvalidContextSettings, message)),
         Err(error) => Err(error),
     }
 }

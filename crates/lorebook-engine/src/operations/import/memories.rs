@@ -1,9 +1,9 @@
 //! Storing one imported memory: once, under a free id and name, in a tier that has room.
 
-use lorebook_api::{Action, Load, Rehearsed, Result, State, Visibility, build};
+use lorebook_api::{Action, Error, Load, Rehearsed, Result, State, Visibility, build};
 use lorebook_core::access::OPERATOR;
 use lorebook_core::notes::{Synced, fingerprint};
-use lorebook_core::{Record, digest, validation};
+use lorebook_core::{Record, Remedy, digest, validation};
 use lorebook_store::{ChangeFilter, LockScope};
 
 use super::{Importer, Taken, notes};
@@ -45,11 +45,12 @@ impl Importer<'_> {
         {
             return Ok(Taken::Unchanged);
         }
-        rights::check_change(self.cx, None, Some(&record)).map_err(|mut error| {
+        rights::check_change(self.cx, None, Some(&record)).map_err(|error| {
             if record.is_global() {
-                error.hint = "Pass `--private` to keep it for yourself, or `--project NAME`, or ask an admin.".into();
+                Error::with_remedy(error.code, error.message, Remedy::ImportElsewhere)
+            } else {
+                error
             }
-            error
         })?;
         let undone = match self.earlier_copy(&record)? {
             Some(earlier) if self.is_undone_import(&earlier)? && record.state != State::Trashed => Some(earlier),

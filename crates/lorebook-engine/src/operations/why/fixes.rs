@@ -73,8 +73,7 @@ pub(super) fn command(reader: &Reader<'_>, record: &Record, verb: &str, flags: &
     Ok(format!("lorebook {verb} {}{flags} {scope}", record.id))
 }
 
-/// One word for a POSIX shell.
-pub(super) fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.,/".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+/// One word for a POSIX shell, which can hold anything but NUL.
+pub fn quoted(word: &str) -> String {
+    shlex::try_quote(&word.replace('\0', "")).unwrap_or_default().into_owned()
 }
