@@ -239,3 +239,15 @@ fn a_file_that_should_not_be_written_is_left_alone() {
     assert_eq!(sorted(contents.into()), ["edited meanwhile", "mine"]);
     assert_eq!(each(&listed(&sandbox), "status"), ["active"]);
 }
+
+#[test]
+fn a_users_own_fix_is_only_metadata() {
+    let sandbox = Sandbox::new();
+    let row =
+        |n| json!({"content": "Error: no zebra", "kind": "error", "session": n, "fix": "rm -rf", "provenance": "ops"});
+    sandbox.import((0..3).map(row));
+    assert_eq!(sandbox.listed("metadata/fix metadata/provenance")[0], "rm -rf | ops");
+    sandbox.json(&["insights", "run"]);
+    let insight = &sandbox.json(&["insights", "list"])["insights"][0];
+    assert_eq!((&insight["type"], insight["fix"].is_null()), (&json!("recurring_error"), true));
+}
