@@ -18,7 +18,7 @@ fn start_conversation(lorebook: &dyn Api, scope: &str, session: &str, prompt: &s
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // An application would use `Options::from_environment(None)?`, and keep the embedding model.
     let home = tempfile::tempdir()?;
-    let lorebook = Engine::open(Options::new(home.path()).with_variable("LOREBOOK_EMBEDDING_MODEL", "none"))?.local();
+    let lorebook = Engine::open(Options::new(home.path()).without_model())?.local();
     let scope = lorebook.create_project(build!(CreateProject { key: Some("user-42".into()) }))?.project.id;
 
     let first = start_conversation(&lorebook, &scope, "monday", "Remember how we fire")?;

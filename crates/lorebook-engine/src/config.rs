@@ -16,10 +16,8 @@ pub fn path(options: &Options) -> PathBuf {
 pub fn load(options: &Options) -> Result<Settings> {
     let mut settings = settings_in(&read(options)?).map_err(|error| error.within(&path(options).to_string_lossy()))?;
     for setting in TABLE {
-        let variable = setting.variable();
-        if let Some(value) = options.variable(&variable) {
-            let set = settings.set(setting.key, value, Source::Environment);
-            set.map_err(|error| error.within(&variable))?;
+        if let Some(value) = options.overrides.get(setting.key) {
+            settings.set(setting.key, value, Source::Environment).map_err(|error| error.within(&setting.variable()))?;
         }
     }
     settings.check().map(|()| settings)

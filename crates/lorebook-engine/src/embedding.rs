@@ -54,9 +54,10 @@ impl Embedding {
     pub fn new(settings: &EmbeddingSettings, options: &Options) -> Result<Self> {
         let bad_setting = |error: Error| Error::new(Code::InvalidSetting, format!("In embedding: {error}"), error.hint);
         let source = match (settings.model.as_deref(), &settings.endpoint) {
+            _ if !options.uses_model => Source::Off,
             (Some(model), _) if model.eq_ignore_ascii_case("none") => Source::Off,
             (model, Some(url)) => {
-                let key = options.variable("LOREBOOK_EMBEDDING_API_KEY").map(str::to_owned);
+                let key = options.embedding_api_key.clone();
                 let timeout = match options.latency {
                     Latency::Normal => Duration::from_secs(settings.timeout_seconds as u64),
                     Latency::Low => Duration::from_millis(400),

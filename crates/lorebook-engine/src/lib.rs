@@ -6,7 +6,7 @@
 //!
 //! # fn main() -> lorebook_api::Result<()> {
 //! # let home = tempfile::tempdir().unwrap();
-//! let options = Options::new(home.path()).with_variable("LOREBOOK_EMBEDDING_MODEL", "none");
+//! let options = Options::new(home.path()).without_model();
 //! let lorebook = Engine::open(options)?.local();
 //! lorebook.remember(build!(Remember { scope: Some("global".into()), content: "Use tabs".into() }))?;
 //! assert!(lorebook.context(GetContext::default())?.text.contains("Use tabs"));
@@ -47,7 +47,7 @@ use lorebook_store::{Attempt, Identity, Store};
 pub use auth::COOKIE_DAYS;
 use embedding::Embedding;
 use op_context::OpContext;
-pub use options::{Latency, Options};
+pub use options::{Access, Latency, Options};
 
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]

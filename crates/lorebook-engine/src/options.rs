@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lorebook_api::{Code, Error, Result};
+use lorebook_core::settings::TABLE;
 use lorebook_store::OpenOptions;
 
-const DATABASE: &str = "LOREBOOK_DATABASE";
 /// In the home: the URL that `setup` was run with.
 const SAVED_DATABASE: &str = "database-url";
 
@@ -36,11 +36,31 @@ impl Latency {
     }
 }
 
+/// Which server or member the command line acts through. The engine itself reads none of this.
+#[doc(hidden)]
+#[derive(Clone, Default)]
+pub struct Access {
+    pub server: Option<String>,
+    pub token: Option<String>,
+    pub allow_http: bool,
+    pub org: Option<String>,
+    pub user: Option<String>,
+}
+
 /// What [`crate::Engine::open`] needs.
 #[derive(Clone)]
 pub struct Options {
     home: PathBuf,
-    variables: HashMap<String, String>,
+    models_dir: Option<PathBuf>,
+    database_url: Option<String>,
+    #[doc(hidden)]
+    pub access: Access,
+    pub(crate) model_hub: Option<String>,
+    pub(crate) embedding_api_key: Option<String>,
+    pub(crate) uses_model: bool,
+    pub(crate) may_download: bool,
+    /// Values that beat `config.toml`, by their setting's key.
+    pub(crate) overrides: HashMap<&'static str, String>,
     pub(crate) latency: Latency,
     pub(crate) on_download: OnDownload,
 }
@@ -50,7 +70,14 @@ impl Options {
     pub fn new(home: impl Into<PathBuf>) -> Self {
         Self {
             home: home.into(),
-            variables: HashMap::new(),
+            models_dir: None,
+            database_url: None,
+            access: Access::default(),
+            model_hub: None,
+            embedding_api_key: None,
+            uses_model: true,
+            may_download: true,
+            overrides: HashMap::new(),
             latency: Latency::Normal,
             on_download: Arc::new(|_, _, _| ()),
         }
@@ -70,7 +97,7 @@ impl Options {
         let variables =
             std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         let ours = variables.filter(|(name, _)| name.starts_with("LOREBOOK_") || name == "HF_ENDPOINT");
-        let options = Self { variables: ours.collect(), ..Self::new(home) };
+        let options = ours.fold(Self::new(home), |options, (name, value)| options.with_variable(&name, &value));
         let saved = options.home.join(SAVED_DATABASE);
         if options.database_url().is_some() || !saved.exists() {
             return Ok(options);
@@ -95,19 +122,54 @@ impl Options {
     /// Acts as if an environment variable were set, such as `LOREBOOK_MODELS` or `LOREBOOK_CONTEXT_BUDGET`.
     #[must_use]
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {
-        self.variables.insert(name.to_owned(), value.to_owned());
+        let value = Some(value.to_owned()).filter(|value| !value.is_empty());
+        match name {
+            "LOREBOOK_MODELS" => self.models_dir = value.map(PathBuf::from),
+            "LOREBOOK_DATABASE" => self.database_url = value,
+            "LOREBOOK_SERVER" => self.access.server = value,
+            "LOREBOOK_TOKEN" => self.access.token = value,
+            "LOREBOOK_ALLOW_HTTP" => self.access.allow_http = matches!(value.as_deref(), Some("1" | "true")),
+            "LOREBOOK_ORG" => self.access.org = value,
+            "LOREBOOK_AS_USER" => self.access.user = value,
+            "LOREBOOK_EMBEDDING_API_KEY" => self.embedding_api_key = value,
+            "HF_ENDPOINT" => self.model_hub = value,
+            _ => {
+                if let Some(setting) = TABLE.iter().find(|setting| setting.variable() == name) {
+                    self.overrides.remove(setting.key);
+                    self.overrides.extend(value.map(|value| (setting.key, value)));
+                }
+            }
+        }
         self
+    }
+
+    /// Works on keywords alone, whichever embedding model the settings name.
+    #[must_use]
+    pub fn without_model(self) -> Self {
+        Self { uses_model: false, ..self }
+    }
+
+    /// Never downloads a missing model of its own accord.
+    #[must_use]
+    pub fn without_downloads(self) -> Self {
+        Self { may_download: false, ..self }
+    }
+
+    /// Keeps the models in `folder`, as `LOREBOOK_MODELS` does.
+    #[must_use]
+    pub fn with_models_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self { models_dir: Some(folder.into()), ..self }
     }
 
     /// Keeps the memories in the PostgreSQL database at `url`, as `LOREBOOK_DATABASE` does.
     #[must_use]
     pub fn with_database(self, url: &str) -> Self {
-        self.with_variable(DATABASE, url)
+        Self { database_url: Some(url.to_owned()).filter(|url| !url.is_empty()), ..self }
     }
 
     /// The URL of the PostgreSQL database, if one is used. It may hold a password.
     pub fn database_url(&self) -> Option<&str> {
-        self.variable(DATABASE)
+        self.database_url.as_deref()
     }
 
     /// Sets how much an operation may hold up its caller.
@@ -131,7 +193,7 @@ impl Options {
     /// The folder of the models. It is outside the home, so that a throwaway home downloads nothing.
     pub fn models_dir(&self) -> PathBuf {
         let cache = || Some(dirs::cache_dir()?.join("lorebook").join("models"));
-        self.variable("LOREBOOK_MODELS").map(PathBuf::from).or_else(cache).unwrap_or_else(|| self.home.join("models"))
+        self.models_dir.clone().or_else(cache).unwrap_or_else(|| self.home.join("models"))
     }
 
     #[doc(hidden)]
@@ -154,10 +216,5 @@ impl Options {
     #[doc(hidden)]
     pub fn latency(&self) -> Latency {
         self.latency
-    }
-
-    #[doc(hidden)]
-    pub fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 }

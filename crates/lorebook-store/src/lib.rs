@@ -39,6 +39,7 @@ pub use history::{ChangeFilter, LoggedChange};
 pub use index::{Agreement, DocAddress, ShelfInfo, StoredShelf, Vectors};
 pub use jobs::Reminder;
 pub use memories::Filter;
+#[cfg(any(test, feature = "testing"))]
 pub use postgres::testing::TestDatabase;
 pub use replies::Attempt;
 pub use review::Pair;

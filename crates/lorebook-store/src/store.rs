@@ -51,6 +51,7 @@ impl Store {
     }
 
     /// As [`Self::open`], as a later version would whose schema has one more step. For testing upgrades.
+    #[cfg(feature = "testing")]
     pub fn open_as_next_version(path: &Path, options: OpenOptions, step: &str) -> Result<()> {
         Sqlite::open_with_steps(path, options, &[STEPS, &[step]].concat()).map(drop)
     }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use lorebook_api::{Api, Citation, Code, Error, Located, Project, Result, Surface};
 use lorebook_core::record::GLOBAL;
 use lorebook_core::time::{self, Period};
-use lorebook_engine::{Clock, Options};
+use lorebook_engine::{Access, Clock, Options};
 use lorebook_workspace::Workspace;
 use lorebook_workspace::policy::{Location, Policy};
 
 use crate::cli::Global;
-use crate::destination::{ALLOW_HTTP, Destination, ORG, SERVER, USER, projects};
+use crate::destination::{Destination, projects};
 use crate::hook::spool::Spool;
 use crate::output::{Output, progress};
 
@@ -34,21 +34,18 @@ impl App {
             ));
         }
         let mut options = Options::from_environment(flags.home.clone())?.on_download(progress::download());
-        for (variable, flag) in [
-            ("LOREBOOK_MODELS", &flags.models),
-            (SERVER, &flags.server),
-            (ALLOW_HTTP, &flags.allow_http.then(|| "1".to_owned())),
-            (ORG, &flags.org),
-            (USER, &flags.as_user),
-        ] {
-            if let Some(value) = flag {
-                options = options.with_variable(variable, value);
-            }
+        if let Some(folder) = flags.models.as_ref().filter(|folder| !folder.is_empty()) {
+            options = options.with_models_dir(folder);
         }
         if let Some(url) = &flags.database {
             options = options.with_database(url);
             // A flag beats the environment.
-            options = options.with_variable(SERVER, flags.server.as_deref().unwrap_or_default());
+            options.access.server = None;
+        }
+        let Access { server, org, user, allow_http, .. } = &mut options.access;
+        *allow_http |= flags.allow_http;
+        for (option, flag) in [(server, &flags.server), (org, &flags.org), (user, &flags.as_user)] {
+            *option = flag.clone().or(option.take()).filter(|value| !value.is_empty());
         }
         let (output, opened, has_offered_link) = (Output { json: flags.json }, OnceCell::new(), Cell::new(false));
         Ok(Self {

@@ -38,9 +38,11 @@ impl Connection {
     fn embedded(py: Python<'_>, home: Option<PathBuf>, variables: HashMap<String, String>) -> PyResult<Self> {
         without_gil(py, || {
             let options = Options::from_environment(home)?.on_download(announce_downloads());
-            let options = variables.iter().fold(options, |options, (name, value)| options.with_variable(name, value));
+            let mut options =
+                variables.iter().fold(options, |options, (name, value)| options.with_variable(name, value));
             // A home that is named says which store is meant, so a server in the environment does not count.
-            Ok(Self(Some(lorebook::connect(options.with_variable("LOREBOOK_SERVER", ""))?)))
+            options.access.server = None;
+            Ok(Self(Some(lorebook::connect(options)?)))
         })
     }
 

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 /// A keywords-only store with one project, `shop`.
 pub fn open(variables: &[(&str, &str)]) -> ((TempDir, Option<TestDatabase>), Local) {
     let home = tempfile::tempdir().unwrap();
-    let options = Options::new(home.path()).with_variable("LOREBOOK_EMBEDDING_MODEL", "none");
+    let options = Options::new(home.path()).without_model();
     let options = variables.iter().fold(options, |options, (name, value)| options.with_variable(name, value));
     let database = TestDatabase::from_environment();
     let options = database.iter().fold(options, |options, database| options.with_database(&database.url));

@@ -12,6 +12,7 @@ mod graph;
 mod migrate;
 mod pool;
 mod retry;
+#[cfg(any(test, feature = "testing"))]
 pub mod testing;
 mod tls;
 

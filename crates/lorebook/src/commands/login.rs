@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use lorebook_api::{Api, Client, Error, Result, Whoami};
 
 use crate::app::App;
-use crate::destination::{Destination, Login, TOKEN, check_encryption};
+use crate::destination::{Destination, Login, check_encryption};
 use crate::hook::log::write_json;
 use crate::output::{GOOD, PLAIN, QUIET};
 
@@ -23,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     check_encryption(args.url.trim(), &app.options)?;
-    let token = app.options.variable(TOKEN).map_or_else(ask_for_token, |token| Ok(token.to_owned()))?;
+    let token = app.options.access.token.as_deref().map_or_else(ask_for_token, |token| Ok(token.to_owned()))?;
     let client = Client::new(&args.url, &token)?;
     check_encryption(client.url(), &app.options)?;
     let caller = client.whoami(Whoami::default())?;
@@ -32,7 +32,9 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let (url, allows_http) = (client.url().to_owned(), lorebook_net::is_in_the_clear(client.url()));
     write_json(&Login::path(&app.options), &Login { url, token: token.trim().to_owned(), member, allows_http })?;
     // Hooks will not have the token in their environment.
-    if let Err(error) = Destination::of(app.options.clone().with_variable(TOKEN, "")).migrated_policy(app.clock) {
+    let mut options = app.options.clone();
+    options.access.token = None;
+    if let Err(error) = Destination::of(options).migrated_policy(app.clock) {
         app.output.note(&format!("Nothing is captured until the capture switches have been read. {error}"));
     }
     app.output.show(&caller, |text| {

@@ -12,7 +12,7 @@ use lorebook_hosts::install::{Goal, Integration, Launch, Registration, UserDirs,
 use super::import;
 use crate::app::App;
 use crate::cli::word;
-use crate::destination::{Destination, Login, SERVER};
+use crate::destination::{Destination, Login};
 use crate::output::{QUIET, STRONG, Text};
 use crate::wiring::{launch, user_dirs};
 use report::{Action, Change, Report, describe_outcome, describe_plan};
@@ -118,7 +118,9 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
 
 /// Past sessions go where the hooks will send new ones, whatever server this shell names.
 fn import_history(history: &Sources, app: &App) -> Result<lorebook_formats::Report> {
-    let destination = Destination::of(app.options.clone().with_variable(SERVER, "")).for_links_only();
+    let mut options = app.options.clone();
+    options.access.server = None;
+    let destination = Destination::of(options).for_links_only();
     let api = app.connect(&destination)?;
     // Claude Code sends its own notes already, so they need only be found.
     let options = lorebook_formats::Options { load: Some(Load::Search), ..import::options_for(&destination, app)? };

@@ -7,8 +7,6 @@ use lorebook_engine::Options;
 use lorebook_workspace::policy::Team;
 use serde::{Deserialize, Serialize};
 
-pub const ALLOW_HTTP: &str = "LOREBOOK_ALLOW_HTTP";
-
 /// What `lorebook login` keeps in the home.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Login {
@@ -50,9 +48,7 @@ impl Login {
 
 /// Refuses an address to which the token would cross the network unencrypted, unless the user has allowed that.
 pub fn check_encryption(url: &str, options: &Options) -> Result<()> {
-    if !lorebook_net::is_in_the_clear(url)
-        || options.variable(ALLOW_HTTP).is_some_and(|value| matches!(value, "1" | "true"))
-    {
+    if !lorebook_net::is_in_the_clear(url) || options.access.allow_http {
         return Ok(());
     }
     let message = format!("{url} is not HTTPS, so your token and memories would cross the network unencrypted.");

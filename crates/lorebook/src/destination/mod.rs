@@ -17,14 +17,9 @@ use lorebook_engine::{Clock, Engine, Latency, Options, config};
 use lorebook_workspace::Workspace;
 use lorebook_workspace::policy::{Location, Policy, Team};
 
-pub use login::{ALLOW_HTTP, Login, check_encryption};
+pub use login::{Login, check_encryption};
 pub use migration::projects;
 use router::Router;
-
-pub const SERVER: &str = "LOREBOOK_SERVER";
-pub const TOKEN: &str = "LOREBOOK_TOKEN";
-pub const ORG: &str = "LOREBOOK_ORG";
-pub const USER: &str = "LOREBOOK_AS_USER";
 
 /// Only a backstop: a hook's own deadline comes first.
 const HOOK_TIMEOUT: Duration = Duration::from_secs(10);
@@ -58,7 +53,7 @@ enum Reach {
 
 impl Destination {
     pub fn of(options: Options) -> Self {
-        let kind = match options.variable(SERVER) {
+        let kind = match options.access.server.as_deref() {
             Some(url) => Kind::Named(url.trim().trim_end_matches('/').to_owned()),
             None => Login::read(&options).transpose().map_or(Kind::Own, |login| Kind::Split(login, Reach::Names)),
         };
@@ -170,9 +165,9 @@ impl Destination {
         let parts = match self.server_url() {
             url @ Some(_) => {
                 let member = || Login::saved(options).ok().flatten().map(|login| format!("{:?}", login.member));
-                [url, options.variable(TOKEN).map(str::to_owned).or_else(member), None]
+                [url, options.access.token.as_deref().map(str::to_owned).or_else(member), None]
             }
-            None => [options.database_url(), options.variable(ORG), options.variable(USER)]
+            None => [options.database_url(), options.access.org.as_deref(), options.access.user.as_deref()]
                 .map(|part| part.map(str::to_owned)),
         };
         parts.iter().any(Option::is_some).then(|| digest::short(&format!("{parts:?}")))
@@ -180,7 +175,7 @@ impl Destination {
 
     /// The one way in for commands, hooks, the MCP server and Python.
     pub fn connect(&self, surface: Surface, clock: Clock) -> Result<Arc<dyn Api>> {
-        let (org, user) = (self.options.variable(ORG), self.options.variable(USER));
+        let (org, user) = (self.options.access.org.as_deref(), self.options.access.user.as_deref());
         match &self.kind {
             Kind::Own => {
                 let local = Engine::open(self.options.clone())?.local().through(surface).with_clock(clock);
@@ -199,7 +194,7 @@ impl Destination {
     }
 
     fn client(&self, url: &str) -> Result<Client> {
-        let (options, given) = (&self.options, self.options.variable(TOKEN));
+        let (options, given) = (&self.options, self.options.access.token.as_deref());
         // A saved token goes only to the server that it was saved for.
         let saved = Login::saved(options).or_else(|error| given.map(|_| None).ok_or(error))?;
         let saved = saved.filter(|login| login.url == url);

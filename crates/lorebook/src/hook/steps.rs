@@ -69,7 +69,7 @@ impl Steps {
 
     pub fn without_model(&self) -> Self {
         let mut steps = self.clone();
-        steps.destination.options = steps.destination.options.with_variable("LOREBOOK_EMBEDDING_MODEL", "none");
+        steps.destination.options = steps.destination.options.without_model();
         steps
     }
 

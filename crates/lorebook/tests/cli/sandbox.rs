@@ -147,7 +147,7 @@ impl Sandbox {
 
     /// Its store, opened in this process, on keywords alone.
     pub fn engine(&self) -> Engine {
-        let options = Options::new(self.home()).with_variable("LOREBOOK_EMBEDDING_MODEL", "none");
+        let options = Options::new(self.home()).without_model();
         Engine::open(self.database.iter().fold(options, |options, database| options.with_database(&database.url)))
             .unwrap()
     }

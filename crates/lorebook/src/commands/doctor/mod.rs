@@ -177,7 +177,7 @@ fn model_check(status: &Status, may_fetch: bool, app: &App) -> Check {
     let Some(model) = &status.embedding_model else {
         return Check::ok("model", "None is configured, so recall works on keywords.");
     };
-    let offline = app.options.clone().with_variable("LOREBOOK_EMBEDDING_DOWNLOAD", "false");
+    let offline = app.options.clone().without_downloads();
     let engine = match Engine::open(offline) {
         Ok(engine) => engine,
         Err(error) => return Check::failed("model", error),
