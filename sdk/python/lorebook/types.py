@@ -8,7 +8,7 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any, Literal, Required, TypedDict
 
-__all__ = ["Action", "Activity", "AddUser", "BeforeAndAfter", "Bookmark", "Budget", "Caller", "Capture", "CaptureState", "Captured", "Change", "Changed", "Changes", "Citation", "Code", "Concern", "Confirm", "Consolidate", "Consolidated", "Context", "CountMemories", "CreateLogin", "CreateProject", "CreateToken", "DeleteProject", "Deletion", "Delivery", "DeliveryKind", "Difference", "Edit", "Embed", "Embedded", "ErrorBody", "Event", "Explanation", "Export", "Exported", "Fading", "Failure", "Feedback", "Folder", "Forget", "ForgetMany", "Forgotten", "ForgottenMany", "GetActivity", "GetContext", "GetFading", "GetProject", "GetSession", "GetStatus", "History", "Import", "ImportRecord", "ImportanceAt", "Imported", "Included", "Insight", "InsightCounts", "InsightRemembered", "InsightStatus", "InsightType", "Insights", "Job", "JobActivity", "JobChange", "JobRun", "Kind", "LinkProject", "List", "ListInsights", "ListProjects", "ListSessions", "ListTokens", "ListUsers", "Listed", "Load", "Login", "Maintain", "Maintained", "MarkInsight", "Match", "Memory", "MemoryCounts", "Mention", "NoteFile", "Omitted", "Outcome", "Project", "ProjectCreated", "ProjectDeleted", "ProjectFound", "ProjectLinked", "ProjectRenamed", "Projects", "RateInsight", "Rating", "Read", "Reason", "Recall", "Recalled", "Receipt", "Refusal", "Rehearsed", "Remember", "RememberBatch", "RememberInsight", "Remembered", "RememberedBatch", "RemoveUser", "RenameProject", "Resolve", "Resolved", "Restore", "Review", "ReviewItem", "ReviewQueue", "RevokeToken", "Role", "RunInsights", "Section", "SessionEventPrompt", "SessionEventReply", "SessionEventTurnFailed", "SessionEventCommandFailed", "SessionEventCommandSucceeded", "SessionEventEdited", "SessionEvent", "SessionSettings", "SessionSummary", "Sessions", "Show", "ShowInsight", "ShowSession", "Shown", "Sighting", "Source", "Standing", "State", "Status", "SuggestInsights", "Surface", "SwitchCapture", "Tier", "Token", "TokenCreated", "TokenRevoked", "Tokens", "Undo", "Undone", "Unit", "User", "UserAdded", "UserRemoved", "Users", "Verdict", "Visibility", "Whoami", "Why"]
+__all__ = ["Action", "Activity", "AddUser", "BeforeAndAfter", "Bookmark", "Budget", "Caller", "Capture", "CaptureState", "Captured", "Change", "Changed", "Changes", "Citation", "Code", "Concern", "Confirm", "Consolidate", "Consolidated", "Context", "CountMemories", "CreateLogin", "CreateProject", "CreateToken", "DeleteProject", "Deletion", "Delivery", "DeliveryKind", "Difference", "Edit", "Embed", "Embedded", "ErrorBody", "Event", "Explanation", "Export", "Exported", "Fading", "Failure", "Feedback", "Folder", "Forget", "ForgetMany", "Forgotten", "ForgottenMany", "GetActivity", "GetContext", "GetFading", "GetProject", "GetSession", "GetStatus", "History", "Import", "ImportRecord", "ImportanceAt", "Imported", "Included", "Insight", "InsightCounts", "InsightRemembered", "InsightStatus", "InsightType", "Insights", "Job", "JobActivity", "JobChange", "JobRun", "Kind", "LinkProject", "List", "ListInsights", "ListProjects", "ListSessions", "ListTokens", "ListUsers", "Listed", "Load", "Login", "Maintain", "Maintained", "MarkInsight", "Match", "Memory", "MemoryCounts", "Mention", "NoteFile", "Omitted", "Outcome", "Project", "ProjectCreated", "ProjectDeleted", "ProjectFound", "ProjectLinked", "ProjectRenamed", "Projects", "Provenance", "RateInsight", "Rating", "Read", "Reason", "Recall", "Recalled", "Receipt", "Refusal", "Rehearsed", "Remember", "RememberBatch", "RememberInsight", "Remembered", "RememberedBatch", "RemoveUser", "RenameProject", "Resolve", "Resolved", "Restore", "Review", "ReviewItem", "ReviewQueue", "RevokeToken", "Role", "RunInsights", "Section", "SessionEventPrompt", "SessionEventReply", "SessionEventTurnFailed", "SessionEventCommandFailed", "SessionEventCommandSucceeded", "SessionEventEdited", "SessionEvent", "SessionSettings", "SessionSummary", "Sessions", "Show", "ShowInsight", "ShowSession", "Shown", "Sighting", "Source", "Standing", "State", "Status", "SuggestInsights", "Surface", "SwitchCapture", "Tier", "Token", "TokenCreated", "TokenRevoked", "Tokens", "Undo", "Undone", "Unit", "User", "UserAdded", "UserRemoved", "Users", "Verdict", "Visibility", "Whoami", "Why"]
 
 
 Action = Literal[
@@ -1164,6 +1164,8 @@ class Match(TypedDict, total=False):
     """The files that it rests on."""
     metadata: Required[dict[str, Any]]
     """The caller's own data."""
+    provenance: Required[Provenance]
+    """How Lorebook came by it."""
     outcome: Required[Outcome | None]
     """How it turned out."""
     owner: Required[str]
@@ -1240,6 +1242,8 @@ class Memory(TypedDict):
     """The files that it rests on."""
     metadata: dict[str, Any]
     """The caller's own data."""
+    provenance: Provenance
+    """How Lorebook came by it."""
     outcome: Outcome | None
     """How it turned out."""
     owner: str
@@ -1378,6 +1382,22 @@ class Projects(TypedDict):
     """The projects."""
     next: str | None
     """The cursor of the next page, if there is one."""
+
+
+class Provenance(TypedDict, total=False):
+    """How Lorebook came by a memory. Most have none of these."""
+    command: str | None
+    """For an error, the command that failed."""
+    fix: str | None
+    """For an error, what was done before the command next succeeded."""
+    corrects: str | None
+    """For a correction, the id of the reply that it corrects."""
+    consolidated_from: list[str]
+    """The ids of the memories that a job folded into it."""
+    insight: str | None
+    """The id of the insight that it applies."""
+    quotes: list[str]
+    """The ids of that insight's evidence, which it may quote."""
 
 
 class RateInsight(TypedDict, total=False):

@@ -1130,6 +1130,8 @@ export interface Match {
   cites: Array<Citation>;
   /** The caller's own data. */
   metadata: Record<string, unknown>;
+  /** How Lorebook came by it. */
+  provenance: Provenance;
   /** How it turned out. */
   outcome: Outcome | null;
   /** The user who saved it. */
@@ -1206,6 +1208,8 @@ export interface Memory {
   cites: Array<Citation>;
   /** The caller's own data. */
   metadata: Record<string, unknown>;
+  /** How Lorebook came by it. */
+  provenance: Provenance;
   /** How it turned out. */
   outcome: Outcome | null;
   /** The user who saved it. */
@@ -1342,6 +1346,22 @@ export interface Projects {
   projects: Array<Project>;
   /** The cursor of the next page, if there is one. */
   next: string | null;
+}
+
+/** How Lorebook came by a memory. Most have none of these. */
+export interface Provenance {
+  /** For an error, the command that failed. */
+  command?: string | null;
+  /** For an error, what was done before the command next succeeded. */
+  fix?: string | null;
+  /** For a correction, the id of the reply that it corrects. */
+  corrects?: string | null;
+  /** The ids of the memories that a job folded into it. */
+  consolidated_from?: Array<string>;
+  /** The id of the insight that it applies. */
+  insight?: string | null;
+  /** The ids of that insight's evidence, which it may quote. */
+  quotes?: Array<string>;
 }
 
 /** What a person thought of an insight. */
