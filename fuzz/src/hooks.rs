@@ -69,7 +69,7 @@ impl Captured {
                 Effect::Store(draft) => {
                     assert!(!draft.content.is_empty(), "a draft is empty");
                     if draft.kind == Kind::Error {
-                        let (content, provenance) = (draft.content.clone(), draft.provenance);
+                        let (content, provenance) = (draft.content.clone(), *draft.provenance);
                         self.errors.push(Record {
                             content,
                             provenance,

@@ -25,7 +25,7 @@ pub struct Embedding {
 
 enum Source {
     Off,
-    Local(LocalModel<LocalEmbedder>),
+    Local(Box<LocalModel<LocalEmbedder>>),
     Endpoint(Arc<dyn Embedder>),
 }
 
@@ -68,7 +68,7 @@ impl Embedding {
             }
             (model, None) => {
                 let spec = ModelSpec::find(model.unwrap_or(DEFAULT_MODEL)).map_err(bad_setting)?;
-                Source::Local(LocalModel::new(spec, ModelCache::embedder, settings, options))
+                Source::Local(Box::new(LocalModel::new(spec, ModelCache::embedder, settings, options)))
             }
         };
         Ok(Self { source, reranker: LocalModel::new(&RERANKER, |cache, _| cache.reranker(), settings, options) })

@@ -44,7 +44,7 @@ fn fixes(happenings: impl IntoIterator<Item = Happening>) -> Vec<String> {
 
 fn error_record(command: &str, output: &str) -> Record {
     let draft = drafts([failed(command, output)]).remove(0);
-    Record { content: draft.content, provenance: draft.provenance, ..Record::default() }
+    Record { content: draft.content, provenance: *draft.provenance, ..Record::default() }
 }
 
 #[test]

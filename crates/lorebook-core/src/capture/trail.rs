@@ -21,7 +21,7 @@ pub struct Draft {
     pub role: Option<&'static str>,
     pub content: String,
     pub at: Option<Timestamp>,
-    pub provenance: crate::Provenance,
+    pub provenance: Box<crate::Provenance>,
     /// The key of the reply that it corrects, whose id goes in the provenance.
     pub corrects: Option<String>,
 }

@@ -118,7 +118,7 @@ fn record_of(cx: &OpContext<'_>, draft: Draft, scope: &str, session: &str) -> Re
         load: Load::Search,
         kind: draft.kind,
         block: GENERAL.to_owned(),
-        provenance: draft.provenance,
+        provenance: *draft.provenance,
         session: Some(session.to_owned()),
         role: draft.role.map(str::to_owned),
         at: draft.at.map_or(cx.now, time::stored),
