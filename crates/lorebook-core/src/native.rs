@@ -35,6 +35,7 @@ pub enum Line {
         #[serde(default)]
         private: bool,
     },
+    Gone(Gone),
     Session(Session),
     Delivery {
         session: String,
@@ -67,6 +68,19 @@ pub struct Header {
     pub version: u32,
     /// Whether the export is of a whole store, to be restored as it was.
     pub all: bool,
+}
+
+/// The textless note that a memory was forgotten or superseded.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Gone {
+    pub id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub scope: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<String>,
+    /// Ends with the version that is gone. An erased memory has none.
+    pub lineage: Vec<String>,
 }
 
 /// A memory that a session used.
@@ -104,6 +118,7 @@ impl Line {
         "change",
         "revision",
         "erased",
+        "gone",
         "session",
         "delivery",
         "use",
@@ -144,6 +159,7 @@ impl Line {
             Self::Insight(insight) => vec![&mut insight.scope],
             Self::CaptureOff { subject } if !crate::digest::is_id('s', subject) => vec![subject],
             Self::Erased { scope, .. }
+            | Self::Gone(Gone { scope, .. })
             | Self::Fix { scope, .. }
             | Self::Verdict { scope, .. }
             | Self::Session(Session { scope, .. }) => {

@@ -75,7 +75,7 @@ pub fn fingerprint(record: &Record) -> String {
 }
 
 /// `memory` with what `file` says. Where it came from, its use and its place in history stay.
-fn with_edits(memory: &Record, file: &Record) -> Record {
+pub fn with_edits(memory: &Record, file: &Record) -> Record {
     let Record { name, description, content, load, kind, block, visibility, tags, pinned, .. } = file.clone();
     Record {
         name,

@@ -2,6 +2,7 @@
 
 mod claude_memory;
 mod export;
+mod forgotten;
 mod front_matter;
 pub(crate) mod instructions;
 mod note;
@@ -35,7 +36,11 @@ pub(crate) fn format_of(source: &Source) -> Format {
 }
 
 pub(crate) fn read(loader: &mut Loader<'_>, source: &Source, file: impl Read, format: Format) -> Result<()> {
-    let mut note = Note::parse(&text_of(file)?);
+    let text = text_of(file)?;
+    if source.file_name() == forgotten::FILE {
+        return forgotten::read(loader, &text);
+    }
+    let mut note = Note::parse(&text);
     let file = key_of(&source.path);
     // An exported memory may well be named `agents` or `memory`.
     if let Some(base) = note.base() {

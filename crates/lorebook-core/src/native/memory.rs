@@ -8,7 +8,7 @@ use crate::{Error, Provenance, Record, Result, Timestamp, Usage, digest, text, t
 /// Another program's id that is shorter than this, such as `1`, may stand for something else in the next file.
 const LONG_ID: usize = 16;
 /// Keys that `show` and `recall` print, which are worked out rather than stored.
-const COMPUTED: &[&str] = &["expired", "faded", "stale", "score", "confident", "signals"];
+const COMPUTED: &[&str] = &["expired", "faded", "stale", "score", "confident", "signals", crate::lineage::KEY];
 
 pub fn read(given: Map<String, Value>, occurrence: u32, now: Timestamp, masked: Option<&mut usize>) -> Result<Record> {
     let mut known = Map::new();

@@ -1,10 +1,20 @@
 use lorebook_api::{Error, Export, Exported, Result, Visibility, build};
 use lorebook_core::native::{Header, Line};
-use lorebook_store::ExportCursor;
+use lorebook_core::{Record, lineage};
+use lorebook_store::{ExportCursor, Reader};
 
 use crate::op_context::OpContext;
 use crate::rights;
 use crate::scope::{self, name_of};
+
+/// With the stamp of a private version, a reader could test a guess at its text.
+fn earlier_stamps(reader: &Reader<'_>, memory: &Record) -> Result<Vec<String>> {
+    let mut versions = reader.versions_of(memory)?;
+    versions.retain(|version| version.visibility == Visibility::Shared || memory.visibility == Visibility::Private);
+    let mut stamps = lineage::of(&versions);
+    stamps.pop();
+    Ok(stamps)
+}
 
 pub fn export(cx: &OpContext<'_>, request: Export) -> Result<Exported> {
     if request.all {
@@ -22,6 +32,16 @@ pub fn export(cx: &OpContext<'_>, request: Export) -> Result<Exported> {
             left_out += 1;
             continue;
         }
+        // What another store has erased is only in the trash here, and may have been restored.
+        if let Line::Erased { key, .. } = &line
+            && reader.memory(key)?.is_some()
+        {
+            continue;
+        }
+        let earlier = match &line {
+            Line::Memory(memory) if memory.version > 1 => earlier_stamps(&reader, memory)?,
+            _ => Vec::new(),
+        };
         for scope in line.scopes_mut() {
             *scope = name_of(&reader, scope)?;
         }
@@ -31,7 +51,11 @@ pub fn export(cx: &OpContext<'_>, request: Export) -> Result<Exported> {
         }
         let unwritable =
             |cause| Error::invalid(format!("A record cannot be written as JSON: {cause}."), "Report this as a bug.");
-        records.push(serde_json::to_value(line).map_err(unwritable)?);
+        let mut record = serde_json::to_value(line).map_err(unwritable)?;
+        if !earlier.is_empty() {
+            record[lineage::KEY] = earlier.into();
+        }
+        records.push(record);
     }
     Ok(build!(Exported { records, left_out, next: next.map(|next| next.to_string()) }))
 }

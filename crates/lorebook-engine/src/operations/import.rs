@@ -4,11 +4,12 @@ mod bookmarks;
 mod memories;
 mod notes;
 mod projects;
+mod successors;
 
 pub use bookmarks::bookmarks;
 use lorebook_api::{Action, Code, Error, Import, ImportRecord, Imported, Refusal, Result, Role, build};
-use lorebook_core::native::{Header, Line};
-use lorebook_core::secrets;
+use lorebook_core::native::{Gone, Header, Line};
+use lorebook_core::{digest, lineage, secrets};
 use lorebook_store::LockScope;
 
 use super::capture::store_fix;
@@ -109,6 +110,7 @@ impl Importer<'_> {
     fn take(&mut self, record: ImportRecord) -> Result<()> {
         Header::of(&record.record)?;
         let synced = record.note.map(|note| self.synced(note, &record.record)).transpose()?;
+        let earlier = lineage::listed(&record.record[lineage::KEY]);
         // A store is restored as it was, with any secret that its owner chose to allow.
         let mut masked = 0;
         let mut line =
@@ -118,7 +120,10 @@ impl Importer<'_> {
         match line {
             Line::Memory(memory) => {
                 let taken = match synced {
-                    Some(synced) => self.take_note(*memory, synced, record.load)?,
+                    Some(synced) => self.take_note(*memory, synced, earlier, record.load)?,
+                    None if !earlier.is_empty() && !memory.id.is_empty() => {
+                        self.take_edited(*memory, earlier, record.load)?
+                    }
                     None => self.take_memory(*memory, None, record.load)?,
                 };
                 let (count, masked) = match taken {
@@ -135,8 +140,12 @@ impl Importer<'_> {
             }
             Line::Project(project) if self.scope.is_none() => self.take_project(project),
             Line::Erased { scope, key, private } if self.cx.identity.reaches(&scope) => {
-                journal.mark_erased(&scope, &key, private.then_some(&self.cx.identity.user))
+                if digest::is_id('m', &key) {
+                    self.take_gone(Gone { id: key.clone(), scope: scope.clone(), ..Gone::default() })?;
+                }
+                self.journal.mark_erased(&scope, &key, private.then_some(&self.cx.identity.user))
             }
+            Line::Gone(gone) => self.take_gone(gone),
             Line::CaptureOff { subject } if self.restore => journal.set_capture_off(&subject, true),
             Line::Change(change) if self.restore => journal.put_change(&change),
             Line::Revision { scope, revision } if self.restore => journal.restore_revision(&scope, &revision),

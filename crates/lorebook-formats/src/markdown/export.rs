@@ -6,7 +6,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use lorebook_api::{Api, Error, Export, Result, Timestamp, Visibility};
-use lorebook_core::native::Line;
+use lorebook_core::lineage::{self, Relation};
+use lorebook_core::native::{Gone, Line};
 use lorebook_core::notes::fingerprint;
 use lorebook_core::record::GENERAL;
 use lorebook_core::text::{clip, count_of};
@@ -14,13 +15,14 @@ use lorebook_core::{Record, digest, names, secrets, validation};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::forgotten::Forgotten;
 use super::note::{BASE, Note};
 use super::{front_matter, key_of, text_of};
 use crate::text::decoded;
 use crate::written::tidy;
 
 /// The keys of the front matter, in their order.
-const KEYS: [&str; 21] = [
+const KEYS: [&str; 22] = [
     "name",
     "description",
     "kind",
@@ -42,6 +44,7 @@ const KEYS: [&str; 21] = [
     "ref",
     "scope",
     "id",
+    lineage::KEY,
 ];
 
 /// The result of an export.
@@ -61,6 +64,8 @@ pub struct Written {
 struct ExportedFile {
     path: PathBuf,
     base: String,
+    /// The stamps of the versions before `base`.
+    lineage: Vec<String>,
     /// Its fingerprint now, unless it no longer reads as a memory.
     now: Option<String>,
 }
@@ -80,6 +85,7 @@ pub fn write(
         with_private,
         earlier: HashMap::new(),
         hand_written: HashMap::new(),
+        forgotten: Forgotten::of(folder),
         private: 0,
         written: Written::default(),
     };
@@ -90,8 +96,9 @@ pub fn write(
         let page = api.export(request.clone())?;
         for record in &page.records {
             match Line::deserialize(record) {
-                Ok(Line::Memory(memory)) => exporter.take(validation::masked(&memory))?,
-                Ok(Line::Erased { key, .. }) => drop(exporter.clear(&key, &[], None)?),
+                Ok(Line::Memory(memory)) => {
+ exporter.take(validation::masked(&memory), lineage::listed(&record[lineage::KEY]))? }
+                Ok(Line::Erased { key, scope, .. }) => exporter.withdraw(Gone { id: key, scope, ..Gone::default() }, &[])?,
                 Ok(Line::Header(_) | Line::Project(_)) => {}
                 // The history comes after the memories.
                 _ => break 'pages,
@@ -103,6 +110,7 @@ pub fn write(
             break;
         }
     }
+    exporter.forgotten.save()?;
     Ok(exporter.finish())
 }
 
@@ -114,6 +122,7 @@ struct Exporter<'a> {
     earlier: HashMap<String, Vec<ExportedFile>>,
     /// The other notes in the folder, by the key that a memory imported from one knows it by.
     hand_written: HashMap<String, ExportedFile>,
+    forgotten: Forgotten,
     private: usize,
     written: Written,
 }
@@ -131,26 +140,40 @@ impl Exporter<'_> {
                 let Some(base) = note.base() else {
                     let real = path.canonicalize()?;
                     let now = fingerprint_as_imported(note, &real).filter(|_| !has_secret);
-                    self.hand_written.insert(key_of(&real), ExportedFile { path, base: String::new(), now });
+                    self.hand_written.insert(key_of(&real), ExportedFile { path, base: String::new(), lineage: Vec::new(), now });
                     continue;
                 };
                 let id = note.fields["id"].as_str().unwrap_or_default().to_owned();
+                let lineage = note.fields.get(lineage::KEY).map(lineage::listed).unwrap_or_default();
                 let now = fingerprint_of(note.into_exported()).filter(|now| !has_secret || *now == base);
-                self.earlier.entry(id).or_default().push(ExportedFile { path, base, now });
+                self.earlier.entry(id).or_default().push(ExportedFile { path, base, lineage, now });
             }
         }
         Ok(())
     }
 
-    fn take(&mut self, memory: Record) -> Result<()> {
+    fn take(&mut self, memory: Record, earlier: Vec<String>) -> Result<()> {
+        let ours = [earlier.clone(), vec![lineage::stamp_of(&fingerprint(&memory), memory.state)]].concat();
         let known: Vec<String> = [fingerprint(&memory)]
             .into_iter()
             .chain(memory.provenance.synced.clone().map(|synced| synced.written))
             .collect();
         let is_left_out = memory.is_live() && memory.visibility == Visibility::Private && !self.with_private;
         self.written.left_out += u64::from(is_left_out);
-        if is_left_out || !memory.is_live() {
-            return self.clear(&memory.id, &known, None).map(drop);
+        if !memory.is_live() {
+            let Record { id, scope, superseded_by, .. } = memory;
+            return self.withdraw(Gone { id, scope, superseded_by, lineage: ours }, &known);
+        } else if is_left_out {
+            return self.clear(&memory.id, &known, &ours, None).map(drop);
+        }
+        if let Some(gone) = self.forgotten.entries.get(&memory.id) {
+            if lineage::compare(&ours, &gone.lineage) != Relation::Known {
+                let label = memory.label();
+                let advice = "Import the folder to forget it here too.";
+                self.written.warnings.push(format!("{label} was forgotten elsewhere, and so left out. {advice}"));
+                return Ok(());
+            }
+            self.forgotten.entries.remove(&memory.id);
         }
         // The note that it was imported from becomes its file, rather than stay beside it.
         if let Some(note) = memory.provenance.synced.clone().and_then(|synced| self.hand_written.remove(&synced.file)) {
@@ -167,20 +190,37 @@ impl Exporter<'_> {
         let path = named.unwrap_or(unique);
         if path.exists() && !is_own(&path) {
             self.written.kept.push(path);
-        } else if self.clear(&memory.id, &known, Some(&path))? {
-            replace(&path, &document(&memory, self.all)).map_err(|cause| Error::file("write", &path, cause))?;
+        } else if self.clear(&memory.id, &known, &ours, Some(&path))? {
+            replace(&path, &document(&memory, &earlier, self.all)).map_err(|cause| Error::file("write", &path, cause))?;
             self.written.exported += 1;
             self.private += usize::from(memory.visibility == Visibility::Private);
         }
         Ok(())
     }
 
+    /// Removes the files of a memory that has gone, and lists it in their place.
+    fn withdraw(&mut self, mut gone: Gone, known: &[String]) -> Result<()> {
+        let is_erased = gone.lineage.is_empty();
+        let was_here = self.earlier.contains_key(&gone.id) || is_erased && self.forgotten.entries.contains_key(&gone.id);
+        if self.clear(&gone.id, known, &gone.lineage, None)? && was_here {
+            if !self.all {
+                gone.scope.clear();
+            }
+            self.forgotten.entries.insert(gone.id.clone(), gone);
+        }
+        Ok(())
+    }
+
     /// Removes a memory's files but for `successor`, and says whether all could go. One with an edit that the store
-    /// has not seen stays: `known` are the fingerprints that it has.
-    fn clear(&mut self, id: &str, known: &[String], successor: Option<&Path>) -> Result<bool> {
+    /// has not seen stays: `known` are the fingerprints that it has, and `ours` is its lineage.
+    fn clear(&mut self, id: &str, known: &[String], ours: &[String], successor: Option<&Path>) -> Result<bool> {
         let kept_before = self.written.kept.len();
-        for ExportedFile { path, base, now } in self.earlier.remove(id).unwrap_or_default() {
-            if now.is_none_or(|now| now != base && !known.contains(&now)) {
+        for ExportedFile { path, base, lineage, now } in self.earlier.remove(id).unwrap_or_default() {
+            let is_from_elsewhere = !lineage.is_empty()
+                && !ours.is_empty()
+                && known.get(1) != Some(&base)
+                && lineage::compare(ours, &[lineage, vec![base.clone()]].concat()) != Relation::Known;
+            if is_from_elsewhere || now.is_none_or(|now| now != base && !known.contains(&now)) {
                 self.written.kept.push(path);
             } else if successor != Some(&path) {
                 fs::remove_file(&path).map_err(|cause| Error::file("remove", &path, cause))?;
@@ -221,10 +261,11 @@ fn fingerprint_as_imported(note: Note, path: &Path) -> Option<String> {
     fingerprint_of(record)
 }
 
-fn document(memory: &Record, with_scope: bool) -> String {
+fn document(memory: &Record, earlier: &[String], with_scope: bool) -> String {
     let mut portable = memory.clone();
     portable.provenance.synced = None;
     let mut fields = json!(portable);
+    fields[lineage::KEY] = json!(Some(earlier).filter(|earlier| !earlier.is_empty()));
     let unsaid = [
         ("block", memory.block == GENERAL),
         ("pinned", !memory.pinned),
@@ -245,7 +286,7 @@ fn folder_name(scope: &str) -> String {
 }
 
 /// A file that is right already keeps its time, and no file is ever half written.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+pub(super) fn replace(path: &Path, text: &str) -> io::Result<()> {
     if fs::read(path).is_ok_and(|present| present == text.as_bytes()) {
         return Ok(());
     }

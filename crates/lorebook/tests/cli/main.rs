@@ -1,6 +1,7 @@
 //! Tests of the real binary, each in a sealed sandbox.
 #![allow(clippy::unwrap_used)]
 
+mod round_trip;
 mod sandbox;
 mod server;
 

@@ -162,7 +162,7 @@ fn exporting_again_clears_out_what_has_gone_but_never_an_edit_or_anothers_file()
     let files = exported(&shop);
     assert_eq!(
         files.keys().map(|name| name.split('.').next().unwrap()).collect::<Vec<_>>(),
-        ["edited", "new", "readme", "readme"]
+        ["+forgotten", "edited", "new", "readme", "readme"]
     );
     assert!(files["edited.md"].contains("by hand") && files["readme.md"] == "Mine");
     assert_eq!(import(&shop, "memory/edited.md", 0), [0, 1, 0, 0]);

@@ -1,6 +1,7 @@
 //! Importing a file that may have been imported or exported before, and edited since.
 
-use lorebook_api::{Code, Error, Load, NoteFile, Result};
+use lorebook_api::{Code, Error, Load, NoteFile, Result, State};
+use lorebook_core::lineage::Relation;
 use lorebook_core::native::Line;
 use lorebook_core::notes::{Edited, Synced, fingerprint};
 use lorebook_core::{Record, names, validation};
@@ -20,35 +21,48 @@ impl Importer<'_> {
         }
     }
 
-    pub(super) fn take_note(&mut self, mut record: Record, synced: Synced, load: Option<Load>) -> Result<Taken> {
-        let earlier = if synced.base.is_some() {
+    pub(super) fn take_note(&mut self, mut record: Record, synced: Synced, earlier: Vec<String>, load: Option<Load>) -> Result<Taken> {
+        let found = if synced.base.is_some() {
             self.journal.memory(&self.id_here(&record.id, &record.scope)?)?
         } else {
             record.source_key = Some(synced.file.clone());
             self.journal.from_source(&record.scope, &synced.file)?
         };
-        let before = match earlier {
-            Some(earlier) if !self.is_undone_import(&earlier)? => earlier,
+        let before = match found {
+            Some(found) if !self.is_undone_import(&found)? => found,
             _ => return self.take_memory(record, Some(synced), load),
         };
         // An exported file holds a masked copy.
-        let edited = match synced.against(&before) {
+        let mut edited = match synced.against(&before) {
             Edited::Both => synced.against(&validation::masked(&before)),
             edited => edited,
         };
+        // Another store may have exported it since, with edits of its own.
+        if let Some(base) = synced.base.clone().filter(|_| !earlier.is_empty()) {
+            let mut theirs = [earlier, vec![base, synced.written.clone()]].concat();
+            theirs.dedup();
+            edited = match self.relation(&before, &theirs)? {
+                Relation::Ahead => Edited::OnlyTheFile,
+                Relation::Diverged if edited == Edited::NotTheFile => Edited::Both,
+                _ => edited,
+            };
+        }
         if edited == Edited::NotTheFile {
             return self.move_to_tier(&before, load);
         }
 
         let mut after = synced.apply(&before, &record);
+        if edited == Edited::OnlyTheFile {
+            (after.state, after.superseded_by) = (State::Live, None);
+        }
         validation::unmask(&mut after, &before)?;
         after.load = load.filter(|_| self.move_existing).unwrap_or(after.load);
         let is_too_long = self.demote_if_too_long(&mut after);
         validation::check(&after, &self.cx.settings.limits)?;
         self.free_made_name(&mut after)?;
-        let keeps_its_place = after.load == before.load && !self.cx.is_expired(&before);
+        let keeps_its_place = after.load == before.load && before.is_live() && !self.cx.is_expired(&before);
         let is_crowded_out = !keeps_its_place && self.demote_if_full(&mut after)?;
-        let is_same = fingerprint(&after) == fingerprint(&before);
+        let is_same = fingerprint(&after) == fingerprint(&before) && after.state == before.state;
         if edited == Edited::Both && !is_same {
             return Err(conflict(&before));
         }
@@ -85,7 +99,7 @@ pub(super) fn made_name(record: &Record) -> Option<String> {
     ends.map(|end| names::from_description(&description[..end])).find(|made| record.name.as_ref() == Some(made))
 }
 
-fn conflict(memory: &Record) -> Error {
+pub(super) fn conflict(memory: &Record) -> Error {
     let label = memory.label();
     let (what, hint) = if memory.is_live() {
         ("edited".to_owned(), format!("See `lorebook history {label}`, and make the two say the same."))
