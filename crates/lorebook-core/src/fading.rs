@@ -113,7 +113,7 @@ impl Decay {
     }
 
     pub fn is_faded(&self, record: &Record, now: Timestamp) -> bool {
-        fades(record) && self.importance(record, now) < self.faded_below
+        fades(record) && record.provenance.file.is_none() && self.importance(record, now) < self.faded_below
     }
 
     /// Whether the fade job moves the memory to the trash.

@@ -11,6 +11,8 @@ use crate::{Record, Timestamp};
 pub struct Overrides {
     names: HashMap<String, String>,
     blocks: HashMap<String, String>,
+    /// The path of the file that stands in for each memory which the user has shared, by the memory's id.
+    pub files: HashMap<String, String>,
 }
 
 impl Overrides {
@@ -33,6 +35,6 @@ impl Overrides {
     /// The label of the project's memory that hides `record`, if one does.
     pub fn hider_of(&self, record: &Record) -> Option<&str> {
         let by_name = record.name.as_ref().and_then(|name| self.names.get(name));
-        by_name.or_else(|| self.blocks.get(&record.block)).filter(|_| record.is_global()).map(String::as_str)
+        by_name.or_else(|| self.blocks.get(&record.block)).filter(|_| record.is_global()).or_else(|| self.files.get(&record.id)).map(String::as_str)
     }
 }

@@ -30,6 +30,9 @@ pub struct Provenance {
     /// The ids of that insight's evidence, which it may quote.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub quotes: Vec<String>,
+    /// For a memory that a repository shares, the path of its file in the checkout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// Kept in the memory, so that it is undone, exported and erased with it.
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -18,6 +18,7 @@
 mod auth;
 #[doc(hidden)]
 pub mod config;
+mod checkout;
 mod embedding;
 mod idempotency;
 mod ids;
@@ -63,6 +64,7 @@ struct Parts {
     settings: Settings,
     embedding: Embedding,
     latency: Latency,
+    checkout: Option<String>,
 }
 
 /// Where an operation gets the time.
@@ -98,7 +100,7 @@ impl Engine {
                 .create_home()
                 .and_then(|()| Store::open(&options.database(), options.latency.store_options()))?,
         };
-        Ok(Self(Arc::new(Parts { store, settings, embedding, latency: options.latency })))
+        Ok(Self(Arc::new(Parts { store, settings, embedding, latency: options.latency, checkout: options.checkout })))
     }
 
     /// The operations, on behalf of the store's own user.
@@ -166,12 +168,13 @@ impl Local {
     }
 
     fn op_context(&self) -> OpContext<'_> {
-        let Parts { store, settings, embedding, latency } = &*self.engine.0;
+        let Parts { store, settings, embedding, latency, checkout } = &*self.engine.0;
         OpContext {
             store,
             settings,
             embedding,
             latency: *latency,
+            checkout: checkout.as_deref(),
             identity: &self.identity,
             surface: self.surface,
             now: self.clock.now(),

@@ -14,6 +14,8 @@ pub struct OpContext<'a> {
     pub settings: &'a Settings,
     pub embedding: &'a Embedding,
     pub latency: Latency,
+    /// The key of the checkout whose shared memories the caller also sees.
+    pub checkout: Option<&'a str>,
     pub identity: &'a Identity,
     pub surface: Surface,
     pub now: Timestamp,

@@ -62,6 +62,7 @@ pub struct Options {
     /// Values that beat `config.toml`, by their setting's key.
     pub(crate) overrides: HashMap<&'static str, String>,
     pub(crate) latency: Latency,
+    pub(crate) checkout: Option<String>,
     pub(crate) on_download: OnDownload,
 }
 
@@ -79,8 +80,16 @@ impl Options {
             may_download: true,
             overrides: HashMap::new(),
             latency: Latency::Normal,
+            checkout: None,
             on_download: Arc::new(|_, _, _| ()),
         }
+    }
+
+    /// Has reads in a project also see the memories that this checkout of it shares.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn in_checkout(self, checkout: &Path) -> Self {
+        Self { checkout: Some(lorebook_core::digest::short(&checkout.to_string_lossy())), ..self }
     }
 
     /// As the command line does: `home`, else `LOREBOOK_HOME`, else the platform's data folder, with the

@@ -1,13 +1,13 @@
 //! From what a caller typed to a scope, a session or a memory. Every rule about reaching across scopes is here.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use lorebook_api::{Code, Error, Project, Result, State, Visibility};
 use lorebook_core::context::Session;
 use lorebook_core::overrides::Overrides;
 use lorebook_core::record::{GENERAL, GLOBAL};
 use lorebook_core::{Record, Remedy, digest, names, text};
-use lorebook_store::Reader;
+use lorebook_store::{Reader, checkout_scope};
 
 use crate::op_context::OpContext;
 
@@ -17,18 +17,20 @@ const SESSION_ID_CHARS: usize = 1_024;
 pub struct Scope {
     pub id: String,
     pub name: String,
+    /// The scope of the memories that the caller's checkout of the project shares.
+    pub checkout: Option<String>,
 }
 
 impl Scope {
     pub fn global() -> Self {
-        Self { id: GLOBAL.to_owned(), name: GLOBAL.to_owned() }
+        Self { id: GLOBAL.to_owned(), name: GLOBAL.to_owned(), checkout: None }
     }
 
     pub fn find(reader: &Reader<'_>, reference: &str) -> Result<Self> {
         if reference.trim().eq_ignore_ascii_case(GLOBAL) {
             return Ok(Self::global());
         }
-        find_project(reader, reference).map(|project| Self { id: project.id, name: project.name })
+        find_project(reader, reference).map(|project| Self { id: project.id, name: project.name, checkout: None })
     }
 
     pub fn is_global(&self) -> bool {
@@ -37,7 +39,7 @@ impl Scope {
 
     /// The scopes that a read here sees, its own first.
     pub fn chain(&self) -> Vec<&str> {
-        if self.is_global() { vec![GLOBAL] } else { vec![&self.id, GLOBAL] }
+        if self.is_global() { vec![GLOBAL] } else { [&*self.id].into_iter().chain(self.checkout.as_deref()).chain([GLOBAL]).collect() }
     }
 }
 
@@ -57,6 +59,9 @@ pub fn find_project(reader: &Reader<'_>, reference: &str) -> Result<Project> {
 
 /// A scope's name. History can speak of a project that has gone, and then gets its id.
 pub fn name_of(reader: &Reader<'_>, scope: &str) -> Result<String> {
+    if scope.contains('@') {
+        return Ok("repository".to_owned());
+    }
     let name = if scope == GLOBAL { None } else { reader.project_name(scope)? };
     Ok(name.unwrap_or_else(|| scope.to_owned()))
 }
@@ -111,10 +116,11 @@ pub fn for_read(
         let message = "That session id has been used with another token.";
         return Err(Error::new(Code::SessionNotFound, message, "Start a session with a new id."));
     }
-    let scope = match scope.or(stored.as_ref().map(|session| session.scope.as_str())) {
+    let mut scope = match scope.or(stored.as_ref().map(|session| session.scope.as_str())) {
         Some(reference) => Scope::find(reader, reference)?,
         None => Scope::global(),
     };
+    scope.checkout = cx.checkout.filter(|_| !scope.is_global()).map(|checkout| checkout_scope(&scope.id, checkout));
     let session_id = stored.as_ref().map(|session| session.id.as_str()).or(session).map(str::to_owned);
     Ok(Situation { scope, session_id, session: stored })
 }
@@ -138,8 +144,13 @@ pub fn overrides<'r>(
     records: impl IntoIterator<Item = &'r Record>,
 ) -> Result<Overrides> {
     let retention = &cx.settings.retention;
-    let mut hiders = Vec::new();
-    for record in records.into_iter().filter(|record| record.is_global() && !scope.is_global()) {
+    let (mut hiders, mut files) = (Vec::new(), HashMap::new());
+    for record in records {
+        let file = shared_copy(reader, scope, record)?.and_then(|copy| copy.provenance.file);
+        files.extend(file.map(|file| (record.id.clone(), file)));
+        if !record.is_global() || scope.is_global() {
+            continue;
+        }
         if let Some(name) = &record.name {
             hiders.extend(reader.named(&scope.id, name)?);
         }
@@ -147,7 +158,15 @@ pub fn overrides<'r>(
             hiders.extend(reader.holder_of_block(&scope.id, &record.block, retention.cutoff(cx.now))?);
         }
     }
-    Ok(Overrides::of(&hiders, retention, cx.now))
+    let mut overrides = Overrides::of(&hiders, retention, cx.now);
+    overrides.files = files;
+    Ok(overrides)
+}
+
+/// What the checkout's file says, if `record` has been shared there.
+fn shared_copy(reader: &Reader<'_>, scope: &Scope, record: &Record) -> Result<Option<Record>> {
+    let checkout = scope.checkout.as_ref().filter(|&checkout| *checkout != record.scope);
+    Ok(checkout.map(|checkout| reader.from_source(checkout, &record.id)).transpose()?.flatten())
 }
 
 pub fn is_overridden(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &Scope, record: &Record) -> Result<bool> {
@@ -156,6 +175,19 @@ pub fn is_overridden(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &Scope, rec
 
 /// The memory that a name or id means, in any state. A name prefers a live memory, then one that has not expired.
 pub fn look_up(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    scope: &Scope,
+    reference: &str,
+    reach: Reach,
+) -> Result<Option<Record>> {
+    match look_up_stored(cx, reader, scope, reference, reach)? {
+        Some(record) if reach != Reach::Own => Ok(shared_copy(reader, scope, &record)?.or(Some(record))),
+        found => Ok(found),
+    }
+}
+
+fn look_up_stored(
     cx: &OpContext<'_>,
     reader: &Reader<'_>,
     scope: &Scope,
@@ -192,7 +224,10 @@ pub fn find_memory(
     }
     let known = reader.names(&scope.id)?;
     let message = format!("There is no memory {:?} in {}.", text::clip(reference, 80), scope.name);
-    Err(if look_up(cx, reader, scope, reference, Reach::Inherited)?.is_some() {
+    let inherited = look_up(cx, reader, scope, reference, Reach::Inherited)?;
+    Err(if let Some(file) = inherited.as_ref().and_then(|record| record.provenance.file.as_ref()) {
+        not_found(message, format!("It is the repository's. Edit or forget it, or change {file}."))
+    } else if inherited.is_some() {
         Error::with_remedy(Code::MemoryNotFound, message, Remedy::UseGlobal)
     } else if let Some(nearest) = names::nearest(reference, known.iter().map(String::as_str)) {
         not_found(message, format!("Did you mean {nearest:?}?"))

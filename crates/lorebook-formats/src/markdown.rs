@@ -6,6 +6,7 @@ mod forgotten;
 mod front_matter;
 pub(crate) mod instructions;
 mod note;
+pub mod repository;
 
 use std::io::Read;
 use std::path::Path;

@@ -133,6 +133,7 @@ impl Writer<'_> {
     pub fn delete_project(&mut self, id: &str) -> Result<usize> {
         self.require(LockScope::Everything)?;
         self.drop_shelves(id)?;
+        self.drop_checkouts(id)?;
         let changes = "DELETE FROM changes WHERE +org = ?1 AND seq IN (SELECT change FROM revisions WHERE org = ?1 AND scope = ?3)
                        AND NOT EXISTS (SELECT 1 FROM revisions WHERE org = ?1 AND change = changes.seq AND +scope <> ?3)";
         self.execute(changes, params![id])?;

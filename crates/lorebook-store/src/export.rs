@@ -7,6 +7,7 @@ use lorebook_core::history::Revision;
 use lorebook_core::native::Line;
 use lorebook_core::{Error, Record, Result};
 
+use crate::checkouts::NO_COPIES;
 use crate::history::{CHANGE_COLUMNS, read_change};
 use crate::insights::{INSIGHT_COLUMNS, read_insight};
 use crate::query::Query;
@@ -46,7 +47,7 @@ const SECTIONS: &[Section] = &[
         scope: Some("scope"),
     },
     Section {
-        rows: |reader| reader.visible("memories"),
+        rows: |reader| reader.visible("memories").and(NO_COPIES, &[]),
         position: "seq",
         columns: COLUMNS,
         read: |_, row| Ok(Line::Memory(Box::new(rows::read(row)?))),

@@ -7,6 +7,7 @@
 
 mod bookmarks;
 mod capture;
+mod checkouts;
 mod erase;
 mod erase_derived;
 mod erasures;
@@ -33,6 +34,7 @@ mod team;
 mod transaction;
 mod upgrade;
 
+pub use checkouts::checkout_scope;
 pub use erase::Scrubbed;
 pub use export::ExportCursor;
 pub use history::{ChangeFilter, LoggedChange};

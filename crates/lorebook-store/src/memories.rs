@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use lorebook_core::{Citation, Kind, Load, Record, Result, State, Timestamp, Usage};
 
+use crate::checkouts::NO_COPIES;
 use crate::rows::{self, COLUMNS};
 use crate::sql::{containing, params};
 use crate::{DocAddress, LockScope, Reader, Writer};
@@ -63,7 +64,7 @@ impl Reader<'_> {
 
     /// The live memories of this name, in any scope.
     pub fn named_anywhere(&self, name: &str) -> Result<Vec<Record>> {
-        self.visible("memories").and("name = ? AND state = 'live'", params![name]).order_by("seq").limit(100).records()
+        self.visible("memories").and(NO_COPIES, &[]).and("name = ? AND state = 'live'", params![name]).order_by("seq").limit(100).records()
     }
 
     /// The names of a scope's live memories.
@@ -171,6 +172,9 @@ impl Reader<'_> {
             .and_some("at >= ?", filter.since)
             .and_some("at < ?", filter.until)
             .and_some("seq < ?", filter.before);
+        if filter.scope.is_none() {
+            query = query.and(NO_COPIES, &[]);
+        }
         for tag in filter.tags {
             query = query.and(r"tags LIKE ? ESCAPE '\'", params![containing(&serde_json::json!(tag).to_string())]);
         }

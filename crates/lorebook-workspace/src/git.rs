@@ -69,6 +69,12 @@ impl Repository {
             .then_some(&self.git_folder)
     }
 
+    /// The files and folders of git's that change when the default branch moves.
+    pub fn branch_files(&self) -> Vec<PathBuf> {
+        let names = ["refs/remotes/origin", "refs/heads/main", "refs/heads/master", "packed-refs", "reftable"];
+        names.iter().map(|name| self.git_folder.join(name)).collect()
+    }
+
     /// Every remote as `host/path`, with `origin` first.
     pub fn remotes(&self) -> Vec<String> {
         let mut urls = settings(&self.git_folder, "[remote ", "url");

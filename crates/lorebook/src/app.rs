@@ -14,6 +14,7 @@ use crate::cli::Global;
 use crate::destination::{Destination, projects};
 use crate::hook::spool::Spool;
 use crate::output::{Output, progress};
+use crate::sharing::{self, Checkout};
 
 pub struct App {
     pub flags: Global,
@@ -85,7 +86,7 @@ impl App {
     }
 
     pub fn connect(&self, destination: &Destination) -> Result<Arc<dyn Api>> {
-        let api = destination.connect(Surface::Cli, self.clock)?;
+        let api = sharing::connect(destination, ".".as_ref(), Surface::Cli, self.clock)?;
         // A server that is out of reach must not stop a command that does not need it.
         if destination.migrated_policy(self.clock).is_ok() {
             Spool::catch_up_all(destination, self.clock);
@@ -106,6 +107,17 @@ impl App {
     pub fn change_policy<T>(&self, change: impl FnOnce(&mut Policy) -> T) -> Result<T> {
         self.options.create_home()?;
         Policy::change(self.options.home(), change)
+    }
+
+    /// The checkout around the working folder, for a command about its shared files.
+    pub fn checkout(&self) -> Result<Checkout> {
+        let destination = self.destination_here()?;
+        if destination.is_on_server() {
+            let hint = "What you save here reaches the team already.";
+            return Err(Error::new(Code::NotSupported, "This project's memory is on a server, and not in files.", hint));
+        }
+        Checkout::around(&destination, ".".as_ref())
+            .ok_or_else(|| Error::invalid("This folder is not in a git repository.", "Run it inside one."))
     }
 
     pub fn workspace(&self) -> Result<Workspace> {

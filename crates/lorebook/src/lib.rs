@@ -12,6 +12,7 @@ mod hook;
 mod input;
 mod output;
 mod several;
+mod sharing;
 mod wiring;
 
 use std::ffi::OsString;

@@ -91,6 +91,7 @@ impl Item {
         if audience.inherits(record) {
             marks.push(GLOBAL.to_owned());
         }
+        marks.extend(record.provenance.file.as_ref().map(|_| "from the repository".to_owned()));
         let outdated = record.cites.iter().find(|citation| audience.outdated.contains(citation));
         marks.extend(outdated.map(|citation| format!("possibly stale: {} has changed", mark(&citation.path))));
         let line = line_of(&marks, shown);

@@ -82,7 +82,7 @@ fn revise(
     Ok(build!(Changed { memory, displaced: advice.displaced, warnings, change: journal.commit()? }))
 }
 
-fn apply_edit(cx: &OpContext<'_>, before: &Record, edit: Edit) -> Result<Record> {
+pub fn apply_edit(cx: &OpContext<'_>, before: &Record, edit: Edit) -> Result<Record> {
     let mut after = before.clone();
     match (edit.overlay.as_deref().map(model::overlay_key).transpose()?, edit.content) {
         (Some(_), None) => {

@@ -52,7 +52,7 @@ pub fn import(cx: &OpContext<'_>, request: Import) -> Result<Imported> {
     let find = |name: String| match Scope::find(&cx.read()?, &name) {
         // The real run would have registered it first.
         Err(error) if error.code == Code::MemoryScopeUnknown && request.dry_run && request.new_scope => {
-            Ok(Scope { id: unregistered(&name), name })
+            Ok(Scope { id: unregistered(&name), name, checkout: None })
         }
         found => found,
     };

@@ -97,6 +97,7 @@ impl Reader<'_> {
     /// The shelves that the user may search in `scope`, or in every scope.
     pub fn shelves(&self, scope: Option<&str>) -> Result<Vec<ShelfInfo>> {
         let shelves = self.in_reach("shelves", "scope").and("audience IN ('', ?2)", &[]).and_some("scope = ?", scope);
+        let shelves = if scope.is_none() { shelves.and(crate::checkouts::NO_COPIES, &[]) } else { shelves };
         shelves.order_by("scope, audience").all(SHELF_COLUMNS, ShelfInfo::read)
     }
 

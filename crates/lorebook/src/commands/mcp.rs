@@ -10,6 +10,7 @@ use lorebook_workspace::policy::{Location, Policy, Switch};
 use crate::app::App;
 use crate::background;
 use crate::destination::Destination;
+use crate::sharing::Checkout;
 
 /// Where hosts that do not start a server in the project say that it is. Cursor's holds a list.
 const FOLDER_VARIABLES: [&str; 3] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS"];
@@ -42,9 +43,10 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
         let destination = fixed.clone().unwrap_or_else(|| Destination::of(options.clone()));
         check_is_on(&policy, &location)?;
         let destination = destination.for_agent(&policy, &location, project.as_deref())?;
-        let api = match own.clone().filter(|_| destination.server_url().is_none()) {
-            Some(own) => own,
-            None => destination.connect(Surface::Mcp, clock)?,
+        let api = match (Checkout::in_use(&destination, &folder), own.clone()) {
+            (Some(checkout), _) => checkout.connect(Surface::Mcp, clock)?,
+            (_, Some(own)) if destination.server_url().is_none() => own,
+            _ => destination.connect(Surface::Mcp, clock)?,
         };
         // A host with no working folder names its project, whose folders say whether it is off.
         if project.is_some() {

@@ -55,10 +55,12 @@ mod review;
 mod serve;
 mod session;
 mod setup;
+mod share;
 mod show;
 mod status;
 mod switch;
 mod token;
+mod trust;
 mod undo;
 mod user;
 mod whoami;
@@ -86,6 +88,8 @@ commands! {
     Activity(activity),
     Session(session),
     Project(project),
+    Share(share),
+    Trust(trust),
     Import(import),
     Export(export),
     Backup(backup),

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use lorebook_api::{Api, Client, Error, Locate, Located, Result, Surface};
 use lorebook_core::digest;
-use lorebook_engine::{Clock, Engine, Latency, Options, config};
+use lorebook_engine::{Clock, Engine, Latency, Local, Options, config};
 use lorebook_workspace::Workspace;
 use lorebook_workspace::policy::{Location, Policy, Team};
 
@@ -177,20 +177,26 @@ impl Destination {
     pub fn connect(&self, surface: Surface, clock: Clock) -> Result<Arc<dyn Api>> {
         let (org, user) = (self.options.access.org.as_deref(), self.options.access.user.as_deref());
         match &self.kind {
-            Kind::Own => {
-                let local = Engine::open(self.options.clone())?.local().through(surface).with_clock(clock);
-                let local = org.map(|name| local.in_organisation(name)).transpose()?.unwrap_or(local);
-                Ok(Arc::new(user.map(|name| local.as_member(name)).transpose()?.unwrap_or(local)))
-            }
+            Kind::Own => Ok(Arc::new(self.own_store(surface, clock)?)),
             _ if org.or(user).is_some() => {
                 Err(Error::invalid("On a server, the token decides who you are.", "Leave out --org and --as-user."))
             }
             Kind::Named(url) => Ok(Arc::new(self.client(url)?.through(surface))),
-            Kind::Split(login, reach) => {
-                let (own, server) = (self.own().connect(surface, clock)?, self.team()?.connect(surface, clock)?);
-                Ok(Arc::new(Router::new(own, server, login.clone()?.team(), self.options.home(), *reach)))
-            }
+            Kind::Split(..) => self.connect_with(self.own_store(surface, clock)?, surface, clock),
         }
+    }
+
+    /// As [`Self::connect`], with an own store that is open already.
+    pub fn connect_with(&self, own: Local, surface: Surface, clock: Clock) -> Result<Arc<dyn Api>> {
+        let Kind::Split(login, reach) = &self.kind else { return Ok(Arc::new(own)) };
+        let server = self.team()?.connect(surface, clock)?;
+        Ok(Arc::new(Router::new(Arc::new(own), server, login.clone()?.team(), self.options.home(), *reach)))
+    }
+
+    pub fn own_store(&self, surface: Surface, clock: Clock) -> Result<Local> {
+        let local = Engine::open(self.options.clone())?.local().through(surface).with_clock(clock);
+        let local = self.options.variable(ORG).map(|name| local.in_organisation(name)).transpose()?.unwrap_or(local);
+        Ok(self.options.variable(USER).map(|name| local.as_member(name)).transpose()?.unwrap_or(local))
     }
 
     fn client(&self, url: &str) -> Result<Client> {

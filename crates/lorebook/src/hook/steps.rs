@@ -19,6 +19,7 @@ use super::spool::Spool;
 use super::writes::{self, SpooledWrite};
 use crate::background;
 use crate::destination::Destination;
+use crate::sharing::Checkout;
 
 const LARGEST_INPUT: usize = 64 << 20;
 /// How long a hook works on what earlier ones spooled.
@@ -75,9 +76,18 @@ impl Steps {
 
     /// Opens the store and asks what is due. If only the asking fails, the store is still there to write to.
     pub fn begin(&self) -> Result<(Opened, Result<HookAnswer>)> {
-        let api = self.destination.connect(Surface::Hook, self.clock)?;
+        // Only a hook that may deliver looks at the repository's files.
+        let folder = self.input.folder.as_deref().filter(|_| self.trigger().is_some());
+        let checkout = folder.and_then(|folder| Checkout::in_use(&self.destination, folder));
+        let api = match checkout.clone() {
+            Some(checkout) => checkout.connect(Surface::Hook, self.clock)?,
+            None => self.destination.connect(Surface::Hook, self.clock)?,
+        };
         let is_caught_up = Spool::of(&self.destination).drain(&*api, Some(Instant::now() + DRAINING));
-        let answer = self.trigger().map_or_else(|| Ok(HookAnswer::default()), |trigger| self.ask(&*api, trigger));
+        let mut answer = self.trigger().map_or_else(|| Ok(HookAnswer::default()), |trigger| self.ask(&*api, trigger));
+        if let (Ok(answer), Some(checkout)) = (&mut answer, checkout.filter(|_| self.input.shows_notices())) {
+            answer.notices.extend(checkout.take_notices().iter().map(|notice| format!("Lorebook: {notice}")));
+        }
         Ok((Opened { api, is_caught_up }, answer))
     }
 

@@ -44,6 +44,7 @@ mod seeds;
 mod sequences;
 mod sessions;
 mod setup;
+mod sharing;
 mod sqlite;
 mod standing;
 mod teams;

@@ -26,6 +26,7 @@ impl Importer<'_> {
             validation::drop_private(&mut record);
             record.allows_secret = None;
         }
+        record.provenance.file = None;
         if self.private {
             record.visibility = Visibility::Private;
         }

@@ -1,0 +1,111 @@
+//! The memories that a repository keeps in files. The caller reads the files, and the store holds copies to search.
+
+use std::collections::HashMap;
+
+use lorebook_api::{Edit, Error, Load, Result, Visibility};
+use lorebook_core::notes::fingerprint;
+use lorebook_core::{Record, Usage, digest, validation};
+use lorebook_store::{Durability, checkout_scope};
+
+use crate::Local;
+use crate::op_context::OpContext;
+use crate::operations::edit::apply_edit;
+use crate::scope::{self, Reach};
+
+#[doc(hidden)]
+impl Local {
+    /// Whether the copies for this checkout of `project` were made from files with this signature.
+    pub fn has_copies(&self, project: &str, signature: &str) -> Result<bool> {
+        let cx = self.op_context();
+        Ok(cx.read()?.checkout_signature(&copies_scope(&cx, project))?.as_deref() == Some(signature))
+    }
+
+    /// Makes the copies those of `files`, which are by path. Gives the files that break a limit, and were left out.
+    pub fn set_copies(&self, project: &str, signature: &str, files: &[(String, Record)]) -> Result<Vec<(String, Error)>> {
+        let cx = self.op_context();
+        cx.store.retrying((), |()| set_copies(&cx, &copies_scope(&cx, project), signature, files))
+    }
+
+    /// What `edit` would make of one of the copies. Nothing is stored, as the file is the truth.
+    pub fn edited_copy(&self, edit: Edit) -> Result<Record> {
+        let cx = self.op_context();
+        let reader = cx.read()?;
+        let scope = scope::for_read(&cx, &reader, edit.scope.as_deref(), edit.session.as_deref())?.scope;
+        let before = scope::find_memory(&cx, &reader, &scope, &edit.reference, Reach::Inherited)?;
+        scope::check_version(&before, edit.if_version)?;
+        let after = apply_edit(&cx, &before, edit)?;
+        validation::check(&after, &cx.settings.limits).map(|()| after)
+    }
+
+    /// The stored form of the memory that a name or an id means in `project`.
+    pub fn record(&self, project: Option<&str>, session: Option<&str>, reference: &str) -> Result<Record> {
+        let cx = self.op_context();
+        let reader = cx.read()?;
+        let scope = scope::for_read(&cx, &reader, project, session)?.scope;
+        scope::find_memory(&cx, &reader, &scope, reference, Reach::Inherited)
+    }
+}
+
+fn copies_scope(cx: &OpContext<'_>, project: &str) -> String {
+    checkout_scope(project, cx.checkout.unwrap_or_default())
+}
+
+fn set_copies(
+    cx: &OpContext<'_>,
+    scope: &str,
+    signature: &str,
+    files: &[(String, Record)],
+) -> Result<Vec<(String, Error)>> {
+    let (copies, refused) = copies_of(cx, scope, files);
+    let mut writer = cx.write(Durability::Relaxed)?;
+    let mut earlier: HashMap<String, Record> =
+        writer.oldest(scope, i32::MAX as usize)?.into_iter().map(|copy| (copy.id.clone(), copy)).collect();
+    for copy in copies {
+        match earlier.remove(&copy.id) {
+            Some(before) if fingerprint(&before) == fingerprint(&copy) && before.provenance == copy.provenance => {}
+            Some(before) => {
+                let (version, created_at) = (before.version.saturating_add(1), before.created_at);
+                writer.put(Some(&before), &Record { version, created_at, usage: before.usage, ..copy })?;
+            }
+            None => writer.put(None, &copy)?,
+        }
+    }
+    earlier.values().try_for_each(|gone| writer.remove_copy(gone))?;
+    writer.set_checkout_signature(scope, signature)?;
+    writer.commit().map(|()| refused)
+}
+
+fn copies_of(cx: &OpContext<'_>, scope: &str, files: &[(String, Record)]) -> (Vec<Record>, Vec<(String, Error)>) {
+    let limits = &cx.settings.limits;
+    let (mut copies, mut refused, mut counts) = (Vec::<Record>::new(), Vec::new(), HashMap::<Load, usize>::new());
+    for (path, file) in files {
+        // By the id in the file, a renamed file is still the same memory. A duplicated one is another.
+        let original = Some(&file.id).filter(|&id| {
+            !id.is_empty() && copies.iter().all(|other| other.source_key.as_ref() != Some(id))
+        });
+        let mut copy = Record {
+            id: digest::derived_id('m', &[scope, original.unwrap_or(path)]),
+            source_key: original.cloned(),
+            scope: scope.to_owned(),
+            owner: cx.identity.user.clone(),
+            visibility: Visibility::Shared,
+            at: cx.now,
+            created_at: cx.now,
+            updated_at: cx.now,
+            usage: Usage::new(None, cx.now),
+            ..file.clone()
+        };
+        copy.provenance.file = Some(path.clone());
+        if let Err(error) = validation::check(&copy, limits) {
+            refused.push((path.clone(), error));
+            continue;
+        }
+        let count = counts.entry(copy.load).or_default();
+        *count += 1;
+        if limits.count(copy.load).is_some_and(|limit| *count > limit) {
+            copy.load = Load::Search;
+        }
+        copies.push(copy);
+    }
+    (copies, refused)
+}

@@ -1,0 +1,46 @@
+//! The copies of the memories in a checkout's files. They are derived, as the index is: they have no history, and no
+//! job, export or view of every scope meets them.
+
+use lorebook_core::{Record, Result};
+
+use crate::sql::params;
+use crate::{Reader, Writer};
+
+/// The condition that leaves the copies out of a query across scopes.
+pub(crate) const NO_COPIES: &str = "scope NOT LIKE '%@%'";
+
+/// The scope of the copies that one checkout of a project has.
+pub fn checkout_scope(project: &str, checkout: &str) -> String {
+    format!("{project}@{checkout}")
+}
+
+impl Reader<'_> {
+    /// What the files were like when they were last copied into `scope`.
+    pub fn checkout_signature(&self, scope: &str) -> Result<Option<String>> {
+        self.flag(scope)
+    }
+}
+
+impl Writer<'_> {
+    pub fn set_checkout_signature(&self, scope: &str, signature: &str) -> Result<()> {
+        self.set_flag(scope, Some(signature))
+    }
+
+    pub fn remove_copy(&mut self, copy: &Record) -> Result<()> {
+        self.unindex_memory(copy)?;
+        self.execute("DELETE FROM uses WHERE org = ?1 AND memory = ?3", params![&copy.id])?;
+        self.execute("DELETE FROM memories WHERE org = ?1 AND id = ?3", params![&copy.id]).map(drop)
+    }
+
+    pub(crate) fn drop_checkouts(&mut self, project: &str) -> Result<()> {
+        let pattern = checkout_scope(project, "%");
+        let scopes: Vec<String> =
+            self.org_wide("flags").and("name LIKE ?", params![&pattern]).all("name", |row| row.take())?;
+        for scope in scopes {
+            self.drop_shelves(&scope)?;
+            self.execute("DELETE FROM memories WHERE org = ?1 AND scope = ?3", params![&scope])?;
+            self.set_flag(&scope, None)?;
+        }
+        Ok(())
+    }
+}
