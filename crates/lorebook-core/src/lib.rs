@@ -32,6 +32,7 @@ pub mod remedy;
 pub mod search;
 pub mod secrets;
 pub mod settings;
+pub mod sync;
 pub mod text;
 pub mod tidy;
 pub mod time;

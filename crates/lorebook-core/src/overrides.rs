@@ -35,6 +35,10 @@ impl Overrides {
     /// The label of the project's memory that hides `record`, if one does.
     pub fn hider_of(&self, record: &Record) -> Option<&str> {
         let by_name = record.name.as_ref().and_then(|name| self.names.get(name));
-        by_name.or_else(|| self.blocks.get(&record.block)).filter(|_| record.is_global()).or_else(|| self.files.get(&record.id)).map(String::as_str)
+        by_name
+            .or_else(|| self.blocks.get(&record.block))
+            .filter(|_| record.is_global())
+            .or_else(|| self.files.get(&record.id))
+            .map(String::as_str)
     }
 }

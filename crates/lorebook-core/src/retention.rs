@@ -6,7 +6,8 @@ use crate::{Load, Record, Timestamp, time};
 impl Retention {
     /// When `record` expires, unless it is of a sort that never does.
     pub fn expiry(&self, record: &Record) -> Option<Timestamp> {
-        let can_expire = record.is_live() && !record.pinned && record.load != Load::Search && record.provenance.file.is_none();
+        let can_expire =
+            record.is_live() && !record.pinned && record.load != Load::Search && record.provenance.file.is_none();
         can_expire.then(|| time::days_after(record.usage.touched_at, self.days))
     }
 

@@ -21,7 +21,12 @@ impl Local {
     }
 
     /// Makes the copies those of `files`, which are by path. Gives the files that break a limit, and were left out.
-    pub fn set_copies(&self, project: &str, signature: &str, files: &[(String, Record)]) -> Result<Vec<(String, Error)>> {
+    pub fn set_copies(
+        &self,
+        project: &str,
+        signature: &str,
+        files: &[(String, Record)],
+    ) -> Result<Vec<(String, Error)>> {
         let cx = self.op_context();
         cx.store.retrying((), |()| set_copies(&cx, &copies_scope(&cx, project), signature, files))
     }
@@ -80,9 +85,8 @@ fn copies_of(cx: &OpContext<'_>, scope: &str, files: &[(String, Record)]) -> (Ve
     let (mut copies, mut refused, mut counts) = (Vec::<Record>::new(), Vec::new(), HashMap::<Load, usize>::new());
     for (path, file) in files {
         // By the id in the file, a renamed file is still the same memory. A duplicated one is another.
-        let original = Some(&file.id).filter(|&id| {
-            !id.is_empty() && copies.iter().all(|other| other.source_key.as_ref() != Some(id))
-        });
+        let original = Some(&file.id)
+            .filter(|&id| !id.is_empty() && copies.iter().all(|other| other.source_key.as_ref() != Some(id)));
         let mut copy = Record {
             id: digest::derived_id('m', &[scope, original.unwrap_or(path)]),
             source_key: original.cloned(),

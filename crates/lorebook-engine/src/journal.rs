@@ -123,6 +123,11 @@ impl<'a> Journal<'a> {
     pub fn commit(self) -> Result<Option<String>> {
         self.check_tiers()?;
         self.check_names()?;
+        self.commit_as_it_is()
+    }
+
+    /// For what other machines have done. Each kept to the limits, and together they may not; nothing is dropped for it.
+    pub fn commit_as_it_is(self) -> Result<Option<String>> {
         self.writer.commit()?;
         Ok(self.is_logged.then_some(self.change.id))
     }

@@ -16,9 +16,9 @@
 #![warn(missing_docs)]
 
 mod auth;
+mod checkout;
 #[doc(hidden)]
 pub mod config;
-mod checkout;
 mod embedding;
 mod idempotency;
 mod ids;
@@ -36,6 +36,8 @@ pub mod recovery;
 mod rights;
 mod scope;
 mod search;
+#[doc(hidden)]
+pub mod sync;
 mod view;
 
 use std::sync::Arc;

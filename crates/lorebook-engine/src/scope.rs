@@ -39,7 +39,11 @@ impl Scope {
 
     /// The scopes that a read here sees, its own first.
     pub fn chain(&self) -> Vec<&str> {
-        if self.is_global() { vec![GLOBAL] } else { [&*self.id].into_iter().chain(self.checkout.as_deref()).chain([GLOBAL]).collect() }
+        if self.is_global() {
+            vec![GLOBAL]
+        } else {
+            [&*self.id].into_iter().chain(self.checkout.as_deref()).chain([GLOBAL]).collect()
+        }
     }
 }
 

@@ -30,6 +30,7 @@ mod sessions;
 mod sql;
 mod sqlite;
 mod store;
+mod sync;
 mod team;
 mod transaction;
 mod upgrade;

@@ -64,7 +64,12 @@ impl Reader<'_> {
 
     /// The live memories of this name, in any scope.
     pub fn named_anywhere(&self, name: &str) -> Result<Vec<Record>> {
-        self.visible("memories").and(NO_COPIES, &[]).and("name = ? AND state = 'live'", params![name]).order_by("seq").limit(100).records()
+        self.visible("memories")
+            .and(NO_COPIES, &[])
+            .and("name = ? AND state = 'live'", params![name])
+            .order_by("seq")
+            .limit(100)
+            .records()
     }
 
     /// The names of a scope's live memories.

@@ -114,7 +114,11 @@ impl App {
         let destination = self.destination_here()?;
         if destination.is_on_server() {
             let hint = "What you save here reaches the team already.";
-            return Err(Error::new(Code::NotSupported, "This project's memory is on a server, and not in files.", hint));
+            return Err(Error::new(
+                Code::NotSupported,
+                "This project's memory is on a server, and not in files.",
+                hint,
+            ));
         }
         Checkout::around(&destination, ".".as_ref())
             .ok_or_else(|| Error::invalid("This folder is not in a git repository.", "Run it inside one."))

@@ -10,6 +10,7 @@ use lorebook_engine::{Clock, Options};
 
 use crate::destination::Destination;
 use crate::hook::spool::Spool;
+use crate::sync;
 use crate::wiring::launch;
 
 /// The time limit of one run. With the grace that `maintain` allows itself, a child is gone within 30 seconds.
@@ -18,7 +19,8 @@ const PAUSE: Duration = Duration::from_secs(60);
 
 /// Starts `lorebook maintain` if a job is due, and does not wait for it. If that fails, a later hook tries again.
 pub fn start_child_if_due(api: &dyn Api, destination: &Destination) {
-    if !destination.is_named_server() && api.due_jobs(GetDueJobs::default()).is_ok_and(|due| !due.jobs.is_empty()) {
+    let has_jobs = || api.due_jobs(GetDueJobs::default()).is_ok_and(|due| !due.jobs.is_empty());
+    if !destination.is_named_server() && (sync::is_due(destination) || has_jobs()) {
         start_child(destination);
     }
 }
@@ -48,6 +50,7 @@ pub fn start_thread(jobs: Option<Arc<dyn Api>>, options: Options, clock: Clock) 
             // The user may have logged in or out meanwhile.
             let destination = Destination::of(options.clone());
             Spool::catch_up_all(&destination, clock);
+            sync::run_if_due(&destination, clock);
             if let Some(api) = &jobs {
                 // A job's failure is kept for `lorebook activity`.
                 let _ = api.maintain(build!(Maintain { due_only: true, seconds: Some(RUN_SECONDS) }));

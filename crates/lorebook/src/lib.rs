@@ -13,6 +13,7 @@ mod input;
 mod output;
 mod several;
 mod sharing;
+mod sync;
 mod wiring;
 
 use std::ffi::OsString;

@@ -63,6 +63,15 @@ fn register(cx: &OpContext<'_>, request: &Locate, repository: &Folder) -> Result
     if let Some(project) = writer.project_of(repository)?.or(known_project(&writer, request)?.map(|known| known.0)) {
         return Ok(build!(Located { project: Some(project), path: Some(repository.path.clone()) }));
     }
+    if let Some(remote) = &repository.remote
+        && let Some(synced) = writer.project_awaiting(remote)?
+    {
+        writer.stop_awaiting(remote)?;
+        writer.link_folder(repository, &synced)?;
+        let project = writer.project(&synced)?;
+        writer.commit()?;
+        return Ok(build!(Located { project, path: Some(repository.path.clone()) }));
+    }
     let same_remote = same_remote(&writer, repository, "")?;
     let folder_name = repository.path.rsplit(['/', '\\']).next().unwrap_or_default();
     let folder_name = folder_name.strip_suffix(".git").unwrap_or(folder_name);

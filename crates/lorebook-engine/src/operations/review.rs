@@ -42,7 +42,7 @@ pub fn review(cx: &OpContext<'_>, request: Review) -> Result<ReviewQueue> {
             let (concern, difference) = concern_of(&records);
             if is_wanted(concern) && items.len() <= size {
                 let memories = present::memories(cx, &reader, records.into(), &request.outdated)?;
-                let cosine = Some((pair.cosine * 1e3).round() / 1e3);
+                let cosine = Some((pair.cosine * 1e3).round() / 1e3).filter(|&cosine| cosine > 0.0);
                 items.push(build!(ReviewItem { id: pair.id, concern, memories, difference, cosine }));
             }
         }

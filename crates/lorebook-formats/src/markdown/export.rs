@@ -97,8 +97,11 @@ pub fn write(
         for record in &page.records {
             match Line::deserialize(record) {
                 Ok(Line::Memory(memory)) => {
- exporter.take(validation::masked(&memory), lineage::listed(&record[lineage::KEY]))? }
-                Ok(Line::Erased { key, scope, .. }) => exporter.withdraw(Gone { id: key, scope, ..Gone::default() }, &[])?,
+                    exporter.take(validation::masked(&memory), lineage::listed(&record[lineage::KEY]))?
+                }
+                Ok(Line::Erased { key, scope, .. }) => {
+                    exporter.withdraw(Gone { id: key, scope, ..Gone::default() }, &[])?
+                }
                 Ok(Line::Header(_) | Line::Project(_)) => {}
                 // The history comes after the memories.
                 _ => break 'pages,
@@ -140,7 +143,8 @@ impl Exporter<'_> {
                 let Some(base) = note.base() else {
                     let real = path.canonicalize()?;
                     let now = fingerprint_as_imported(note, &real).filter(|_| !has_secret);
-                    self.hand_written.insert(key_of(&real), ExportedFile { path, base: String::new(), lineage: Vec::new(), now });
+                    self.hand_written
+                        .insert(key_of(&real), ExportedFile { path, base: String::new(), lineage: Vec::new(), now });
                     continue;
                 };
                 let id = note.fields["id"].as_str().unwrap_or_default().to_owned();
@@ -191,7 +195,8 @@ impl Exporter<'_> {
         if path.exists() && !is_own(&path) {
             self.written.kept.push(path);
         } else if self.clear(&memory.id, &known, &ours, Some(&path))? {
-            replace(&path, &document(&memory, &earlier, self.all)).map_err(|cause| Error::file("write", &path, cause))?;
+            replace(&path, &document(&memory, &earlier, self.all))
+                .map_err(|cause| Error::file("write", &path, cause))?;
             self.written.exported += 1;
             self.private += usize::from(memory.visibility == Visibility::Private);
         }
@@ -201,7 +206,8 @@ impl Exporter<'_> {
     /// Removes the files of a memory that has gone, and lists it in their place.
     fn withdraw(&mut self, mut gone: Gone, known: &[String]) -> Result<()> {
         let is_erased = gone.lineage.is_empty();
-        let was_here = self.earlier.contains_key(&gone.id) || is_erased && self.forgotten.entries.contains_key(&gone.id);
+        let was_here =
+            self.earlier.contains_key(&gone.id) || is_erased && self.forgotten.entries.contains_key(&gone.id);
         if self.clear(&gone.id, known, &gone.lineage, None)? && was_here {
             if !self.all {
                 gone.scope.clear();

@@ -47,5 +47,7 @@ pub fn read(loader: &mut Loader<'_>, text: &str) -> Result<()> {
 }
 
 fn entries(text: &str) -> impl Iterator<Item = (u64, Gone)> {
-    (1..).zip(text.lines()).filter_map(|(number, line)| Some((number, serde_json::from_str(line.strip_prefix("- ")?).ok()?)))
+    (1..)
+        .zip(text.lines())
+        .filter_map(|(number, line)| Some((number, serde_json::from_str(line.strip_prefix("- ")?).ok()?)))
 }

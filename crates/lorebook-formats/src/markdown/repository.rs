@@ -43,7 +43,9 @@ pub fn document(memory: &Record) -> Result<String> {
         error
     })?;
     let mut fields = json!(Record { cites: inside(&memory.cites), ..memory.clone() });
-    for (key, is_unsaid) in [("block", memory.block == GENERAL), ("pinned", !memory.pinned), ("id", memory.id.is_empty())] {
+    for (key, is_unsaid) in
+        [("block", memory.block == GENERAL), ("pinned", !memory.pinned), ("id", memory.id.is_empty())]
+    {
         if is_unsaid {
             fields[key] = Value::Null;
         }

@@ -43,3 +43,15 @@ CREATE TABLE delivery_items (
     memory TEXT NOT NULL,
     PRIMARY KEY (delivery, memory)
 ) STRICT, WITHOUT ROWID;
+
+-- What a user's sync folder is known to have of each memory and value, and which of its files have been read.
+CREATE TABLE sync_marks (
+    org INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    key TEXT NOT NULL,
+    is_erased INTEGER NOT NULL,
+    rival TEXT,
+    body TEXT NOT NULL,
+    PRIMARY KEY (org, owner, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX sync_marks_of_rivals ON sync_marks (org, owner, rival) WHERE rival IS NOT NULL;

@@ -59,6 +59,7 @@ mod share;
 mod show;
 mod status;
 mod switch;
+mod sync;
 mod token;
 mod trust;
 mod undo;
@@ -90,6 +91,7 @@ commands! {
     Project(project),
     Share(share),
     Trust(trust),
+    Sync(sync),
     Import(import),
     Export(export),
     Backup(backup),

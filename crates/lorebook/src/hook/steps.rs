@@ -122,7 +122,8 @@ impl Steps {
             // Looking for a project whose folder has moved takes more requests, so a server is spared that.
             answer.located.unused &= !destination.is_on_server();
             let offer = destination.link_offer(api, &self.location, &answer.located);
-            answer.notices.extend(offer.map(|offer| format!("Lorebook: {offer}")));
+            let notices = offer.into_iter().chain(crate::sync::take_failure(&destination.options));
+            answer.notices.extend(notices.map(|notice| format!("Lorebook: {notice}")));
         }
         Ok(answer)
     }

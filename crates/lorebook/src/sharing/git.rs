@@ -24,7 +24,8 @@ pub struct Git<'a>(pub &'a Path);
 impl Git<'_> {
     /// The commit that the default branch is at. A local branch counts only where there is no `origin`.
     pub fn default_branch(&self) -> Result<Option<String>> {
-        let text = self.text(&[&["for-each-ref", "--format=%(refname) %(objectname)"], &OF_ORIGIN[..], &LOCAL].concat())?;
+        let text =
+            self.text(&[&["for-each-ref", "--format=%(refname) %(objectname)"], &OF_ORIGIN[..], &LOCAL].concat())?;
         let commits: BTreeMap<_, _> = text.lines().filter_map(|line| line.split_once(' ')).collect();
         Ok(OF_ORIGIN.iter().chain(&LOCAL).find_map(|name| commits.get(name)).map(|&commit| commit.to_owned()))
     }
@@ -59,7 +60,8 @@ impl Git<'_> {
 
     /// What was committed in this clone. The reflog says so, where an author's name could be anyone's.
     pub fn committed_here(&self) -> Result<BTreeSet<Version>> {
-        let log = ["log", "--walk-reflogs", "--max-count=2000", "--grep-reflog=^commit: ", "--grep-reflog=^commit (initial)"];
+        let log =
+            ["log", "--walk-reflogs", "--max-count=2000", "--grep-reflog=^commit: ", "--grep-reflog=^commit (initial)"];
         let raw = ["--basic-regexp", "--raw", "--root", "--no-abbrev", "--no-renames", "-z", "--format=", "--all"];
         let text = self.text(&[&log[..], &raw, &["--", NAME]].concat())?;
         let fields: Vec<&str> = text.split('\0').collect();

@@ -141,7 +141,8 @@ impl Checkout {
     pub fn refresh(&self, own: &Local) -> Result<()> {
         let Some(project) = self.workspace.locate(own)?.project else { return Ok(()) };
         let files = self.folder.files();
-        let signature = folder::signature(&files, &[&self.branches[..], std::slice::from_ref(&self.trust_file)].concat());
+        let signature =
+            folder::signature(&files, &[&self.branches[..], std::slice::from_ref(&self.trust_file)].concat());
         if own.has_copies(&project.id, &signature)? {
             return Ok(());
         }
@@ -149,7 +150,9 @@ impl Checkout {
             // A decision on file, even one against, means that the offer has been made.
             if !self.trust_file.exists() && !files.is_empty() {
                 let count = count_of(files.len(), "memory", "memories");
-                self.tell(vec![format!("This repository shares {count} in {NAME}. To use them, run `lorebook trust`.")]);
+                self.tell(vec![format!(
+                    "This repository shares {count} in {NAME}. To use them, run `lorebook trust`."
+                )]);
                 self.set_trust(&Trust::default())?;
             }
             return own.set_copies(&project.id, &signature, &[]).map(drop);
@@ -158,7 +161,8 @@ impl Checkout {
         survey.problems.extend(own.set_copies(&project.id, &signature, &survey.memories)?);
 
         let mut seen: Seen = read_json(&self.seen_file).unwrap_or_default();
-        let delivered: BTreeMap<&String, &String> = survey.memories.iter().map(|(path, memory)| (&memory.id, path)).collect();
+        let delivered: BTreeMap<&String, &String> =
+            survey.memories.iter().map(|(path, memory)| (&memory.id, path)).collect();
         for (id, path) in std::mem::take(&mut seen.merged) {
             if delivered.contains_key(&id) || survey.merged.contains(&path) || !self.is_deleted_by_the_team(&path)? {
                 seen.merged.insert(id, path);

@@ -49,10 +49,13 @@ impl Survey {
         let mut doubtful: Vec<&Version> =
             versions.iter().filter(|version| !has(&base, version) && !accepted.contains(version)).collect();
         if !doubtful.is_empty() {
-            let (tip, head, own) = (git.blobs_in(default.as_deref())?, git.blobs_in(Some("HEAD"))?, git.committed_here()?);
+            let (tip, head, own) =
+                (git.blobs_in(default.as_deref())?, git.blobs_in(Some("HEAD"))?, git.committed_here()?);
             let incoming = TAKING_IN.iter().map(|name| git.blobs_in(Some(name))).collect::<Result<Vec<_>>>()?;
             let is_incoming = |(path, _): &Version| {
-                incoming.iter().any(|blobs| blobs.get(path).is_some_and(|blob| ![&head, &tip].iter().any(|known| known.get(path) == Some(blob))))
+                incoming.iter().any(|blobs| {
+                    blobs.get(path).is_some_and(|blob| ![&head, &tip].iter().any(|known| known.get(path) == Some(blob)))
+                })
             };
             doubtful.retain(|version| !has(&tip, version) && !own.contains(version));
             (survey.waiting, survey.uncommitted) =

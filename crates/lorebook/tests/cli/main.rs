@@ -47,6 +47,8 @@ mod setup;
 mod sharing;
 mod sqlite;
 mod standing;
+mod syncing;
+mod syncing_at_random;
 mod teams;
 mod terminal;
 mod tidying;

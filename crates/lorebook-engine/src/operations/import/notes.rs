@@ -21,7 +21,13 @@ impl Importer<'_> {
         }
     }
 
-    pub(super) fn take_note(&mut self, mut record: Record, synced: Synced, earlier: Vec<String>, load: Option<Load>) -> Result<Taken> {
+    pub(super) fn take_note(
+        &mut self,
+        mut record: Record,
+        synced: Synced,
+        earlier: Vec<String>,
+        load: Option<Load>,
+    ) -> Result<Taken> {
         let found = if synced.base.is_some() {
             self.journal.memory(&self.id_here(&record.id, &record.scope)?)?
         } else {

@@ -74,7 +74,9 @@ impl Importer<'_> {
             }
             self.journal.mark_erased(&before.scope, &before.id, Some(&self.cx.identity.user))?;
             let advice = format!("`lorebook forget --erase {}` erases it here too.", before.id);
-            self.report.warnings.push(format!("{} was erased elsewhere, and is in the trash. {advice}", before.label()));
+            self.report
+                .warnings
+                .push(format!("{} was erased elsewhere, and is in the trash. {advice}", before.label()));
         } else {
             match self.relation(&before, &gone.lineage)? {
                 Relation::Known => return Ok(()),

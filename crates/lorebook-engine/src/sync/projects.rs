@@ -1,0 +1,30 @@
+//! Recognising one project on two machines: by its id, by an application's key, or by its repository's remote.
+
+use lorebook_api::{Project, Result, build};
+use lorebook_core::record::GLOBAL;
+use lorebook_core::sync::ProjectRef;
+use lorebook_core::{Timestamp, digest};
+use lorebook_store::{Reader, Writer};
+
+use crate::ids::new_id;
+use crate::operations::projects::free_name;
+
+pub fn reference(reader: &Reader<'_>, scope: &str) -> Result<Option<ProjectRef>> {
+    let Some(Project { id, name, key, .. }) = reader.project(scope)? else { return Ok(None) };
+    Ok(Some(ProjectRef { remote: reader.remote_of(&id)?, id, name, key }))
+}
+
+/// The scope that `project` is here. One that is new has no folder until its repository is cloned or linked.
+pub fn scope_of(writer: &Writer<'_>, project: Option<&ProjectRef>, now: Timestamp) -> Result<String> {
+    let Some(ProjectRef { id, name, key, remote }) = project else { return Ok(GLOBAL.to_owned()) };
+    let keyed = key.as_deref().map(|key| writer.project_keyed(key)).transpose()?.flatten();
+    let cloned = remote.as_deref().map(|remote| writer.project_with_remote(remote)).transpose()?.flatten();
+    if let Some(known) = writer.project(id)?.or(keyed).or(cloned) {
+        return Ok(known.id);
+    }
+    let id = if digest::is_id('p', id) { id.clone() } else { new_id('p')? };
+    let name = free_name(writer, name)?;
+    writer.put_project(&build!(Project { id: id.clone(), name, key: key.clone(), created_at: now }))?;
+    remote.iter().try_for_each(|remote| writer.await_clone(&id, remote))?;
+    Ok(id)
+}
