@@ -44,6 +44,8 @@ def tell(box: Sandbox) -> dict[str, Any]:
     _sessions(shop)
     _insights(shop)
     _tidying(shop)
+    shop.json(f"sync {shop.root}/synced")
+    shop.json("sync --stop")
     known = _team(shop)
     _large_scope(box)
     return known | {"transcript": _transcript(shop)}
