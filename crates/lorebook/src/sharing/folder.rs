@@ -1,8 +1,8 @@
 //! The `.lorebook` folder of one checkout.
 
 use std::fs::{self, Metadata};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::path::PathBuf;
 
 use lorebook_api::{Code, Error, Result};
 use lorebook_fs::Draft;
@@ -32,6 +32,17 @@ impl Folder {
         let mut files: Vec<_> = entries.into_iter().flatten().flatten().filter_map(described).collect();
         files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         files
+    }
+
+    /// Changes whenever a file does, or one of the `others`. Every hook asks, so nothing is opened or sorted.
+    pub fn signature<'a>(&self, others: impl Iterator<Item = &'a PathBuf>) -> String {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        let entries = self.exists().then(|| fs::read_dir(self.checkout.join(NAME)).ok()).flatten();
+        let mut sum = hasher.hash_one(others.map(|path| path.metadata().ok().as_ref().map(stamp)).collect::<Vec<_>>());
+        for entry in entries.into_iter().flatten().flatten() {
+            sum = sum.wrapping_add(hasher.hash_one((entry.file_name(), entry.metadata().ok().as_ref().map(stamp))));
+        }
+        format!("{sum:x}")
     }
 
     pub fn write(&self, path: &str, text: &str) -> Result<()> {
@@ -77,14 +88,6 @@ pub fn check_size(bytes: u64) -> Result<()> {
 
 pub fn too_many() -> Error {
     Error::new(Code::MemoryScopeFull, "A repository shares at most 1,000 files.", "Remove or merge some.")
-}
-
-/// Changes whenever one of `files`, or of the `others`, does. No file is opened, as every hook asks for it.
-pub fn signature(files: &[(String, Metadata)], others: &[PathBuf]) -> String {
-    let mut hasher = DefaultHasher::new();
-    files.iter().for_each(|(path, metadata)| (path, stamp(metadata)).hash(&mut hasher));
-    others.iter().for_each(|path| Path::metadata(path).ok().as_ref().map(stamp).hash(&mut hasher));
-    format!("{:x}", hasher.finish())
 }
 
 fn stamp(metadata: &Metadata) -> impl Hash + use<> {

@@ -140,13 +140,12 @@ impl Checkout {
     /// Brings the store's copies up to date with the files.
     pub fn refresh(&self, own: &Local) -> Result<()> {
         let Some(project) = self.workspace.locate(own)?.project else { return Ok(()) };
-        let files = self.folder.files();
-        let signature =
-            folder::signature(&files, &[&self.branches[..], std::slice::from_ref(&self.trust_file)].concat());
+        let signature = self.folder.signature(self.branches.iter().chain([&self.trust_file]));
         if own.has_copies(&project.id, &signature)? {
             return Ok(());
         }
         if !self.trust().is_trusted {
+            let files = self.folder.files();
             // A decision on file, even one against, means that the offer has been made.
             if !self.trust_file.exists() && !files.is_empty() {
                 let count = count_of(files.len(), "memory", "memories");
