@@ -195,8 +195,9 @@ impl Destination {
 
     pub fn own_store(&self, surface: Surface, clock: Clock) -> Result<Local> {
         let local = Engine::open(self.options.clone())?.local().through(surface).with_clock(clock);
-        let local = self.options.variable(ORG).map(|name| local.in_organisation(name)).transpose()?.unwrap_or(local);
-        Ok(self.options.variable(USER).map(|name| local.as_member(name)).transpose()?.unwrap_or(local))
+        let local =
+            self.options.access.org.as_deref().map(|name| local.in_organisation(name)).transpose()?.unwrap_or(local);
+        Ok(self.options.access.user.as_deref().map(|name| local.as_member(name)).transpose()?.unwrap_or(local))
     }
 
     fn client(&self, url: &str) -> Result<Client> {
