@@ -140,12 +140,10 @@ impl Importer<'_> {
             }
             Line::Project(project) if self.scope.is_none() => self.take_project(project),
             Line::Erased { scope, key, private } if self.cx.identity.reaches(&scope) => {
-                journal.mark_erased(&scope, &key, private.then_some(&self.cx.identity.user))?;
                 if digest::is_id('m', &key) {
-                    self.take_gone(Gone { id: key, scope, ..Gone::default() })
-                } else {
-                    Ok(())
+                    self.take_gone(Gone { id: key.clone(), scope: scope.clone(), ..Gone::default() })?;
                 }
+                self.journal.mark_erased(&scope, &key, private.then_some(&self.cx.identity.user))
             }
             Line::Gone(gone) => self.take_gone(gone),
             Line::CaptureOff { subject } if self.restore => journal.set_capture_off(&subject, true),
