@@ -1398,6 +1398,8 @@ class Provenance(TypedDict, total=False):
     """The id of the insight that it applies."""
     quotes: list[str]
     """The ids of that insight's evidence, which it may quote."""
+    file: str | None
+    """For a memory that a repository shares, the path of its file in the checkout."""
 
 
 class RateInsight(TypedDict, total=False):

@@ -1362,6 +1362,8 @@ export interface Provenance {
   insight?: string | null;
   /** The ids of that insight's evidence, which it may quote. */
   quotes?: Array<string>;
+  /** For a memory that a repository shares, the path of its file in the checkout. */
+  file?: string | null;
 }
 
 /** What a person thought of an insight. */
