@@ -132,7 +132,7 @@ impl Receiver<'_> {
         if let Meeting::Branched { theirs_stays, fork, is_redundant } = meeting {
             let Branch { record, chain, .. } = if theirs_stays { ours } else { theirs };
             let (is_new, rival) = (self.journal.memory(&fork)?.is_none(), Some(record.id.clone()));
-            if !is_erased_here(&self.journal, &fork)? && !(is_new && is_redundant) {
+            if !(is_erased_here(&self.journal, &fork)? || is_new && is_redundant) {
                 self.conflicts += usize::from(is_new);
                 let record = Record {
                     id: fork,

@@ -22,29 +22,10 @@ use crate::text::decoded;
 use crate::written::tidy;
 
 /// The keys of the front matter, in their order.
+#[rustfmt::skip]
 const KEYS: [&str; 22] = [
-    "name",
-    "description",
-    "kind",
-    "load",
-    "visibility",
-    "block",
-    "tags",
-    "pinned",
-    "models",
-    "outcome",
-    "overlays",
-    "cites",
-    "metadata",
-    "provenance",
-    "session",
-    "role",
-    "author",
-    "at",
-    "ref",
-    "scope",
-    "id",
-    lineage::KEY,
+    "name", "description", "kind", "load", "visibility", "block", "tags", "pinned", "models", "outcome", "overlays",
+    "cites", "metadata", "provenance", "session", "role", "author", "at", "ref", "scope", "id", lineage::KEY,
 ];
 
 /// The result of an export.

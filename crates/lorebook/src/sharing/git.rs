@@ -74,7 +74,7 @@ impl Git<'_> {
 
     /// Whether a commit up to `commit` deleted the file for good. A renamed one keeps the id that ends its name.
     pub fn was_deleted(&self, commit: &str, path: &str) -> Result<bool> {
-        let ending = path.rsplitn(3, '.').nth(1).unwrap_or(path);
+        let ending = path.rsplit('.').nth(1).unwrap_or(path);
         let change = self.text(&["log", "-1", "--name-status", "--format=", commit, "--", path])?;
         Ok(change.starts_with('D') && !self.blobs_in(Some(commit))?.keys().any(|other| other.contains(ending)))
     }
