@@ -29,6 +29,14 @@ def browser() -> Iterator[Browser]:
 
 
 @pytest.fixture
+def plain_site(browser: Browser, desk: Desk) -> Iterator[Site]:
+    """With no embedding model, which makes every command quicker."""
+    desk.lorebook("status")
+    with serving(browser, desk) as served:
+        yield served
+
+
+@pytest.fixture
 def site(browser: Browser, desk: Desk) -> Iterator[Site]:
     desk.lorebook("config", "set", "embedding.model", "all-MiniLM-L6-v2")
     desk.env["LOREBOOK_MODELS"] = os.environ["E2E_MODELS"]

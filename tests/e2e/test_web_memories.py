@@ -1,23 +1,9 @@
 """Saving, changing and finding memories in the page. What it did is checked through the command line."""
 
-import json
-
 import pytest
 from playwright.sync_api import expect
 
-from agents import BINARY, Desk
-from web import Site, press
-
-
-def next_session(desk: Desk, project: str) -> str:
-    """What an agent's hook prints when a session starts."""
-    event = {"hook_event_name": "SessionStart", "source": "startup", "session_id": project, "cwd": str(desk.repo)}
-    desk.write("event.json", json.dumps(event))
-    return desk.run("sh", "-c", '"$0" hook claude-code --project "$1" <../event.json', BINARY, project)
-
-
-def contents(desk: Desk) -> list[str]:
-    return [memory["content"] for memory in desk.lorebook("list")["memories"]]
+from web import Site, contents, hook, press
 
 
 @pytest.mark.parametrize("has_script", [True, False])
@@ -34,8 +20,8 @@ def test_a_saved_memory_is_in_that_projects_next_session_and_not_in_anothers(sit
 
     expect(page.get_by_role("status")).to_contain_text("Memory saved.")
     site.desk.lorebook("remember", "Prices are integer cents.")
-    assert "The watchdog fires after 71 ms." in next_session(site.desk, "firmware")
-    other = next_session(site.desk, "shop")
+    assert "The watchdog fires after 71 ms." in hook(site.desk, "one", "--project", "firmware")
+    other = hook(site.desk, "two", "--project", "shop")
     assert "integer cents" in other and "watchdog" not in other
 
 
@@ -77,6 +63,7 @@ def test_each_action_changes_the_store_and_can_be_undone(site: Site) -> None:
     page.get_by_label("Text", exact=True).fill("Deploy on any day.")
     press(page, "Save to shop")
     assert contents(desk) == ["Deploy on any day."]
+    expect(page.get_by_role("article")).to_contain_text("It replaced “No deploys on Monday.”")
     assert desk.lorebook("list", "--state", "superseded")["memories"][0]["content"] == "No deploys on Monday."
 
     press(page, "Forget")
@@ -156,10 +143,10 @@ def test_a_reader_is_told_why_not_and_sees_no_other_project(site: Site) -> None:
 
     for path in ["/context", "/sessions", "/insights", "/review", "/activity", "/audit", "/memories"]:
         reply = page.goto(site.address(path))
-        # The jobs' totals cover every project.
-        assert reply and reply.status == (403 if path == "/activity" else 200), path
+        assert reply and reply.status == 200, path
+    expect(page.locator(".who")).to_contain_text("reader, some projects")
     press(page, "Forget")
-    expect(page.get_by_role("alert")).to_contain_text("forbidden")
+    expect(page.get_by_role("alert")).to_contain_text("Your login does not allow that.")
     press(page, "New memory")
     page.get_by_label("Text", exact=True).fill("Worth keeping.")
     press(page, "Save to shop")

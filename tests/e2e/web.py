@@ -37,7 +37,7 @@ class Site:
         """Script errors, breaches of the security policy, failures of the server and requests to anyone else."""
 
     def tab(self, link: str, **options: Any) -> Page:
-        page = self.browser.new_page(**options)
+        page = self.browser.new_context(**options).new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: self._note(True, str(error)))
         page.on("console", lambda message: self._note("Content Security Policy" in message.text, message.text))
@@ -51,6 +51,11 @@ class Site:
         env = {"LOREBOOK_SERVER": self.url, "LOREBOOK_TOKEN": token} if token else {}
         link = self.desk.run(BINARY, "--json", "token", "link", "--url", self.url, env=env)
         return self.tab(json.loads(link)["url"], **options)
+
+    def open(self, path: str, **query: str) -> Page:
+        page = self.log_in()
+        page.goto(self.address(path, **query))
+        return page
 
     def address(self, path: str, scope: str = "shop", **query: str) -> str:
         return f"{self.url}{path}?{urlencode({'scope': scope, **query})}"
@@ -84,3 +89,20 @@ def press(within: Page | Locator, name: str) -> None:
 
 def remember_at(desk: Desk, time: str, *arguments: str) -> None:
     desk.run(BINARY, "remember", *arguments, env={"LOREBOOK_NOW": time})
+
+
+def load(desk: Desk, *memories: dict[str, Any]) -> None:
+    desk.write("memories.jsonl", "\n".join(map(json.dumps, memories)))
+    desk.lorebook("import", "../memories.jsonl")
+
+
+def contents(desk: Desk, *arguments: str) -> list[str]:
+    return [memory["content"] for memory in desk.lorebook("list", *arguments)["memories"]]
+
+
+def hook(desk: Desk, session: str, *arguments: str, **event: str) -> str:
+    """The text that Claude Code's hook gives the model, by default at a session's start."""
+    start = {"hook_event_name": "SessionStart", "source": "startup", "session_id": session, "cwd": str(desk.repo)}
+    desk.write("event.json", json.dumps(start | event))
+    printed = desk.run("sh", "-c", '"$0" hook claude-code "$@" <../event.json', BINARY, *arguments)
+    return str(json.loads(printed or "{}").get("hookSpecificOutput", {}).get("additionalContext", ""))

@@ -55,6 +55,9 @@ responses! {
         pub undoes: Option<String>,
         /// The change that reversed it.
         pub undone_by: Option<String>,
+        /// Whether a later change to one of `memories` has to be undone before this one can be.
+        #[serde(default)]
+        pub overtaken: bool,
         /// How many memories it changed.
         pub count: usize,
         /// The last 20 of them.

@@ -74,6 +74,8 @@ requests! {
         pub scope: Option<String>,
         /// Its id.
         pub id: String,
+        /// The memory's text, in place of the insight's instruction.
+        pub content: Option<String>,
         /// Save it in `global`, for every project, and not in its own.
         pub global: bool,
     }

@@ -48,6 +48,7 @@ mod projects;
 mod read;
 mod recall;
 mod review;
+mod selection;
 mod sessions;
 mod team;
 mod transfer;
@@ -89,6 +90,8 @@ pub use projects::*;
 pub use read::*;
 pub use recall::*;
 pub use review::*;
+#[doc(hidden)]
+pub use selection::*;
 pub use sessions::*;
 pub use team::*;
 pub use transfer::*;

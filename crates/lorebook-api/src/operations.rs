@@ -127,6 +127,9 @@ macro_rules! with_operations {
             /// Records what a hook delivered, and captures its events if the caller may write.
             #[doc(hidden)]
             hook_commit(HookCommit) -> HookCommitted, for Reader;
+            /// Does one thing to each of the memories selected in the web page, as one change.
+            #[doc(hidden)]
+            change_selection(ChangeSelection) -> SelectionChanged, for Writer;
             /// Finds the project that a folder belongs to.
             #[doc(hidden)]
             locate(Locate) -> Located, for Reader;

@@ -35,6 +35,11 @@ requests! {
         pub tags: Vec<String>,
         /// Only those that came from the session with this id or handle.
         pub from_session: Option<String>,
+        /// Only those whose text, name or description holds each of these words. It reads the whole scope, so use
+        /// `recall` for live memories.
+        pub containing: Option<String>,
+        /// Only those that the memory with this id took the place of.
+        pub superseded_by: Option<String>,
         /// Only those from this time on.
         pub since: Option<String>,
         /// Only those up to this time.

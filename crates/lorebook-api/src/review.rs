@@ -29,6 +29,8 @@ word_enum! {
         Merge = "merge",
         /// One replaces the other.
         Supersede = "supersede",
+        /// Takes back a `keep`, so that the pair is up for review again.
+        Reopen = "reopen",
     }
 }
 

@@ -38,6 +38,8 @@ requests! {
         pub session: Option<String>,
         /// Answer for this model.
         pub model: Option<String>,
+        /// Answer for a host that accepts at most this much at once.
+        pub cap: Option<Budget>,
         /// Citations whose files have changed or gone.
         pub outdated: Vec<Citation>,
     }

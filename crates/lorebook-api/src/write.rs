@@ -29,6 +29,10 @@ requests! {
         pub cites: Vec<Citation>,
         /// The name or id of a memory that it replaces, and whose privacy and model patterns it takes by default.
         pub supersedes: Option<String>,
+        /// With `supersedes`: refuse unless that memory is still at this version.
+        pub if_version: Option<u32>,
+        /// With `supersedes`: take `name`, `block`, `models` and `pinned` as they are given, even if empty.
+        pub exact: bool,
         /// The caller's own data.
         pub metadata: Metadata,
         /// How it turned out.
@@ -114,6 +118,8 @@ requests! {
         /// Its name or id.
         #[serde(rename = "ref")]
         pub reference: String,
+        /// Refuse unless it is still at this version.
+        pub if_version: Option<u32>,
         /// Its cited files as they are now. Absent keeps the recorded digests.
         pub cites: Option<Vec<Citation>>,
         /// The session to attribute the change to.

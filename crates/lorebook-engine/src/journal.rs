@@ -12,6 +12,7 @@ use lorebook_store::{Durability, LockScope, Writer};
 use crate::embedding::Embedded;
 use crate::ids::new_id;
 use crate::op_context::OpContext;
+use crate::operations::insight_actions::follow_memory;
 use crate::scope::name_of;
 use crate::{Latency, rights};
 
@@ -72,6 +73,7 @@ impl<'a> Journal<'a> {
         let after = Record { version: before.version.saturating_add(1), ..after };
         self.put(Some(before), &after)?;
         self.log(&after, Some((before, &after)))?;
+        follow_memory(&self.writer, before.state, &after)?;
         let is_the_users = !before.by_agent && !before.kind.is_event();
         if self.change.surface == Surface::Mcp && is_the_users && changes_what_is_sent(before, &after) {
             self.writer.put_notice(&after.id, &self.change.id)?;

@@ -63,10 +63,10 @@ pub struct Engine(Arc<Parts>);
 
 struct Parts {
     store: Store,
-    settings: Settings,
+    options: Options,
+    settings: Arc<Settings>,
     embedding: Embedding,
     latency: Latency,
-    checkout: Option<String>,
 }
 
 /// Where an operation gets the time.
@@ -102,13 +102,14 @@ impl Engine {
                 .create_home()
                 .and_then(|()| Store::open(&options.database(), options.latency.store_options()))?,
         };
-        Ok(Self(Arc::new(Parts { store, settings, embedding, latency: options.latency, checkout: options.checkout })))
+        Ok(Self(Arc::new(Parts { store, settings: Arc::new(settings), embedding, latency: options.latency, options })))
     }
 
     /// The operations, on behalf of the store's own user.
     pub fn local(&self) -> Local {
         Local {
             engine: self.clone(),
+            settings: self.0.settings.clone(),
             identity: Identity::local(),
             surface: Surface::Library,
             clock: Clock::System,
@@ -142,6 +143,7 @@ impl Engine {
 #[derive(Clone)]
 pub struct Local {
     engine: Engine,
+    settings: Arc<Settings>,
     identity: Identity,
     surface: Surface,
     clock: Clock,
@@ -169,14 +171,24 @@ impl Local {
         Self { identity: Identity { user: user.to_owned(), ..self.identity }, ..self }
     }
 
+    /// Reads the settings again, for a process that outlives a `config set`. The model stays the one that was opened,
+    /// and a file that has become unreadable changes nothing.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_current_settings(self) -> Self {
+        let Ok(mut settings) = config::load(&self.engine.0.options) else { return self };
+        settings.embedding = self.settings.embedding.clone();
+        Self { settings: Arc::new(settings), ..self }
+    }
+
     fn op_context(&self) -> OpContext<'_> {
-        let Parts { store, settings, embedding, latency, checkout } = &*self.engine.0;
+        let Parts { store, embedding, latency, options, .. } = &*self.engine.0;
         OpContext {
             store,
-            settings,
+            settings: &self.settings,
             embedding,
             latency: *latency,
-            checkout: checkout.as_deref(),
+            checkout: options.checkout.as_deref(),
             identity: &self.identity,
             surface: self.surface,
             now: self.clock.now(),

@@ -79,7 +79,7 @@ impl HookInput {
 
     /// The most context that the host passes on whole.
     pub fn cap(&self) -> Budget {
-        Budget::new(CAP, self.host.spec().hooks.unit)
+        self.host.cap()
     }
 
     /// Whether the host says when it has compacted the conversation.
@@ -99,5 +99,12 @@ impl HookInput {
             answer["systemMessage"] = notice.into();
         }
         (answer != json!({})).then(|| answer.to_string())
+    }
+}
+
+impl Host {
+    /// The most context that it passes on whole.
+    pub fn cap(self) -> Budget {
+        Budget::new(CAP, self.spec().hooks.unit)
     }
 }

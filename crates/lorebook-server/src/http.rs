@@ -9,6 +9,7 @@ mod listener;
 mod load;
 mod log;
 mod metrics;
+mod once;
 mod openapi;
 mod origin;
 mod page;

@@ -24,6 +24,9 @@ pub struct Filter<'a> {
     pub block: Option<&'a str>,
     pub tags: &'a [String],
     pub session: Option<&'a str>,
+    /// Words that must each be in the text, the name or the description.
+    pub words: &'a [&'a str],
+    pub superseded_by: Option<&'a str>,
     /// Only those that happened at or after this time.
     pub since: Option<Timestamp>,
     /// Only those that happened before this time.
@@ -174,6 +177,7 @@ impl Reader<'_> {
             .and_some("load = ?", filter.load.map(Load::as_str))
             .and_some("block = ?", filter.block)
             .and_some("session = ?", filter.session)
+            .and_some("superseded_by = ?", filter.superseded_by)
             .and_some("at >= ?", filter.since)
             .and_some("at < ?", filter.until)
             .and_some("seq < ?", filter.before);
@@ -182,6 +186,11 @@ impl Reader<'_> {
         }
         for tag in filter.tags {
             query = query.and(r"tags LIKE ? ESCAPE '\'", params![containing(&serde_json::json!(tag).to_string())]);
+        }
+        for word in filter.words {
+            let holds = r"lower(content || ' ' || coalesce(name, '') || ' ' || coalesce(description, ''))
+                LIKE lower(?) ESCAPE '\'";
+            query = query.and(holds, params![containing(word)]);
         }
         // The inner query sorts numbers alone, however large the texts are.
         let page = query.order_by("seq DESC").limit(limit).follow("seq", "memories").order_by("seq DESC");

@@ -55,9 +55,8 @@ impl Writer<'_> {
         Ok(self.execute(sql, params![&pair.scope, &pair.id, first, second, pair.cosine])? > 0)
     }
 
-    pub fn delete_pair(&self, pair: &Pair) -> Result<()> {
-        let sql = "DELETE FROM review_pairs WHERE org = ?1 AND scope = ?3 AND id = ?4";
-        self.execute(sql, params![&pair.scope, &pair.id]).map(drop)
+    pub fn delete_verdict(&self, key: &str) -> Result<()> {
+        self.execute("DELETE FROM verdicts WHERE org = ?1 AND key = ?3", params![key]).map(drop)
     }
 
     pub fn put_verdict(&self, scope: &str, key: &str) -> Result<()> {

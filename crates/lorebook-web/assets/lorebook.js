@@ -45,6 +45,7 @@ async function refresh(form) {
     if (!fresh || response.status === 401) return location.assign(address);
     results.replaceChildren(...(fresh.id === "results" ? fresh.childNodes : [fresh]));
     history.replaceState(null, "", address);
+    rememberList();
   } catch (error) {
     if (error.name === "AbortError") return;
     const textContent = "The server is not answering. Is lorebook serve still running?";
@@ -66,15 +67,7 @@ on("submit", "form[data-live]", (form, event) => {
   refreshSoon(form, 0);
 });
 
-// Forms that change something
-
-on("submit", "form[method=post]", (form, event) => {
-  // A double click would save an event twice. The mark lapses, in case the request is stopped.
-  if (form.dataset.sent) return event.preventDefault();
-  form.dataset.sent = "true";
-  setTimeout(() => delete form.dataset.sent, 2000);
-  sessionStorage.setItem("place", JSON.stringify({ address: form.elements.back?.value, top: scrollY }));
-});
+// Fields
 
 function countCharacters(field) {
   const count = [...field.value].length;
@@ -113,7 +106,8 @@ function moveInList(step) {
 }
 
 function keyInField(field, event) {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) field.form?.requestSubmit(field.form.querySelector(".primary"));
+  const save = field.form?.querySelector(".primary");
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) save?.click();
   else if (event.key === "ArrowDown" && field.type === "search") moveInList(1);
   else if (event.key === "Escape") field.blur();
   else return;
@@ -121,10 +115,13 @@ function keyInField(field, event) {
 }
 
 function keyOnPage(event) {
-  const target = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
+  const ownBox = event.key === "x" && event.target.closest(".memory")?.querySelector("[name=pick]");
+  if (ownBox) return ownBox.click();
+  // A key that is held down must not act again on the next page.
+  const target = !event.repeat && document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
   const step = { j: 1, k: -1, ...(event.target.matches("[data-row], .menu *") && { ArrowDown: 1, ArrowUp: -1 }) }[event.key];
   if (event.key === "Escape") return closeMenus(null);
-  if (!step && !target) return;
+  if (!step && !(target && target.checkVisibility({ visibilityProperty: true }))) return;
   event.preventDefault();
   if (step) return moveInList(step);
   target.focus();
@@ -141,7 +138,31 @@ document.addEventListener("keydown", (event) => {
 
 // On arrival
 
+/** Lets "← Memories" lead back to the search and filters that were in use. */
+function rememberList() {
+  const key = `list ${new URLSearchParams(location.search).get("scope")}`;
+  if (location.pathname === "/memories") sessionStorage.setItem(key, location.pathname + location.search);
+  const crumb = document.querySelector("[data-list]");
+  if (crumb) crumb.href = sessionStorage.getItem(key) ?? crumb.href;
+}
+
+/** Shows the first heading of each of the reader's own days. */
+function localiseDays() {
+  const dayOf = (date) => date.toLocaleDateString(undefined, { weekday: "long", day: "numeric", month: "long", year: "numeric" });
+  const yesterday = new Date();
+  yesterday.setDate(yesterday.getDate() - 1);
+  const names = { [dayOf(new Date())]: "Today", [dayOf(yesterday)]: "Yesterday" };
+  let last;
+  for (const heading of document.querySelectorAll("[data-day]")) {
+    const day = dayOf(new Date(heading.dataset.day));
+    heading.hidden = day === last;
+    heading.firstChild.textContent = names[day] ?? day;
+    last = day;
+  }
+}
+
 function localiseTimes() {
+  localiseDays();
   for (const time of document.querySelectorAll("time")) {
     const date = new Date(time.dateTime);
     time.title = date.toLocaleString();
@@ -154,13 +175,9 @@ function localiseTimes() {
 document.addEventListener("DOMContentLoaded", () => {
   localiseTimes();
   document.querySelectorAll("[data-counted]").forEach(countCharacters);
-  const section = document.querySelector(".sections [aria-current]");
-  if (section) section.parentElement.scrollLeft = section.offsetLeft - innerWidth / 3;
 
   // Reloading should neither send a form again nor repeat its notice.
   const { address } = document.querySelector("main").dataset;
   if (address) history.replaceState(null, "", address);
-  const place = JSON.parse(sessionStorage.getItem("place"));
-  sessionStorage.removeItem("place");
-  if (place && place.address === address && !document.querySelector(".banner")) scrollTo(0, place.top);
+  rememberList();
 });

@@ -1,14 +1,14 @@
 //! What the forms do. Each is one operation in the scope that its address names.
 
 use lorebook_api::{
-    Changed, Confirm, CreateProject, Edit, Forget, InsightStatus, Maintain, MarkInsight, RateInsight, RememberInsight,
-    Remembered, Resolve, Restore, Result, RunInsights, Undo, Verdict, build,
+    ChangeSelection, Changed, Confirm, CreateProject, Deletion, Error, Forget, ForgetMany, InsightStatus, Maintain,
+    MarkInsight, RateInsight, RememberInsight, Remembered, Resolve, Result, RunInsights, Step, Undo, Verdict, build,
 };
-use lorebook_workspace::Workspace;
 
-use crate::draft;
 use crate::link::Link;
-use crate::visit::{Notice, Visit};
+use crate::notice::Notice;
+use crate::visit::Visit;
+use crate::{draft, words};
 
 /// Well inside the server's limit on a request. The next run carries on.
 const MAINTAIN_SECONDS: u32 = 10;
@@ -52,7 +52,7 @@ fn id(visit: &Visit<'_>) -> String {
 
 pub fn create_project(visit: &Visit<'_>) -> Result<Done> {
     let created = visit.api.create_project(build!(CreateProject { name: visit.form.text("name") }))?;
-    Ok(Done::new("created", None).then(Link::to("/memories").with("scope", created.project.name)))
+    Ok(Done::new("created", None).then(Link::to("/overview").with("scope", created.project.name)))
 }
 
 pub fn remember(visit: &Visit<'_>) -> Result<Done> {
@@ -68,39 +68,64 @@ pub fn edit(visit: &Visit<'_>) -> Result<Done> {
 }
 
 pub fn pin(visit: &Visit<'_>) -> Result<Done> {
-    Ok(Done::changed("pinned", set_pinned(visit, true)?))
+    change_selection(visit, Step::Pin, "pinned")
 }
 
 pub fn unpin(visit: &Visit<'_>) -> Result<Done> {
-    Ok(Done::changed("unpinned", set_pinned(visit, false)?))
+    change_selection(visit, Step::Unpin, "unpinned")
 }
 
-fn set_pinned(visit: &Visit<'_>, pinned: bool) -> Result<Changed> {
-    visit.api.edit(build!(Edit { scope: visit.scope(), reference: id(visit), pinned: Some(pinned) }))
-}
-
-pub fn confirm(visit: &Visit<'_>) -> Result<Done> {
-    let scope = visit.scope();
-    let cite_again =
-        |workspace: &Workspace| workspace.cite_again(visit.api, scope.as_deref(), &visit.memory(&id(visit))?.cites);
-    let cites = visit.workspace.map(cite_again).transpose()?;
-    Ok(Done::changed("confirmed", visit.api.confirm(build!(Confirm { scope, reference: id(visit), cites }))?))
+pub fn shelve(visit: &Visit<'_>) -> Result<Done> {
+    change_selection(visit, Step::Shelve, "shelved")
 }
 
 pub fn forget(visit: &Visit<'_>) -> Result<Done> {
-    Ok(Done::new("forgotten", visit.api.forget(build!(Forget { scope: visit.scope(), reference: id(visit) }))?.change))
-}
-
-pub fn erase(visit: &Visit<'_>) -> Result<Done> {
-    let erased = visit.api.forget(build!(Forget { scope: visit.scope(), reference: id(visit), erase: true }))?;
-    let pending =
-        erased.pending.then_some("Its bytes stay in the store's files until another process stops reading them.");
-    let quotes = erased.quoted_by.iter().map(|other| format!("{} in {} quotes its text.", other.id, other.scope));
-    Ok(Done::new("erased", None).warning(pending.map(str::to_owned)).warning(quotes).then(visit.to("/memories")))
+    change_selection(visit, Step::Forget, "forgotten")
 }
 
 pub fn restore(visit: &Visit<'_>) -> Result<Done> {
-    Ok(Done::changed("restored", visit.api.restore(build!(Restore { scope: visit.scope(), reference: id(visit) }))?))
+    change_selection(visit, Step::Restore, "restored")
+}
+
+/// Acts on the form's one memory, or on those that were ticked, each of which is given as `ID@VERSION`.
+fn change_selection(visit: &Visit<'_>, step: Step, done: &str) -> Result<Done> {
+    let ticked = |pick: &str| {
+        let read = pick.split_once('@').and_then(|(id, version)| Some((id.to_owned(), version.parse().ok()?)));
+        let (reference, version) = read.ok_or_else(|| Error::invalid("The selection is damaged.", "Select again."))?;
+        Ok(build!(Deletion { reference, if_version: Some(version) }))
+    };
+    let memories = match visit.form.text("id") {
+        Some(reference) => vec![build!(Deletion { reference, if_version: visit.form.number("version")? })],
+        None => visit.form.all("pick").map(ticked).collect::<Result<_>>()?,
+    };
+    let changed = visit.api.change_selection(build!(ChangeSelection { scope: visit.scope(), memories, step }))?;
+    let done = if changed.count > 0 { done } else { "unchanged" };
+    let mut result = Done::new(done, changed.change).warning(changed.warnings);
+    (result.notice.displaced, result.notice.count) =
+        (changed.displaced, Some(changed.count).filter(|&count| count > 1));
+    Ok(result)
+}
+
+pub fn confirm(visit: &Visit<'_>) -> Result<Done> {
+    let (cites, if_version) = (visit.cite_again(&visit.memory(&id(visit))?)?, visit.form.number("version")?);
+    let request = build!(Confirm { scope: visit.scope(), reference: id(visit), cites, if_version });
+    Ok(Done::changed("confirmed", visit.api.confirm(request)?))
+}
+
+pub fn erase(visit: &Visit<'_>) -> Result<Done> {
+    let if_version = visit.form.number("version")?;
+    let erased =
+        visit.api.forget(build!(Forget { scope: visit.scope(), reference: id(visit), if_version, erase: true }))?;
+    let quotes = erased.quoted_by.iter().map(|other| format!("{} in {} quotes its text.", other.id, other.scope));
+    Ok(Done::new("erased", None).warning(erased.warnings).warning(quotes).then(visit.to("/memories")))
+}
+
+pub fn erase_session(visit: &Visit<'_>) -> Result<Done> {
+    let request = build!(ForgetMany { scope: visit.scope(), from_session: visit.form.text("id"), erase: true });
+    let erased = visit.api.forget_many(request)?;
+    let mut result = Done::new(if erased.count > 0 { "erased" } else { "unchanged" }, None).warning(erased.warnings);
+    result.notice.count = Some(erased.count).filter(|&count| count > 1);
+    Ok(result.then(visit.to("/sessions")))
 }
 
 pub fn undo(visit: &Visit<'_>) -> Result<Done> {
@@ -111,9 +136,18 @@ pub fn undo(visit: &Visit<'_>) -> Result<Done> {
 pub fn resolve(visit: &Visit<'_>) -> Result<Done> {
     let verdict: Verdict = visit.form.get("verdict").parse()?;
     let (winner, content) = (visit.form.text("winner"), visit.form.text("content"));
+    // Without a text, a merge would keep both sides of a conflict.
+    if verdict == Verdict::Merge && content.is_none() {
+        return Err(Error::invalid("The merged text is empty.", "Write what holds now, or press “Keep only this”."));
+    }
     let resolved =
         visit.api.resolve(build!(Resolve { scope: visit.scope(), id: id(visit), verdict, winner, content }))?;
-    Ok(Done::new(verdict.as_str(), resolved.change))
+    Ok(Done::new(verdict.as_str(), if verdict == Verdict::Keep { Some(id(visit)) } else { resolved.change }))
+}
+
+pub fn reopen_pair(visit: &Visit<'_>) -> Result<Done> {
+    visit.api.resolve(build!(Resolve { scope: visit.scope(), id: id(visit), verdict: Verdict::Reopen }))?;
+    Ok(Done::new("undone", None))
 }
 
 pub fn find_insights(visit: &Visit<'_>) -> Result<Done> {
@@ -122,7 +156,8 @@ pub fn find_insights(visit: &Visit<'_>) -> Result<Done> {
 }
 
 pub fn rate_insight(visit: &Visit<'_>) -> Result<Done> {
-    let (rating, comment) = (visit.form.get("rating").parse()?, visit.form.text("comment"));
+    let unrated = || Error::invalid("No rating was chosen.", "Press “Helpful” or “Unhelpful”.");
+    let (rating, comment) = (visit.form.word("rating")?.ok_or_else(unrated)?, visit.form.text("comment"));
     visit.api.rate_insight(build!(RateInsight { scope: visit.scope(), id: id(visit), rating, comment }))?;
     Ok(Done::new("rated", None))
 }
@@ -130,18 +165,41 @@ pub fn rate_insight(visit: &Visit<'_>) -> Result<Done> {
 pub fn mark_insight(visit: &Visit<'_>) -> Result<Done> {
     let status: InsightStatus = visit.form.get("status").parse()?;
     visit.api.mark_insight(build!(MarkInsight { scope: visit.scope(), id: id(visit), status }))?;
-    Ok(Done::new(status.as_str(), None))
+    Ok(Done::new(status.as_str(), (status == InsightStatus::Dismissed).then(|| id(visit))))
+}
+
+pub fn reopen_insight(visit: &Visit<'_>) -> Result<Done> {
+    visit.api.mark_insight(build!(MarkInsight {
+        scope: visit.scope(),
+        id: id(visit),
+        status: InsightStatus::Active
+    }))?;
+    Ok(Done::new("undone", None))
 }
 
 pub fn remember_insight(visit: &Visit<'_>) -> Result<Done> {
     let global = visit.form.has("global");
-    let saved = visit.api.remember_insight(build!(RememberInsight { scope: visit.scope(), id: id(visit), global }))?;
+    // Blank wording is refused, and not taken to mean the insight's own.
+    let content = visit.form.all("content").next().map(str::to_owned);
+    let saved =
+        visit.api.remember_insight(build!(RememberInsight { scope: visit.scope(), id: id(visit), content, global }))?;
     let memory = &saved.remembered.memory;
     let page = Link::to("/memories/show").with("scope", &memory.scope).with("id", &memory.id);
     Ok(Done::remembered(saved.remembered).then(page))
 }
 
 pub fn maintain(visit: &Visit<'_>) -> Result<Done> {
-    visit.api.maintain(build!(Maintain { scope: visit.scope(), seconds: Some(MAINTAIN_SECONDS) }))?;
-    Ok(Done::new("maintained", None))
+    // A job stays due until it has run in every scope.
+    let scope = visit.scope().filter(|_| visit.frame().is_limited());
+    let runs = visit.api.maintain(build!(Maintain { scope, seconds: Some(MAINTAIN_SECONDS) }))?.jobs;
+    let failures: Vec<String> = runs
+        .iter()
+        .filter_map(|run| Some(format!("{}: {}", words::title(run.job), run.error.as_ref()?.message)))
+        .collect();
+    let done = match failures.is_empty() {
+        false => "jobs-failed",
+        true if runs.iter().all(|run| run.finished) => "maintained",
+        true => "jobs-unfinished",
+    };
+    Ok(Done::new(done, None).warning(failures))
 }

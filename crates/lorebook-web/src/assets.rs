@@ -14,10 +14,16 @@ const STYLES: &str = concat!(
     include_str!("../assets/pages.css"),
 );
 
+const SCRIPT: &str = concat!(
+    include_str!("../assets/lorebook.js"),
+    include_str!("../assets/actions.js"),
+    include_str!("../assets/drafts.js"),
+);
+
 /// Each file's name, type and text.
 const FILES: &[(&str, &str, &str)] = &[
     ("lorebook.css", "text/css; charset=utf-8", STYLES),
-    ("lorebook.js", "text/javascript; charset=utf-8", include_str!("../assets/lorebook.js")),
+    ("lorebook.js", "text/javascript; charset=utf-8", SCRIPT),
     ("icons.svg", "image/svg+xml", include_str!("../assets/icons.svg")),
     ("logo.svg", "image/svg+xml", include_str!("../assets/logo.svg")),
 ];

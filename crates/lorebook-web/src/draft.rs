@@ -1,10 +1,13 @@
 //! A memory as the editor's form holds it, and the requests that the form turns into.
 
-use lorebook_api::{Edit, Memory, Remember, Result, build};
+use lorebook_api::{Citation, Edit, Error, Load, Memory, Remember, Result, build};
 use lorebook_core::record::GENERAL;
 
 use crate::link::Fields;
 use crate::visit::Visit;
+
+const FIELDS: [&str; 11] =
+    ["content", "name", "description", "load", "kind", "block", "tags", "models", "visibility", "pinned", "importance"];
 
 /// The form, filled in from a memory. Importance is left empty, since sending today's value back would stop its fading.
 pub fn of(memory: &Memory) -> Fields {
@@ -24,6 +27,13 @@ pub fn of(memory: &Memory) -> Fields {
 
 pub fn to_remember(visit: &Visit<'_>) -> Result<Remember> {
     let form = &visit.form;
+    let replaced = form.text("id").map(|id| visit.memory(&id)).transpose()?;
+    if replaced.as_ref().is_some_and(|replaced| keeps_old_description(form, replaced)) && !form.has("description_fits")
+    {
+        let message = "The text has changed, but not the description, which is all that the model sees at first.";
+        return Err(Error::invalid(message, "Change the Description, or tick “The description still fits”."));
+    }
+    let cites = replaced.map(|replaced| checked_cites(visit, &replaced)).transpose()?.flatten().unwrap_or_default();
     Ok(build!(Remember {
         scope: visit.scope(),
         content: form.get("content").to_owned(),
@@ -38,8 +48,22 @@ pub fn to_remember(visit: &Visit<'_>) -> Result<Remember> {
         models: form.list("models"),
         visibility: form.word("visibility")?,
         supersedes: form.text("id"),
+        if_version: form.number("version")?,
+        exact: true,
+        cites,
         allow_secret: form.has("allow_secret"),
     }))
+}
+
+pub fn keeps_old_description(form: &Fields, replaced: &Memory) -> bool {
+    let shown = of(replaced);
+    let is_kept = |name: &str| form.get(name).trim() == shown.get(name).trim();
+    form.get("load") == Load::Index.as_str() && is_kept("description") && !is_kept("content")
+}
+
+/// The cited files as they are now, if the author has said that the text holds for them.
+fn checked_cites(visit: &Visit<'_>, memory: &Memory) -> Result<Option<Vec<Citation>>> {
+    if visit.form.has("cite_again") { visit.cite_again(memory) } else { Ok(None) }
 }
 
 /// A field that was not touched is not sent, because a form cannot hold everything: a CRLF, or a comma in a tag.
@@ -48,10 +72,14 @@ pub fn to_edit(visit: &Visit<'_>, current: &Memory) -> Result<Edit> {
     let is_changed = |name: &str| form.get(name) != shown.get(name);
     let text = |name: &str| is_changed(name).then(|| form.get(name).to_owned());
     let list = |name: &str| is_changed(name).then(|| form.list(name));
+    // A form that says just what is stored overwrites nothing, as when it has been sent twice.
+    let if_version =
+        if FIELDS.iter().any(|name| is_changed(name)) { form.number("version")? } else { Some(current.version) };
     Ok(build!(Edit {
         scope: visit.scope(),
         reference: current.id.clone(),
-        if_version: form.number("version")?,
+        if_version,
+        cites: checked_cites(visit, current)?,
         content: text("content"),
         name: text("name"),
         description: text("description"),

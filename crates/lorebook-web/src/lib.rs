@@ -14,13 +14,16 @@ mod diff;
 mod draft;
 mod http;
 mod link;
+mod notice;
 mod pages;
 mod ranking;
+mod refusals;
 mod routes;
 mod visit;
 mod words;
 
 pub use assets::asset;
 pub use http::{Request, Response};
+pub use link::DRAWN_AT;
 pub use pages::login_page;
 pub use routes::{form_paths, page_paths, respond};

@@ -5,6 +5,9 @@ use std::str::FromStr;
 
 use lorebook_api::{Error, Result};
 
+/// The field in which a form says when it was drawn, by which the server knows it if it comes again.
+pub const DRAWN_AT: &str = "drawn";
+
 /// The fields of a query or a form.
 #[derive(Debug, Clone, Default)]
 pub struct Fields(Vec<(String, String)>);
@@ -18,6 +21,11 @@ impl Fields {
     /// A field's value, or `""`.
     pub fn get(&self, name: &str) -> &str {
         self.0.iter().find(|(known, _)| known == name).map_or("", |(_, value)| value)
+    }
+
+    /// Every value of a field that may be given many times.
+    pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(move |(known, _)| known == name).map(|(_, value)| value.as_str())
     }
 
     pub fn has(&self, name: &str) -> bool {

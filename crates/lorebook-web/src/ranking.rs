@@ -51,6 +51,12 @@ impl Ranking {
     }
 }
 
+/// Search by meaning always has a nearest memory, however far off it is.
+pub fn is_close(result: &Match) -> bool {
+    let is_exact = |signal: &str| ["keywords", "literal", "author", "date"].contains(&family_of(signal).1);
+    result.confident || result.signals.iter().flatten().any(|(signal, points)| *points > 0.0 && is_exact(signal))
+}
+
 /// What a signal is counted as, and its colour. The minor ones go by their own names.
 fn family_of(signal: &str) -> (String, &'static str) {
     let tone = TONES.iter().find(|&&tone| signal.starts_with(tone));

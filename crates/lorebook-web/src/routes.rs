@@ -4,14 +4,16 @@ use lorebook_api::{Api, Error, Result};
 
 use crate::actions::{self, Done};
 use crate::link::{Fields, Link};
-use crate::visit::{Notice, Visit};
-use crate::{Request, Response, pages};
+use crate::notice::Notice;
+use crate::visit::Visit;
+use crate::{Request, Response, pages, refusals};
 
 type Page = fn(&Visit<'_>) -> Result<Response>;
 type Action = fn(&Visit<'_>) -> Result<Done>;
 
 const PAGES: &[(&str, Page)] = &[
     ("/", pages::scopes::all),
+    ("/overview", pages::overview::show),
     ("/memories", pages::memories::list),
     ("/memories/new", pages::editor::new),
     ("/memories/edit", pages::editor::edit),
@@ -20,6 +22,7 @@ const PAGES: &[(&str, Page)] = &[
     ("/context", pages::context::preview),
     ("/sessions", pages::sessions::list),
     ("/sessions/show", pages::sessions::show),
+    ("/sessions/delivery", pages::delivery::show),
     ("/insights", pages::insights::list),
     ("/review", pages::review::queue),
     ("/activity", pages::activity::jobs),
@@ -32,15 +35,19 @@ const ACTIONS: &[(&str, Action)] = &[
     ("/do/edit", actions::edit),
     ("/do/pin", actions::pin),
     ("/do/unpin", actions::unpin),
+    ("/do/shelve", actions::shelve),
     ("/do/confirm", actions::confirm),
     ("/do/forget", actions::forget),
     ("/do/erase", actions::erase),
+    ("/do/erase-session", actions::erase_session),
     ("/do/restore", actions::restore),
     ("/do/undo", actions::undo),
     ("/do/resolve", actions::resolve),
+    ("/do/reopen-pair", actions::reopen_pair),
     ("/do/find-insights", actions::find_insights),
     ("/do/rate-insight", actions::rate_insight),
     ("/do/mark-insight", actions::mark_insight),
+    ("/do/reopen-insight", actions::reopen_insight),
     ("/do/remember-insight", actions::remember_insight),
     ("/do/maintain", actions::maintain),
 ];
@@ -77,7 +84,9 @@ fn draw(visit: &Visit<'_>) -> Response {
     // There is no default scope, so a page that names none asks for one.
     let page = find(PAGES, visit.here.path).filter(|(path, _)| *path == "/" || visit.scope().is_some());
     let Some((_, page)) = page else { return Response::see_other(&Link::to("/")) };
-    page(visit).unwrap_or_else(|error| pages::problem(visit, &error).with_status(error.code.http_status()))
+    page(visit).unwrap_or_else(|error| {
+        pages::problem(visit, &refusals::worded(&error, "")).with_status(error.code.http_status())
+    })
 }
 
 /// Does what a form asks. A refusal is shown on the page that the form was on, with what was typed.
@@ -91,6 +100,7 @@ fn act(action: Action, visit: Visit<'_>, form: Fields) -> Response {
         // Advice can quote memories, and addresses end up in logs and browser history.
         Ok(Done { notice, then }) => draw(&Visit { notice: Some(notice), ..visit.at(then.unwrap_or(back)) }),
         Err(error) => {
+            let error = refusals::worded(&error, back.path);
             let back = visit.at(back);
             let refused = Visit { refusal: Some(error.clone()), form: visit.form, ..back };
             let page = draw(&refused);

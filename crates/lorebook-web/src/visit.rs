@@ -1,10 +1,13 @@
 //! What a page is drawn from, and the frame that every page has around it.
 
-use lorebook_api::{Api, Citation, Error, ListProjects, Memory, Omitted, Project, Result, Show, Timestamp, build};
+use lorebook_api::{
+    Api, Caller, Citation, Error, ListProjects, Memory, Project, Result, Role, Show, Timestamp, Whoami, build,
+};
 use lorebook_core::record::GLOBAL;
 use lorebook_workspace::Workspace;
 
 use crate::link::{Fields, Link};
+use crate::notice::Notice;
 use crate::{Request, words};
 
 /// How many projects the scope menu offers. The first page lists the rest.
@@ -12,6 +15,7 @@ const PROJECTS_IN_MENU: usize = 20;
 
 /// Each section's path, name and icon.
 const SECTIONS: &[(&str, &str, &str)] = &[
+    ("/overview", "Overview", "home"),
     ("/memories", "Memories", "book"),
     ("/context", "Context", "context"),
     ("/sessions", "Sessions", "chat"),
@@ -69,6 +73,13 @@ impl<'a> Visit<'a> {
         self.workspace.map_or(Ok(Vec::new()), |workspace| workspace.outdated(self.api, self.scope().as_deref()))
     }
 
+    /// A memory's citations as the files are now, if they can be read from here.
+    pub fn cite_again(&self, memory: &Memory) -> Result<Option<Vec<Citation>>> {
+        self.workspace
+            .map(|workspace| workspace.cite_again(self.api, self.scope().as_deref(), &memory.cites))
+            .transpose()
+    }
+
     /// One memory. Looking at it here is no use of it.
     pub fn memory(&self, id: &str) -> Result<Memory> {
         let request = build!(Show { scope: self.scope(), refs: vec![id.to_owned()], peek: true });
@@ -82,42 +93,8 @@ impl<'a> Visit<'a> {
         let known =
             listed.projects.iter().find(|project| project.id == asked || project.name.eq_ignore_ascii_case(asked));
         let scope = known.map_or(asked, |project| &project.name).to_owned();
-        Frame { visit: self, scope, projects: listed.projects }
-    }
-}
-
-/// What the last action did.
-#[derive(Debug, Clone, Default)]
-pub struct Notice {
-    /// A key of [`words::done`]. An address carries this and not the words, so no link can put words on the page.
-    pub done: String,
-    /// The change that an undo would reverse.
-    pub change: Option<String>,
-    pub warnings: Vec<String>,
-    pub displaced: Vec<Omitted>,
-    pub similar: Vec<Memory>,
-}
-
-impl Notice {
-    pub fn text(&self) -> &'static str {
-        words::done(&self.done).unwrap_or_default()
-    }
-
-    pub fn fits_an_address(&self) -> bool {
-        self.warnings.is_empty() && self.displaced.is_empty() && self.similar.is_empty()
-    }
-
-    pub fn added_to(&self, link: &Link) -> Link {
-        link.with("done", &self.done).with("change", self.change.as_deref().unwrap_or_default())
-    }
-
-    pub fn removed_from(link: &Link) -> Link {
-        link.without("done").without("change")
-    }
-
-    fn in_address(query: &Fields) -> Option<Self> {
-        let done = query.text("done").filter(|done| words::done(done).is_some())?;
-        Some(Self { done, change: query.text("change"), ..Self::default() })
+        let caller = self.api.whoami(Whoami::default()).unwrap_or_default();
+        Frame { visit: self, scope, projects: listed.projects, caller }
     }
 }
 
@@ -127,6 +104,7 @@ pub struct Frame<'a> {
     /// Empty until one has been chosen.
     pub scope: String,
     pub projects: Vec<Project>,
+    pub caller: Caller,
 }
 
 pub struct Section {
@@ -175,7 +153,18 @@ impl Frame<'_> {
 
     /// This section in another scope.
     pub fn in_scope(&self, scope: &str) -> Link {
-        Link::to(self.section_path()).with("scope", scope)
+        // A new memory's draft comes along.
+        let path = if self.here().path == "/memories/new" { self.here().path } else { self.section_path() };
+        Link::to(path).with("scope", scope)
+    }
+
+    pub fn can_write(&self) -> bool {
+        self.caller.role != Role::Reader
+    }
+
+    /// Whether the login is limited to some projects.
+    pub fn is_limited(&self) -> bool {
+        self.caller.token.as_ref().is_some_and(|token| token.projects.is_some())
     }
 
     pub fn is_global(&self) -> bool {
@@ -192,6 +181,6 @@ impl Frame<'_> {
     }
 
     fn section_path(&self) -> &'static str {
-        SECTIONS.iter().map(|(path, ..)| *path).find(|path| self.here().path.starts_with(path)).unwrap_or("/memories")
+        SECTIONS.iter().map(|(path, ..)| *path).find(|path| self.here().path.starts_with(path)).unwrap_or("/overview")
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::fmt::Display;
 
-use lorebook_api::{Action, Counts, Difference, InsightType, Job, Load, Reason, Standing, Timestamp};
+use lorebook_api::{Action, Citation, Counts, Difference, InsightType, Job, Load, Memory, Reason, Standing, Timestamp};
 use lorebook_core::text;
 
 pub fn number(number: impl Borrow<usize>) -> String {
@@ -77,7 +77,10 @@ pub fn done(key: &str) -> Option<&'static str> {
         "unpinned" => "Unpinned.",
         "confirmed" => "Confirmed that it still holds.",
         "forgotten" => "Moved to the trash.",
-        "erased" => "Erased, with every version of it.",
+        "erased" => "Erased, with every version.",
+        "shelved" => "Now sent only when relevant.",
+        "jobs-failed" => "A job failed.",
+        "jobs-unfinished" => "The time ran out before every job had finished. Run them again to carry on.",
         "restored" => "Restored.",
         "undone" => "Undone.",
         "keep" => "Both are kept.",
@@ -92,6 +95,20 @@ pub fn done(key: &str) -> Option<&'static str> {
         "maintained" => "The jobs have run.",
         _ => return None,
     })
+}
+
+/// A fix that can be run as it stands. Pinning only pushes another memory out, and the editor does the rest.
+pub fn command(fix: &Option<String>) -> Option<&str> {
+    fix.as_deref().filter(|fix| !fix.contains(" --pin ") && !fix.contains(" --description "))
+}
+
+/// The paths of the files that `memory` cites and that are no longer as they were.
+pub fn changed_files(memory: &Memory, outdated: &[Citation]) -> Vec<String> {
+    memory.cites.iter().filter(|cited| outdated.contains(cited)).map(|cited| cited.path.clone()).collect()
+}
+
+pub fn tag(tag: &str) -> String {
+    format!("#{}", tag.trim_start_matches('#'))
 }
 
 pub fn load(load: &Load) -> &'static str {

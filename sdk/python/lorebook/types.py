@@ -142,6 +142,8 @@ class Change(TypedDict):
     """The change that it reversed."""
     undone_by: str | None
     """The change that reversed it."""
+    overtaken: bool
+    """Whether a later change to one of `memories` has to be undone before this one can be."""
     count: int
     """How many memories it changed."""
     memories: list[BeforeAndAfter]
@@ -238,6 +240,8 @@ class Confirm(TypedDict, total=False):
     """The memory's own scope."""
     ref: str
     """Its name or id."""
+    if_version: int | None
+    """Refuse unless it is still at this version."""
     cites: list[Citation] | None
     """Its cited files as they are now. Absent keeps the recorded digests."""
     session: str | None
@@ -536,6 +540,8 @@ class Feedback(TypedDict, total=False):
     """The rating."""
     comment: str | None
     """Why."""
+    user: str | None
+    """Who gave it. A user's new rating replaces their last."""
     at: Required[str]
     """When it was given."""
 
@@ -993,6 +999,11 @@ class List(TypedDict, total=False):
     """Only those with all of these tags."""
     from_session: str | None
     """Only those that came from the session with this id or handle."""
+    containing: str | None
+    """Only those whose text, name or description holds each of these words. It reads the whole scope, so use `recall`
+    for live memories."""
+    superseded_by: str | None
+    """Only those that the memory with this id took the place of."""
     since: str | None
     """Only those from this time on."""
     until: str | None
@@ -1579,6 +1590,10 @@ class Remember(TypedDict, total=False):
     """The files that it rests on."""
     supersedes: str | None
     """The name or id of a memory that it replaces, and whose privacy and model patterns it takes by default."""
+    if_version: int | None
+    """With `supersedes`: refuse unless that memory is still at this version."""
+    exact: bool
+    """With `supersedes`: take `name`, `block`, `models` and `pinned` as they are given, even if empty."""
     metadata: dict[str, Any]
     """The caller's own data."""
     outcome: Outcome | None
@@ -1609,7 +1624,7 @@ class RememberBatch(TypedDict, total=False):
     """The session that they come from."""
 
 
-RememberInsight = TypedDict("RememberInsight", {"scope": "str | None", "id": "str", "global": "bool"}, total=False)
+RememberInsight = TypedDict("RememberInsight", {"scope": "str | None", "id": "str", "content": "str | None", "global": "bool"}, total=False)
 
 
 class Remembered(TypedDict):
@@ -2150,6 +2165,7 @@ Verdict = Literal[
     "keep",
     "merge",
     "supersede",
+    "reopen",
 ]
 
 
@@ -2173,5 +2189,7 @@ class Why(TypedDict, total=False):
     """Answer for this session rather than for a new one."""
     model: str | None
     """Answer for this model."""
+    cap: Budget | None
+    """Answer for a host that accepts at most this much at once."""
     outdated: list[Citation]
     """Citations whose files have changed or gone."""

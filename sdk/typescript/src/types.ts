@@ -129,6 +129,8 @@ export interface Change {
   undoes: string | null;
   /** The change that reversed it. */
   undone_by: string | null;
+  /** Whether a later change to one of `memories` has to be undone before this one can be. */
+  overtaken: boolean;
   /** How many memories it changed. */
   count: number;
   /** The last 20 of them. */
@@ -221,6 +223,8 @@ export interface Confirm {
   scope?: string | null;
   /** Its name or id. */
   ref?: string;
+  /** Refuse unless it is still at this version. */
+  if_version?: number | null;
   /** Its cited files as they are now. Absent keeps the recorded digests. */
   cites?: Array<Citation> | null;
   /** The session to attribute the change to. */
@@ -512,6 +516,8 @@ export interface Feedback {
   rating: Rating;
   /** Why. */
   comment?: string | null;
+  /** Who gave it. A user's new rating replaces their last. */
+  user?: string | null;
   /** When it was given. */
   at: string;
 }
@@ -961,6 +967,11 @@ export interface List {
   tags?: Array<string>;
   /** Only those that came from the session with this id or handle. */
   from_session?: string | null;
+  /** Only those whose text, name or description holds each of these words. It reads the whole scope, so use `recall`
+  for live memories. */
+  containing?: string | null;
+  /** Only those that the memory with this id took the place of. */
+  superseded_by?: string | null;
   /** Only those from this time on. */
   since?: string | null;
   /** Only those up to this time. */
@@ -1539,6 +1550,10 @@ export interface Remember {
   cites?: Array<Citation>;
   /** The name or id of a memory that it replaces, and whose privacy and model patterns it takes by default. */
   supersedes?: string | null;
+  /** With `supersedes`: refuse unless that memory is still at this version. */
+  if_version?: number | null;
+  /** With `supersedes`: take `name`, `block`, `models` and `pinned` as they are given, even if empty. */
+  exact?: boolean;
   /** The caller's own data. */
   metadata?: Record<string, unknown>;
   /** How it turned out. */
@@ -1575,6 +1590,8 @@ export interface RememberInsight {
   scope?: string | null;
   /** Its id. */
   id?: string;
+  /** The memory's text, in place of the insight's instruction. */
+  content?: string | null;
   /** Save it in `global`, for every project, and not in its own. */
   global?: boolean;
 }
@@ -2102,7 +2119,8 @@ export interface Users {
 export type Verdict =
   | "keep"
   | "merge"
-  | "supersede";
+  | "supersede"
+  | "reopen";
 
 export type Visibility =
   | "shared"
@@ -2121,6 +2139,8 @@ export interface Why {
   session?: string | null;
   /** Answer for this model. */
   model?: string | null;
+  /** Answer for a host that accepts at most this much at once. */
+  cap?: Budget | null;
   /** Citations whose files have changed or gone. */
   outdated?: Array<Citation>;
 }

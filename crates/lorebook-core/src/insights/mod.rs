@@ -66,6 +66,9 @@ pub struct Feedback {
     /// Why.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub comment: Option<String>,
+    /// Who gave it. A user's new rating replaces their last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     /// When it was given.
     #[schemars(with = "crate::time::Rfc3339")]
     pub at: Timestamp,

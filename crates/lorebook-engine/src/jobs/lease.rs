@@ -38,10 +38,11 @@ impl<'a> JobLease<'a> {
         Ok(lease.claim()?.then_some(lease))
     }
 
-    pub fn wait_for(cx: &'a OpContext<'a>) -> Result<Self> {
+    /// The wait counts against the caller's time `limit`.
+    pub fn wait_for(cx: &'a OpContext<'a>, limit: Option<Duration>) -> Result<Self> {
         let lease = Self::new(cx)?;
         while !lease.claim()? {
-            if lease.started.elapsed() > LONGEST_WAIT {
+            if lease.started.elapsed() > limit.map_or(LONGEST_WAIT, |limit| limit.min(LONGEST_WAIT)) {
                 return Err(busy());
             }
             std::thread::sleep(Duration::from_millis(100));

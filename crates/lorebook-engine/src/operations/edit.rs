@@ -28,7 +28,7 @@ pub fn edit(cx: &OpContext<'_>, request: Edit) -> Result<Changed> {
 pub fn confirm(cx: &OpContext<'_>, request: Confirm) -> Result<Changed> {
     let situation = scope::for_write(cx, request.scope.as_deref(), request.session.as_deref())?;
     revise(cx, &situation, Action::Confirm, |reader| {
-        let before = scope::find_live(cx, reader, &situation.scope, &request.reference, None)?;
+        let before = scope::find_live(cx, reader, &situation.scope, &request.reference, request.if_version)?;
         let mut after =
             Record { cites: request.cites.clone().unwrap_or_else(|| before.cites.clone()), ..before.clone() };
         after.usage.touched_at = cx.now;
@@ -43,16 +43,21 @@ pub fn restore(cx: &OpContext<'_>, request: Restore) -> Result<Changed> {
         // By name, the caller means the one that is gone, even if a live memory has taken the name since.
         let namesakes = reader.named(&situation.scope.id, &request.reference.trim().to_lowercase())?;
         let before = namesakes.into_iter().find(|record| !record.is_live()).unwrap_or(found);
-        let mut after = Record { state: State::Live, superseded_by: None, ..before.clone() };
-        if !before.is_live() {
-            cx.touch(&mut after);
-            // Otherwise what had faded into the trash would be swept straight back.
-            if cx.settings.decay.is_faded(&after, cx.now) {
-                after.usage = Usage { uses: after.usage.uses, ..Usage::new(None, cx.now) };
-            }
-        }
+        let after = restored(cx, &before);
         Ok((before, after))
     })
+}
+
+pub(super) fn restored(cx: &OpContext<'_>, before: &Record) -> Record {
+    let mut after = Record { state: State::Live, superseded_by: None, ..before.clone() };
+    if !before.is_live() {
+        cx.touch(&mut after);
+        // Otherwise what had faded into the trash would be swept straight back.
+        if cx.settings.decay.is_faded(&after, cx.now) {
+            after.usage = Usage { uses: after.usage.uses, ..Usage::new(None, cx.now) };
+        }
+    }
+    after
 }
 
 /// Stores the new version that `propose` makes. It is asked twice: to embed outside the lock, and again under it.

@@ -58,7 +58,9 @@ pub fn present_change(
     };
     let side = |record: Option<Record>| record.map(present).transpose();
     let mut memories = Vec::new();
-    for (_, revision) in reader.revisions(&entry, filter, i64::MAX, MEMORIES_SHOWN)?.into_iter().rev() {
+    let revisions = reader.revisions(&entry, filter, i64::MAX, MEMORIES_SHOWN)?;
+    let overtaken = entry.change.undone_by.is_none() && super::undo::is_overtaken(reader, &revisions)?;
+    for (_, revision) in revisions.into_iter().rev() {
         memories.push(build!(BeforeAndAfter {
             id: revision.memory,
             before: side(revision.before)?,
@@ -76,6 +78,7 @@ pub fn present_change(
         session: change.session,
         undoes: change.undoes,
         undone_by: change.undone_by,
+        overtaken,
         count,
         memories,
     }))

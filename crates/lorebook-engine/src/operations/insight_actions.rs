@@ -2,7 +2,7 @@
 
 use lorebook_api::{
     Error, Feedback, Insight, InsightRemembered, InsightStatus, Kind, Load, MarkInsight, RateInsight, Remember,
-    RememberInsight, Result, build,
+    RememberInsight, Result, State, build,
 };
 use lorebook_core::insights::Insight as Stored;
 use lorebook_core::record::GLOBAL;
@@ -22,8 +22,12 @@ pub fn rate_insight(cx: &OpContext<'_>, request: RateInsight) -> Result<Insight>
         return Err(Error::invalid("The comment is over 2,000 characters.", "Shorten it."));
     }
     let comment = comment.map(|comment| secrets::mask(comment.trim()).0.into_owned());
-    let feedback = build!(Feedback { rating: request.rating, comment, at: cx.now });
-    change_insight(cx, request.scope.as_deref(), &request.id, |insight| insight.feedback.push(feedback))
+    let feedback =
+        build!(Feedback { rating: request.rating, comment, user: Some(cx.identity.user.clone()), at: cx.now });
+    change_insight(cx, request.scope.as_deref(), &request.id, |insight| {
+        insight.feedback.retain(|earlier| earlier.user != feedback.user);
+        insight.feedback.push(feedback);
+    })
 }
 
 pub fn mark_insight(cx: &OpContext<'_>, request: MarkInsight) -> Result<Insight> {
@@ -51,7 +55,7 @@ pub fn remember_insight(cx: &OpContext<'_>, request: RememberInsight) -> Result<
         provenance,
         build!(Remember {
             scope: Some(if request.global { GLOBAL.to_owned() } else { scope.id.clone() }),
-            content: insight.instruction,
+            content: request.content.unwrap_or(insight.instruction),
             kind: Kind::Procedure,
             load: Some(Load::Always),
             visibility: Some(strictest(&evidence)),
@@ -77,10 +81,15 @@ fn change_insight(
     writer.commit().map(|()| insight)
 }
 
-/// Puts an insight back on the list once the memory that applied it has been undone.
-pub fn reopen_insight_of(writer: &Writer<'_>, memory: &Record) -> Result<()> {
+/// Puts an insight back on the list when the memory that applied it goes to the trash, and takes it off on its return.
+pub fn follow_memory(writer: &Writer<'_>, before: State, memory: &Record) -> Result<()> {
+    let (from, status) = match (before, memory.state) {
+        (State::Live, State::Trashed) => (InsightStatus::Applied, InsightStatus::Active),
+        (State::Trashed, State::Live) => (InsightStatus::Active, InsightStatus::Applied),
+        _ => return Ok(()),
+    };
     let id = memory.provenance.insight.as_deref();
     let applied = id.map(|id| writer.insight(id)).transpose()?.flatten();
-    let applied = applied.filter(|insight| insight.status == InsightStatus::Applied);
-    applied.map_or(Ok(()), |insight| writer.put_insight(&Stored { status: InsightStatus::Active, ..insight }))
+    let applied = applied.filter(|insight| insight.status == from);
+    applied.map_or(Ok(()), |insight| writer.put_insight(&Stored { status, ..insight }))
 }

@@ -29,14 +29,15 @@ pub fn maintain(cx: &OpContext<'_>, request: Maintain) -> Result<Maintained> {
         return Ok(maintained);
     }
     let cx = &OpContext { surface: Surface::Job, ..*cx };
+    let started = Instant::now();
     let lease = match (request.dry_run, request.due_only) {
         (true, _) => Some(JobLease::dry_run(cx)),
         (_, true) => JobLease::try_take(cx)?,
-        _ => Some(JobLease::wait_for(cx)?),
+        _ => Some(JobLease::wait_for(cx, seconds.map(|seconds| Duration::from_secs(seconds as u64)))?),
     };
     let Some(lease) = lease else { return Ok(maintained) };
 
-    let (started, only) = (Instant::now(), scope.as_ref().map(|scope| scope.id.as_str()));
+    let only = scope.as_ref().map(|scope| scope.id.as_str());
     for &job in Job::ALL.iter().filter(|job| request.jobs.is_empty() || request.jobs.contains(job)) {
         if request.due_only && !is_due(cx, &cx.read()?, job)? {
             continue;

@@ -12,6 +12,7 @@ use crate::scope::{self, Reach, not_found};
 use crate::{present, view};
 
 const MOST_REFS: usize = 1_000;
+const MOST_WORDS: usize = 32;
 /// Room for both capped tiers of a project and of `global`.
 const PAGE: usize = 1_000;
 
@@ -72,7 +73,13 @@ pub fn list(cx: &OpContext<'_>, request: List) -> Result<Listed> {
     let session = session_named(cx, &reader, request.from_session)?;
     let (since, until) = time_span(cx, request.since.as_deref(), request.until.as_deref())?;
     let (block, session) = (block.as_deref(), session.as_deref());
-    let filter = Filter { state, kind, load, block, tags: &tags, session, since, until, ..Filter::default() };
+    let words: Vec<&str> = request.containing.iter().flat_map(|text| text.split_whitespace()).collect();
+    if words.len() > MOST_WORDS {
+        return Err(Error::invalid("That is over 32 words to look for.", "Use fewer."));
+    }
+    let (tags, words, superseded_by) = (&tags, &words, request.superseded_by.as_deref());
+    let filter =
+        Filter { state, kind, load, block, tags, session, words, superseded_by, since, until, ..Filter::default() };
 
     let mut rows = Vec::new();
     for (number, &listed) in scopes.iter().enumerate().skip(first_scope) {

@@ -31,13 +31,13 @@ impl Draft {
         }
         let is_private = replaced.visibility == Visibility::Private;
         inherit(asked.visibility.is_none() && is_private, &mut record.visibility, &replaced.visibility);
-        inherit(asked.models.is_empty(), &mut record.models, &replaced.models);
-        inherit(asked.name.is_none() && replaced.name.is_some(), &mut record.name, &replaced.name);
-        inherit(asked.block.is_none(), &mut record.block, &replaced.block);
+        inherit(!asked.exact && asked.models.is_empty(), &mut record.models, &replaced.models);
+        inherit(!asked.exact && asked.name.is_none() && replaced.name.is_some(), &mut record.name, &replaced.name);
+        inherit(!asked.exact && asked.block.is_none(), &mut record.block, &replaced.block);
         inherit(asked.cites.is_empty(), &mut record.cites, &replaced.cites);
         inherit(asked.importance.is_none(), &mut record.usage.importance, &replaced.usage.importance);
         record.overlays.clone_from(&replaced.overlays);
-        record.pinned |= replaced.pinned;
+        record.pinned |= replaced.pinned && !asked.exact;
         record.by_agent &= replaced.by_agent;
         let in_its_tier = Record { load: replaced.load, ..record.clone() };
         if asked.load.is_none() && validation::check(&in_its_tier, limits).is_ok() { in_its_tier } else { record }
@@ -150,8 +150,9 @@ pub fn try_embedding(cx: &OpContext<'_>, record: &Record, warnings: &mut Vec<Str
 /// Stores a draft, or finds that it is there already.
 pub fn save(cx: &OpContext<'_>, journal: &mut Journal<'_>, situation: &Situation, draft: &Draft) -> Result<Saved> {
     let supersedes = draft.asked.supersedes.as_deref();
-    let replaced =
-        supersedes.map(|reference| scope::find_live(cx, journal, &situation.scope, reference, None)).transpose()?;
+    let replaced = supersedes
+        .map(|reference| scope::find_live(cx, journal, &situation.scope, reference, draft.asked.if_version))
+        .transpose()?;
     let mut record = draft.in_place_of(replaced.as_ref(), &cx.settings.limits);
     settle_name(journal, &mut record)?;
 

@@ -82,15 +82,16 @@ pub fn resolve(cx: &OpContext<'_>, request: Resolve) -> Result<Resolved> {
         Error::new(Code::ReviewItemNotFound, message, "One of its memories may have changed. See `lorebook review`.")
     };
     let pair = journal.pair(&situation.scope.id, &request.id.trim().to_lowercase())?.ok_or_else(not_found)?;
+    if request.verdict == Verdict::Reopen {
+        journal.delete_verdict(&pair.id)?;
+    }
     let records = open_pair(&journal, &pair)?.ok_or_else(not_found)?;
 
-    // Otherwise the pair stays stored, out of sight, so that an undo brings it back to the queue.
-    let live = if request.verdict == Verdict::Keep {
-        journal.put_verdict(&pair.scope, &pair.id)?;
-        journal.delete_pair(&pair)?;
-        records.into()
-    } else {
-        vec![replace(cx, &mut journal, &records, request)?]
+    // The pair stays stored, out of sight, so that an undo brings it back to the queue.
+    let live = match request.verdict {
+        Verdict::Keep => journal.put_verdict(&pair.scope, &pair.id).map(|()| records.into())?,
+        Verdict::Reopen => records.into(),
+        _ => vec![replace(cx, &mut journal, &records, request)?],
     };
     let memories = present::memories(cx, &journal, live, &[])?;
     Ok(build!(Resolved { memories, change: journal.commit()? }))

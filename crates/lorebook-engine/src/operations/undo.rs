@@ -121,6 +121,18 @@ fn check_reversible(cx: &OpContext<'_>, reader: &Reader<'_>, target: &LoggedChan
     }
 }
 
+/// Whether an undo would meet a conflict in these revisions of one change, given newest first.
+pub fn is_overtaken(reader: &Reader<'_>, revisions: &[(i64, Revision)]) -> Result<bool> {
+    let mut checked = HashSet::new();
+    for (_, revision) in revisions.iter().filter(|(_, revision)| checked.insert(&revision.memory)) {
+        match reversal(reader, revision) {
+            Err(error) if error.code == Code::MemoryVersionConflict => return Ok(true),
+            other => drop(other?),
+        }
+    }
+    Ok(false)
+}
+
 fn reverse(cx: &OpContext<'_>, journal: &mut Journal<'_>, revision: &Revision) -> Result<()> {
     let Some((current, reversed)) = reversal(journal, revision)? else { return Ok(()) };
     if reversed.is_live() {
@@ -130,9 +142,6 @@ fn reverse(cx: &OpContext<'_>, journal: &mut Journal<'_>, revision: &Revision) -
         // Linking removed the project that the memory came from, and the folder was another user's.
         let (id, name) = (reversed.scope.clone(), free_name(journal, "unlinked")?);
         journal.put_project(&build!(Project { id, name, created_at: cx.now }))?;
-    }
-    if revision.before.is_none() {
-        super::insight_actions::reopen_insight_of(journal, &current)?;
     }
     journal.update(&current, reversed).map(drop)
 }

@@ -40,6 +40,7 @@ pub fn why(cx: &OpContext<'_>, request: Why) -> Result<Explanation> {
     let mut session =
         situation.session.clone().map_or_else(|| view::next_session(cx, &reader, &situation.scope), Ok)?;
     session.model = request.model.or(session.model);
+    session.cap = request.cap.or(session.cap);
     let viewer = view::viewer(cx, &situation.scope, &session, &request.outdated);
     let mut verdict = judge(cx, &reader, &viewer, &session, &record)?;
 

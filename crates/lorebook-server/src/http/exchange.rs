@@ -81,7 +81,11 @@ impl Exchange {
 
     pub async fn admit(&mut self, secret: String, purpose: Purpose) -> Result<Local, Refusal> {
         let (permit, operator) = (self.permit()?, self.shared.operator.clone());
-        let caller = self.shared.load.check(permit, move || operator.admit(&secret, purpose)).await?;
+        let caller = self
+            .shared
+            .load
+            .check(permit, move || operator.admit(&secret, purpose).map(Local::with_current_settings))
+            .await?;
         self.caller = Some(caller.clone());
         caller.token().map_or(Ok(()), |token| self.shared.rates.take(token, Instant::now()))?;
         Ok(caller)

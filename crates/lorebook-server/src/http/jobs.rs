@@ -44,7 +44,7 @@ fn round(shared: &Shared) -> Result<()> {
         }
         run_due(shared, member)
     };
-    shared.operator.writing_members()?.iter().map(turn).fold(Ok(()), Result::and)
+    shared.operator.clone().with_current_settings().writing_members()?.iter().map(turn).fold(Ok(()), Result::and)
 }
 
 fn run_due(shared: &Shared, member: &Local) -> Result<()> {

@@ -7,6 +7,7 @@ use lorebook_core::access::Purpose;
 use lorebook_engine::COOKIE_DAYS;
 
 use super::exchange::Exchange;
+use super::once::Once;
 use super::origin;
 use super::reply::{self, Refusal, Response};
 
@@ -49,7 +50,11 @@ async fn show(exchange: &mut Exchange, path: String, is_post: bool) -> Result<Re
     let draw = move || {
         let workspace = workspace.as_ref();
         let request = lorebook_web::Request { is_post, path: &path, query: &query, body: &body, now, workspace };
-        Ok(lorebook_web::respond(&caller.through(Surface::Web), &request))
+        let caller = caller.through(Surface::Web);
+        Ok(match Once::of(&caller, &path, &body) {
+            Some(once) => lorebook_web::respond(&once, &request),
+            None => lorebook_web::respond(&caller, &request),
+        })
     };
     Ok(convert(exchange.work(draw).await?))
 }
@@ -73,8 +78,9 @@ async fn log_out(exchange: &mut Exchange) -> Result<Response, Refusal> {
 /// A redirect to the first page, which sets the cookie to `secret` for `seconds`.
 fn go_home(exchange: &Exchange, secret: &str, seconds: usize) -> Response {
     let secure = if origin::is_secure(&exchange.head, &exchange.shared.public_urls) { "; Secure" } else { "" };
+    // `Strict` would be withheld after a link on another site. A GET changes nothing, and `origin` checks each POST.
     let cookie =
-        format!("{}={secret}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}", cookie_name(exchange));
+        format!("{}={secret}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", cookie_name(exchange));
     let mut response = reply::with_type("text/plain", "");
     reply::set_status(&mut response, 303);
     reply::set_header(&mut response, header::LOCATION, "/");

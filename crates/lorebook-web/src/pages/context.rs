@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use askama::Template;
 use lorebook_api::{
-    Citation, Context, Explanation, GetContext, Included, ListSessions, Omitted, Reason, Result, Section, Why, build,
+    Citation, Context, Explanation, HookAnswer, HookBegin, HookSite, Included, ListSessions, Omitted, PendingDelivery,
+    Reason, Result, Section, Why, build,
 };
-use lorebook_core::context::heading_of;
+use lorebook_core::context::{Trigger, heading_of};
 use lorebook_core::text;
+use lorebook_hosts::Host;
 
 use crate::charts::{Segment, stacked};
 use crate::visit::{Frame, Visit};
@@ -17,13 +19,20 @@ use crate::{Response, words};
 const OMISSIONS_SHOWN: usize = 10;
 /// The tone of the lines that belong to no section: the tags, the preamble and the footer.
 const FRAME: &str = "frame";
+/// The session that a preview is made for. Nothing is ever recorded under it.
+const PREVIEW: &str = "a preview in the web page";
 
 #[derive(Template)]
 #[template(path = "context.html")]
 struct Page<'a> {
     frame: Frame<'a>,
     context: &'a Context,
+    host: Host,
     lines: Vec<Line<'a>>,
+    /// What the first prompt adds, if one is tried.
+    recalled: Option<Context>,
+    /// The budget, or the host's cap if that is lower.
+    room: usize,
     /// The models that the scope's sessions have used.
     models: BTreeSet<String>,
     /// The size of the opening block. A prompt's matches come on top of its budget.
@@ -33,6 +42,12 @@ struct Page<'a> {
     inherited: Vec<&'a Included>,
     omissions: Vec<Omission<'a>>,
     next: Option<usize>,
+}
+
+impl Page<'_> {
+    fn lacks_room(&self) -> bool {
+        self.context.omitted.iter().any(|omitted| omitted.reason.is_lack_of_room())
+    }
 }
 
 struct Line<'a> {
@@ -52,37 +67,20 @@ struct Omission<'a> {
     why: Explanation,
 }
 
-impl Omission<'_> {
-    /// The action and label of the button that does what the fix's command does, if there is one.
-    fn button(&self) -> Option<(&'static str, &'static str)> {
-        let is_pin = self.why.fix.as_deref().is_some_and(|fix| fix.contains(" --pin "));
-        match self.omitted.reason {
-            Reason::Expired => Some(("/do/confirm", "Still holds")),
-            reason => (is_pin && reason.is_lack_of_room()).then_some(("/do/pin", "Pin it")),
-        }
-    }
-}
-
 pub fn preview(visit: &Visit<'_>) -> Result<Response> {
     // The script asks for a part, and takes it from the whole page.
     let visit = &Visit { here: visit.here.without("part"), ..visit.clone() };
     let query = visit.query();
-    let outdated = visit.outdated()?;
-    let request = build!(GetContext { scope: visit.scope(), model: query.text("model"), outdated: outdated.clone() });
-    let opening = visit.api.context(request.clone())?;
-    let shares = shares_of(&lines_of(&opening.text));
-    let context = match query.text("prompt") {
-        Some(prompt) => {
-            let mut request = request;
-            request.prompt = Some(prompt);
-            visit.api.context(request)?
-        }
-        None => opening,
-    };
+    let (outdated, host) = (visit.outdated()?, query.word("host")?.unwrap_or(Host::ClaudeCode));
+    let HookAnswer { context, pending, .. } = ask_as_hook(visit, host, Trigger::Start, None, &outdated)?;
+    let recall = |text| ask_as_hook(visit, host, Trigger::Prompt { text }, pending, &outdated);
+    let recalled = query.text("prompt").map(recall).transpose()?.map(|answer| answer.context);
+    let shares = shares_of(&lines_of(&context.text));
+    let room = context.settings.budget.value.min(host.cap().limit);
 
     let first: usize = query.number("cursor")?.unwrap_or(0);
     let shown = context.omitted.iter().skip(first).take(OMISSIONS_SHOWN);
-    let omissions = shown.map(|omitted| explain(visit, omitted, &outdated)).collect::<Result<_>>()?;
+    let omissions = shown.map(|omitted| explain(visit, host, omitted, &outdated)).collect::<Result<_>>()?;
     let sessions = visit.api.list_sessions(build!(ListSessions { scope: visit.scope() }))?.sessions;
     let frame = visit.frame();
     Ok(Response::html(&Page {
@@ -90,8 +88,11 @@ pub fn preview(visit: &Visit<'_>) -> Result<Response> {
         lines: lines_of(&context.text),
         models: sessions.into_iter().filter_map(|session| session.model).collect(),
         chars: shares.iter().map(|share| share.chars).sum(),
-        bar: stacked(shares.iter().map(|share| (share.tone, share.chars as f64)), context.settings.budget.value as f64),
+        bar: stacked(shares.iter().map(|share| (share.tone, share.chars as f64)), room as f64),
         shares,
+        host,
+        recalled,
+        room,
         inherited: context.included.iter().filter(|item| frame.inherits(&item.scope)).collect(),
         omissions,
         next: Some(first.saturating_add(OMISSIONS_SHOWN)).filter(|&next| next < context.omitted.len()),
@@ -99,9 +100,29 @@ pub fn preview(visit: &Visit<'_>) -> Result<Response> {
     }))
 }
 
-fn explain<'a>(visit: &Visit<'_>, omitted: &'a Omitted, outdated: &[Citation]) -> Result<Omission<'a>> {
+/// What `host`'s hook would be answered. Only the hook's second call records anything, and that is not made.
+fn ask_as_hook(
+    visit: &Visit<'_>,
+    host: Host,
+    trigger: Trigger,
+    earlier: Option<PendingDelivery>,
+    outdated: &[Citation],
+) -> Result<HookAnswer> {
+    visit.api.hook_begin(build!(HookBegin {
+        site: build!(HookSite { scope: visit.scope() }),
+        session: PREVIEW.to_owned(),
+        trigger,
+        model: visit.query().text("model"),
+        cap: Some(host.cap()),
+        uncommitted: earlier.into_iter().collect(),
+        outdated: outdated.to_vec(),
+    }))
+}
+
+fn explain<'a>(visit: &Visit<'_>, host: Host, omitted: &'a Omitted, outdated: &[Citation]) -> Result<Omission<'a>> {
     let (reference, model) = (omitted.id.clone(), visit.query().text("model"));
-    let why = visit.api.why(build!(Why { scope: visit.scope(), reference, model, outdated: outdated.to_vec() }))?;
+    let (cap, outdated) = (Some(host.cap()), outdated.to_vec());
+    let why = visit.api.why(build!(Why { scope: visit.scope(), reference, model, cap, outdated }))?;
     Ok(Omission { omitted, why })
 }
 

@@ -26,7 +26,7 @@ pub fn list(visit: &Visit<'_>) -> Result<Response> {
     Ok(Response::html(&Page { frame: visit.frame(), status, insights, next: listed.next }))
 }
 
-fn with_evidence(visit: &Visit<'_>, insight: Insight) -> Result<(Insight, Vec<Memory>)> {
+pub fn with_evidence(visit: &Visit<'_>, insight: Insight) -> Result<(Insight, Vec<Memory>)> {
     let refs: Vec<String> = insight.evidence.iter().take(EVIDENCE_SHOWN).cloned().collect();
     if refs.is_empty() {
         return Ok((insight, Vec::new()));

@@ -1,7 +1,7 @@
 //! One memory: its text, whether it reaches the model, how it fades, and its history.
 
 use askama::Template;
-use lorebook_api::{Explanation, Fading, GetFading, History, Memory, Result, Standing, State, Why, build};
+use lorebook_api::{Explanation, Fading, GetFading, History, List, Memory, Result, Standing, State, Why, build};
 
 use crate::changes::Entry;
 use crate::charts::Curve;
@@ -10,6 +10,7 @@ use crate::visit::{Frame, Visit};
 use crate::{Response, words};
 
 const CHANGES_SHOWN: usize = 10;
+const REPLACED_SHOWN: usize = 10;
 
 #[derive(Template)]
 #[template(path = "memory.html")]
@@ -19,6 +20,7 @@ struct Page<'a> {
     why: &'a Explanation,
     fading: Fading,
     curve: Option<Curve>,
+    replaced: Vec<Memory>,
     history: Vec<Entry>,
     has_more_history: bool,
 }
@@ -32,6 +34,9 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let fading = api.fading(build!(GetFading { scope, reference: id.clone() }))?;
     // A global memory's changes were made in its own scope.
     let scope = Some(why.memory.scope.clone());
+    let (state, superseded_by) = (State::Superseded, Some(id.clone()));
+    let replaced =
+        api.list(build!(List { scope: scope.clone(), state, superseded_by, limit: Some(REPLACED_SHOWN) }))?;
     let history = api.history(build!(History { scope, reference: Some(id), limit: Some(CHANGES_SHOWN) }))?;
     Ok(Response::html(&Page {
         frame: visit.frame(),
@@ -39,6 +44,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         why: &why,
         curve: Curve::of(&fading, visit.now, why.memory.importance),
         fading,
+        replaced: replaced.memories,
         has_more_history: history.next.is_some(),
         history: history.changes.into_iter().map(Entry::of).collect(),
     }))

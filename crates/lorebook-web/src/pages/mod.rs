@@ -3,10 +3,12 @@
 pub mod activity;
 pub mod audit;
 pub mod context;
+pub mod delivery;
 pub mod editor;
 pub mod insights;
 pub mod memories;
 pub mod memory;
+pub mod overview;
 pub mod review;
 pub mod scopes;
 pub mod sessions;
@@ -38,6 +40,7 @@ pub fn login_page(problem: Option<&str>) -> Response {
 
 /// Stands in for a page that cannot be drawn. If a form was refused on the way, its text is still given back.
 pub fn problem(visit: &Visit<'_>, error: &Error) -> Response {
-    let visit = Visit { refusal: visit.refusal.clone().filter(|refusal| refusal != error), ..visit.clone() };
+    let visit =
+        Visit { refusal: visit.refusal.clone().filter(|refusal| refusal.message != error.message), ..visit.clone() };
     Response::html(&Problem { frame: visit.frame(), error })
 }

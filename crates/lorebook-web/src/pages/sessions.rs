@@ -13,13 +13,16 @@ use crate::{Response, words};
 
 const PAGE: usize = 25;
 const CAPTURES_SHOWN: usize = 100;
+const TURNS_READ_FOR_TITLE: usize = 40;
+/// Fewer are a prompt such as "commit" or "go on", which says nothing of the work.
+const TITLE_WORDS: usize = 4;
+const TITLE_CHARS: usize = 110;
 
 #[derive(Template)]
 #[template(path = "sessions.html")]
 struct ListPage<'a> {
     frame: Frame<'a>,
-    /// Each with the last thing that its user said, since most agents' ids mean nothing to a person.
-    sessions: Vec<(SessionSummary, Option<String>)>,
+    sessions: Vec<Titled>,
     next: Option<String>,
 }
 
@@ -27,10 +30,19 @@ struct ListPage<'a> {
 #[template(path = "session.html")]
 struct Timeline<'a> {
     frame: Frame<'a>,
+    title: String,
     /// An imported session has none, and an old one no longer.
     receipt: Option<&'a Receipt>,
     events: Vec<(Timestamp, Event<'a>)>,
     earlier: Option<Link>,
+}
+
+/// A session with a title, since most agents' ids mean nothing to a person.
+pub struct Titled {
+    pub session: SessionSummary,
+    pub title: String,
+    /// Whether it is the first in its list from its day, in UTC. The script goes by the reader's own days.
+    starts_day: bool,
 }
 
 enum Event<'a> {
@@ -42,16 +54,27 @@ enum Event<'a> {
 pub fn list(visit: &Visit<'_>) -> Result<Response> {
     let request = build!(ListSessions { scope: visit.scope(), limit: Some(PAGE), cursor: visit.cursor() });
     let listed = visit.api.list_sessions(request)?;
-    let with_prompt = |session: SessionSummary| last_prompt(visit, &session.id).map(|prompt| (session, prompt));
-    let sessions = listed.sessions.into_iter().map(with_prompt).collect::<Result<_>>()?;
-    Ok(Response::html(&ListPage { frame: visit.frame(), sessions, next: listed.next }))
+    Ok(Response::html(&ListPage { frame: visit.frame(), sessions: titled(visit, listed.sessions)?, next: listed.next }))
 }
 
-fn last_prompt(visit: &Visit<'_>, session: &str) -> Result<Option<String>> {
-    let from_session = Some(session.to_owned());
-    let request = build!(List { scope: visit.scope(), from_session, kind: Some(Kind::Turn), limit: Some(3) });
-    let turns = visit.api.list(request)?.memories;
-    Ok(turns.into_iter().find(|turn| turn.role.as_deref() == Some("user")).map(|turn| turn.content))
+pub fn titled(visit: &Visit<'_>, sessions: Vec<SessionSummary>) -> Result<Vec<Titled>> {
+    let mut day = String::new();
+    let with_title = |session: SessionSummary| {
+        let starts_day = std::mem::replace(&mut day, words::date(&session.active_at)) != day;
+        Ok(Titled { title: title_of(visit, &session.id)?, starts_day, session })
+    };
+    sessions.into_iter().map(with_title).collect()
+}
+
+/// The earliest of its latest prompts that says something.
+fn title_of(visit: &Visit<'_>, session: &str) -> Result<String> {
+    let (from_session, limit) = (Some(session.to_owned()), Some(TURNS_READ_FOR_TITLE));
+    let turns =
+        visit.api.list(build!(List { scope: visit.scope(), from_session, kind: Some(Kind::Turn), limit }))?.memories;
+    let mut prompts = turns.iter().filter(|turn| turn.role.as_deref() == Some("user")).map(|turn| &turn.content);
+    let telling = prompts.clone().rfind(|prompt| prompt.split_whitespace().nth(TITLE_WORDS - 1).is_some());
+    let Some(prompt) = telling.or(prompts.next()) else { return Ok("No prompt was captured".to_owned()) };
+    Ok(words::excerpt(&prompt.split_whitespace().take(TITLE_CHARS).collect::<Vec<_>>().join(" "), TITLE_CHARS))
 }
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
@@ -87,5 +110,5 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
 
     let earlier =
         captured.next.as_ref().zip(since).map(|(next, since)| visit.here.with("cursor", next).with("until", since));
-    Ok(Response::html(&Timeline { frame, receipt, events, earlier }))
+    Ok(Response::html(&Timeline { frame, title: title_of(visit, id)?, receipt, events, earlier }))
 }

@@ -144,6 +144,7 @@ impl Api for Router {
         remember_batch(RememberBatch) -> RememberedBatch;
         forget_many(ForgetMany) -> ForgottenMany;
         consolidate(Consolidate) -> Consolidated;
+        change_selection(ChangeSelection) -> SelectionChanged;
         count_memories(CountMemories) -> MemoryCounts;
         fading(GetFading) -> Fading;
         history(History) -> Changes;

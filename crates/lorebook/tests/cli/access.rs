@@ -97,6 +97,7 @@ fn operations(world: &World) -> Vec<(&'static str, Value, Outcomes)> {
         ("remember", with(&shop, "content", json!("My locker has a code")), WRITES),
         ("remember", json!({"scope": "global", "content": "Use tabs"}), ADMINS),
         ("remember_batch", with(&shop, "memories", json!([{"content": "One of a batch"}])), WRITES),
+        ("change_selection", json!({"scope": "shop", "step": "unpin", "memories": [{"ref": "bike"}]}), WRITES_HERS),
         ("consolidate", with(&shop, "delete", json!([{"ref": "bike"}])), WRITES_HERS),
         ("capture", json!({"scope": "shop", "session": "s", "events": [{"type": "prompt", "text": "Hello there"}]}), WRITES),
         ("import", with(&shop, "records", records.clone()), WRITES),

@@ -199,7 +199,7 @@ fn a_link_logs_in_once_and_its_cookie_opens_only_the_page() {
     let link = server.login_url.as_ref().unwrap().strip_prefix(&server.url).unwrap();
     let logged_in = server.send("GET", link, &[], "");
     let (cookie, attributes) = logged_in.header("set-cookie").split_once(';').unwrap();
-    assert!(attributes.contains("HttpOnly") && attributes.contains("SameSite=Strict"), "{attributes}");
+    assert!(attributes.contains("HttpOnly") && attributes.contains("SameSite=Lax"), "{attributes}");
     assert_eq!(server.send("GET", link, &[], "").status, 401);
 
     let secret = cookie.split_once('=').unwrap().1;

@@ -101,7 +101,7 @@ fn what_hooks_capture_becomes_instructions_that_reach_the_model() {
 fn ten_runs_leave_the_same_insights_with_their_feedback() {
     let (sandbox, id) = with_insight();
     sandbox.json(&["insights", "feedback", &id, "helpful"]);
-    assert_eq!(sandbox.json(&["insights", "feedback", &id, "unhelpful", "--comment", "an outage"])["confidence"], 0.77);
+    assert_eq!(sandbox.json(&["insights", "feedback", &id, "unhelpful", "--comment", "an outage"])["confidence"], 0.75);
     let before = listed(&sandbox);
     for day in 1..=10 {
         // A change in the scope makes each run group everything again.
