@@ -90,6 +90,20 @@ pub fn parse_relative(written: &str, now: Timestamp) -> Result<Period> {
     }
 }
 
+/// The day that `today` or `yesterday` is for someone in `zone`.
+pub fn named_day(written: &str, now: Timestamp, zone: &TimeZone) -> Option<Period> {
+    let today = zone.to_datetime(now).date();
+    let day = match written.trim().to_lowercase().as_str() {
+        "today" => today,
+        "yesterday" => today.yesterday().ok()?,
+        _ => return None,
+    };
+    Some(Period {
+        start: zone.to_timestamp(day.into()).ok()?,
+        end: zone.to_timestamp(day.to_datetime(Time::MAX)).ok()?,
+    })
+}
+
 /// A time as [`parse`] reads it, or a span on from `now`, such as `90d`.
 pub fn parse_future(written: &str, now: Timestamp) -> Result<Timestamp> {
     parse(written).map(|period| period.start).or_else(|error| {

@@ -3,9 +3,10 @@
 mod claude_memory;
 mod export;
 mod forgotten;
-mod front_matter;
+pub(crate) mod front_matter;
 pub(crate) mod instructions;
 mod note;
+mod reach;
 pub mod repository;
 
 use std::io::Read;
@@ -24,7 +25,16 @@ use crate::text::{LARGEST_RECORD, io_failure, not_utf8, too_large};
 use crate::written::{add_written, tidy, tier_for};
 use note::Note;
 
-const INSTRUCTION_FILES: [&str; 5] = ["claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md"];
+const INSTRUCTION_FILES: [&str; 8] = [
+    ".cursorrules",
+    ".clinerules",
+    ".windsurfrules",
+    "claude.md",
+    "claude.local.md",
+    "agents.md",
+    "agents.override.md",
+    "gemini.md",
+];
 
 pub(crate) fn format_of(source: &Source) -> Format {
     if INSTRUCTION_FILES.contains(&source.file_name().as_str()) && claude_memory::slug_folder(source).is_none() {
@@ -58,6 +68,9 @@ pub(crate) fn read(loader: &mut Loader<'_>, source: &Source, file: impl Read, fo
         let Some(own) = claude_memory::scope(loader, source, session)? else { return Ok(()) };
         (scope, is_list) = (Some(own), source.file_name() == claude_memory::INDEX);
     }
+    if source.extension() == "mdc" {
+        reach::translate_cursor_rule(&mut note);
+    }
     if text::is_blank(&note.body) && !note.fields.contains_key("title") {
         loader.warn(format!("{} has no text.", loader.file_name()));
         return Ok(());
@@ -87,7 +100,9 @@ fn read_list(loader: &mut Loader<'_>, scope: Option<&str>, source: &Source, note
     let name = source.file_name();
     let visibility = if name.contains(".local.") || name.contains(".override.") { "private" } else { "shared" };
     let body = if name == claude_memory::INDEX { claude_memory::without_links(&note.body) } else { note.body.clone() };
-    instructions::split(&body).into_iter().try_for_each(|(line, content)| {
+    let folder = reach::folder_of(source).filter(|_| INSTRUCTION_FILES.contains(&name.as_str()));
+    instructions::split(&body).into_iter().try_for_each(|(line, rule)| {
+        let content = folder.as_ref().map_or(rule.clone(), |folder| format!("In {folder}/: {rule}"));
         let record = json!({"content": content, "load": "search", "visibility": visibility});
         add_written(loader, scope, note.lines_before + line, record, None)
     })

@@ -132,7 +132,7 @@ impl Registration {
         let (host, mcp) = (self.host, &self.host.spec().mcp);
         let after = match self.part {
             Integration::Mcp if self.path.extension().is_some_and(|ending| ending == "toml") => {
-                servers::edit_toml(before, mcp.key, goal, launch)
+                servers::edit_toml(before, mcp, goal, launch)
             }
             Integration::Mcp => json::edit(before, |root| servers::edit_json(root, mcp, goal, launch)),
             Integration::Hooks => json::edit(before, |root| hooks::edit(root, host, goal, launch)),

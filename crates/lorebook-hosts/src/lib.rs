@@ -7,8 +7,10 @@ pub mod hook;
 mod hosts;
 pub mod install;
 mod payload;
+mod platform;
 mod spec;
 pub mod transcript;
 mod typed;
 
 pub use hosts::Host;
+pub use platform::Platform;

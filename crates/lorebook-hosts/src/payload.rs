@@ -10,8 +10,8 @@ use lorebook_core::text::without_lone_surrogates;
 use lorebook_core::{Code, Error, Result};
 use serde_json::Value;
 
-use crate::Host;
 use crate::typed::typed;
+use crate::{Host, Platform};
 
 /// What a shell exits with after Ctrl-C.
 const INTERRUPTED: i64 = 130;
@@ -70,7 +70,7 @@ impl Payload {
     }
 
     pub fn folder(&self) -> Option<&str> {
-        self.first_of(&["/workspace_roots/0", "/cwd"])
+        self.first_of(&["/workspace_roots/0", "/cwd"]).map(|folder| Platform::HERE.native(folder))
     }
 
     /// With forward slashes, and empty if there is none.

@@ -38,6 +38,17 @@ pub struct McpSpec {
     pub key: &'static str,
     /// A server's entry in JSON, given its program and arguments.
     pub entry: fn(&str, Vec<String>) -> Value,
+    /// How to make it pass on Lorebook's variables, if it would withhold them.
+    pub forwarding: Forwarding,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Forwarding {
+    Inherited,
+    /// It drops the names that look secret, unless the entry's `env` refers to them.
+    SecretsByReference,
+    /// It drops all but those in the entry's `env_vars`.
+    AllByName,
 }
 
 impl McpSpec {
@@ -45,6 +56,7 @@ impl McpSpec {
         file: |_| "mcp.json".into(),
         key: "mcpServers",
         entry: |program, arguments| json!({"command": program, "args": arguments}),
+        forwarding: Forwarding::Inherited,
     };
 }
 
@@ -59,6 +71,8 @@ pub struct HookSpec {
     pub subscriptions: &'static [Subscription],
     /// What registers a command, beside its matcher.
     pub handler: fn(&str) -> Value,
+    /// Whether it gives that command to PowerShell as it is, on Windows.
+    pub uses_powershell: bool,
     /// Whether this host sent a payload to Claude Code's hook, which several hosts also run. Only the payload can
     /// tell: variables are inherited when one agent is started from another's terminal.
     pub sent: fn(&Payload) -> bool,
@@ -79,6 +93,7 @@ impl HookSpec {
         is_versioned: false,
         subscriptions: &[],
         handler: |command| json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]}),
+        uses_powershell: false,
         sent: |_| false,
         read: None,
         answer: |input, context| match context {

@@ -101,7 +101,7 @@ impl EndpointEmbedder {
 
     /// One request, repeated while the server is busy and time remains.
     fn request(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Failure> {
-        let body = json!({"model": self.model, "input": texts, "encoding_format": "float"}).to_string();
+        let body = json!({"model": self.model, "input": texts}).to_string();
         let started = Instant::now();
         let remaining = || self.timeout.saturating_sub(started.elapsed());
         let mut attempts = 0;
@@ -119,6 +119,10 @@ impl EndpointEmbedder {
             return match status {
                 200 => self.vectors(&reply, texts.len()).map_err(Failure::Final),
                 400 | 413 | 422 => Err(Failure::Refused(error("Check the model's name."))),
+                // llama.cpp, of a text that is longer than its batch.
+                500 if self.explanation(&reply).contains("too large") => {
+                    Err(Failure::Refused(error("Raise the server's batch size.")))
+                }
                 401 | 403 => Err(Failure::Final(error("Check the API key in LOREBOOK_EMBEDDING_API_KEY."))),
                 408 | 429 | 500.. if attempts < MAX_ATTEMPTS && wait < remaining() => {
                     std::thread::sleep(wait);

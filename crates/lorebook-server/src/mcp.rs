@@ -7,6 +7,7 @@ mod calls;
 mod confined;
 mod remote;
 mod render;
+mod stdio;
 mod tools;
 
 use std::sync::Arc;
@@ -42,21 +43,29 @@ pub trait Workspace: Send + Sync {
 /// What a tool call works with.
 pub type Access = (Arc<dyn Api>, Arc<dyn Workspace>);
 
+type Open = dyn Fn(Option<&str>) -> Result<Access> + Send + Sync;
+
 /// Lorebook's tools, for one caller.
 #[derive(Clone)]
 pub struct Server {
-    open: Arc<dyn Fn() -> Result<Access> + Send + Sync>,
+    open: Arc<Open>,
+    asks_for_root: bool,
     confined: Option<Confined>,
 }
 
 impl Server {
     pub fn new(api: Arc<dyn Api>, workspace: Arc<dyn Workspace>) -> Self {
-        Self::opening(move || Ok((api.clone(), workspace.clone())))
+        Self::opening(move |_| Ok((api.clone(), workspace.clone())))
     }
 
-    /// `open` runs before each call, and its error is that call's refusal.
-    pub fn opening(open: impl Fn() -> Result<Access> + Send + Sync + 'static) -> Self {
-        Self { open: Arc::new(open), confined: None }
+    /// `open` runs before each call, and its error is that call's refusal. It is given the host's root, if asked for.
+    pub fn opening(open: impl Fn(Option<&str>) -> Result<Access> + Send + Sync + 'static) -> Self {
+        Self { open: Arc::new(open), asks_for_root: false, confined: None }
+    }
+
+    /// Whether to ask the host for the URI of its workspace, as a server must that was not started there.
+    pub fn asking_for_root(self, asks_for_root: bool) -> Self {
+        Self { asks_for_root, ..self }
     }
 
     pub(crate) fn confined(self, confined: Option<Confined>) -> Self {
@@ -74,7 +83,7 @@ impl Server {
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|cause| failed(&cause))?;
         let served = runtime.block_on(async {
-            match self.serve(rmcp::transport::stdio()).await {
+            match self.serve((stdio::input(), tokio::io::stdout())).await {
                 Ok(service) => service.waiting().await.map(drop).map_err(|cause| failed(&cause)),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(cause) => Err(failed(&cause)),
@@ -110,17 +119,18 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Self { open, confined } = self.clone();
+        let Self { open, asks_for_root, confined } = self.clone();
+        let root = if asks_for_root { stdio::first_root(&context.peer).await } else { None };
         let (name, mut arguments) = (request.name, request.arguments.unwrap_or_default());
         if let Some(confined) = confined {
-            return answer(move || confined.call(&*open().map_err(render::refusal)?.0, &name, arguments)).await;
+            return answer(move || confined.call(&*open(None).map_err(render::refusal)?.0, &name, arguments)).await;
         }
         let tool: Tool =
             name.parse().map_err(|error: Error| ErrorData::invalid_params(format!("{error} {}", error.hint), None))?;
         // Codex names its session on every call. Other hosts leave it to the model to pass the handle.
         let host_session = context.meta.get("sessionId").and_then(|id| id.as_str()).map(str::to_owned);
         answer(move || {
-            let (api, workspace) = open().map_err(render::refusal)?;
+            let (api, workspace) = open(root.as_deref()).map_err(render::refusal)?;
             let caller = Caller::find(&*api, &*workspace, &mut arguments, host_session);
             caller.and_then(|caller| caller.call(tool, arguments)).map_err(render::refusal)
         })

@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use lorebook_api::{Citation, Error, Result, build};
+use lorebook_core::digest;
 use sha2::{Digest, Sha256};
 
 /// Every cited file is read again on each prompt, so none may be large.
@@ -16,7 +17,7 @@ pub fn of_file(path: &Path, root: Option<&Path>) -> Result<Citation> {
         let relative = root.and_then(|root| path.strip_prefix(root).ok());
         let cited = relative
             .map_or_else(|| crate::text_of(&path), |path| crate::text_of(path).replace(std::path::MAIN_SEPARATOR, "/"));
-        Ok(build!(Citation { path: cited, digest: digest_of(&path)? }))
+        Ok(build!(Citation { path: cited, digest: digest_of(&read(&path)?) }))
     };
     cite().map_err(|cause: io::Error| {
         let mut error = Error::file("cite", path, cause);
@@ -34,13 +35,29 @@ pub fn current(citation: &Citation, root: Option<&Path>) -> Option<Citation> {
         None if Path::new(&citation.path).is_absolute() => citation.path.clone().into(),
         None => return Some(citation.clone()),
     };
-    Some(build!(Citation { path: citation.path.clone(), digest: digest_of(&path).ok()? }))
+    let bytes = read(&path).ok()?;
+    // A citation may have been made of the bytes as they are.
+    let is_same = digest::hex(&Sha256::digest(&bytes)) == citation.digest;
+    let digest = if is_same { citation.digest.clone() } else { digest_of(&bytes) };
+    Some(build!(Citation { path: citation.path.clone(), digest }))
 }
 
-fn digest_of(path: &Path) -> io::Result<String> {
+/// Without the carriage returns that git adds to a checkout on Windows.
+fn digest_of(bytes: &[u8]) -> String {
+    let mut hasher = Sha256::new();
+    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+        match line.strip_suffix(b"\r\n") {
+            Some(text) => [text, b"\n"].iter().for_each(|part| hasher.update(part)),
+            None => hasher.update(line),
+        }
+    }
+    digest::hex(&hasher.finalize())
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
     let metadata = path.metadata()?;
     if !metadata.is_file() || metadata.len() > LARGEST_FILE {
         return Err(io::Error::other("it is not a file of at most 16 MiB"));
     }
-    Ok(lorebook_core::digest::hex(&Sha256::digest(std::fs::read(path)?)))
+    std::fs::read(path)
 }

@@ -205,8 +205,20 @@ impl App {
     }
 
     pub fn period(&self, flag: &str, written: Option<&str>) -> Result<Option<Period>> {
-        let period = written.map(|written| time::parse_relative(written, self.clock.now())).transpose();
-        period.map_err(|error| error.within(flag))
+        let read = |written| self.own_day(written).map_or_else(|| time::parse_relative(written, self.clock.now()), Ok);
+        written.map(read).transpose().map_err(|error| error.within(flag))
+    }
+
+    /// `--since` and `--until` for the engine, which may be on a server and does not know when this user's days begin.
+    pub fn in_own_days(&self, since: Option<String>, until: Option<String>) -> (Option<String>, Option<String>) {
+        (
+            since.map(|since| self.own_day(&since).map_or(since, |day| day.start.to_string())),
+            until.map(|until| self.own_day(&until).map_or(until, |day| day.end.to_string())),
+        )
+    }
+
+    fn own_day(&self, written: &str) -> Option<Period> {
+        time::named_day(written, self.clock.now(), &jiff::tz::TimeZone::system())
     }
 }
 

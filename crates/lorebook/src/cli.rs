@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anstyle::AnsiColor;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, Styles, TypedValueParser};
+use clap::error::ErrorKind;
 use clap::{Args, Parser};
 
 use crate::commands::Command;
@@ -28,6 +29,27 @@ pub struct Cli {
     pub command: Command,
     #[command(flatten)]
     pub global: Global,
+}
+
+impl Cli {
+    /// A memory or a query may start with a dash, so `-k3` is read as a flag only if it cannot be the text.
+    pub fn read(arguments: &[OsString]) -> Result<Self, clap::Error> {
+        Self::try_parse_from(arguments).or_else(|problem| match problem.kind() {
+            ErrorKind::UnknownArgument => Self::try_parse_from(with_values_apart(arguments)).map_err(|_| problem),
+            _ => Err(problem),
+        })
+    }
+}
+
+fn with_values_apart(arguments: &[OsString]) -> Vec<OsString> {
+    let (flags, rest) = arguments.split_at(arguments.iter().position(|word| word == "--").unwrap_or(arguments.len()));
+    let apart = |word: &OsString| match word.to_str().and_then(|word| word.split_at_checked(2)) {
+        Some((flag @ ("-k" | "-p"), value)) if !value.is_empty() && !value.contains(char::is_whitespace) => {
+            vec![flag.into(), value.trim_start_matches('=').into()]
+        }
+        _ => vec![word.clone()],
+    };
+    flags.iter().flat_map(apart).chain(rest.iter().cloned()).collect()
 }
 
 #[derive(Args, Default)]

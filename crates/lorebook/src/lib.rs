@@ -20,7 +20,6 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
 use lorebook_api::Error;
 
 use app::App;
@@ -45,7 +44,7 @@ pub fn run_hosted(launcher: PathBuf, arguments: &[OsString]) -> ExitCode {
 pub fn run(arguments: &[OsString]) -> ExitCode {
     let is_hook = || commands::hook::is_meant(arguments);
     let output = Output { json: arguments.iter().any(|argument| argument == "--json") };
-    let (output, outcome) = match Cli::try_parse_from(arguments) {
+    let (output, outcome) = match Cli::read(arguments) {
         Ok(mut cli) => {
             cli.global.typed = arguments.iter().take_while(|argument| *argument != "--").cloned().collect();
             (Output { json: cli.global.json }, App::new(cli.global).and_then(|app| cli.command.run(&app)))

@@ -4,6 +4,7 @@ import asyncio
 import json
 import operator
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from typing import Any
@@ -171,6 +172,9 @@ def _compares(value: Any, name: str, operand: Any) -> bool:
         return bool(value == operand) == (name == "$eq")
     if name not in _ORDERINGS:
         raise LorebookError("invalid_input", f"A filter has no {name}.", f"Use $eq, $ne, {', '.join(_ORDERINGS)}.")
+    # LangGraph's own store compares as floats, so "5" is above 3.
+    with suppress(TypeError, ValueError):
+        value, operand = float(value), float(operand)
     try:
         return bool(_ORDERINGS[name](value, operand))
     except TypeError:

@@ -77,8 +77,15 @@ class LorebookSession:
         self, history: list[TResponseInputItem], new: list[TResponseInputItem]
     ) -> list[TResponseInputItem]:
         # The runner saves whatever is not from the history, so the block is there, in its place, on later turns.
-        return await self.memory.prepare(history + new)
+        return await self.memory.prepare(_without_orphans(history) + new)
 
     async def _invoke(self, name: str, _: object, arguments: str) -> str:
         text, _ = await self.memory.call_tool(name, arguments)
         return text
+
+
+def _without_orphans(history: list[TResponseInputItem]) -> list[TResponseInputItem]:
+    """Drops the outputs whose calls a history limit has cut off. The runner does so only when it has no callback."""
+    items: list[Any] = history
+    calls = {item.get("call_id") for item in items if not str(item.get("type")).endswith("_output")} | {None}
+    return [item for item in items if item.get("call_id") in calls]

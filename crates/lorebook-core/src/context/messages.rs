@@ -106,6 +106,8 @@ impl<'a> Conversation<'a> {
             } else if !has_result {
                 // Text that rides along with tool results is the host's reminder, not a new turn.
                 self.trigger = Some(Trigger::Turn);
+                // A call that the user has spoken past will get no result, and must not hold up every later turn.
+                self.unanswered.clear();
                 self.hear(text, false);
                 let prompt = self.prompt.get_or_insert_default();
                 prompt.extend([if prompt.is_empty() { "" } else { "\n" }, text.unwrap_or_default()]);
@@ -137,14 +139,16 @@ impl<'a> Conversation<'a> {
 
     /// A Responses item that is not a message.
     fn take_item(&mut self, kind: &str, item: &'a Value) -> Result<(), String> {
-        if kind.ends_with("_output") {
+        if kind == "tool_search_output" {
+            return self.answer(item["call_id"].as_str().unwrap_or_default());
+        } else if kind.ends_with("_output") {
             return self.answer(field(item, "call_id").or_else(|problem| field(item, "id").map_err(|_| problem))?);
         }
         match kind {
             "mcp_approval_response" => return self.answer(field(item, "approval_request_id")?),
             "mcp_approval_request" => self.call(field(item, "id")?),
             "function_call" | "custom_tool_call" => self.call(field(item, "call_id")?),
-            "compaction" | "item_reference" => return Ok(()),
+            "compaction" | "item_reference" | "current_time_reminder" | "configuration_update" => return Ok(()),
             _ => item["call_id"].as_str().into_iter().for_each(|id| self.call(id)),
         }
         self.close();

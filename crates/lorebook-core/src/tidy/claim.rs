@@ -85,7 +85,7 @@ impl Claim {
         let (mut words, mut names) = (Vec::new(), Vec::new());
         for part in in_plain_order(&spelled) {
             for (place, typed) in part.split_whitespace().enumerate() {
-                let typed = without_punctuation(typed, &[',', ':']).trim_matches(['`', '"']);
+                let typed = without_punctuation(typed, &[',', ':', ';']).trim_matches(['`', '"']);
                 let is_first = place == 0;
                 if is_name(typed, is_first) {
                     names.push(typed.to_lowercase());
@@ -215,6 +215,7 @@ mod tests {
         for (first, second, expected) in [
             ("Don't commit the .env file.", "Please do not commit our `.env` file", None),
             ("Before a release, tag it", "Tag it before a release", None),
+            ("Keep functions short; never nest twice.", "Keep functions short, never nest twice!", None),
             ("Use 2 tabs", "Do not use 4 tabs", Some(Difference::Negation)),
             ("Rack 4 draws 310 W", "Rack 5 draws 310 W", Some(Difference::Number)),
             ("Cluster A is ours", "Cluster B is ours", Some(Difference::Name)),

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use lorebook_api::Result;
+use lorebook_core::outline::parse_inner;
 use serde_json::Value;
 
 use super::shared::{Chat, items, lacks};
@@ -48,5 +49,17 @@ fn turn(chat: &Chat<'_>, id: &str, message: &Value) -> Option<Value> {
         "code" => vec![content["text"].as_str()?],
         _ => return None,
     };
-    chat.turn(id, role, &message["create_time"], &parts.join("\n"))
+    chat.turn(id, role, &message["create_time"], &without_markers(&parts.join("\n")))
+}
+
+/// A reply that searched the web has markers between U+E200 and U+E201. An entity's stands for its name.
+fn without_markers(text: &str) -> String {
+    let mut pieces = text.split('\u{e200}');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (marker, rest) = piece.split_once('\u{e201}').unwrap_or(("", piece));
+        let entity = marker.strip_prefix("entity\u{e202}").and_then(parse_inner::<Value>).unwrap_or_default();
+        plain.extend([entity[1].as_str().unwrap_or_default(), rest]);
+    }
+    plain
 }

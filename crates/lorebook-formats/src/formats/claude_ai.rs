@@ -5,12 +5,13 @@ use lorebook_core::text::clip;
 use serde_json::{Value, json};
 
 use super::shared::{Chat, LONGEST_LABEL, items, label, lacks};
+use crate::markdown::front_matter;
 use crate::markdown::instructions::split;
 use crate::reader::Reader;
 use crate::written::has_key;
 
 pub const READER: Reader = Reader::Records {
-    claims: |record| has_key(record, &["chat_messages", "conversations_memory", "project_memories"]),
+    claims: |record| has_key(record, &["chat_messages", "conversations_memory", "project_memories", "memory_files"]),
     convert: |record| records(&record),
 };
 
@@ -36,7 +37,7 @@ fn turns(chat: &Chat<'_>, place: usize, message: &Value) -> Vec<Value> {
     let role = if message["sender"] == "human" { "user" } else { "assistant" };
     let id = label(&message["uuid"]).as_str().map_or_else(|| place.to_string(), str::to_owned);
     // `text` also holds the model's thinking and placeholders for its tools.
-    let blocks = items(&message["content"]).filter(|block| block["type"] == "text");
+    let blocks = items(&message["content"]).filter(|block| block["type"] == "text" || block["type"] == "voice_note");
     let said = match items(&message["content"]).next() {
         Some(_) => blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"),
         None => message["text"].as_str().unwrap_or_default().to_owned(),
@@ -50,9 +51,11 @@ fn turns(chat: &Chat<'_>, place: usize, message: &Value) -> Vec<Value> {
 fn memories(record: &Value) -> Vec<Value> {
     let of_projects = record["project_memories"].as_object().into_iter().flatten();
     let of_projects = of_projects.map(|(id, text)| (Some(clip(id, LONGEST_LABEL)), text));
-    let summaries = [(None, &record["conversations_memory"])].into_iter().chain(of_projects);
+    let files = items(&record["memory_files"]).map(|file| (None, &file["content"]));
+    let summaries = [(None, &record["conversations_memory"])].into_iter().chain(of_projects).chain(files);
     let memories = summaries.flat_map(|(project, summary)| {
-        split(summary.as_str().unwrap_or_default()).into_iter().map(move |(_, content)| {
+        let text = summary.as_str().unwrap_or_default();
+        split(front_matter::split(text).map_or(text, |(_, body)| body)).into_iter().map(move |(_, content)| {
             json!({"content": content, "load": "search", "visibility": "private", "claude_project": project})
         })
     });

@@ -71,7 +71,9 @@ fn read(loader: &mut Loader<'_>, path: &Path) -> Result<()> {
             record["ref"] = format!("{table}/{}", row.get("id").unwrap_or(&number.to_string())).into();
             record["at"] = row.get("created_at").or(row.get("created_at_epoch")).into();
             (record["load"], record["visibility"]) = ("search".into(), "private".into());
-            let scope = match row.get("project").or(project.as_deref()).and_then(|name| names::project(name).ok()) {
+            let name = row.get("merged_into_project").or(row.get("project")).or(project.as_deref());
+            // A worktree's project is `repository/worktree`.
+            let scope = match name.and_then(|name| names::project(name.split('/').next()?).ok()) {
                 Some(name) => Some(loader.routes.scope_named(&name)?),
                 None => loader.default_scope().map(str::to_owned),
             };

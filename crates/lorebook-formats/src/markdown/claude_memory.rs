@@ -67,6 +67,17 @@ pub fn translate(note: &mut Note, source: &Source) {
     if let Some(stem) = source.path.file_stem().filter(|_| source.name.is_some()) {
         fields.entry("name").or_insert(stem.to_string_lossy().into());
     }
+    if let Some(line) = line_in_index(source) {
+        fields.entry("description").or_insert(line.into());
+    }
+}
+
+/// What the index says of a topic: `- [Title](file.md) — when to read it`, without the link.
+fn line_in_index(source: &Source) -> Option<String> {
+    let index = fs::read_to_string(source.path.with_file_name("MEMORY.md")).ok()?;
+    let link = format!("]({})", source.path.file_name()?.to_str()?);
+    let (before, after) = index.lines().find_map(|line| line.split_once(&link))?;
+    Some(format!("{}{}", before.rsplit_once('[')?.1, after.trim_end()))
 }
 
 /// The index without its lines that only point to a topic's file. Line numbers stay as they are.

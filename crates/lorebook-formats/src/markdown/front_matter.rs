@@ -20,10 +20,19 @@ pub fn split(text: &str) -> Option<(Map<String, Value>, &str)> {
         is_closing
     })?;
     let yaml = Some(&rest[..length]).filter(|yaml| first.trim_end() == "---" && yaml.len() <= LARGEST)?;
-    let fields = match node(&mut Parser::new_from_str(yaml), 0) {
+    let mut fields = match node(&mut Parser::new_from_str(yaml), 0) {
         Some(Value::Object(fields)) => fields,
         _ => line_by_line(yaml)?,
     };
+    // YAML takes the end of `description: Works around bug #42` for a comment.
+    for (key, line) in yaml.lines().filter_map(|line| line.split_once(": ")) {
+        if let Some(Value::String(told)) = fields.get_mut(key).filter(|_| ["description", "title"].contains(&key))
+            && let Some(cut) = line.trim().strip_prefix(told.as_str())
+            && cut.strip_prefix(" #").is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
+        {
+            told.push_str(cut);
+        }
+    }
     Some((fields, &rest[length + closing.len()..]))
 }
 

@@ -25,7 +25,14 @@ pub struct Note {
 
 impl Note {
     pub fn parse(text: &str) -> Self {
-        let (fields, body) = front_matter::split(text).unwrap_or((Map::new(), text));
+        let (mut fields, mut body) = front_matter::split(text).unwrap_or((Map::new(), text));
+        // A tool may put its own front matter above the writer's. An export's body is kept as it is.
+        if let Some((more, rest)) = front_matter::split(body).filter(|_| !fields.contains_key(BASE))
+            && ["name", "title", "description"].iter().any(|key| more.contains_key(*key))
+        {
+            fields.extend(more);
+            body = rest;
+        }
         let fields = fields.into_iter().filter(|(_, value)| !value.is_null());
         Self {
             fields: fields.map(|(key, value)| (plain_key(&key), value)).collect(),
@@ -116,7 +123,7 @@ fn opening(content: &str) -> Option<String> {
 }
 
 /// Any value as a person would say it.
-fn words(value: &Value) -> String {
+pub fn words(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(words).collect::<Vec<_>>().join(", "),

@@ -45,7 +45,7 @@ fn found(source: &Source, text: &str, lines: &[&str]) -> Option<Format> {
     let is_binary = !text.starts_with("---\n") && text.bytes().filter(|&byte| byte == 0).count() * 8 > text.len() + 32;
     Some(match extension.as_str() {
         _ if is_binary => return None,
-        "md" | "markdown" | "mdc" => markdown::format_of(source),
+        "md" | "markdown" | "mdc" | "cursorrules" | "clinerules" | "windsurfrules" => markdown::format_of(source),
         _ if first.is_none() => Format::Jsonl,
         _ if let Some(format) = Format::of_extension(&extension) => format,
         _ if first.is_some_and(|first| first.starts_with(['{', '['])) => of_json(lines),

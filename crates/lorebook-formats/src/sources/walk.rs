@@ -96,7 +96,9 @@ pub fn wanted_in_archive(names: &[String]) -> Vec<usize> {
     let file_name = |place: usize| names[place].rsplit('/').next().unwrap_or_default();
     let visible = || (0..names.len()).filter(|&place| !names[place].split('/').any(is_passed_over));
     let is_export = visible().any(|place| is_conversations(file_name(place)));
-    visible().filter(|&place| is_wanted(file_name(place), is_export)).collect()
+    // claude.ai names the file after the account.
+    let is_in_memories = |place: usize| names[place].rsplit('/').nth(1) == Some("memories");
+    visible().filter(|&place| is_wanted(file_name(place), is_export && !is_in_memories(place))).collect()
 }
 
 fn is_passed_over(name: &str) -> bool {

@@ -15,14 +15,19 @@ use super::claude_code;
 use crate::Host;
 use crate::install::{Note, UserDirs};
 use crate::payload::Payload;
-use crate::spec::{HookSpec, HostSpec, McpSpec, Reading, Subscription};
+use crate::spec::{Forwarding, HookSpec, HostSpec, McpSpec, Reading, Subscription};
 use crate::typed::Additions;
 
 pub const SPEC: HostSpec = HostSpec {
     title: "Codex",
     program: "codex",
     folder: |dirs| dirs.moved_by("CODEX_HOME", ".codex"),
-    mcp: McpSpec { file: |_| "config.toml".into(), key: "mcp_servers", ..McpSpec::USUAL },
+    mcp: McpSpec {
+        file: |_| "config.toml".into(),
+        key: "mcp_servers",
+        forwarding: Forwarding::AllByName,
+        ..McpSpec::USUAL
+    },
     hooks: HookSpec {
         subscriptions: SUBSCRIPTIONS,
         sent: |payload| payload.transcript_path().rsplit('/').next().is_some_and(|file| file.starts_with("rollout-")),

@@ -9,14 +9,14 @@ use serde_json::json;
 use crate::Host;
 use crate::install::{Note, UserDirs, json};
 use crate::payload::Payload;
-use crate::spec::{HookSpec, HostSpec, McpSpec, Reading, Subscription, TIMEOUT_SECONDS};
+use crate::spec::{Forwarding, HookSpec, HostSpec, McpSpec, Reading, Subscription, TIMEOUT_SECONDS};
 use crate::typed::Additions;
 
 pub const SPEC: HostSpec = HostSpec {
     title: "Gemini CLI",
     program: "gemini",
     folder: |dirs| dirs.moved_by("GEMINI_CLI_HOME", "").join(".gemini"),
-    mcp: McpSpec { file: |_| SETTINGS.into(), ..McpSpec::USUAL },
+    mcp: McpSpec { file: |_| SETTINGS.into(), forwarding: Forwarding::SecretsByReference, ..McpSpec::USUAL },
     hooks: HookSpec {
         file: SETTINGS,
         subscriptions: SUBSCRIPTIONS,
@@ -24,6 +24,7 @@ pub const SPEC: HostSpec = HostSpec {
             let milliseconds = TIMEOUT_SECONDS * 1000;
             json!({"hooks": [{"name": "lorebook", "type": "command", "command": command, "timeout": milliseconds}]})
         },
+        uses_powershell: true,
         sent: |payload| payload.transcript_path().contains("/.gemini/tmp/"),
         read: Some(read),
         ..HookSpec::USUAL
@@ -52,6 +53,8 @@ fn read(payload: &Payload, _: Duration) -> Reading {
     let event = |happening| payload.event("/timestamp", happening);
     match (payload.event_name(), payload.text("/tool_name")) {
         ("SessionStart", _) if payload.text("/source") == Some("startup") => (Some(Trigger::Start), Vec::new()),
+        // It throws away what this hook says, so the new session's first prompt has to open it.
+        ("SessionStart", _) if payload.text("/source") == Some("clear") => (None, Vec::new()),
         // A resumed session comes back without the messages that held a hook's text.
         ("SessionStart", _) => (Some(Trigger::Compacted), Vec::new()),
         ("BeforeAgent", _) => (Some(Trigger::Turn), event(payload.prompt(Host::Gemini))),
@@ -59,7 +62,9 @@ fn read(payload: &Payload, _: Duration) -> Reading {
         ("AfterTool", Some("write_file" | "replace")) if payload.get("/tool_response/error").is_none() => {
             (Some(Trigger::Step), event(payload.file_edited()))
         }
-        ("AfterAgent", _) => (None, event(payload.reply("/prompt_response"))),
+        ("AfterAgent", _) if payload.text("/prompt_response") != Some("[no response text]") => {
+            (None, event(payload.reply("/prompt_response")))
+        }
         _ => (None, Vec::new()),
     }
 }
@@ -85,5 +90,13 @@ fn command(payload: &Payload) -> Option<Happening> {
 fn notes(dirs: &UserDirs, _: bool) -> Vec<Note> {
     let is_off = json::value_of(&dirs.read(Host::Gemini, SETTINGS))["hooksConfig"]["enabled"] == false;
     let hint = "Set \"hooksConfig\": {\"enabled\": true} in its settings.json.";
-    Note::those_that_apply([(is_off, Note::blocking("Gemini CLI has hooks turned off.", hint))])
+    let trusts_none = dirs.read(Host::Gemini, "trustedFolders.json").is_empty();
+    let untrusted = Note::advice(
+        "Gemini CLI runs no hooks and starts no MCP server in a folder that you have not trusted.",
+        "Trust your repository when it asks.",
+    );
+    Note::those_that_apply([
+        (is_off, Note::blocking("Gemini CLI has hooks turned off.", hint)),
+        (trusts_none, untrusted),
+    ])
 }

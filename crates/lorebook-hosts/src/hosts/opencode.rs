@@ -16,6 +16,7 @@ pub const SPEC: HostSpec = HostSpec {
         },
         key: "mcp",
         entry: |program, arguments| json!({"type": "local", "command": ([vec![program.into()], arguments].concat())}),
+        ..McpSpec::USUAL
     },
     hooks: HookSpec::USUAL,
     transcripts: None,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::Host;
+use crate::{Host, Platform};
 
 /// A user's home folder, and the variables that move things out of it.
 #[derive(Debug, Clone, Default)]
@@ -16,7 +16,8 @@ pub struct UserDirs {
 impl UserDirs {
     /// Whether the host has left its folder here, or its program is on the `PATH`.
     pub fn has(&self, host: Host) -> bool {
-        let holds_it = |folder: PathBuf| folder.is_absolute() && folder.join(host.spec().program).is_file();
+        let names = || Platform::HERE.program_endings().iter().map(|ending| [host.spec().program, ending].concat());
+        let holds_it = |folder: PathBuf| folder.is_absolute() && names().any(|name| folder.join(name).is_file());
         self.folder(host).is_dir() || std::env::split_paths(&self.variable("PATH").unwrap_or_default()).any(holds_it)
     }
 
@@ -46,12 +47,7 @@ impl UserDirs {
 
     /// Where desktop applications keep their settings.
     pub(crate) fn applications(&self) -> PathBuf {
-        if cfg!(target_os = "macos") {
-            self.home.join("Library/Application Support")
-        } else if cfg!(windows) {
-            self.moved_by("APPDATA", "AppData/Roaming")
-        } else {
-            self.moved_by("XDG_CONFIG_HOME", ".config")
-        }
+        let (variable, usual) = Platform::HERE.applications();
+        variable.and_then(|name| self.variable(name)).unwrap_or_else(|| self.home.join(usual))
     }
 }

@@ -36,6 +36,7 @@ fn a_conversation_that_lost_its_blocks_restarts() {
         );
     }
     assert_eq!(moment(Host::Gemini, "resume"), Some(Trigger::Compacted));
+    assert_eq!(moment(Host::Gemini, "clear"), None);
     assert_eq!(input(Host::ClaudeCode, "SomethingNew", json!({})).trigger(), None);
 }
 

@@ -133,3 +133,22 @@ fn notes_follow_the_hosts_own_settings() {
     assert_eq!((blocking(Host::ClaudeCode), blocking(Host::Codex)), (vec![true], vec![false]));
     assert!(notes(Host::Codex, &dirs(&home), true)[0].message.contains("trust"));
 }
+
+#[test]
+fn a_host_that_scrubs_the_environment_is_told_what_to_pass_on() {
+    let home = TempDir::new().unwrap();
+    let own = "[mcp_servers.lorebook]\ncommand = 'lorebook'\nenv_vars = ['KILN']";
+    let codex = after(&entry_holding(&home, Host::Codex, Integration::Mcp, own), Goal::Installed, "/bin/lorebook");
+    assert!(codex.contains("KILN") && codex.contains("LOREBOOK_DATABASE"), "{codex}");
+    let gemini = after(&entry_holding(&home, Host::Gemini, Integration::Mcp, "{}"), Goal::Installed, "/bin/lorebook");
+    assert!(gemini.contains(r#""LOREBOOK_TOKEN": "${LOREBOOK_TOKEN:-}""#), "{gemini}");
+}
+
+#[test]
+fn a_packaged_claude_desktop_has_its_own_folder() {
+    let home = TempDir::new().unwrap();
+    let folder = home.path().join("Packages/Claude_x1/LocalCache/Roaming/Claude");
+    fs::create_dir_all(&folder).unwrap();
+    let dirs = UserDirs { variables: [("LOCALAPPDATA".into(), home.path().into())].into(), ..dirs(&home) };
+    assert!(Registration::all_of(Host::ClaudeDesktop, &dirs)[0].path.starts_with(folder));
+}

@@ -135,3 +135,17 @@ fn unusable_vectors_are_errors() {
         assert!(failure(&client(&server, 8)).hint.contains("OpenAI-compatible"), "{reply}");
     }
 }
+
+#[test]
+fn the_quirks_of_voyage_and_llama_cpp_are_allowed_for() {
+    let server = Server::start(|request, _| {
+        if String::from_utf8_lossy(&request.body).contains("encoding_format") {
+            Reply::new(400, "")
+        } else if inputs(request).iter().any(|text| text.len() > 512) {
+            Reply::new(500, json!({"error": {"message": "input is too large to process"}}).to_string())
+        } else {
+            embeddings(request)
+        }
+    });
+    assert_eq!(lengths_embedded(&client(&server, 4), &["a", &"b".repeat(900)]), [1, 450]);
+}

@@ -1,18 +1,34 @@
 //! Each tool's arguments. An unknown one is refused, so that a model's slip never passes as a success.
 
 use lorebook_api::{Error, Kind, Load, Result};
+use lorebook_core::outline::parse_inner;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub(super) type Arguments = Map<String, Value>;
 
-/// Some models send `null` for every argument that they leave out.
 pub(super) fn parse<T: DeserializeOwned>(mut arguments: Arguments) -> Result<T> {
-    arguments.retain(|_, value| !value.is_null());
+    mend(&mut arguments);
     serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| {
         Error::invalid(format!("Bad arguments: {error}."), "Call the tool again as its schema describes.")
     })
+}
+
+/// Models send `null` or `""` for what they leave out, JSON inside a string, and one item for a list.
+fn mend(arguments: &mut Arguments) {
+    arguments.retain(|key, value| !value.is_null() && (value != "" || key == "content" || key == "query"));
+    for (key, value) in arguments {
+        let is_list = ["names", "tags", "cites", "delete", "save"].contains(&key.as_str());
+        let is_scalar = ["k", "offset", "if_version", "global", "pinned"].contains(&key.as_str());
+        let inner = value.as_str().filter(|_| is_list || is_scalar).and_then(parse_inner::<Value>);
+        if let Some(inner) = inner.filter(|inner| is_scalar || inner.is_array()) {
+            *value = inner;
+        } else if is_list && !value.is_array() {
+            *value = vec![value.take()].into();
+        }
+        value.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut).for_each(mend);
+    }
 }
 
 /// Takes out and parses the arguments that every tool shares.

@@ -47,7 +47,10 @@ impl Tool {
             Self::Update => " Set global for a global memory.",
             _ => "",
         };
-        self.define([description, more].concat(), required, properties)
+        let tool = self.define([description, more].concat(), required, properties);
+        // Claude Code hides every other tool behind a search.
+        let always_load = rmcp::model::object(json!({"anthropic/alwaysLoad": true}));
+        if matches!(self, Self::Recall | Self::Save) { tool.with_meta(always_load.into()) } else { tool }
     }
 
     /// The tool as an application offers it, which has chosen the session and the scope itself.

@@ -17,8 +17,8 @@ use super::retry::{self, Attempt};
 use crate::sql::{Backend, Columns, Connection, Lock, Row, Value, damaged};
 
 /// The longest that a transaction waits for a restarting server.
-const LONGEST_OUTAGE: Duration = Duration::from_secs(10);
-const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
+pub const LONGEST_OUTAGE: Duration = Duration::from_secs(10);
+pub const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 /// Statements in flight at once, which bounds the rows that are held in memory.
 const PIPELINE: usize = 512;
 /// A transaction with this many round trips is bulk work.

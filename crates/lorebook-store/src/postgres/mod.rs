@@ -19,13 +19,15 @@ mod tls;
 #[cfg(test)]
 mod tests;
 
+use std::time::Instant;
+
 use lorebook_core::settings::PostgresSettings;
 use lorebook_core::{Result, digest};
 
 use crate::sql::Lock;
 use crate::{Durability, OpenOptions, Reader};
 use address::Address;
-use driver::Transaction;
+use driver::{LONGEST_OUTAGE, RECONNECT_PAUSE, Transaction};
 use pool::Pool;
 pub(crate) use retry::retrying;
 
@@ -41,7 +43,13 @@ pub struct Postgres {
 impl Postgres {
     pub fn open(url: &str, settings: &PostgresSettings, options: OpenOptions) -> Result<Self> {
         let address = Address::parse(url)?;
-        let client = address.connect().map_err(|cause| address.failure(&cause))?;
+        let until = Instant::now() + options.lock_timeout.min(LONGEST_OUTAGE);
+        let client = loop {
+            match address.connect() {
+                Err(cause) if cause.is_outage() && Instant::now() < until => std::thread::sleep(RECONNECT_PAUSE),
+                connected => break connected.map_err(|cause| address.failure(&cause))?,
+            }
+        };
         migrate::bring_up_to_date(&client, &address, options, &migrate::steps())?;
         let pool = Pool::new(address, settings.pool_size, client);
         Ok(Self { pool, options, hnsw_from: settings.hnsw_from })

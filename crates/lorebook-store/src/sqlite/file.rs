@@ -40,6 +40,15 @@ impl FileId {
     }
 }
 
+/// Outside Unix every file has the same id, so only the paths can tell.
+pub fn are_one(one: &Path, other: &Path) -> bool {
+    if cfg!(unix) {
+        FileId::of(one).is_some_and(|id| Some(id) == FileId::of(other))
+    } else {
+        one.canonicalize().is_ok_and(|real| other.canonicalize().is_ok_and(|other| real == other))
+    }
+}
+
 pub fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);

@@ -62,7 +62,7 @@ impl Backups {
             )
         };
         let choose = "`lorebook backup --list` shows the backups.";
-        if FileId::of(source).is_some_and(|source| Some(source) == FileId::of(&self.store.path)) {
+        if super::file::are_one(source, &self.store.path) {
             return Err(refused(Code::InvalidInput, "is the store itself", choose));
         }
         if !source.is_file() {

@@ -55,6 +55,7 @@ pub struct Span {
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let Args { refs, span: Span { from_session, since, until }, trash, yes, erase, if_version, session } = args;
+    let (since, until) = app.in_own_days(since, until);
     if refs.is_empty() {
         let (scope, all) = (app.scope()?, app.flags.all);
         return forget_many(build!(ForgetMany { scope, all, from_session, since, until, trash, erase }), yes, app);

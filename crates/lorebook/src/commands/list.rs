@@ -46,6 +46,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         span: Span { from_session, since, until },
         page: Page { limit, cursor },
     } = args;
+    let (since, until) = app.in_own_days(since, until);
     app.repeat_link_offer()?;
     let scope = app.scope()?;
     let outdated = app.outdated(scope.as_deref())?;

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use lorebook_api::{Api, Citation, Code, Error, Result, Surface};
+use lorebook_hosts::Platform;
 use lorebook_server::mcp::{self, Server};
 use lorebook_workspace::Workspace;
 use lorebook_workspace::policy::{Location, Policy, Switch};
@@ -31,14 +32,20 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
         (!destination.is_named_server()).then(|| destination.own().connect(Surface::Mcp, app.clock)).transpose()?;
     let named = FOLDER_VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
     let folders = named.flat_map(|value| [PathBuf::from(&value), value.split(',').take(1).collect()]);
-    let folder = folders.into_iter().find(|folder| folder.is_dir()).unwrap_or_else(|| ".".into());
+    let folder = folders.into_iter().find(|folder| folder.is_dir());
+    // VS Code starts a user's servers in the home folder.
+    let real = |folder: Option<PathBuf>| folder?.canonicalize().ok();
+    let is_lost = folder.is_none() && real(Some(".".into())) == real(std::env::home_dir());
+    let folder = folder.unwrap_or_else(|| ".".into());
     let project = if app.flags.global { app.scope()? } else { app.flags.project.clone() };
 
     background::start_thread(own.clone(), app.options.clone(), app.clock);
     let fixed = (app.flags.team || app.flags.local || destination.is_named_server()).then_some(destination);
     let (options, clock) = (app.options.clone(), app.clock);
     // The user may turn Lorebook off, log in or link the folder while the server runs.
-    let open = move || {
+    let open = move |root: Option<&str>| {
+        let root = root.and_then(|uri| Platform::HERE.path_of_uri(uri)).map(PathBuf::from);
+        let folder = root.filter(|root| root.is_dir()).unwrap_or_else(|| folder.clone());
         let (policy, location) = (Policy::read(options.home())?, Location::of(&folder).in_project(project.as_deref()));
         let destination = fixed.clone().unwrap_or_else(|| Destination::of(options.clone()));
         check_is_on(&policy, &location)?;
@@ -53,10 +60,10 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
             let folders = lorebook_workspace::folders_of(&*api, project.as_deref())?;
             folders.iter().try_for_each(|folder| check_is_on(&policy, &Location::of(folder.path.as_ref())))?;
         }
-        let workspace = LocalWorkspace { api: api.clone(), folder: folder.clone(), project: project.clone() };
+        let workspace = LocalWorkspace { api: api.clone(), folder, project: project.clone() };
         Ok((api, Arc::new(workspace) as Arc<dyn mcp::Workspace>))
     };
-    Server::opening(open).serve_stdio()?;
+    Server::opening(open).asking_for_root(is_lost).serve_stdio()?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -10,6 +10,7 @@ use lorebook_engine::Clock;
 
 use super::writes::{self, SpooledWrite};
 use crate::destination::Destination;
+use crate::output::progress;
 
 /// A store that stays out of reach must not fill the disk.
 const MOST_FILES: usize = 10_000;
@@ -163,7 +164,14 @@ impl<'a> Spool<'a> {
             return false;
         }
         let is_in_time = || until.is_none_or(|until| Instant::now() <= until);
-        let is_empty = self.files().iter().all(|file| is_in_time() && finish(file, api).is_some());
+        let files = self.files();
+        let bar = until
+            .is_none()
+            .then(|| progress::bar("Storing what hooks left".into(), progress::ITEMS, files.len() as u64));
+        let is_empty = files.iter().all(|file| {
+            bar.iter().for_each(|bar| bar.inc(1));
+            is_in_time() && finish(file, api).is_some()
+        });
         let _ = fs::remove_file(attempt);
         is_empty
     }

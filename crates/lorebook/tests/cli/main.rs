@@ -29,6 +29,7 @@ mod markdown;
 mod mcp;
 mod memories;
 mod messages;
+mod ordinary_inputs;
 mod policy;
 mod postgres;
 mod recall;

@@ -16,6 +16,10 @@ pub struct Client {
 
 impl Client {
     pub fn of(sandbox: &Sandbox) -> Self {
+        Self::offering(sandbox, &json!({}))
+    }
+
+    fn offering(sandbox: &Sandbox, capabilities: &Value) -> Self {
         let mut server = sandbox
             .with("LOREBOOK_JOBS_BACKGROUND", "false")
             .command(&["mcp"])
@@ -24,7 +28,7 @@ impl Client {
             .spawn()
             .unwrap();
         let mut client = Self { answers: BufReader::new(server.stdout.take().unwrap()).lines(), server, sent: 0 };
-        client.send("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}));
+        client.send("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": {"name": "test", "version": "1"}}));
         client.receive();
         client
     }
@@ -181,4 +185,35 @@ fn updating_a_superseded_memory_names_its_successor() {
     client.send("tools/call", json!({"name": "update", "arguments": {"name": "old", "content": "yarn"}}));
     let refusal = client.receive().to_string();
     assert!(refusal.contains("successor, new") && !refusal.contains("global"), "{refusal}");
+}
+
+#[test]
+fn arguments_are_understood_as_models_send_them() {
+    let shop = Sandbox::new();
+    let mut client = Client::of(&shop);
+    client
+        .call("save", json!({"content": "Use tabs", "name": "indent", "tags": "[\"db\"]", "supersedes": ""}))
+        .unwrap();
+    assert!(client.call("recall", json!({"query": "tabs", "k": "3"})).unwrap().contains("Use tabs"));
+    assert!(client.call("read", json!({"names": "indent"})).unwrap().contains("Use tabs"));
+
+    let half_an_emoji = r#"{"jsonrpc":"2.0","id":99,"method":"tools/call","params":{"name":"save","arguments":{"content":"cut \ud83d"}}}"#;
+    writeln!(client.server.stdin.as_ref().unwrap(), "{half_an_emoji}").unwrap();
+    assert_eq!(client.receive()["isError"], false);
+    assert_eq!(shop.listed("content tags"), [r#"Use tabs | ["db"]"#, "cut \u{fffd} | []"]);
+}
+
+#[test]
+fn a_server_that_starts_in_the_home_folder_asks_the_host_for_its_workspace() {
+    let shop = Sandbox::new();
+    let at_home = shop.inside("user");
+    let mut client = Client::offering(&at_home, &json!({"roots": {}}));
+    client.send("tools/call", json!({"name": "save", "arguments": {"content": "Use tabs"}}));
+    let asked: Value = serde_json::from_str(&client.answers.next().unwrap().unwrap()).unwrap();
+    assert_eq!(asked["method"], "roots/list");
+    let roots = json!({"roots": [{"uri": format!("file://{}", shop.path("").display())}]});
+    let answer = json!({"jsonrpc": "2.0", "id": asked["id"], "result": roots});
+    writeln!(client.server.stdin.as_ref().unwrap(), "{answer}").unwrap();
+    assert_eq!(client.receive()["isError"], false);
+    assert_eq!(shop.listed("scope content"), ["shop | Use tabs"]);
 }

@@ -164,7 +164,7 @@ impl Sandbox {
         let words: Vec<&str> = self.launcher.iter().map(String::as_str).chain([program]).collect();
         let mut command = Command::new(words[0]);
         command.args(&words[1..]);
-        command.env_clear().env("HOME", self.path("user")).env("LOREBOOK_HOME", self.home());
+        command.env_clear().env("HOME", self.path("user")).env("LOREBOOK_HOME", self.home()).env("TZ", "UTC0");
         command.envs(self.database.iter().map(|database| ("LOREBOOK_DATABASE", &database.url)));
         command.envs(&self.variables).current_dir(&self.folder);
         command

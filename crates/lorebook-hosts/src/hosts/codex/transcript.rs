@@ -13,7 +13,18 @@ use crate::transcript::{Reader, blocks, joined, label, set};
 pub const SPEC: TranscriptSpec =
     TranscriptSpec { folders: &["sessions", "archived_sessions"], wrote, marks: &["\"session_meta\""], read };
 
-const BOOKKEEPING: &[&str] = &["compacted", "world_state", "session_state", "ghost_snapshot"];
+const BOOKKEEPING: &[&str] = &[
+    "compacted",
+    "world_state",
+    "session_state",
+    "ghost_snapshot",
+    "dynamic_tools_updated",
+    "inter_agent_communication",
+    "inter_agent_communication_metadata",
+    "realtime_item",
+    "security_risk_score",
+    "token_usage_record",
+];
 
 fn wrote(record: &Value) -> bool {
     let kinds = ["session_meta", "response_item", "event_msg", "turn_context"];
@@ -79,6 +90,15 @@ fn read_event(reader: &mut Reader, event: &Value) {
                 .remove(id)
                 .unwrap_or_else(|| new_call(reader, id, "Bash", &command_line(&item["command"])));
             end_call(reader, call, status, item["aggregated_output"].as_str().unwrap_or_default());
+        }
+        // In code mode a patch is applied from inside a script, and this is its only record.
+        "patch_apply_end" | "FileChange" if item["success"] == true || item["status"] == "completed" => {
+            let id = item[if is_item { "id" } else { "call_id" }].as_str().unwrap_or_default();
+            if !reader.calls.contains_key(id) {
+                let call = Payload::from(new_call(reader, id, "apply_patch", ""));
+                let paths = item["changes"].as_object().into_iter().flatten().map(|(path, _)| path.as_str());
+                reader.report(call.event("/tool_use_id", call.edited(paths)));
+            }
         }
         _ => {}
     }

@@ -1,0 +1,28 @@
+//! Where a rule holds, which its file says by its place or its front matter and a memory has to say in words.
+
+use serde_json::Value;
+
+use super::note::{Note, words};
+use crate::source::Source;
+
+/// The folder that an instruction file is for, unless that is its whole repository.
+pub fn folder_of(source: &Source) -> Option<String> {
+    let folder = source.path.parent().filter(|_| source.stamp.is_some())?;
+    let root = folder.ancestors().find(|above| above.join(".git").exists())?;
+    let parts = folder.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy());
+    // `.claude/CLAUDE.md` is for the folder around `.claude`.
+    let parts: Vec<_> = parts.take_while(|part| !part.starts_with('.')).collect();
+    (!parts.is_empty()).then(|| parts.join("/"))
+}
+
+/// Puts the `alwaysApply` and `globs` of a Cursor rule into the native keys.
+pub fn translate_cursor_rule(note: &mut Note) {
+    let is_always = note.fields.iter().any(|(key, value)| key.replace('_', "") == "alwaysapply" && value == true);
+    let globs = note.fields.get("globs").map(words).filter(|globs| !globs.is_empty());
+    if is_always {
+        note.fields.entry("load").or_insert("always".into());
+    } else if let Some(globs) = globs {
+        let told = note.fields.get("description").and_then(Value::as_str).map(|told| format!(": {told}"));
+        note.fields.insert("description".to_owned(), format!("For {globs}{}", told.unwrap_or_default()).into());
+    }
+}
