@@ -2,7 +2,7 @@
 
 mod chatgpt;
 mod claude_ai;
-mod claude_mem;
+pub(crate) mod claude_mem;
 mod mcp_memory;
 mod mem0;
 mod shared;
@@ -47,6 +47,8 @@ formats! {
     /// Claude Code's memory folders.
     ClaudeMemory = "claude-memory" => Reader::Markdown,
     Codex = "codex" => Reader::Transcript(Host::Codex),
+    Gemini = "gemini" => Reader::Transcript(Host::Gemini),
+    OpenCode = "opencode" => Reader::Transcript(Host::OpenCode),
     ChatGpt = "chatgpt" => chatgpt::READER,
     ClaudeAi = "claude-ai" => claude_ai::READER,
     Mem0 = "mem0" => mem0::READER,

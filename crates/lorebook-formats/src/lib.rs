@@ -14,6 +14,7 @@ pub mod markdown;
 mod reader;
 mod records;
 mod routing;
+mod sessions;
 mod source;
 mod sources;
 mod text;

@@ -17,7 +17,7 @@ use crate::reader::Reader;
 use crate::records::Records;
 use crate::source::Source;
 use crate::text::{decoded, io_failure};
-use crate::{Format, json, jsonl, markdown, transcript};
+use crate::{Format, json, jsonl, markdown, sessions, transcript};
 use unpack::Opened;
 
 /// What an import will read.
@@ -142,6 +142,15 @@ fn read_stream(loader: &mut Loader<'_>, source: &Source, stream: &mut dyn Read, 
         Reader::Binary { read, .. } if source.stamp.is_some() => read(loader, &source.path)?,
         Reader::Binary { read, .. } => read(loader, unpack::spooled(&mut opened)?.path())?,
         Reader::Markdown => markdown::read(loader, source, decoded(opened, encoding), format)?,
+        Reader::Transcript(_) if format == Format::OpenCode && detect::is_database(opened.start()) => {
+            match source.stamp {
+                Some(_) => sessions::read_database(loader, source, &source.path)?,
+                None => sessions::read_database(loader, source, unpack::spooled(&mut opened)?.path())?,
+            }
+        }
+        Reader::Transcript(_) if matches!(format, Format::Gemini | Format::OpenCode) => {
+            sessions::read(loader, source, decoded(opened, encoding), format)?;
+        }
         Reader::Transcript(_) => transcript::read(loader, source, decoded(opened, encoding), format)?,
     }
     // A JSON file's format is that of its records, which have said so.

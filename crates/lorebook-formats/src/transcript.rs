@@ -113,7 +113,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
         let reader::Reader::Transcript(host) = format.reader() else {
             return Err(Format::unknown("The file is no transcript."));
         };
-        let reader = Reader::new(host, position);
+        let reader = Reader::new(host, position).of_file(&source.path);
         let cleaner = Cleaner { sensitive_files: &loader.options.sensitive_files, ..Cleaner::default() };
         let (switches, created_at) = (HashMap::new(), source.created_at());
         Ok(Self {

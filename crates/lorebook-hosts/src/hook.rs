@@ -38,7 +38,8 @@ impl HookInput {
     /// `wait` is how long to wait for what a host writes to a file instead of sending it.
     pub fn read(host: Host, input: &[u8], wait: Duration) -> Result<Self> {
         let payload = Payload::parse(input)?;
-        let borrower = Host::ALL.iter().find(|other| host == Host::ClaudeCode && (other.spec().hooks.sent)(&payload));
+        let borrower =
+            Host::ALL.iter().find(|other| host.spec().hooks.is_shared && (other.spec().hooks.sent)(&payload));
         let host = *borrower.unwrap_or(&host);
         let read = host.spec().hooks.read.ok_or_else(|| {
             let hint = format!("Use one of: {}.", Host::words_with_hooks().join(", "));

@@ -3,6 +3,7 @@
 mod claude_code;
 mod claude_desktop;
 mod codex;
+mod copilot;
 mod cursor;
 mod gemini;
 mod opencode;
@@ -33,6 +34,7 @@ hosts! {
     VsCode = "vscode" in vscode,
     ClaudeDesktop = "claude-desktop" in claude_desktop,
     OpenCode = "opencode" in opencode,
+    Copilot = "copilot" in copilot,
 }
 
 impl Host {

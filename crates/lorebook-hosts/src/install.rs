@@ -6,6 +6,7 @@ mod file;
 mod hooks;
 pub(crate) mod json;
 mod launch;
+mod script;
 mod servers;
 mod user_dirs;
 
@@ -83,16 +84,14 @@ impl Registration {
     /// All that Lorebook registers with `host`.
     pub fn all_of(host: Host, dirs: &UserDirs) -> Vec<Self> {
         let at = |part, file: PathBuf| Self { host, part, path: dirs.folder(host).join(file) };
-        let hooks = host.has_hooks().then(|| at(Integration::Hooks, host.spec().hooks.file.into()));
+        let hooks = host.has_hooks().then(|| at(Integration::Hooks, (host.spec().hooks.file)(dirs)));
         hooks.into_iter().chain([at(Integration::Mcp, (host.spec().mcp.file)(dirs))]).collect()
     }
 
-    /// Whether some Lorebook is registered among the host's own hooks.
-    pub fn has_hook(host: Host, dirs: &UserDirs) -> bool {
-        let is_there = |hooks: &Self| hooks.differs_from(Goal::Removed, &Launch::default()).unwrap_or(false);
-        Self::all_of(host, dirs)
-            .iter()
-            .any(|registration| registration.part == Integration::Hooks && is_there(registration))
+    /// Whether some Lorebook is registered as that part in the host's own settings.
+    pub fn exists(host: Host, part: Integration, dirs: &UserDirs) -> bool {
+        let is_there = |entry: &Self| entry.differs_from(Goal::Removed, &Launch::default()).unwrap_or(false);
+        Self::all_of(host, dirs).iter().any(|registration| registration.part == part && is_there(registration))
     }
 
     /// What is registered, in words.
@@ -123,7 +122,16 @@ impl Registration {
 
     /// Changes the file if it needs it. It is read afresh, since a running host may have written to it meanwhile.
     pub fn apply(&self, goal: Goal, launch: &Launch) -> Result<()> {
-        self.edited(goal, launch)?.map_or(Ok(()), |text| replace_file(&self.path, text.as_bytes()))
+        match self.edited(goal, launch)? {
+            Some(_) if goal == Goal::Removed && self.script().is_some() => {
+                std::fs::remove_file(&self.path).map_err(|cause| Error::file("remove", &self.path, cause))
+            }
+            text => text.map_or(Ok(()), |text| replace_file(&self.path, text.as_bytes())),
+        }
+    }
+
+    fn script(&self) -> Option<&'static str> {
+        self.host.spec().hooks.script.filter(|_| self.part == Integration::Hooks)
     }
 
     fn edited(&self, goal: Goal, launch: &Launch) -> Result<Option<String>> {
@@ -135,6 +143,7 @@ impl Registration {
                 servers::edit_toml(before, mcp, goal, launch)
             }
             Integration::Mcp => json::edit(before, |root| servers::edit_json(root, mcp, goal, launch)),
+            Integration::Hooks if let Some(script) = self.script() => script::edit(before, script, host, goal, launch),
             Integration::Hooks => json::edit(before, |root| hooks::edit(root, host, goal, launch)),
         };
         let after = after.map_err(|problem| {

@@ -114,7 +114,13 @@ impl Payload {
 
     /// The edit of the file that this tool call names.
     pub fn file_edited(&self) -> Option<Happening> {
-        self.edited(self.first_of(&["/tool_input/file_path", "/tool_input/notebook_path", "/file_path"]))
+        self.edited(self.first_of(&[
+            "/tool_input/file_path",
+            "/tool_input/filePath",
+            "/tool_input/path",
+            "/tool_input/notebook_path",
+            "/file_path",
+        ]))
     }
 
     pub fn edited<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Option<Happening> {

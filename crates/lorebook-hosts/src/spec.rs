@@ -1,6 +1,6 @@
 //! All that differs from one host to the next.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use lorebook_core::capture::SessionEvent;
@@ -64,8 +64,12 @@ impl McpSpec {
 pub type Reading = (Option<Trigger>, Vec<SessionEvent>);
 
 pub struct HookSpec {
-    /// The settings file, in the host's folder.
-    pub file: &'static str,
+    /// The settings file, from the host's folder.
+    pub file: fn(&UserDirs) -> PathBuf,
+    /// For a host whose hooks are code: that whole file, with `COMMAND` for the words that run the hook.
+    pub script: Option<&'static str>,
+    /// Whether other hosts run the hooks in that file too.
+    pub is_shared: bool,
     /// Whether that file must state a version and have a `hooks` key.
     pub is_versioned: bool,
     pub subscriptions: &'static [Subscription],
@@ -73,7 +77,7 @@ pub struct HookSpec {
     pub handler: fn(&str) -> Value,
     /// Whether it gives that command to PowerShell as it is, on Windows.
     pub uses_powershell: bool,
-    /// Whether this host sent a payload to Claude Code's hook, which several hosts also run. Only the payload can
+    /// Whether this host sent a payload to a hook that is shared. Only the payload can
     /// tell: variables are inherited when one agent is started from another's terminal.
     pub sent: fn(&Payload) -> bool,
     /// Reads a payload, waiting at most so long for what the host writes to a file instead.
@@ -89,7 +93,9 @@ pub struct HookSpec {
 impl HookSpec {
     /// No hooks, and otherwise Claude Code's conventions, which most hosts follow.
     pub const USUAL: Self = Self {
-        file: "hooks.json",
+        file: |_| "hooks.json".into(),
+        script: None,
+        is_shared: false,
         is_versioned: false,
         subscriptions: &[],
         handler: |command| json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]}),
@@ -123,8 +129,10 @@ impl Subscription {
 }
 
 pub struct TranscriptSpec {
-    /// Where past sessions are, in the host's folder.
-    pub folders: &'static [&'static str],
+    /// The folders that may hold past sessions.
+    pub folders: fn(&UserDirs) -> Vec<PathBuf>,
+    /// The folder that the session in a file ran in, if its records do not say.
+    pub ran_in: fn(&Path) -> Option<String>,
     /// Whether a record is of this host.
     pub wrote: fn(&Value) -> bool,
     /// What shows that near the start of a first record that is too long to have been read whole.

@@ -1,6 +1,7 @@
 //! A host's transcript as the events that its hooks would have sent, with the same ids.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::Path;
 
 use lorebook_core::capture::{Happening, SessionEvent};
 use lorebook_core::{Timestamp, time};
@@ -61,6 +62,14 @@ impl Reader {
             seen: HashSet::new(),
             events: Vec::new(),
         }
+    }
+
+    /// Takes what the place of the transcript's file says about its session.
+    pub fn of_file(mut self, path: &Path) -> Self {
+        if let Some(folder) = self.host.spec().transcripts.as_ref().and_then(|spec| (spec.ran_in)(path)) {
+            self.position.folder = folder;
+        }
+        self
     }
 
     /// The host whose transcripts have such a record.

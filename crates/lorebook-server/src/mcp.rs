@@ -17,12 +17,13 @@ use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use calls::Caller;
 pub use confined::Confined;
 pub(crate) use remote::Remote;
+pub use stdio::serve_nothing;
 use tools::Tool;
 
 /// How long a client may keep the list of tools. It changes only with the program.
@@ -74,24 +75,7 @@ impl Server {
 
     /// Serves on stdin and stdout until the host closes them.
     pub fn serve_stdio(self) -> Result<()> {
-        let failed = |cause: &dyn std::fmt::Display| {
-            Error::invalid(
-                format!("The MCP connection failed: {cause}."),
-                "Let an MCP host start this; see `lorebook setup`.",
-            )
-        };
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|cause| failed(&cause))?;
-        let served = runtime.block_on(async {
-            match self.serve((stdio::input(), tokio::io::stdout())).await {
-                Ok(service) => service.waiting().await.map(drop).map_err(|cause| failed(&cause)),
-                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-                Err(cause) => Err(failed(&cause)),
-            }
-        });
-        // Dropping the runtime would wait for a read of stdin that may never end.
-        runtime.shutdown_background();
-        served
+        stdio::serve(self)
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anstyle::AnsiColor;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, Styles, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{Args, Parser};
+use clap::{Args, CommandFactory, Parser};
 
 use crate::commands::Command;
 
@@ -36,6 +36,9 @@ impl Cli {
     pub fn read(arguments: &[OsString]) -> Result<Self, clap::Error> {
         Self::try_parse_from(arguments).or_else(|problem| match problem.kind() {
             ErrorKind::UnknownArgument => Self::try_parse_from(with_values_apart(arguments)).map_err(|_| problem),
+            ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+                Err(crate::help::grouped(Self::command()).try_get_matches_from(arguments).err().unwrap_or(problem))
+            }
             _ => Err(problem),
         })
     }

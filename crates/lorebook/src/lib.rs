@@ -8,6 +8,7 @@ mod browser;
 mod cli;
 mod commands;
 mod destination;
+mod help;
 mod hook;
 mod input;
 mod output;

@@ -108,7 +108,7 @@ fn summary(row: &Row) -> Value {
 }
 
 /// Even a reader leaves files beside a database in WAL mode. With no log there, nobody is writing and none is needed.
-fn open(path: &Path) -> rusqlite::Result<Connection> {
+pub fn open(path: &Path) -> rusqlite::Result<Connection> {
     let name = path.to_string_lossy();
     let is_at_rest = !["-wal", "-journal"].iter().any(|ending| Path::new(&format!("{name}{ending}")).exists());
     let escaped = name.replace('%', "%25").replace('?', "%3f").replace('#', "%23");

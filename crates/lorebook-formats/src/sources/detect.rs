@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use lorebook_api::Result;
-use lorebook_hosts::transcript;
+use lorebook_hosts::{Host, transcript};
 use serde_json::Value;
 
 use crate::jsonl::{NOT_DATA, parse_line};
@@ -22,7 +22,8 @@ pub fn of(source: &Source, start: &[u8], options: &Options) -> Result<Format> {
     let lines: Vec<&str> = text.split(['\n', '\r']).map(str::trim_end).filter(is_data).collect();
 
     let binary = Format::find(|reader| matches!(reader, Reader::Binary { magic, .. } if start.starts_with(magic)));
-    let found = binary.or_else(|| found(source, &text, &lines));
+    let opencode = (is_database(start) && source.file_name().starts_with("opencode")).then_some(Format::OpenCode);
+    let found = opencode.or(binary).or_else(|| found(source, &text, &lines));
     // The other files of a tree are not forced into the format that was asked for.
     let format = match (options.format, found) {
         (Some(asked), Some(found)) if are_alike(asked, found) => asked,
@@ -36,6 +37,10 @@ pub fn of(source: &Source, start: &[u8], options: &Options) -> Result<Format> {
         _ => return Err(Format::unknown("The file is in no format that can be imported.")),
     };
     Ok(if matches!(format.reader(), Reader::Native | Reader::Records { .. }) { layout(&lines) } else { format })
+}
+
+pub fn is_database(start: &[u8]) -> bool {
+    start.starts_with(b"SQLite format 3\0")
 }
 
 fn found(source: &Source, text: &str, lines: &[&str]) -> Option<Format> {
@@ -61,6 +66,11 @@ fn of_json(lines: &[&str]) -> Format {
     let records = lines.iter().take(50).filter_map(|line| parse_line(Some(line.as_bytes()))?.ok());
     let mut records = records.filter(Value::is_object).peekable();
     let host = match records.peek() {
+        // A session in one document, which has been laid out over many lines.
+        _ if lines.first() == Some(&"{") => transcript::Reader::host_of_start(
+            &lines.iter().take(4).flat_map(|line| line.split_whitespace()).collect::<String>(),
+        )
+        .filter(|host| matches!(host, Host::Gemini | Host::OpenCode)),
         Some(first) if first["type"] == "header" => None,
         Some(_) => records.find_map(|record| transcript::Reader::host_of(&record)),
         None => lines.first().and_then(|cut_short| transcript::Reader::host_of_start(cut_short)),

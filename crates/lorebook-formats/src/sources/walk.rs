@@ -10,6 +10,7 @@ use lorebook_workspace::Workspace;
 
 use super::Sources;
 use crate::Format;
+use crate::sessions::OPENCODE_DATABASE;
 use crate::source::Source;
 
 /// Besides those of the text formats.
@@ -17,8 +18,11 @@ const EXTENSIONS: [&str; 11] = ["jsonl", "ndjson", "json", "md", "markdown", "md
 /// Other people's files, and what Claude Code keeps beside a transcript.
 const PASSED_OVER: [&str; 6] = ["node_modules", "target", "vendor", "__MACOSX", "tool-results", "session-memory"];
 /// An agent's own folder also holds its settings, plugins and credentials. Only these parts are history.
-const HISTORIES: [(&str, &[&str]); 2] =
-    [(".claude", &["projects", "agent-memory", "agent-memory-local"]), (".codex", &["sessions", "archived_sessions"])];
+const HISTORIES: [(&str, &[&str]); 3] = [
+    (".gemini", &["tmp"]),
+    (".claude", &["projects", "agent-memory", "agent-memory-local"]),
+    (".codex", &["sessions", "archived_sessions"]),
+];
 
 impl Sources {
     pub(super) fn add(&mut self, given: &Path, obeys_git: bool) -> Result<()> {
@@ -51,6 +55,15 @@ impl Sources {
         let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let own_name = name_of(&folder.canonicalize()?);
         let histories = HISTORIES.iter().find(|(agent, _)| *agent == own_name).map(|(_, parts)| *parts);
+        let holds = |name: &str| paths.iter().any(|path| path.ends_with(name));
+        let histories: Option<&[&str]> = match histories {
+            None if holds(OPENCODE_DATABASE) || own_name == "opencode" && holds("auth.json") => {
+                Some(&[OPENCODE_DATABASE])
+            }
+            // One project's folder in Gemini CLI's.
+            None if holds(".project_root") || holds("chats") && holds("logs.json") => Some(&["chats"]),
+            known => known,
+        };
         let is_export = paths.iter().any(|path| is_conversations(&name_of(path)));
         for path in paths {
             let name = name_of(&path);

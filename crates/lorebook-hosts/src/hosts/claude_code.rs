@@ -20,7 +20,8 @@ pub const SPEC: HostSpec = HostSpec {
     folder: |dirs| dirs.moved_by("CLAUDE_CONFIG_DIR", ".claude"),
     mcp: McpSpec { file: mcp_file, ..McpSpec::USUAL },
     hooks: HookSpec {
-        file: "settings.json",
+        file: |_| "settings.json".into(),
+        is_shared: true,
         subscriptions: SUBSCRIPTIONS,
         read: Some(read),
         signals_compaction: true,

@@ -68,9 +68,11 @@ fn read(payload: &Payload, wait: Duration) -> Reading {
     }
 }
 
-fn patch(payload: &Payload) -> Option<Happening> {
+pub(super) fn patch(payload: &Payload) -> Option<Happening> {
     let headings = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
-    let lines = payload.text("/tool_input/command")?.lines();
+    let lines = payload
+        .first_of(&["/tool_input/command", "/tool_input/patchText", "/tool_input/input", "/tool_input"])?
+        .lines();
     payload.edited(lines.filter_map(|line| headings.iter().find_map(|heading| line.strip_prefix(heading))))
 }
 

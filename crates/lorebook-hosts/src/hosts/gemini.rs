@@ -1,8 +1,10 @@
-//! Gemini CLI. Its hooks carry no ids, so the time that they state stands in for one.
+//! Gemini CLI. Its hooks carry no ids, so a turn is known by its words, in a hook as in an import.
+
+mod transcript;
 
 use std::time::Duration;
 
-use lorebook_core::capture::Happening;
+use lorebook_core::capture::{Happening, SessionEvent};
 use lorebook_core::context::Trigger;
 use serde_json::json;
 
@@ -18,7 +20,7 @@ pub const SPEC: HostSpec = HostSpec {
     folder: |dirs| dirs.moved_by("GEMINI_CLI_HOME", "").join(".gemini"),
     mcp: McpSpec { file: |_| SETTINGS.into(), forwarding: Forwarding::SecretsByReference, ..McpSpec::USUAL },
     hooks: HookSpec {
-        file: SETTINGS,
+        file: |_| SETTINGS.into(),
         subscriptions: SUBSCRIPTIONS,
         handler: |command| {
             let milliseconds = TIMEOUT_SECONDS * 1000;
@@ -29,16 +31,18 @@ pub const SPEC: HostSpec = HostSpec {
         read: Some(read),
         ..HookSpec::USUAL
     },
-    transcripts: None,
+    transcripts: Some(transcript::SPEC),
     additions: Additions {
         // Outside a terminal, the prompt arrives with what the `SessionStart` hooks said in front of it.
-        elements: &["hook_context"],
+        elements: &["hook_context", "session_context"],
         footers: &["--- Content from referenced files ---"],
         ..Additions::NONE
     },
     notes,
 };
 
+/// The id of every prompt and reply.
+const TURN: &str = "turn";
 const SETTINGS: &str = "settings.json";
 
 /// `PreCompress` is of no use: it fires before every request, whether or not anything is compressed.
@@ -50,7 +54,9 @@ const SUBSCRIPTIONS: &[Subscription] = &[
 ];
 
 fn read(payload: &Payload, _: Duration) -> Reading {
-    let event = |happening| payload.event("/timestamp", happening);
+    let with_id =
+        |id, happening: Option<_>| Vec::from_iter(happening.map(|happening| SessionEvent::new(id, happening)));
+    let event = |happening| with_id(Some(TURN.to_owned()), happening);
     match (payload.event_name(), payload.text("/tool_name")) {
         ("SessionStart", _) if payload.text("/source") == Some("startup") => (Some(Trigger::Start), Vec::new()),
         // It throws away what this hook says, so the new session's first prompt has to open it.
@@ -58,14 +64,22 @@ fn read(payload: &Payload, _: Duration) -> Reading {
         // A resumed session comes back without the messages that held a hook's text.
         ("SessionStart", _) => (Some(Trigger::Compacted), Vec::new()),
         ("BeforeAgent", _) => (Some(Trigger::Turn), event(payload.prompt(Host::Gemini))),
-        ("AfterTool", Some("run_shell_command")) => (Some(Trigger::Step), event(command(payload))),
-        ("AfterTool", Some("write_file" | "replace")) if payload.get("/tool_response/error").is_none() => {
-            (Some(Trigger::Step), event(payload.file_edited()))
+        ("AfterTool", Some(_)) => {
+            let id = transcript::id_of_call(payload).or_else(|| payload.owned("/timestamp"));
+            (Some(Trigger::Step), with_id(id, tool_call(payload)))
         }
         ("AfterAgent", _) if payload.text("/prompt_response") != Some("[no response text]") => {
             (None, event(payload.reply("/prompt_response")))
         }
         _ => (None, Vec::new()),
+    }
+}
+
+fn tool_call(payload: &Payload) -> Option<Happening> {
+    match payload.text("/tool_name")? {
+        "run_shell_command" => command(payload),
+        "write_file" | "replace" if payload.get("/tool_response/error").is_none() => payload.file_edited(),
+        _ => None,
     }
 }
 

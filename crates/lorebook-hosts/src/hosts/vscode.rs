@@ -1,13 +1,11 @@
-//! VS Code, which runs the hooks in Claude Code's settings.
+//! VS Code, which runs the hooks in Copilot CLI's folder, and Claude Code's if it is told to.
 
-use std::time::Duration;
-
-use lorebook_core::context::Trigger;
 use serde_json::json;
 
-use super::claude_code;
+use super::copilot;
 use crate::payload::Payload;
-use crate::spec::{HookSpec, HostSpec, McpSpec, Reading};
+use crate::spec::{HookSpec, HostSpec, McpSpec};
+use crate::typed::Additions;
 
 pub const SPEC: HostSpec = HostSpec {
     title: "VS Code",
@@ -18,20 +16,17 @@ pub const SPEC: HostSpec = HostSpec {
         entry: |program, arguments| json!({"type": "stdio", "command": program, "args": arguments}),
         ..McpSpec::USUAL
     },
-    hooks: HookSpec { sent, read: Some(read), ..HookSpec::USUAL },
+    hooks: HookSpec {
+        file: |dirs| dirs.home.join(".copilot/hooks/lorebook-vscode.json"),
+        sent,
+        shows_notices: true,
+        ..copilot::SPEC.hooks
+    },
     transcripts: None,
-    additions: claude_code::SPEC.additions,
+    additions: Additions::NONE,
     notes: |_, _| Vec::new(),
 };
 
 fn sent(payload: &Payload) -> bool {
-    payload.get("/hookEventName").is_some()
-        || payload.text("/source") == Some("new")
-        || payload.transcript_path().contains("/GitHub.copilot")
-}
-
-/// It drops what a prompt hook prints, and a delivery must not be recorded for that.
-fn read(payload: &Payload, wait: Duration) -> Reading {
-    let (trigger, events) = claude_code::read(payload, wait);
-    (trigger.filter(|trigger| *trigger != Trigger::Turn), events)
+    payload.get("/hookEventName").is_some() || payload.transcript_path().to_lowercase().contains("/github.copilot")
 }

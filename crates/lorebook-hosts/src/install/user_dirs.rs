@@ -23,8 +23,8 @@ impl UserDirs {
 
     /// The folders in which the host has left past sessions and its own notes on them.
     pub fn histories(&self, host: Host) -> Vec<PathBuf> {
-        let names = host.spec().transcripts.iter().flat_map(|transcripts| transcripts.folders);
-        names.map(|name| self.folder(host).join(name)).filter(|folder| folder.is_dir()).collect()
+        let folders = host.spec().transcripts.iter().flat_map(|transcripts| (transcripts.folders)(self));
+        folders.filter(|folder| folder.is_dir()).collect()
     }
 
     pub(crate) fn folder(&self, host: Host) -> PathBuf {

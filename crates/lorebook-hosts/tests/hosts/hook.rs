@@ -117,7 +117,7 @@ fn a_host_that_runs_claude_codes_hook_is_answered_in_its_own_form() {
     assert_eq!(cursor.answer("block", "notice").unwrap(), r#"{"additional_context":"block"}"#);
     let input = json!({"hookEventName": "UserPromptSubmit", "sessionId": "s1", "prompt": "hi"}).to_string();
     let vscode = HookInput::read(Host::ClaudeCode, input.as_bytes(), Duration::ZERO).unwrap();
-    assert_eq!((vscode.host, vscode.trigger()), (Host::VsCode, None));
+    assert_eq!((vscode.host, vscode.trigger()), (Host::VsCode, Some(Trigger::Prompt { text: "hi".into() })));
 }
 
 #[test]
@@ -138,4 +138,24 @@ fn a_byte_order_mark_and_half_an_emoji_are_read() {
     );
     let reply = HookInput::read(Host::ClaudeCode, input.as_bytes(), Duration::ZERO).unwrap().events.remove(0).happening;
     assert_eq!(reply, Happening::Reply { text: "😀 \\ud83d \u{fffd}".into() });
+}
+
+#[test]
+fn copilot_and_vs_code_are_told_apart_whichever_hook_they_run() {
+    let cli = |result: &str| json!({"timestamp": "t", "tool_name": "Bash", "tool_input": {"command": "make"}, "tool_result": {"text_result_for_llm": result}});
+    let editor = |result: &str| {
+        json!({"timestamp": "t", "transcript_path": "/u/GitHub.copilot-chat/s1.jsonl", "tool_name": "run_in_terminal",
+               "tool_input": {"command": "make"}, "tool_response": result})
+    };
+    for registered in [Host::Copilot, Host::VsCode] {
+        for (payload, sender, expected) in [
+            (cli("no rule\n<shellId: 0 completed with exit code 2>"), Host::Copilot, make_failed("no rule")),
+            (cli("half\n<shellId: 0 is still running>"), Host::Copilot, None),
+            (editor("no rule\nCommand exited with code 2"), Host::VsCode, make_failed("no rule")),
+            (editor("built"), Host::VsCode, make_succeeded("built")),
+        ] {
+            let mut read = input(registered, "PostToolUse", payload);
+            assert_eq!((read.host, read.events.pop().map(|event| event.happening)), (sender, expected));
+        }
+    }
 }

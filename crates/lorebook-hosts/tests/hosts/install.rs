@@ -21,7 +21,7 @@ fn entry_holding(home: &TempDir, host: Host, part: Integration, text: &str) -> R
 
 fn after(entry: &Registration, goal: Goal, program: &str) -> String {
     entry.apply(goal, &launch(program)).unwrap();
-    fs::read_to_string(&entry.path).unwrap()
+    lorebook_hosts::install::read_file(&entry.path).unwrap()
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn every_host_is_installed_once_moved_and_removed() {
         assert_eq!(new, old.replace("/old/", "/new/"));
         assert_eq!(wiring(), Wiring::Current);
         assert!(!after(&entry, Goal::Removed, "/new/lorebook").contains("lorebook"));
-        assert!(dirs(&home).has(entry.host));
+        assert!(entry.part == Integration::Hooks || dirs(&home).has(entry.host));
     }
 }
 
@@ -88,6 +88,7 @@ fn a_file_that_cannot_be_understood_is_left_alone() {
         (Host::ClaudeCode, Integration::Hooks, "[]"),
         (Host::ClaudeCode, Integration::Hooks, r#"{"hooks": {"Stop": "say done"}}"#),
         (Host::ClaudeCode, Integration::Mcp, r#"{"mcpServers": {"lorebook": {"type": "http", "url": "http://team"}}}"#),
+        (Host::OpenCode, Integration::Hooks, "// My own plugin"),
         (Host::Codex, Integration::Mcp, "model = "),
         (Host::Codex, Integration::Mcp, "mcp_servers = 3"),
     ] {

@@ -20,11 +20,14 @@ pub struct Args {
     /// The agent that the hook is registered with
     #[arg(ignore_case = true, value_parser = word::<Host>(&Host::words_with_hooks()))]
     host: Host,
+    /// Do nothing if `setup` has registered hooks with that agent too
+    #[arg(long)]
+    plugin: bool,
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     // To a host, any other status is an error to show, and 2 discards the user's prompt.
-    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| hook::run(args.host, app)));
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| hook::run(args.host, args.plugin, app)));
     Ok(ExitCode::SUCCESS)
 }
 

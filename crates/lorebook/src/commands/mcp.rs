@@ -3,15 +3,18 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use lorebook_api::{Api, Citation, Code, Error, Result, Surface};
-use lorebook_hosts::Platform;
+use lorebook_hosts::install::{Integration, Registration};
+use lorebook_hosts::{Host, Platform};
 use lorebook_server::mcp::{self, Server};
 use lorebook_workspace::Workspace;
 use lorebook_workspace::policy::{Location, Policy, Switch};
 
 use crate::app::App;
 use crate::background;
+use crate::cli::word;
 use crate::destination::Destination;
 use crate::sharing::Checkout;
+use crate::wiring::user_dirs;
 
 /// Where hosts that do not start a server in the project say that it is. Cursor's holds a list.
 const FOLDER_VARIABLES: [&str; 3] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS"];
@@ -24,9 +27,17 @@ const FOLDER_VARIABLES: [&str; 3] = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR",
 Examples:
   lorebook mcp
   lorebook mcp --project shop           for a host that has no working folder")]
-pub struct Args {}
+pub struct Args {
+    /// Offer no tools if `setup` has registered a server with this agent too
+    #[arg(long, value_name = "HOST", ignore_case = true, value_parser = word::<Host>(Host::WORDS))]
+    plugin: Option<Host>,
+}
 
-pub fn run(_: Args, app: &App) -> Result<ExitCode> {
+pub fn run(args: Args, app: &App) -> Result<ExitCode> {
+    if args.plugin.is_some_and(|host| user_dirs().is_ok_and(|dirs| Registration::exists(host, Integration::Mcp, &dirs)))
+    {
+        return mcp::serve_nothing().map(|()| ExitCode::SUCCESS);
+    }
     let destination = app.destination()?;
     let own =
         (!destination.is_named_server()).then(|| destination.own().connect(Surface::Mcp, app.clock)).transpose()?;

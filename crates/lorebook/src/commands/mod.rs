@@ -67,7 +67,7 @@ mod user;
 mod whoami;
 mod why;
 
-// In the order that help lists them.
+// `help.rs` sorts them into groups.
 commands! {
     Setup(setup),
     Remember(remember),

@@ -20,7 +20,7 @@ use lorebook_core::settings::Settings;
 use lorebook_engine::{Latency, config};
 use lorebook_hosts::Host;
 use lorebook_hosts::hook::HookInput;
-use lorebook_hosts::install::Registration;
+use lorebook_hosts::install::{Integration, Registration};
 
 use crate::app::App;
 use crate::background;
@@ -38,16 +38,17 @@ const MODEL_SHARE: f32 = 0.5;
 const HOST_SHARE: f32 = 0.2;
 
 /// Runs the hook that is registered with `host`. Nothing that goes wrong leaves this function.
-pub fn run(host: Host, app: &App) {
+pub fn run(host: Host, is_plugins: bool, app: &App) {
     let settings = config::load(&app.options);
     let milliseconds = settings.as_ref().unwrap_or(&Settings::default()).hook.deadline_ms;
     let allowed = Duration::from_millis(milliseconds as u64);
     let deadline = Deadline::after(allowed);
     let input = deadline.run(move || steps::read_input(host, allowed.mul_f32(HOST_SHARE)));
 
-    // The host may run its own hook as well as the one that it borrows.
+    // The host may run its own hook as well as the one that it borrows, or a plugin's.
     let is_borrowed = |input: &HookInput| {
-        input.host != host && user_dirs().is_ok_and(|dirs| Registration::has_hook(input.host, &dirs))
+        (is_plugins || input.host != host)
+            && user_dirs().is_ok_and(|dirs| Registration::exists(input.host, Integration::Hooks, &dirs))
     };
     if input.as_ref().is_ok_and(is_borrowed) {
         return;

@@ -21,6 +21,7 @@ mod identity;
 mod import_defaults;
 mod import_files;
 mod import_programs;
+mod import_sessions;
 mod import_transcripts;
 mod insights;
 mod jobs;

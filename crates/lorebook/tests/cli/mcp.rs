@@ -211,7 +211,7 @@ fn a_server_that_starts_in_the_home_folder_asks_the_host_for_its_workspace() {
     client.send("tools/call", json!({"name": "save", "arguments": {"content": "Use tabs"}}));
     let asked: Value = serde_json::from_str(&client.answers.next().unwrap().unwrap()).unwrap();
     assert_eq!(asked["method"], "roots/list");
-    let roots = json!({"roots": [{"uri": format!("file://{}", shop.path("").display())}]});
+    let roots = json!({"roots": [{"uri": format!("file://{}", shop.path("shop").display())}]});
     let answer = json!({"jsonrpc": "2.0", "id": asked["id"], "result": roots});
     writeln!(client.server.stdin.as_ref().unwrap(), "{answer}").unwrap();
     assert_eq!(client.receive()["isError"], false);

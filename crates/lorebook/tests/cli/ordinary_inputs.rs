@@ -53,7 +53,7 @@ fn a_note_keeps_its_whole_description() {
 #[test]
 fn a_topic_without_front_matter_is_described_by_its_line_in_the_index() {
     let shop = Sandbox::new();
-    let notes = shop.inside("notes");
+    let notes = shop.inside("shop/notes");
     notes.write("MEMORY.md", "- [Pitfalls](pitfalls.md) — read before a release\n");
     notes.write("pitfalls.md", "The cache lies.");
     shop.json(&["import", "notes"]);
@@ -63,7 +63,7 @@ fn a_topic_without_front_matter_is_described_by_its_line_in_the_index() {
 #[test]
 fn a_rule_names_the_folder_that_it_holds_for() {
     let shop = Sandbox::new();
-    shop.inside("api").write("CLAUDE.md", "- Use spaces");
+    shop.inside("shop/api").write("CLAUDE.md", "- Use spaces");
     shop.write(".cursorrules", "- Use tabs");
     shop.json(&["import", "api/CLAUDE.md"]);
     shop.json(&["import", ".cursorrules"]);

@@ -34,7 +34,9 @@ fn add_help(page: &mut String, sandbox: &Sandbox, command: &[&str]) {
         assert!(!in_double_quotes.any(|text| text.contains('`')), "a shell would run the backticks: {example}");
     }
 
-    let listed = sections.iter().filter_map(|section| section.strip_prefix("Commands:\n")).flat_map(str::lines);
+    let lists = sections.iter().filter_map(|section| section.split_once('\n'));
+    let listed =
+        lists.filter(|(title, _)| title.to_lowercase().ends_with("commands:")).flat_map(|(_, list)| list.lines());
     for name in
         listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| !["", "help"].contains(name))
     {
@@ -95,4 +97,29 @@ fn errors() {
             .unwrap();
     }
     check("errors.md", &page);
+}
+
+/// A plugin asks for the events that `setup` does.
+#[test]
+fn plugins() {
+    for (host, settings, root) in [
+        ("claude-code", "user/.claude/settings.json", "CLAUDE_PLUGIN_ROOT"),
+        ("codex", "user/.codex/hooks.json", "CLAUDE_PLUGIN_ROOT"),
+        ("gemini", "user/.gemini/settings.json", "extensionPath"),
+    ] {
+        let sandbox = Sandbox::on(None).direct();
+        sandbox.json(&["setup", host, "--yes", "--no-model"]);
+        let settings: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(sandbox.path(settings)).unwrap()).unwrap();
+        let mut hooks = settings["hooks"].clone();
+        for groups in hooks.as_object_mut().unwrap().values_mut() {
+            groups[0]["hooks"][0]["command"] = format!("sh \"${{{root}}}/hooks/run.sh\"").into();
+        }
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../plugins/{host}/hooks/hooks.json"));
+        let generated = format!("{:#}\n", serde_json::json!({"hooks": hooks}));
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(&path, &generated).unwrap();
+        }
+        assert!(std::fs::read_to_string(path).unwrap() == generated, "run UPDATE_DOCS=1 cargo test reference");
+    }
 }

@@ -13,8 +13,13 @@ use crate::spec::TranscriptSpec;
 use crate::transcript::{Position, Reader, blocks, joined, label, set, texts};
 use crate::typed::typed;
 
-pub const SPEC: TranscriptSpec =
-    TranscriptSpec { folders: &["projects"], wrote, marks: &["\"parentUuid\"", "\"queue-operation\""], read };
+pub const SPEC: TranscriptSpec = TranscriptSpec {
+    folders: |dirs| vec![dirs.folder(Host::ClaudeCode).join("projects")],
+    ran_in: |_| None,
+    wrote,
+    marks: &["\"parentUuid\"", "\"queue-operation\""],
+    read,
+};
 
 const BOOKKEEPING: &[&str] = &[
     "agent-color",

@@ -6,12 +6,18 @@ use lorebook_core::outline::parse_inner;
 use serde_json::{Value, json};
 
 use super::patch;
+use crate::Host;
 use crate::payload::Payload;
 use crate::spec::TranscriptSpec;
 use crate::transcript::{Reader, blocks, joined, label, set};
 
-pub const SPEC: TranscriptSpec =
-    TranscriptSpec { folders: &["sessions", "archived_sessions"], wrote, marks: &["\"session_meta\""], read };
+pub const SPEC: TranscriptSpec = TranscriptSpec {
+    folders: |dirs| ["sessions", "archived_sessions"].map(|name| dirs.folder(Host::Codex).join(name)).into(),
+    ran_in: |_| None,
+    wrote,
+    marks: &["\"session_meta\""],
+    read,
+};
 
 const BOOKKEEPING: &[&str] = &[
     "compacted",
