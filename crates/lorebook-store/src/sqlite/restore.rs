@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::Sqlite;
 use super::backups::{self, Backup, Backups, Reason, unused_name};
 use super::driver::{self, busy, failure, is_corruption};
-use super::file::{self, Draft, FileId};
+use super::file::{self, Draft};
 use super::migrate::{self, Format};
 use crate::Identity;
 use crate::erase::SCRUB_PENDING;
@@ -62,7 +62,7 @@ impl Backups {
             )
         };
         let choose = "`lorebook backup --list` shows the backups.";
-        if super::file::are_one(source, &self.store.path) {
+        if file::are_one(source, &self.store.path) {
             return Err(refused(Code::InvalidInput, "is the store itself", choose));
         }
         if !source.is_file() {
