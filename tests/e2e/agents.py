@@ -2,15 +2,17 @@
 
 import json
 import os
+import platform
 import subprocess
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-from model import Call, Json, ScriptedModel, Step
+from model import Call, Json, Script, ScriptedModel, Step
 
 BINARY = os.environ["E2E_BINARY"]
 PACKAGES = Path(os.environ["E2E_TOOLS"]) / "node_modules"
+CHIP = "arm64" if platform.machine() == "aarch64" else "x64"
 
 
 class Desk:
@@ -114,6 +116,19 @@ class Codex(Agent):
         return Call(tool, arguments, namespace="mcp__lorebook")
 
 
+class CodexInCodeMode(Codex):
+    """Under a real model's name, Codex offers one tool, which runs a script that calls the others."""
+
+    def command(self, prompt: str, resume: bool) -> list[str | Path]:
+        return [*super().command(prompt, resume), "--model", "gpt-6.2-sol"]
+
+    def shell(self, command: str) -> Call:
+        return Script("exec", {"input": f"text(await tools.exec_command({json.dumps({'cmd': command})}))"})
+
+    def tool(self, tool: str, **arguments: Any) -> Call:
+        return Script("exec", {"input": f"text(await tools.mcp__lorebook__{tool}({json.dumps(arguments)}))"})
+
+
 class Gemini(Agent):
     name = "gemini"
     conversation = "contents"
@@ -137,3 +152,50 @@ class Gemini(Agent):
 
     def tool(self, tool: str, **arguments: Any) -> Call:
         return Call(f"mcp_lorebook_{tool}", arguments)
+
+
+class OpenCode(Agent):
+    name = "opencode"
+    conversation = "messages"
+
+    def configure(self) -> dict[str, str]:
+        provider = {"anthropic": {"options": {"baseURL": f"{self.model.url}/v1", "apiKey": "mock"}}}
+        settings = {"model": "anthropic/claude-sonnet-4-5", "provider": provider, "autoupdate": False}
+        self.desk.write(".config/opencode/opencode.json", json.dumps(settings))
+        switches = ["MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]
+        return {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches} | {"npm_config_offline": "true"}
+
+    def command(self, prompt: str, resume: bool) -> list[str | Path]:
+        # It would put quotation marks around an argument that has a space.
+        return [PACKAGES / f"opencode-linux-{CHIP}/bin/opencode", "run", *["--continue"] * resume, *prompt.split()]
+
+    def shell(self, command: str) -> Call:
+        return Call("bash", {"command": command, "description": "Run it"})
+
+    def tool(self, tool: str, **arguments: Any) -> Call:
+        return Call(f"lorebook_{tool}", arguments)
+
+
+class Copilot(Agent):
+    name = "copilot"
+    conversation = "messages"
+
+    def configure(self) -> dict[str, str]:
+        return {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": self.model.url,
+            "COPILOT_PROVIDER_API_KEY": "mock",
+            "COPILOT_MODEL": "claude-sonnet-4.5",
+        }
+
+    def command(self, prompt: str, resume: bool) -> list[str | Path]:
+        program = PACKAGES / f"@github/copilot-linux-{CHIP}/copilot"
+        return [program, "--allow-all-tools", *["--continue"] * resume, "-p", prompt]
+
+    def shell(self, command: str) -> Call:
+        return Call("bash", {"command": command, "description": "Run it"})
+
+    def tool(self, tool: str, **arguments: Any) -> Call:
+        return Call(f"lorebook-{tool}", arguments)

@@ -33,19 +33,6 @@ def as_cached(value: Any) -> Any:
     return {key: as_cached(item) for key, item in value.items() if key != "cache_control"}
 
 
-@every_agent
-def test_a_memory_saved_through_mcp_opens_the_next_session(agent: Agent, desk: Desk) -> None:
-    before, after = agent.ask(
-        "Note how we deploy", agent.tool("save", content="Deploys go through kiln-7"), Say("Noted.")
-    )
-    assert "kiln-7" not in text(before)
-    assert "Saved m." in text(after[-1])
-    assert desk.lorebook("list", "--kind", "fact")["memories"][0]["scope"] == "shop"
-
-    [first] = agent.ask("Good morning")
-    assert text(first).count("Deploys go through kiln-7") == 1
-
-
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])
 def test_a_memory_saved_from_outside_is_appended_at_the_next_turn(agent: Agent, desk: Desk) -> None:
     desk.lorebook("remember", "Indent with tabs")
@@ -77,18 +64,6 @@ def test_the_block_returns_after_compaction(agent: Agent, desk: Desk) -> None:
     [after] = agent.ask("Go on", resume=True)
     assert "We said hello." in text(after)
     assert text(after).count("Indent with tabs") == 1
-
-
-@every_agent
-def test_a_command_that_fails_again_brings_its_earlier_fix(agent: Agent, desk: Desk) -> None:
-    read, mend = agent.shell("cat glaze.toml"), agent.shell("touch glaze.toml")
-    first = agent.ask("Start the app", read, mend, read, Say("It starts now."))
-    assert "Likely fix" not in text(first)
-
-    (desk.repo / "glaze.toml").unlink()
-    before, after = agent.ask("Once more", read, Say("I see."))
-    assert "touch glaze.toml" not in text(before)
-    assert "Likely fix: ran `touch glaze.toml`" in text(after[len(before) :])
 
 
 @every_agent

@@ -24,6 +24,11 @@ class Call:
     namespace: str | None = None
 
 
+@dataclass
+class Script(Call):
+    """A call whose input is text, which is under `input` in its arguments."""
+
+
 Step = Say | Call
 
 
@@ -48,7 +53,7 @@ class ScriptedModel(ThreadingHTTPServer):
 
     def answer(self, request: Json) -> Step:
         # Hosts also ask for titles and the like. Only the conversation itself offers tools.
-        if not request.get("tools"):
+        if not request.get("tools") and '"additional_tools"' not in json.dumps(request.get("input")):
             return Say("Noted.")
         self.requests.append(request)
         return self.script.popleft() if self.script else Say("Done.")
@@ -113,6 +118,8 @@ def responses(step: Step, number: int, request: Json) -> list[Json]:
     if isinstance(step, Say):
         content = [{"type": "output_text", "text": step.text}]
         item = {"type": "message", "role": "assistant", "id": f"msg_{number}", "content": content}
+    elif isinstance(step, Script):
+        item = {"type": "custom_tool_call", "call_id": f"call_{number}", "name": step.name, **step.arguments}
     else:
         item = {"type": "function_call", "call_id": f"call_{number}", "name": step.name}
         item |= {"arguments": json.dumps(step.arguments), "namespace": step.namespace}

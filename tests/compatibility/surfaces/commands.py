@@ -8,6 +8,7 @@ from build import ROOT
 from facts import requires, type_of
 from sandbox import Sandbox, sandbox
 
+COMMANDS = r"Commands|\w+ commands"
 FLAG = re.compile(r"(?:(-\w), )?(--[\w-]+)( <)?")
 
 
@@ -19,7 +20,7 @@ def helps() -> dict[str, str]:
 
 
 def leaves() -> set[str]:
-    return {command for command, text in helps().items() if not _entries(text, "Commands")}
+    return {command for command, text in helps().items() if not _entries(text, COMMANDS)}
 
 
 def facts() -> Iterator[str]:
@@ -57,14 +58,14 @@ def settings() -> Iterator[str]:
 def _walk(box: Sandbox, command: str) -> Iterator[tuple[str, str]]:
     text = box.text(f"{command} -h")
     yield command, text
-    for name in (entry.split()[0] for entry in _entries(text, "Commands")):
+    for name in (entry.split()[0] for entry in _entries(text, COMMANDS)):
         yield from _walk(box, f"{command} {name}".strip()) if name != "help" else []
 
 
 def _entries(text: str, heading: str) -> list[str]:
     """The items under a heading, each on one line."""
-    section = re.search(rf"(?m)^{heading}:\n((?: .*\n)+)", text)
-    items = re.split(r"(?m)^(?=  \S|      --)", section[1]) if section else []
+    sections = "".join(re.findall(rf"(?m)^(?:{heading}):\n((?: .*\n)+)", text))
+    items = re.split(r"(?m)^(?=  \S|      --)", sections)
     return [" ".join(item.split()) for item in items if item]
 
 

@@ -227,5 +227,5 @@ fn a_tier_changes_when_the_user_or_the_file_asks_and_only_then() {
     assert_eq!(tiers_after(&[]), ["always", "always"]);
     write("load: search\n", "Cone 7");
     assert_eq!(tiers_after(&[]), ["always", "search"]);
-    assert_eq!(shop.listed("visibility content"), ["private | Use tabs", "private | Cone 7"]);
+    assert_eq!(shop.listed("visibility content"), ["private | In n/: Use tabs", "private | Cone 7"]);
 }

@@ -27,7 +27,7 @@ fn today_is_the_users_day() {
 fn other_line_endings_do_not_make_a_cited_file_stale() {
     let shop = Sandbox::new();
     shop.write("a.txt", "one\ntwo\n");
-    shop.remember("The list has two items", "--cite a.txt");
+    shop.remember("The list has two items", "--cites a.txt");
     shop.write("a.txt", "one\r\ntwo\r\n");
     assert!(!shop.context("").contains("stale"));
     shop.write("a.txt", "one\r\n");
