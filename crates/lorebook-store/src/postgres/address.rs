@@ -15,7 +15,7 @@ use super::tls;
 
 const FORM: &str = "Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any @ / ? % in the user or \
     password as %40 %2F %3F %25.";
-/// Those that the driver reads. `schema`, `sslmode` and `sslrootcert` are read here.
+/// Those that the driver reads. `pooler`, `schema`, `sslmode` and `sslrootcert` are read here.
 const PARAMETERS: &[&str] = &[
     "application_name",
     "channel_binding",
@@ -41,6 +41,8 @@ pub struct Address {
     pub tls: MakeRustlsConnect,
     /// Only lower-case letters, digits and `_`.
     pub schema: String,
+    /// Whether each transaction may get another of the server's connections, so that nothing can be prepared on one.
+    pub is_pooled: bool,
 }
 
 impl Address {
@@ -52,9 +54,11 @@ impl Address {
         }
         let (server, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (mut schema, mut mode, mut roots, mut passed_on) = ("lorebook", None, None, Vec::new());
+        let mut is_pooled = false;
         for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
             match parameter.split_once('=') {
                 Some(("schema", name)) => schema = name,
+                Some(("pooler", mode @ ("session" | "transaction"))) => is_pooled = mode == "transaction",
                 Some(("sslmode", word)) => mode = Some(ssl_mode(word)?),
                 Some(("sslrootcert", "system")) => roots = None,
                 Some(("sslrootcert", path)) => {
@@ -62,7 +66,7 @@ impl Address {
                 }
                 Some((key, _)) if PARAMETERS.contains(&key) => passed_on.push(parameter),
                 _ => {
-                    let hint = format!("It takes schema, sslmode, sslrootcert, {}.", PARAMETERS.join(", "));
+                    let hint = format!("It takes schema, pooler, sslmode, sslrootcert, {}.", PARAMETERS.join(", "));
                     return Err(malformed("has an unknown parameter", hint));
                 }
             }
@@ -89,7 +93,7 @@ impl Address {
             config.application_name("lorebook");
         }
         let tls = tls::connector(config.get_ssl_mode(), roots.as_deref())?;
-        Ok(Self { config, tls, schema: schema.to_owned() })
+        Ok(Self { config, tls, schema: schema.to_owned(), is_pooled })
     }
 }
 

@@ -51,21 +51,27 @@ impl Address {
         // If it fails, so does the request that was waiting for it.
         let wire = Wire(Some(Box::pin(async move { drop(connection.await) })));
         let client = BlockingClient { inner: client, wire: RefCell::new(wire), statements: RefCell::default() };
-        client.configure(&self.schema).map(|()| client)
+        if self.is_pooled { Ok(client) } else { client.configure(&self.schema, false).map(|()| client) }
     }
 }
 
+/// The statements that set what the store's queries rely on, for a session or one transaction. They give one row.
+///
+/// Every query has an index made for it. Its plan must use that even if it was made while the table was small, and
+/// whether or not the statistics have heard of this organisation or scope.
+pub fn settings(schema: &str, is_local: bool) -> String {
+    let set = if is_local { "SET LOCAL" } else { "SET" };
+    format!(
+        "{set} standard_conforming_strings = on; {set} enable_seqscan = off; {set} jit = off;
+         {set} plan_cache_mode = force_generic_plan;
+         SELECT set_config('search_path', concat_ws(', ', '\"{schema}\"',
+             (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector')), {is_local})"
+    )
+}
+
 impl BlockingClient {
-    /// Every query has an index made for it. Its plan must use that even if it was made while the table was small, and
-    /// whether or not the statistics have heard of this organisation or scope.
-    pub fn configure(&self, schema: &str) -> Result<(), Failure> {
-        self.script(&format!(
-            "SET standard_conforming_strings = on; SET enable_seqscan = off; SET jit = off;
-             SET plan_cache_mode = force_generic_plan;
-             SELECT set_config('search_path', concat_ws(', ', '\"{schema}\"',
-                 (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector')), false)"
-        ))
-        .map(drop)
+    pub fn configure(&self, schema: &str, is_local: bool) -> Result<(), Failure> {
+        self.script(&settings(schema, is_local)).map(drop)
     }
 
     /// Runs statements that take no parameters in one round trip, and gives the first column of every row.

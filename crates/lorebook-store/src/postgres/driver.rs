@@ -9,7 +9,7 @@ use lorebook_core::{Code, Error, Result};
 use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 
 use super::Postgres;
-use super::client::BlockingClient;
+use super::client::{BlockingClient, settings};
 use super::dialect::{self, Shape};
 use super::failure::Failure;
 use super::pool::Permit;
@@ -25,8 +25,8 @@ const PIPELINE: usize = 512;
 const BULK: usize = 500;
 /// Has the tables analysed that this transaction has more than doubled. With no statistics the planner cannot tell one
 /// index from another, and a first import would slow quadratically until autovacuum came by.
-const ANALYSE_GROWN: &str = "SELECT 'ANALYZE (SKIP_LOCKED) ' || relid::regclass || ';' FROM pg_stat_xact_user_tables
-    JOIN pg_class ON oid = relid WHERE schemaname = current_schema() AND n_tup_ins > greatest(reltuples, 50)";
+const ANALYSE_GROWN: &str = "SELECT 'ANALYZE (SKIP_LOCKED) ' || format('%I.%I;', schemaname, pg_class.relname)
+    FROM pg_stat_xact_user_tables JOIN pg_class ON oid = relid WHERE schemaname = current_schema() AND n_tup_ins > greatest(reltuples, 50)";
 
 type Unconvertible = Box<dyn std::error::Error + Send + Sync>;
 
@@ -46,6 +46,9 @@ impl<'a> Transaction<'a> {
     /// Runs the script `begin` on a connection that works, and gives its answers.
     pub fn begin(store: &'a Postgres, begin: &str, wait: Duration) -> Result<(Self, Vec<String>)> {
         let (pool, started) = (&store.pool, Instant::now());
+        // Behind a pooler, the server's connection may last have been another store's.
+        let (opening, rest) = begin.split_once(';').unwrap_or((begin, ""));
+        let begin = &format!("{opening}; {}; {rest}", settings(&pool.address.schema, true));
         let mut transaction = Self {
             store,
             client: None,
@@ -58,7 +61,7 @@ impl<'a> Transaction<'a> {
         let mut pause = Duration::ZERO;
         loop {
             match pool.client().and_then(|client| transaction.client.insert(client).script(begin)) {
-                Ok(answers) => return Ok((transaction, answers)),
+                Ok(answers) => return Ok((transaction, answers.into_iter().skip(1).collect())),
                 Err(failure) if failure.is_outage() => {
                     transaction.client = None;
                     pool.interrupt();
@@ -97,14 +100,23 @@ impl<'a> Transaction<'a> {
 
 impl Connection for Transaction<'_> {
     fn execute(&self, sql: &str, params: &[Value<'_>]) -> Result<usize> {
-        let changed =
-            self.run(|client| client.wait(client.inner.execute_raw(&client.prepare(sql, shape(params))?, params)))?;
+        let changed = self.run(|client| {
+            if self.store.pool.address.is_pooled {
+                return client
+                    .wait(client.inner.execute_typed(&dialect::statement(sql, &shape(params)), &typed(params)));
+            }
+            client.wait(client.inner.execute_raw(&client.prepare(sql, shape(params))?, params))
+        })?;
         Ok(changed as usize)
     }
 
     fn query(&self, sql: &str, params: &[Value<'_>], each: &mut dyn FnMut(&mut Row<'_>) -> Result<()>) -> Result<()> {
-        let rows =
-            self.run(|client| client.wait(client.inner.query(&client.prepare(sql, shape(params))?, &erased(params))))?;
+        let rows = self.run(|client| {
+            if self.store.pool.address.is_pooled {
+                return client.wait(client.inner.query_typed(&dialect::statement(sql, &shape(params)), &typed(params)));
+            }
+            client.wait(client.inner.query(&client.prepare(sql, shape(params))?, &erased(params)))
+        })?;
         rows.iter().try_for_each(|row| each(&mut Row::new(row)))
     }
 
@@ -115,6 +127,9 @@ impl Connection for Transaction<'_> {
         each: &mut dyn FnMut(usize, &mut Row<'_>) -> Result<()>,
     ) -> Result<()> {
         let mut sets = sets.enumerate().peekable();
+        if self.store.pool.address.is_pooled {
+            return sets.try_for_each(|(number, params)| self.query(sql, &params, &mut |row| each(number, row)));
+        }
         while sets.peek().is_some() {
             let batch: Vec<_> = sets.by_ref().take(PIPELINE).collect();
             let answers = self.run(|client| {
@@ -182,6 +197,10 @@ fn shape(params: &[Value<'_>]) -> Shape {
 
 fn erased<'v>(params: &'v [Value<'_>]) -> Vec<&'v (dyn ToSql + Sync)> {
     params.iter().map(|value| value as _).collect()
+}
+
+fn typed<'v>(params: &'v [Value<'_>]) -> Vec<(&'v (dyn ToSql + Sync), Type)> {
+    erased(params).into_iter().zip(shape(params).into_iter().map(|kind| kind.unwrap_or(Type::TEXT))).collect()
 }
 
 impl ToSql for Value<'_> {

@@ -45,7 +45,7 @@ pub fn bring_up_to_date(
         let message = "The store is in an older format.";
         return Err(Error::new(Code::StoreUnavailable, message, "Run `lorebook status` once to upgrade it."));
     }
-    client.configure(&address.schema).map_err(|cause| address.failure(&cause))?;
+    client.configure(&address.schema, address.is_pooled).map_err(|cause| address.failure(&cause))?;
     if from < steps.len() {
         // Writers read this table first, so those at work finish, and later ones find the new version.
         migration.run("LOCK TABLE schema_version")?;

@@ -4,6 +4,7 @@ mod cluster;
 mod locks;
 mod moving;
 mod opening;
+mod pooler;
 mod replicas;
 mod retries;
 
