@@ -43,6 +43,8 @@ def test_a_plugin_works_once_without_the_binary_with_it_and_beside_setup(
         assert json.dumps(told).count("Indent with tabs") == 1
         assert json.dumps(model.requests[-1]).count("Search memories and past conversations") == 1
 
+    # Claude Code does not try a server again for a while after it has failed to start.
+    (desk.home / ".claude/mcp-needs-auth-cache.json").unlink(missing_ok=True)
     desk.env["PATH"] = f"{Path(BINARY).parent}:{desk.env['PATH']}"
     is_told_and_has_tools_once()
     desk.lorebook("setup", agent.name, "--yes", "--no-import")
