@@ -14,6 +14,7 @@ from conftest import refused
 NAMESPACES = [("users", "ann"), ("users", "Ann"), ("users", "ann", "notes"), ("teams", "notes"), ("users",)]
 KEYS = ["a", "A", "", "键 / ?"]
 FILTERS: list[Any] = [None, {"n": 1}, {"n": {"$gte": 2, "$ne": 3}}, {"in": {"list": [1, "x"]}}, {"absent": 1}]
+FILTERS += [{"n": {"$gt": "2"}}]
 
 
 def observe(store: BaseStore, seed: int) -> object:

@@ -90,3 +90,15 @@ def test_an_agents_session_keeps_history_where_it_is_told_and_warns_without_its_
         assert contents(book.blocking, from_session="chat-1") == ["One", "Two"]
 
     asyncio.run(scenario())
+
+
+def test_an_output_whose_call_a_history_limit_cut_off_is_not_sent() -> None:
+    history: list[Any] = [{"type": "function_call_output", "call_id": "gone", "output": "orphan"}]
+    new: list[Any] = [said("user", "Go on")]
+
+    async def prepared() -> object:
+        callback: Any = LorebookSession(AsyncLorebook(scope="global")).run_config().session_input_callback
+        return await callback(history, new)
+
+    sent = str(asyncio.run(prepared()))
+    assert "Go on" in sent and "orphan" not in sent

@@ -1,6 +1,6 @@
 //! GitHub Copilot CLI. VS Code runs the same folder of hooks and a payload may not say which sent it, so both are read here.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use lorebook_core::capture::Happening;
 use lorebook_core::context::Trigger;
@@ -51,19 +51,20 @@ const SUBSCRIPTIONS: &[Subscription] = &[
 
 /// How much of a session's log is searched for its last reply.
 const LAST_REPLY_BYTES: u64 = 1 << 20;
+const PAUSE: Duration = Duration::from_millis(20);
 
 fn sent(payload: &Payload) -> bool {
     let log = payload.transcript_path();
     payload.get("/timestamp").is_some() && (log.is_empty() || log.contains("/session-state/"))
 }
 
-fn read(payload: &Payload, _: Duration) -> Reading {
+fn read(payload: &Payload, wait: Duration) -> Reading {
     let event = |happening| payload.event("/timestamp", happening);
     match payload.event_name() {
         "SessionStart" | "SubagentStart" => (Some(claude_code::start(payload)), Vec::new()),
         "UserPromptSubmit" => (Some(Trigger::Turn), event(payload.prompt(Host::Copilot))),
         "PostToolUse" => tool_call(payload).map_or((None, Vec::new()), |call| (Some(Trigger::Step), event(Some(call)))),
-        "Stop" => (None, event(last_reply(payload))),
+        "Stop" => (None, event(last_reply(payload, wait))),
         _ => (None, Vec::new()),
     }
 }
@@ -89,9 +90,18 @@ fn tool_call(payload: &Payload) -> Option<Happening> {
     }
 }
 
-/// `Stop` does not carry the reply.
-fn last_reply(payload: &Payload) -> Option<Happening> {
-    let tail = payload.transcript_tail(LAST_REPLY_BYTES)?;
+/// `Stop` does not carry the reply. Copilot CLI writes its log in batches, and has caught up once this hook is in it.
+fn last_reply(payload: &Payload, wait: Duration) -> Option<Happening> {
+    let started = Instant::now();
+    let tail = loop {
+        let tail = payload.transcript_tail(LAST_REPLY_BYTES)?;
+        if !sent(payload) || tail.rfind("\"agentStop\"") > tail.rfind("\"assistant.turn_start\"") {
+            break tail;
+        } else if started.elapsed() >= wait {
+            return None;
+        }
+        std::thread::sleep(PAUSE);
+    };
     let mut records = tail.lines().rev().filter_map(parse_inner::<Value>);
     let last = records.find(|record| record["type"] == "assistant.message" || record["type"] == "user.message")?;
     Some(last).filter(|last| last["type"] == "assistant.message").map(Payload::from)?.reply("/data/content")
