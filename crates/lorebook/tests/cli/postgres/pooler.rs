@@ -48,7 +48,7 @@ fn two_stores_that_share_one_server_connection_stay_apart() {
                 for note in &notes {
                     shop.remember(note, "");
                 }
-                assert_eq!(shop.list(), notes);
+                assert_eq!(shop.listed("content"), notes);
                 assert_eq!(shop.recall("glaze"), [notes[1].clone()]);
             });
         }
