@@ -29,7 +29,7 @@ fn the_moment_is_read_from_all_three_formats() {
         assert_eq!(trigger(&[&user]), Some(Trigger::Turn));
         assert_eq!(trigger(&[&user, call]), None);
         assert_eq!(trigger(&[&user, call, partly]), None);
-        assert_eq!(trigger(&[&user, call, partly, &user]), None);
+        assert_eq!(trigger(&[&user, call, partly, &user]), Some(Trigger::Turn));
         assert_eq!(trigger(&[&user, call, partly, answered]), Some(Trigger::Step));
         assert_eq!(trigger(&[&user, call, partly, answered, &user]), Some(Trigger::Turn));
     }
