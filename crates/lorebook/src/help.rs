@@ -10,7 +10,7 @@ const GROUPS: [(&str, &str); 6] = [
     ("Memory", "show edit confirm restore consolidate history undo"),
     ("Agent", "context why session insights off on capture"),
     ("Upkeep", "review maintain activity project config"),
-    ("Transfer", "import export share sync backup"),
+    ("Transfer", "import export share trust sync backup"),
     ("Team", "serve login logout whoami token user org"),
 ];
 
