@@ -79,7 +79,8 @@ impl Captured {
                     }
                     check_stored(&draft.content, draft.kind);
                 }
-                Effect::Fix { key, fix } => {
+                Effect::Worked(_) => {}
+                Effect::Fix(lorebook_core::learning::watch::Cure { key, fix, .. }) => {
                     let error = self.errors.iter().find(|error| error.source_key.as_ref() == Some(&key));
                     let mut error = error.expect("a fix is of an error that was stored").clone();
                     add_fix(&mut error, &fix);

@@ -23,6 +23,14 @@ requests! {
         pub session: String,
         /// Why it asks.
         pub trigger: Trigger,
+        /// Where the agent is at work.
+        pub origin: lorebook_core::capture::Origin,
+        /// As a conversation starts, the project's instruction files, whose rules need no repeating.
+        pub instructions: Option<String>,
+        /// As a conversation starts, the branches that have not been merged.
+        pub open_branches: Option<Vec<String>>,
+        /// Whether the host does not say which files the agent reads.
+        pub lacks_file_hooks: bool,
         /// The model's id.
         pub model: Option<String>,
         /// Names to hide.

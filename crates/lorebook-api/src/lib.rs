@@ -50,6 +50,7 @@ mod recall;
 mod review;
 mod selection;
 mod sessions;
+mod stats;
 mod team;
 mod transfer;
 mod write;
@@ -93,6 +94,7 @@ pub use review::*;
 #[doc(hidden)]
 pub use selection::*;
 pub use sessions::*;
+pub use stats::*;
 pub use team::*;
 pub use transfer::*;
 pub use write::*;

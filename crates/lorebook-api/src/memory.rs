@@ -50,6 +50,8 @@ responses! {
         pub overlays: BTreeMap<String, String>,
         /// The files that it rests on.
         pub cites: Vec<Citation>,
+        /// The globs of the files that it comes with.
+        pub paths: Vec<String>,
         /// The caller's own data.
         pub metadata: Metadata,
         /// How Lorebook came by it.

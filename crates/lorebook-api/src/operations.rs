@@ -57,6 +57,8 @@ macro_rules! with_operations {
             show_session(ShowSession) -> Receipt, for Reader;
             /// Says whether a memory reaches the model, and if not, why.
             why(Why) -> Explanation, for Reader;
+            /// Counts what memory has cost and what it has learnt.
+            stats(GetStats) -> Stats, for Reader;
             /// Describes the store and a scope.
             status(GetStatus) -> Status, for Reader;
 

@@ -9,6 +9,8 @@ requests! {
         pub scope: Option<String>,
         /// Search every scope.
         pub all: bool,
+        /// Only what is about this file: the memories tied to it, and the turns of sessions that edited it. The query may be empty.
+        pub file: Option<String>,
         /// Any text.
         pub query: String,
         /// How many results; 10 by default.
@@ -59,6 +61,9 @@ responses! {
         pub keywords_only: bool,
         /// What limited the answer.
         pub warnings: Vec<String>,
+        /// With `file`, the sessions that edited it, the latest first.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub sessions: Vec<crate::SessionSummary>,
     }
 
     /// One result.

@@ -9,6 +9,14 @@ requests! {
         pub scope: Option<String>,
         /// List every scope's.
         pub all: bool,
+        /// Only those that were active from this time on.
+        pub since: Option<String>,
+        /// Only those that had started by this time.
+        pub until: Option<String>,
+        /// Only those on this git branch.
+        pub branch: Option<String>,
+        /// Only those that edited this file, or one in this folder.
+        pub file: Option<String>,
         /// The size of a page.
         pub limit: Option<usize>,
         /// The `next` of the page before.
@@ -106,6 +114,20 @@ responses! {
         pub compactions: u32,
         /// How many blocks it has been given.
         pub delivery_count: usize,
+        /// Its task, in the user's words. This and what follows are there if it was captured or imported.
+        pub title: Option<String>,
+        /// The program that ran its agent.
+        pub host: Option<String>,
+        /// The git branch that it was last on.
+        pub branch: Option<String>,
+        /// The files that it edited, from the repository's root, the latest last.
+        pub files: Vec<String>,
+        /// Its commits, each as a short hash and a subject.
+        pub commits: Vec<String>,
+        /// The conclusions of the agent's last reply.
+        pub outcome: Option<String>,
+        /// What it left open.
+        pub open: Vec<String>,
     }
 
     /// All that a session was given and read.

@@ -27,6 +27,10 @@ requests! {
         pub models: Vec<String>,
         /// The files that it rests on.
         pub cites: Vec<Citation>,
+        /// Globs from the repository's root. It is delivered when the agent first reads or edits such a file.
+        pub paths: Vec<String>,
+        /// The git branch that it is made on. By default it is the session's.
+        pub branch: Option<String>,
         /// The name or id of a memory that it replaces, and whose privacy and model patterns it takes by default.
         pub supersedes: Option<String>,
         /// With `supersedes`: refuse unless that memory is still at this version.
@@ -99,6 +103,8 @@ requests! {
         pub models: Option<Vec<String>>,
         /// Replaces its citations.
         pub cites: Option<Vec<Citation>>,
+        /// The globs of the files that it comes with.
+        pub paths: Option<Vec<String>>,
         /// Replaces its metadata.
         pub metadata: Option<Metadata>,
         /// Its new outcome.

@@ -5,12 +5,12 @@
 //! whatever is heard twice is stored once.
 
 mod cleaning;
-mod commands;
 mod errors;
 mod exclusions;
 #[cfg(test)]
 mod tests;
 mod trail;
+mod work;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,9 +19,10 @@ use crate::Timestamp;
 
 pub use cleaning::Cleaner;
 pub(crate) use errors::without_colours;
-pub use errors::{Recurrence, add_fix, failure_output, failure_text, with_fix};
+pub use errors::{Recurrence, add_fix, failure_output, failure_text};
 pub use exclusions::{without_exclusions, without_private};
 pub use trail::{Draft, Effect, Trail};
+pub use work::{Work, is_feature_branch};
 
 /// One thing that happened in a session.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -34,9 +35,31 @@ pub struct SessionEvent {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<crate::time::Rfc3339>")]
     pub at: Option<Timestamp>,
+    /// Where it happened.
+    #[serde(default, skip_serializing_if = "Origin::is_unknown")]
+    pub origin: Origin,
     /// What it was.
     #[serde(flatten)]
     pub happening: Happening,
+}
+
+/// Where an agent is at work.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The program that runs it.
+    pub host: Option<String>,
+    /// The git branch.
+    pub branch: Option<String>,
+    /// Any label that tells the machine from the user's others.
+    pub machine: Option<String>,
+}
+
+impl Origin {
+    fn is_unknown(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// The kinds of [`SessionEvent`]. An interrupt is none of them.
@@ -74,9 +97,19 @@ pub enum Happening {
         #[serde(default)]
         output: String,
     },
+    /// The host has summarised the conversation so far.
+    Summarised {
+        /// What a model wrote, which is never the user's word.
+        summary: String,
+    },
+    /// The agent read files. Nothing is stored for it.
+    Read {
+        /// As for an edit.
+        paths: Vec<String>,
+    },
     /// The agent wrote to files.
     Edited {
-        /// Relative to the working folder, where they are inside it.
+        /// Relative to the checkout, where they are inside it.
         paths: Vec<String>,
     },
 }
@@ -84,7 +117,7 @@ pub enum Happening {
 impl SessionEvent {
     /// An event that has just happened.
     pub fn new(id: Option<String>, happening: Happening) -> Self {
-        Self { id, at: None, happening }
+        Self { id, at: None, origin: Origin::default(), happening }
     }
 }
 

@@ -18,6 +18,7 @@ pub mod failures;
 pub mod history;
 pub mod insights;
 pub mod kind;
+pub mod learning;
 pub mod lineage;
 pub mod model;
 pub mod names;

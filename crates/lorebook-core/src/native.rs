@@ -49,11 +49,17 @@ pub enum Line {
         scope: String,
         key: String,
     },
-    /// The likely fix of the captured error whose `source_key` is `key`.
+    /// What cured a captured error.
     Fix {
         scope: String,
-        key: String,
-        fix: String,
+        #[serde(flatten)]
+        cure: Box<crate::learning::watch::Cure>,
+    },
+    /// The record of a session's work.
+    Trail {
+        scope: String,
+        session: String,
+        trail: Box<crate::capture::Trail>,
     },
     /// Capture is off for this project, or for the session with this handle.
     CaptureOff {
@@ -115,6 +121,7 @@ impl Line {
     pub const TYPES: &[&str] = &[
         "header",
         "project",
+        "trail",
         "change",
         "revision",
         "erased",
@@ -161,6 +168,7 @@ impl Line {
             Self::Erased { scope, .. }
             | Self::Gone(Gone { scope, .. })
             | Self::Fix { scope, .. }
+            | Self::Trail { scope, .. }
             | Self::Verdict { scope, .. }
             | Self::Session(Session { scope, .. }) => {
                 vec![scope]

@@ -90,6 +90,7 @@ pub fn with_edits(memory: &Record, file: &Record) -> Record {
         models: file.models.clone(),
         overlays: file.overlays.clone(),
         cites: file.cites.clone(),
+        paths: file.paths.clone(),
         metadata: file.metadata.clone(),
         outcome: file.outcome,
         ..memory.clone()

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::digest;
+use crate::learning::pitfall::Pitfall;
 use crate::notes::Synced;
 
 /// How Lorebook came by a memory. Most have none of these.
@@ -15,9 +16,17 @@ pub struct Provenance {
     /// For an error, the command that failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
-    /// For an error, what was done before the command next succeeded.
+    /// For an error, the command that cured it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
+    /// For an error, the lesson in its cure.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub pitfall: Option<Box<Pitfall>>,
+    /// The git branch that it was made on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     /// For a correction, the id of the reply that it corrects.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub corrects: Option<String>,

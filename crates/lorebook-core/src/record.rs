@@ -40,6 +40,9 @@ pub struct Record {
     pub overlays: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cites: Vec<Citation>,
+    /// Globs of the files that it comes with, relative to the checkout.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
     #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
     pub metadata: serde_json::Map<String, serde_json::Value>,
     /// Written even if empty, which tells the record from one of format 1.
@@ -137,10 +140,34 @@ impl Record {
         self.content.split_whitespace().map(spelling).eq(other.content.split_whitespace().map(spelling))
     }
 
+    /// Whether it is tied to the file at `path`, or cites it. A glob without a folder holds in every one.
+    pub fn is_about_file(&self, path: &str) -> bool {
+        let matches = |glob: &String| {
+            let glob = glob.trim_start_matches("./").trim_matches('/');
+            let glob = format!("{}{glob}", if glob.contains('/') { "" } else { "**/" });
+            let compiled =
+                globset::GlobBuilder::new(&glob).literal_separator(true).build().map(|glob| glob.compile_matcher());
+            compiled.is_ok_and(|glob| std::path::Path::new(path).ancestors().any(|above| glob.is_match(above)))
+        };
+        // Most globs can be ruled out by their start, without being compiled.
+        let may_match = |glob: &&String| {
+            !glob.contains('/')
+                || path.starts_with(
+                    glob.trim_start_matches(['.', '/'])
+                        .split(['*', '?', '[', '{'])
+                        .next()
+                        .unwrap_or_default()
+                        .trim_end_matches('/'),
+                )
+                || glob.starts_with('.')
+        };
+        self.cites.iter().any(|citation| citation.path == path) || self.paths.iter().filter(may_match).any(matches)
+    }
+
     /// Whether the two reach the same people and models in the same way, so that one could stand for the other.
     pub fn has_settings_of(&self, other: &Self) -> bool {
         (self.load, self.kind, self.visibility, self.pinned) == (other.load, other.kind, other.visibility, other.pinned)
             && (&self.name, &self.description, &self.block) == (&other.name, &other.description, &other.block)
-            && (&self.models, &self.cites) == (&other.models, &other.cites)
+            && (&self.models, &self.cites, &self.paths) == (&other.models, &other.cites, &other.paths)
     }
 }

@@ -77,12 +77,16 @@ pub fn parse(written: &str) -> Result<Period> {
 
 /// As [`parse`], and also `today`, `yesterday` and spans back from `now`, such as `3d` or `2 weeks ago`.
 pub fn parse_relative(written: &str, now: Timestamp) -> Result<Period> {
-    let day = |instant: Timestamp| parse(&date(instant));
+    let in_local_time = |period: Period| {
+        let local = |at| zone().to_timestamp(Offset::UTC.to_datetime(at)).unwrap_or(at);
+        if period.start == period.end { period } else { Period { start: local(period.start), end: local(period.end) } }
+    };
+    let day = |instant: Timestamp| parse(&zone().to_datetime(instant).date().to_string()).map(in_local_time);
     match written.trim().to_lowercase().as_str() {
         "now" => Ok(now.into()),
         "today" => day(now),
         "yesterday" => day(days_before(now, 1)),
-        other => parse(written).or_else(|error| {
+        other => parse(written).map(in_local_time).or_else(|error| {
             let span = other.parse::<Span>().map_err(|_| error.clone())?;
             let then = now.to_zoned_datetime(TimeZone::UTC).checked_sub(span.abs()).map_err(|_| error)?;
             Ok(then.timestamp().into())
@@ -135,7 +139,24 @@ pub fn from_epoch(number: f64) -> Option<Timestamp> {
 
 /// `2026-03-15`.
 pub fn date(instant: Timestamp) -> String {
-    Offset::UTC.to_datetime(instant).date().to_string()
+    day_of(instant).to_string()
+}
+
+/// The user's own time zone. Looking it up is the one time that this crate reads a file.
+pub fn zone() -> &'static TimeZone {
+    static ZONE: std::sync::LazyLock<TimeZone> = std::sync::LazyLock::new(TimeZone::system);
+    &ZONE
+}
+
+/// The local day. A file's bare date is stored as its start in UTC, and stays that day everywhere.
+pub fn day_of(instant: Timestamp) -> jiff::civil::Date {
+    let in_utc = Offset::UTC.to_datetime(instant);
+    if in_utc.time() == Time::MIN { in_utc.date() } else { zone().to_datetime(instant).date() }
+}
+
+pub fn monday_of(instant: Timestamp) -> String {
+    let day = day_of(instant);
+    day.saturating_sub(Span::new().days(day.weekday().to_monday_zero_offset())).to_string()
 }
 
 pub fn days_before(instant: Timestamp, days: usize) -> Timestamp {

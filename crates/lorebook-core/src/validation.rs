@@ -25,6 +25,8 @@ pub fn default_load(record: &Record) -> Load {
     // A model note is an instruction for that model, and is no use behind an index line.
     if record.models.iter().any(|pattern| !pattern.trim().is_empty()) {
         Load::Always
+    } else if !record.paths.is_empty() {
+        Load::Search
     } else if record.description.is_some() {
         Load::Index
     } else {
@@ -34,6 +36,8 @@ pub fn default_load(record: &Record) -> Load {
 
 /// Puts the fields in their stored form: names in lower case, lists without repeats, a name made if one is needed.
 pub fn normalise(record: &mut Record) -> Result<()> {
+    record.paths = record.paths.iter().map(|glob| text::one_line(glob)).filter(|glob| !glob.is_empty()).collect();
+    check_paths(&record.paths)?;
     record.description = record.description.take().map(|description| description.trim().to_owned());
     record.name = match (&record.name, &record.description) {
         (Some(name), _) => Some(names::memory(name)?),
@@ -146,6 +150,18 @@ pub fn unmask(edited: &mut Record, source: &Record) -> Result<()> {
         Error::new(Code::MemoryVersionConflict, message, "Keep every [redacted] where it was, or none of them.")
     })?;
     Ok(())
+}
+
+fn check_paths(paths: &[String]) -> Result<()> {
+    let is_bad = |glob: &&String| glob.len() > 500 || glob.starts_with("../") || globset::Glob::new(glob).is_err();
+    let problem = paths
+        .iter()
+        .find(is_bad)
+        .map(|glob| format!("{:?} is not a glob of the project's files.", text::clip(glob, 60)));
+    let problem = problem.or_else(|| (paths.len() > 100).then(|| "The memory has over 100 paths.".to_owned()));
+    problem.map_or(Ok(()), |problem| {
+        Err(Error::invalid(problem, "Write globs from the repository's root, such as src/api/**."))
+    })
 }
 
 /// Takes `<private>` elements out of a memory's text, and says whether there were any.

@@ -112,6 +112,17 @@ impl Embedding {
         embedder.and(if self.reranker.has_file() { self.reranker.check_file(may_fetch) } else { Ok(()) })
     }
 
+    /// Whether the model's closeness to `text` means anything by itself. That takes a model that has been calibrated,
+    /// and one that reads the script.
+    pub fn can_judge(&self, text: &str) -> bool {
+        let label = self.label().unwrap_or_default().to_lowercase();
+        let is_calibrated =
+            lorebook_models::EMBEDDING_MODELS.iter().any(|spec| label.contains(&spec.name.to_lowercase()));
+        let (latin, other): (Vec<char>, Vec<char>) =
+            text.chars().filter(|c| c.is_alphabetic()).partition(|c| *c < '\u{250}');
+        is_calibrated && (label.contains("multilingual") || other.len() * 4 <= latin.len())
+    }
+
     pub fn embedder(&self) -> Result<Arc<dyn Embedder>> {
         match &self.source {
             Source::Off => {

@@ -24,6 +24,7 @@ mod idempotency;
 mod ids;
 mod jobs;
 mod journal;
+mod learning;
 mod local_model;
 mod op_context;
 mod operations;
@@ -36,6 +37,7 @@ pub mod recovery;
 mod rights;
 mod scope;
 mod search;
+mod story;
 #[doc(hidden)]
 pub mod sync;
 mod view;

@@ -35,6 +35,7 @@ pub fn memory(cx: &OpContext<'_>, reader: &Reader<'_>, record: Record, outdated:
         models: record.models,
         overlays: record.overlays,
         cites: record.cites,
+        paths: record.paths,
         metadata: record.metadata,
         provenance: record.provenance,
         outcome: record.outcome,

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use lorebook_api::{Kind, Result, State, Timestamp};
-use lorebook_core::capture::with_fix;
 use lorebook_core::search::{Analysed, Hit, MemoryShelf, Query, QueryVector, Shelf, Slot, rank, rank_deep};
 use lorebook_core::{Record, text};
 use lorebook_models::Reranker;
@@ -137,7 +136,7 @@ fn shown_of(
         let Some(record) = shown_for(cx, reader, search, matched)? else { continue };
         let is_too_faded = search.confident_only && !hit.strong && cx.settings.decay.is_faded(&record, cx.now);
         // A correction and the turn that it was heard in say the same, which is worth sending once.
-        let said = if search.confident_only { with_fix(record.content.clone(), &record) } else { record.id.clone() };
+        let said = if search.confident_only { record.content.clone() } else { record.id.clone() };
         if !is_too_faded && shown.insert(said) {
             let importance = cx.settings.decay.importance(&record, cx.now) as f32;
             hit.add("importance", IMPORTANCE_WEIGHT * (importance - 0.5));

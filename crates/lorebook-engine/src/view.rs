@@ -6,6 +6,11 @@ use lorebook_core::text::{self, count_of, grouped};
 use lorebook_core::{Record, model, time};
 use lorebook_store::Reader;
 
+use lorebook_core::context::Item;
+use lorebook_core::insights::{Insight, InsightType};
+use lorebook_core::learning::lesson::Lesson;
+
+use crate::learning;
 use crate::op_context::OpContext;
 use crate::scope::{self, Reach, Scope};
 
@@ -17,12 +22,22 @@ pub struct Viewer<'a> {
     pub handle: Option<String>,
     pub cap: Option<Budget>,
     pub outdated: &'a [Citation],
+    pub session: Session,
+    /// Whether it gets only the pitfalls, as a subagent does.
+    pub only_pitfalls: bool,
 }
 
 impl Viewer<'_> {
     pub fn audience(&self) -> Audience<'_> {
         let (mute, preload) = (&self.settings.mute.value, &self.settings.preload.value);
-        Audience { scope: &self.scope.name, model: self.model.as_deref(), mute, preload, outdated: self.outdated }
+        Audience {
+            session: Some(&self.session),
+            scope: &self.scope.name,
+            model: self.model.as_deref(),
+            mute,
+            preload,
+            outdated: self.outdated,
+        }
     }
 
     pub fn frame(&self) -> Frame<'_> {
@@ -39,6 +54,8 @@ pub struct View {
     pub plan: Plan,
     /// What the plan chose from.
     pub records: Vec<Record>,
+    /// What has been learnt and applies to the viewer, weightiest first.
+    pub lessons: Vec<Lesson>,
     /// See [`Viewer::binding_cap`].
     pub cap: Option<Budget>,
 }
@@ -62,7 +79,16 @@ pub struct Advice {
 pub fn viewer<'v>(cx: &OpContext<'_>, scope: &'v Scope, session: &Session, outdated: &'v [Citation]) -> Viewer<'v> {
     let model = session.model_in(cx.settings).map(str::to_owned);
     let handle = (!session.id.is_empty()).then(|| lorebook_core::context::handle_of(&session.id));
-    Viewer { scope, model, settings: session.settings_in(cx.settings), handle, cap: session.cap, outdated }
+    Viewer {
+        scope,
+        model,
+        settings: session.settings_in(cx.settings),
+        handle,
+        cap: session.cap,
+        outdated,
+        session: session.clone(),
+        only_pitfalls: false,
+    }
 }
 
 /// The user's latest session that reads `scope`. Every session reads `global`.
@@ -84,8 +110,25 @@ pub fn next_session(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &Scope) -> R
 
 pub fn load(cx: &OpContext<'_>, reader: &Reader<'_>, viewer: &Viewer<'_>) -> Result<View> {
     let mut records = Vec::new();
+    if viewer.only_pitfalls {
+        return of_records(cx, reader, viewer, records);
+    }
     for scope in viewer.scope.chain() {
         records.extend(reader.standing(scope)?);
+    }
+    if viewer.session.lacks_file_hooks {
+        let tied = reader.tied_to_files(&viewer.scope.chain())?.into_iter().filter(|record| !record.paths.is_empty());
+        records.extend(tied.filter(|record| record.load == Load::Search).map(|record| {
+            let about = record
+                .description
+                .clone()
+                .unwrap_or_else(|| text::clip(&text::one_line(&record.content), 80).into_owned());
+            Record {
+                load: Load::Index,
+                description: Some(format!("For {}: {about}", record.paths.join(", "))),
+                ..record
+            }
+        }));
     }
     for reference in &viewer.settings.preload.value {
         let preload = scope::look_up(cx, reader, viewer.scope, reference, Reach::Inherited)?.filter(Record::is_live);
@@ -98,8 +141,46 @@ pub fn load(cx: &OpContext<'_>, reader: &Reader<'_>, viewer: &Viewer<'_>) -> Res
 pub fn of_records(cx: &OpContext<'_>, reader: &Reader<'_>, viewer: &Viewer<'_>, records: Vec<Record>) -> Result<View> {
     let overrides = scope::overrides(cx, reader, viewer.scope, &records)?;
     let budget = Budget::within(viewer.settings.budget.value, viewer.cap);
-    let plan = Plan::new(&records, &overrides, &viewer.audience(), &viewer.frame(), budget, cx.settings, cx.now);
-    Ok(View { plan, records, cap: viewer.binding_cap() })
+    let (audience, session) = (viewer.audience(), &viewer.session);
+    let lessons = lessons_for(cx, reader, viewer, &records)?;
+    // A session has its own words and mistakes before it, until they are compacted away.
+    let is_own =
+        |lesson: &&Lesson| lesson.session.as_ref() == Some(&session.id) && session.compacted_at <= Some(lesson.at);
+    let item = |lesson: &Lesson| {
+        Item::other(&lesson.insight.id, learning::section_of(lesson), &[time::date(lesson.at)], &lesson.line, &audience)
+    };
+    let (own, others): (Vec<_>, Vec<_>) = lessons.iter().partition(is_own);
+    let (learnt, reserve, taken) = Plan::share_out(others.into_iter().map(item).collect(), budget);
+    let rest = Budget::new(budget.limit - taken, budget.unit);
+    let mut plan = Plan::new(&records, &overrides, &audience, &viewer.frame(), rest, cx.settings, cx.now);
+    plan.included.extend(learnt);
+    (plan.budget, plan.reserve) = (budget, reserve.into_iter().chain(own.into_iter().map(item)).collect());
+    Ok(View { plan, records, lessons, cap: viewer.binding_cap() })
+}
+
+/// The lessons that hold for the viewer, without those that a memory, an instruction or another lesson says already.
+fn lessons_for(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    viewer: &Viewer<'_>,
+    records: &[Record],
+) -> Result<Vec<Lesson>> {
+    let session = &viewer.session;
+    let is_wanted = |insight: &Insight| {
+        let is_for_them = !viewer.only_pitfalls || insight.pattern.insight_type == InsightType::Pitfall;
+        is_for_them && !session.instructed.contains(&insight.id) && !viewer.settings.mute.value.contains(&insight.id)
+    };
+    let always = records.iter().filter(|record| record.load == Load::Always);
+    let said: String = always.map(|record| text::one_line(&record.content) + "\n").collect();
+    let mut lessons = learning::lessons(cx, reader, &viewer.scope.id, is_wanted)?;
+    let machine = session.origin.machine.as_deref();
+    let mut lines = std::collections::HashSet::new();
+    lessons.retain(|lesson| {
+        (machine.is_none() || lesson.holds_on(machine))
+            && !lesson.is_stated_in(&said)
+            && lines.insert(lesson.line.clone())
+    });
+    Ok(lessons)
 }
 
 /// The view that a new session would get.

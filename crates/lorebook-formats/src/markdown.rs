@@ -103,7 +103,8 @@ fn read_list(loader: &mut Loader<'_>, scope: Option<&str>, source: &Source, note
     let folder = reach::folder_of(source).filter(|_| INSTRUCTION_FILES.contains(&name.as_str()));
     instructions::split(&body).into_iter().try_for_each(|(line, rule)| {
         let content = folder.as_ref().map_or(rule.clone(), |folder| format!("In {folder}/: {rule}"));
-        let record = json!({"content": content, "load": "search", "visibility": visibility});
+        let paths = Vec::from_iter(folder.as_ref().map(|folder| format!("{folder}/**")));
+        let record = json!({"content": content, "paths": paths, "load": "search", "visibility": visibility});
         add_written(loader, scope, note.lines_before + line, record, None)
     })
 }

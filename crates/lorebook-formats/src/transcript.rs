@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use lorebook_api::{Bookmark, Code, GetBookmarks, Result, SwitchCapture, Timestamp, build};
 use lorebook_core::capture::{Cleaner, Draft, Effect, Happening, Trail};
 use lorebook_core::digest;
+use lorebook_core::native::Line;
 use lorebook_core::text::clip;
 use lorebook_hosts::transcript::{Position, Reader, TranscriptEvent};
 use serde::{Deserialize, Serialize};
@@ -98,6 +99,8 @@ struct Transcript<'l, 'a> {
     /// Whether anything was left out that a later run might take.
     has_gaps: bool,
     is_turn_off: bool,
+    /// The scope and the session that the trail is of.
+    owner: Option<(String, String)>,
     cleaner: Cleaner<'a>,
     created_at: Option<Timestamp>,
 }
@@ -128,6 +131,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
             switches,
             has_gaps: false,
             is_turn_off: false,
+            owner: None,
             cleaner,
             created_at,
         })
@@ -145,6 +149,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
             }
         }
         self.reader.finish().into_iter().try_for_each(|event| self.take_event(last_line, event))?;
+        self.add_trail(last_line)?;
 
         let Some(stamp) = self.source.stamp.filter(|_| !self.has_gaps) else { return Ok(()) };
         let place = Progress { format: self.format, stamp, memories: self.memories, last_prompt: self.last_prompt };
@@ -187,9 +192,17 @@ impl<'l, 'a> Transcript<'l, 'a> {
         let scope = if self.is_turn_off { None } else { self.destination(&session, &folder)? };
         let Some(scope) = scope else {
             self.has_gaps = true;
+            self.trail.withhold();
             return Ok(());
         };
 
+        if self.owner.as_ref().is_some_and(|(_, own)| *own != session) {
+            self.add_trail(line)?;
+            self.trail.work = Default::default();
+        }
+        self.owner = Some((scope.clone(), session.clone()));
+        event.origin.machine = Some(lorebook_workspace::machine());
+        lorebook_workspace::in_checkout(folder.as_ref(), &mut event.happening);
         let effects = self.trail.observe(&session, &event);
         self.loader.report.outcome.redacted += if effects.is_empty() { 0 } else { masked };
         for effect in effects {
@@ -198,11 +211,19 @@ impl<'l, 'a> Transcript<'l, 'a> {
                     self.memories += 1;
                     record_of(draft, &session)
                 }
-                Effect::Fix { key, fix } => json!({"type": "fix", "scope": "", "key": key, "fix": fix}),
+                Effect::Fix(cure) => json!(Line::Fix { scope: Default::default(), cure: Box::new(cure) }),
+                Effect::Worked(_) => continue,
             };
             self.loader.add(Some(&scope), line, record)?;
         }
         Ok(())
+    }
+
+    fn add_trail(&mut self, line: u64) -> Result<()> {
+        let Some((scope, session)) = self.owner.take() else { return Ok(()) };
+        let mut trail = Box::new(self.trail.clone());
+        trail.end_turn();
+        self.loader.add(Some(&scope), line, json!(Line::Trail { scope: Default::default(), session, trail }))
     }
 
     /// The scope for an event, unless it has none or the user turned capture off there.

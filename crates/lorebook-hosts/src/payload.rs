@@ -123,6 +123,11 @@ impl Payload {
         ]))
     }
 
+    pub fn file_read(&self) -> Option<Happening> {
+        let Happening::Edited { paths } = self.file_edited()? else { return None };
+        Some(Happening::Read { paths })
+    }
+
     pub fn edited<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Option<Happening> {
         let relative = |path: &str| {
             let inside = self.folder().and_then(|folder| Path::new(path).strip_prefix(folder).ok());

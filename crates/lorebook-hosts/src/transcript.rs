@@ -24,9 +24,11 @@ pub struct TranscriptEvent {
 
 /// All that a reader knows just after a prompt, so that another can go on from there.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Position {
     pub session: String,
     pub(crate) folder: String,
+    pub(crate) branch: String,
     pub(crate) turn: Option<String>,
     /// Whether the prompts come from another agent and the replies go to it. Only its commands count.
     pub(crate) is_subagent: bool,
@@ -102,6 +104,9 @@ impl Reader {
 
     fn placed(&self, mut event: SessionEvent) -> Option<TranscriptEvent> {
         event.at = self.at;
+        event.origin.host = Some(self.host.to_string());
+        event.origin.branch =
+            Some(self.position.branch.clone()).filter(|branch| !branch.is_empty() && branch != "HEAD");
         let Position { session, folder, .. } = &self.position;
         (!session.is_empty()).then(|| TranscriptEvent { session: session.clone(), folder: folder.clone(), event })
     }

@@ -8,6 +8,7 @@ mod confined;
 mod remote;
 mod render;
 mod stdio;
+mod sessions;
 mod tools;
 
 use std::sync::Arc;
@@ -33,6 +34,8 @@ const TOOLS_TTL_MS: u64 = 60 * 60 * 1000;
 pub trait Workspace: Send + Sync {
     /// The project that the agent works in, if that is known.
     fn project(&self) -> Result<Option<String>>;
+    /// The git branch that the agent is on, if that is known.
+    fn branch(&self) -> Option<String>;
     /// The files at `paths` as they are now, for a memory in `scope`.
     fn cite(&self, scope: &str, paths: &[String]) -> Result<Vec<Citation>>;
     /// `earlier` as the files are now.

@@ -1,10 +1,28 @@
 //! What capture keeps besides memories: each session's trail, and where it is turned off. Both are a user's own.
 
 use lorebook_core::capture::Trail;
+use lorebook_core::context::handle_of;
+use lorebook_core::digest;
 use lorebook_core::{Record, Result, Timestamp};
 
 use crate::sql::{containing, json, params};
 use crate::{Reader, Writer};
+
+const TRAIL_COLUMNS: &str = "session, scope, active_at, body";
+
+pub struct StoredTrail {
+    pub session: String,
+    pub scope: String,
+    pub trail: Trail,
+}
+
+fn read_trail(row: &mut crate::sql::Row<'_>) -> Result<StoredTrail> {
+    let (session, scope, active_at) = (row.take()?, row.take()?, row.take()?);
+    let mut trail: Trail = row.json()?;
+    // Format 1 kept no record of the work.
+    trail.work.active_at.get_or_insert(active_at);
+    Ok(StoredTrail { session, scope, trail })
+}
 
 impl Reader<'_> {
     pub fn trail(&self, scope: &str, session: &str) -> Result<Trail> {
@@ -13,6 +31,39 @@ impl Reader<'_> {
             .and("session = ? AND scope = ?", params![session, scope])
             .one("body", |row| row.json())?
             .unwrap_or_default())
+    }
+
+    /// The user's captured sessions, the most recently active first. Each holds the text `mention`, if there is one.
+    pub fn trails(
+        &self,
+        scope: Option<&str>,
+        since: Timestamp,
+        mention: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<StoredTrail>> {
+        let lately =
+            self.own("trails").within_reach("scope").and("active_at >= ?", params![since]).and_some("scope = ?", scope);
+        let mentioning = lately.and_some(r"body LIKE ? ESCAPE '\'", mention.map(containing));
+        mentioning.order_by("active_at DESC, session").limit(limit).all(TRAIL_COLUMNS, read_trail)
+    }
+
+    /// The latest trail of the session with this id or handle.
+    pub fn trail_of(&self, reference: &str) -> Result<Option<StoredTrail>> {
+        let column = if digest::is_id('s', reference) { "handle = ?" } else { "session = ?" };
+        let own = self.own("trails").within_reach("scope").and(column, params![reference]);
+        own.order_by("active_at DESC").limit(1).one(TRAIL_COLUMNS, read_trail)
+    }
+
+    /// The user's latest prompts    /// The user's latest prompts in a scope, without the long ones, which are pasted.
+    pub fn typed_prompts(&self, scope: &str, limit: usize) -> Result<Vec<Record>> {
+        self.own("memories")
+            .and(
+                "scope = ? AND kind = 'turn' AND role = 'user' AND +state = 'live' AND length(content) <= 1200",
+                params![scope],
+            )
+            .order_by("at DESC")
+            .limit(limit)
+            .records()
     }
 
     /// `subject` is a project's id or a session's handle.
@@ -38,13 +89,9 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub fn put_trail(&self, scope: &str, session: &str, trail: &Trail, now: Timestamp) -> Result<()> {
-        let sql = "INSERT INTO trails VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (org, owner, session, scope)
-                   DO UPDATE SET active_at = excluded.active_at, body = excluded.body";
-        self.execute(sql, params![session, scope, now, json(trail)]).map(drop)
-    }
-
-    pub fn prune_trails(&self, since: Timestamp) -> Result<()> {
-        self.execute("DELETE FROM trails WHERE org = ?1 AND owner = ?2 AND active_at < ?3", params![since]).map(drop)
+        let sql = "INSERT INTO trails VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (org, owner, session, scope)
+                   DO UPDATE SET active_at = excluded.active_at, body = excluded.body, handle = excluded.handle";
+        self.execute(sql, params![session, scope, now, json(trail), handle_of(session)]).map(drop)
     }
 
     pub fn set_capture_off(&self, subject: &str, off: bool) -> Result<()> {

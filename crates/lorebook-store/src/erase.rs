@@ -118,7 +118,18 @@ impl Writer<'_> {
 
     /// What capture keeps of a session between its events may quote them.
     pub(crate) fn erase_session_state(&self, record: &Record) -> Result<()> {
-        self.execute("DELETE FROM trails WHERE org = ?1 AND session = ?3", params![record.session.as_deref()])?;
+        let of_session = "org = ?1 AND owner = ?3 AND session = ?4 AND scope = ?5";
+        let key = params![&record.owner, record.session.as_deref(), &record.scope];
+        let is_empty = format!("NOT EXISTS (SELECT 1 FROM memories WHERE {of_session})");
+        self.execute(&format!("DELETE FROM trails WHERE {of_session} AND {is_empty}"), key)?;
+        let sql = format!("SELECT body FROM trails WHERE {of_session}");
+        if let Some(mut trail) = self.unscoped().one(&sql, key, |row| row.json::<lorebook_core::capture::Trail>())? {
+            trail.withhold();
+            self.execute(
+                &format!("UPDATE trails SET body = ?6 WHERE {of_session}"),
+                &[key.as_slice(), &[json(&trail)]].concat(),
+            )?;
+        }
         self.execute("DELETE FROM bookmarks WHERE org = ?1 AND session = ?3", params![record.session.as_deref()])
             .map(drop)
     }

@@ -96,6 +96,13 @@ const SECTIONS: &[Section] = &[
         scope: None,
     },
     Section {
+        rows: |reader| reader.own("trails"),
+        position: "session || scope",
+        columns: "scope, session, body",
+        read: |_, row| Ok(Line::Trail { scope: row.take()?, session: row.take()?, trail: row.json()? }),
+        scope: None,
+    },
+    Section {
         rows: |reader| reader.visible("insights"),
         position: "id",
         columns: INSIGHT_COLUMNS,

@@ -35,6 +35,7 @@ mod team;
 mod transaction;
 mod upgrade;
 
+pub use capture::StoredTrail;
 pub use checkouts::checkout_scope;
 pub use erase::Scrubbed;
 pub use export::ExportCursor;

@@ -75,6 +75,43 @@ impl Reader<'_> {
             .records()
     }
 
+    /// The live saved notes that have one of `labels` as their name or a tag.
+    pub fn named_by(&self, scopes: &[&str], labels: &[String]) -> Result<Vec<Record>> {
+        let mut found = Vec::new();
+        for scope in scopes {
+            let notes = self
+                .visible("memories")
+                .and("scope = ? AND state = 'live' AND +load <> 'always'", params![*scope])
+                .and("name IS NOT NULL OR tags IS NOT NULL", &[])
+                .order_by("seq DESC")
+                .limit(2_000)
+                .all("id, name, tags", |row| {
+                    Ok((row.take::<String>()?, row.take::<Option<String>>()?, row.json::<Vec<String>>()?))
+                })?;
+            let carriers = |label: &String| {
+                notes
+                    .iter()
+                    .filter(|(_, name, tags)| name.iter().chain(tags).any(|own| own == label))
+                    .collect::<Vec<_>>()
+            };
+            // A tag on many notes is a category, and names none of them.
+            let few = labels.iter().map(carriers).filter(|carriers| carriers.len() <= 2);
+            for id in few.flatten().map(|(id, ..)| id).collect::<BTreeSet<_>>() {
+                found.extend(self.memory(id)?);
+            }
+        }
+        Ok(found)
+    }
+
+    /// The live memories that have paths or cite files.
+    pub fn tied_to_files(&self, scopes: &[&str]) -> Result<Vec<Record>> {
+        let of = |scope: &&str| {
+            let live = self.visible("memories").and("scope = ? AND state = 'live'", params![*scope]);
+            live.and("paths IS NOT NULL OR cites IS NOT NULL", &[]).limit(2_000).records()
+        };
+        Ok(scopes.iter().map(of).collect::<Result<Vec<_>>>()?.concat())
+    }
+
     /// The names of a scope's live memories.
     pub fn names(&self, scope: &str) -> Result<Vec<String>> {
         self.visible("memories")

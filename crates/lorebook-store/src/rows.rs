@@ -7,7 +7,7 @@ use crate::sql::{Row, Value, damaged, json, params};
 pub const COLUMNS: &str = "id, scope, owner, visibility, state, load, kind, name, block, pinned, version, \
     superseded_by, outcome, session, role, author, source_ref, source_key, at, created_at, updated_at, \
     importance, importance_at, uses, touched_at, tags, models, cites, overlays, metadata, description, content, \
-    by_agent, allows_secret, provenance";
+    by_agent, allows_secret, paths, provenance";
 
 pub fn read(row: &mut Row<'_>) -> Result<Record> {
     Ok(Record {
@@ -47,6 +47,7 @@ pub fn read(row: &mut Row<'_>) -> Result<Record> {
         content: row.take()?,
         by_agent: row.take()?,
         allows_secret: row.take()?,
+        paths: row.json()?,
         provenance: row.json()?,
     })
 }
@@ -87,6 +88,7 @@ pub fn values(record: &Record) -> Vec<Value<'_>> {
         &record.content,
         record.by_agent,
         record.allows_secret,
+        json(&record.paths),
         json(&record.provenance),
     ];
     values.to_vec()

@@ -1,6 +1,7 @@
 //! What only the caller's disk can say: which project a folder is in, and whether cited files have changed.
 //! Internal: use `lorebook-api`.
 
+mod agent;
 mod citations;
 mod git;
 mod marker;
@@ -13,6 +14,7 @@ use lorebook_api::{
     Api, Citation, Citations, Cited, Error, Folder, GetProject, Locate, Located, Result, Timestamp, build,
 };
 
+pub use agent::{branch_at, in_checkout, instructions_at, machine, open_branches, way_to};
 pub use git::Repository;
 
 /// A working folder, with the repository around it.

@@ -8,7 +8,7 @@ use clap::Command;
 const GROUPS: [(&str, &str); 6] = [
     ("Everyday", "setup remember recall list forget status doctor"),
     ("Memory", "show edit confirm restore consolidate history undo"),
-    ("Agent", "context why session insights off on capture"),
+    ("Agent", "context why session insights stats off on capture"),
     ("Upkeep", "review maintain activity project config"),
     ("Transfer", "import export share trust sync backup"),
     ("Team", "serve login logout whoami token user org"),

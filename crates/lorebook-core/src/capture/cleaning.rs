@@ -1,12 +1,14 @@
 //! Taking out of a session's events what must never reach a disk: private text, secrets and Lorebook's own output.
 
-use super::{Happening, SessionEvent, commands, errors, exclusions, keep_ends};
+use super::{Happening, SessionEvent, errors, exclusions, keep_ends};
 use crate::secrets::{self, Echoes};
 
 /// The most characters kept of a prompt or a reply. More than this is a pasted log, and would make a hook late.
 const LONGEST_TURN: usize = 100_000;
 /// The most characters kept of what a command printed that succeeded, half from each end.
 const LONGEST_SUCCESS: usize = 2_000;
+const LONGEST_COMMAND: usize = 4_000;
+const LONGEST_SUMMARY: usize = 6_000;
 const OUTPUT_LEFT_OUT: &str = "[the output is left out, because the command reads a sensitive file]";
 
 /// Cleans the events of one session, in order.
@@ -32,7 +34,14 @@ impl Cleaner<'_> {
             Happening::TurnFailed { error } => self.text(error, errors::LONGEST, &mut Vec::new()),
             Happening::CommandSucceeded { command, output } => self.run(command, output, LONGEST_SUCCESS),
             Happening::CommandFailed { command, output } => self.run(command, output, errors::LONGEST_READ),
-            Happening::Edited { paths } => paths.iter_mut().map(|path| self.command(path)).sum(),
+            Happening::Summarised { summary } => {
+                // It may retell what was hidden in any words.
+                summary.truncate(if self.echoes.is_empty() { summary.len() } else { 0 });
+                self.text(summary, LONGEST_SUMMARY, &mut Vec::new())
+            }
+            Happening::Edited { paths } | Happening::Read { paths } => {
+                paths.iter_mut().map(|path| self.command(path)).sum()
+            }
         }
     }
 
@@ -43,7 +52,7 @@ impl Cleaner<'_> {
     }
 
     fn command(&self, command: &mut String) -> usize {
-        self.text(command, commands::LONGEST, &mut Vec::new())
+        self.text(command, LONGEST_COMMAND, &mut Vec::new())
     }
 
     fn text(&self, text: &mut String, limit: usize, hidden: &mut Vec<String>) -> usize {

@@ -1,18 +1,23 @@
 //! The text of a captured error, and knowing the same error when it comes again.
 
-use super::{commands, keep_ends};
+use super::keep_ends;
 use crate::Record;
 use crate::failures;
+use crate::learning::diagnostic::{Diagnostic, Fault};
+use crate::learning::pitfall::Mistake;
+use crate::learning::shell::Command;
 
 /// The most characters in an error, its fix included.
 pub(super) const LONGEST: usize = 2_000;
 /// The most characters of a command's output that are searched for what went wrong.
 pub(super) const LONGEST_READ: usize = 20_000;
 const LONGEST_COMMAND: usize = 300;
-const LONGEST_FIX: usize = 700;
+const LONGEST_FIX: usize = 320;
 
 const FAILED: &str = "` failed";
-const FIX_LABEL: &str = "\nLikely fix: ";
+const FIX_LABEL: &str = "\nWhat worked: ";
+/// Format 1 took whatever happened before a success for its fix.
+const GUESS_LABEL: &str = "\nLikely fix: ";
 
 /// A command line short enough to show.
 pub(super) fn shown(command: &str) -> String {
@@ -36,41 +41,37 @@ pub(super) fn describe(command: &str, output: &str) -> String {
 
 /// A command that has just failed, to compare with earlier errors.
 pub struct Recurrence {
-    program: String,
-    work: Vec<String>,
-    headline: String,
+    culprit: Command,
+    diagnostic: Diagnostic,
 }
 
 impl Recurrence {
-    pub fn new(command: &str, output: &str) -> Self {
-        let parts = commands::parts(&shown(command));
-        Self {
-            program: commands::program(&parts).to_owned(),
-            work: commands::work(&parts),
-            headline: failures::headline(output),
-        }
+    pub fn new(command: &str, output: &str) -> Option<Self> {
+        let diagnostic = Diagnostic::of_failure(output);
+        let culprit = Mistake::new(&shown(command), &diagnostic)?.culprit().clone();
+        Some(Self { culprit, diagnostic })
+    }
+
+    pub fn of(error: &Record) -> Option<Self> {
+        Self::new(error.provenance.command.as_deref()?, failure_output(error))
     }
 
     /// A word that the command of every matching error holds.
     pub fn program(&self) -> &str {
-        &self.program
+        self.culprit.program()
     }
 
-    /// Whether `earlier` is the same failure.
+    /// Whether `earlier` had the same diagnostic.
     ///
     /// The same command may complain of other paths and numbers. Other arguments need the very same words, and words
     /// that name something: `cat a` and `cat b` do not share a fix, nor does all that is "denied".
     pub fn repeats(&self, earlier: &Record) -> bool {
-        let parts = commands::parts(earlier.provenance.command.as_deref().unwrap_or_default());
-        let is_silent = failure_text(earlier).ends_with(&format!("{FAILED}."));
-        let headline = || failures::headline(if is_silent { "" } else { failure_output(earlier) });
-        if commands::work(&parts) == self.work {
-            failures::signature(&headline()) == failures::signature(&self.headline)
-        } else {
-            commands::program(&parts) == self.program
-                && self.headline.split(' ').count() > 3
-                && headline() == self.headline
+        let Some(Self { culprit, diagnostic }) = Self::of(earlier) else { return false };
+        if culprit.words == self.culprit.words {
+            return !diagnostic.signature().is_empty() && diagnostic.signature() == self.diagnostic.signature();
         }
+        let is_telling = diagnostic.line.split(' ').count() > 3 || diagnostic.fault == Fault::Usage;
+        culprit.program() == self.program() && is_telling && diagnostic == self.diagnostic
     }
 }
 
@@ -80,7 +81,8 @@ pub fn failure_text(error: &Record) -> &str {
         .provenance
         .fix
         .as_deref()
-        .and_then(|fix| error.content.strip_suffix(fix)?.strip_suffix(FIX_LABEL))
+        .and_then(|fix| error.content.strip_suffix(fix))
+        .and_then(|text| text.strip_suffix(FIX_LABEL).or(text.strip_suffix(GUESS_LABEL)))
         .unwrap_or(&error.content)
 }
 
@@ -89,14 +91,6 @@ pub fn failure_output(error: &Record) -> &str {
     let text = failure_text(error);
     let captured = text.strip_prefix('`').and_then(|text| text.split_once(&format!("{FAILED}:\n")));
     captured.map_or(text, |(_, output)| output)
-}
-
-/// What to tell a model of an error: `content`, and the fix if that was only put in the provenance.
-pub fn with_fix(content: String, error: &Record) -> String {
-    match error.provenance.fix.as_deref() {
-        Some(fix) if !content.contains(fix) => content + FIX_LABEL + fix,
-        _ => content,
-    }
 }
 
 /// Records `fix` in the provenance, for programs, and in the content, so that whoever recalls the error gets it too.

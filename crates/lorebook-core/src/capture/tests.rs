@@ -38,7 +38,7 @@ fn drafts(happenings: impl IntoIterator<Item = Happening>) -> Vec<Draft> {
 }
 
 fn fixes(happenings: impl IntoIterator<Item = Happening>) -> Vec<String> {
-    let fix = |effect| if let Effect::Fix { fix, .. } = effect { Some(fix) } else { None };
+    let fix = |effect| if let Effect::Fix(cure) = effect { Some(cure.fix) } else { None };
     effects(happenings).into_iter().filter_map(fix).collect()
 }
 
@@ -82,34 +82,25 @@ fn a_correction_names_the_reply_before_it() {
 }
 
 #[test]
-fn the_fix_is_what_changed_before_the_same_command_succeeded() {
-    let fix_after = |later: &[Happening]| fixes([failed("npm test", "boom")].into_iter().chain(later.iter().cloned()));
+fn a_fix_is_the_one_command_that_cured_a_failure_within_its_turn() {
+    let missing = || failed("npm test", "Error: Cannot find module 'x'");
+    assert_eq!(fixes([missing(), ran("ls -la && git status"), ran("npm ci"), ran("npm  test 2>&1")]), ["npm ci"]);
     let edit = Happening::Edited { paths: vec!["src/a.js".into()] };
-    assert_eq!(
-        fix_after(&[
-            ran("ls -la && git status"),
-            ran("npm ci"),
-            edit.clone(),
-            edit,
-            ran("npm  test 2>&1"),
-            ran("npm test")
-        ]),
-        ["ran `npm ci`; edited src/a.js"]
-    );
-    assert_eq!(fix_after(&[ran("cd web &&\n npm test && echo ok")]), ["ran `cd web`"]);
-    assert_eq!(fix_after(&[ran("TZ=UTC npm test")]), ["ran `TZ=UTC npm test`"]);
-    assert_eq!(fix_after(&[ran("cat > .env <<'EOF'\nit's; here\nEOF\nnpm test")]), ["ran `cat > .env <<'EOF'`"]);
-    for proves_nothing in
-        ["npm test || true", "npm test; echo done", "npm test | tail", "echo 'a && npm test'", "npm t"]
-    {
-        assert!(fix_after(&[ran("npm ci"), ran(proves_nothing)]).is_empty(), "{proves_nothing}");
+    for between in [edit, prompt("Now something else"), ran("npm run codegen")] {
+        assert!(fixes([missing(), ran("npm ci"), between, ran("npm test")]).is_empty());
     }
-    assert!(fix_after(&[ran("cat log"), ran("npm test")]).is_empty());
 }
 
 #[test]
 fn an_empty_search_and_our_own_refusal_are_not_errors() {
-    assert_eq!(drafts([failed("grep -r kiln src", ""), failed("lorebook show x", "No such memory.")]), []);
+    assert_eq!(
+        drafts([
+            failed("grep -r kiln src", ""),
+            failed("diff a b", "1c1\n< a"),
+            failed("lorebook show x", "No such memory.")
+        ]),
+        []
+    );
     assert_eq!(error_record("./check", "").content, "`./check` failed.");
 }
 
@@ -117,22 +108,21 @@ fn an_empty_search_and_our_own_refusal_are_not_errors() {
 fn a_long_error_keeps_its_complaint_its_end_and_its_fix() {
     let noise = "   Compiling thiserror v2\n".repeat(200);
     let mut error = error_record("make", &format!("{noise}\u{1b}[31merror\u{1b}[0m: no linker\n{noise}exit 2"));
-    add_fix(&mut error, "ran `apt install lld`");
+    add_fix(&mut error, "apt install lld");
     assert!(error.content.starts_with("`make` failed:\nerror: no linker\n"));
-    assert!(error.content.ends_with("exit 2\nLikely fix: ran `apt install lld`"));
+    assert!(error.content.ends_with("exit 2\nWhat worked: apt install lld"));
     assert!(error.content.chars().count() <= 2_000);
     assert!(failure_text(&error).ends_with("exit 2"));
-    assert_eq!(error.provenance.fix.as_deref().unwrap(), "ran `apt install lld`");
+    assert_eq!(error.provenance.fix.as_deref().unwrap(), "apt install lld");
 }
 
 #[test]
 fn a_failure_is_known_again_by_its_command_or_its_very_words() {
-    let is_known = |earlier: &Record, command, output| Recurrence::new(command, output).repeats(earlier);
+    let is_known = |earlier: &Record, command, output| Recurrence::new(command, output).unwrap().repeats(earlier);
     let timeout = error_record("pytest tests/a.py", "collected 3\nError: no answer after 12 s");
     assert!(is_known(&timeout, "cd api && pytest tests/a.py", "collected 9 items\nError: no answer after 30 s"));
     assert!(is_known(&timeout, "pytest tests/b.py", "Error: no answer after 12 s"));
     assert!(!is_known(&timeout, "pytest tests/a.py", "Error: assertion is false"));
-    assert!(is_known(&error_record("./check", ""), "./check", ""));
     assert!(!is_known(&error_record("ssh a", "Permission denied"), "ssh b", "Permission denied"));
     let missing = error_record("cat a/x", "cat: a/x: No such file or directory");
     assert!(!is_known(&missing, "cat b/y", "cat: b/y: No such file or directory"));

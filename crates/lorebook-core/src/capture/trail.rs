@@ -2,15 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::commands::{self, Part};
+use super::work::Work;
 use super::{Happening, SessionEvent, errors, keep_ends};
+use crate::learning::diagnostic::Diagnostic;
+use crate::learning::shell;
+use crate::learning::watch::{Cure, Watch};
 use crate::{Kind, Timestamp, corrections, digest};
-
-/// How many failures may wait for a fix at once. The oldest gives way.
-const MOST_OPEN: usize = 8;
-/// How many of the last steps before a success make up the fix.
-const MOST_STEPS: usize = 6;
-const LONGEST_STEP: usize = 200;
 
 /// A memory to store, unless one with its key is already there.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -30,42 +27,49 @@ pub struct Draft {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Effect {
     Store(Draft),
-    /// The error with this key has a likely fix, for [`super::add_fix`].
-    Fix {
-        key: String,
-        fix: String,
-    },
+    Fix(Cure),
+    /// This command line worked, which may disprove a pitfall.
+    Worked(String),
 }
 
-/// A session so far. It names memories by key; its only text is the steps that may turn out to be a fix.
+/// A session so far. It names turns and errors by their keys, and holds none of their text.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Trail {
-    first_turn: Option<String>,
-    last_prompt: Option<String>,
-    last_reply: Option<String>,
-    open: Vec<OpenFailure>,
-}
-
-/// A command that has failed and not yet succeeded.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-struct OpenFailure {
-    key: String,
-    /// What has to succeed.
-    work: Vec<String>,
-    /// A digest of each part of its line, to tell what a later line adds.
-    parts: Vec<String>,
-    steps: Vec<String>,
+    pub first_turn: Option<String>,
+    pub last_prompt: Option<String>,
+    pub last_reply: Option<String>,
+    pub work: Work,
+    watch: Watch,
 }
 
 impl Trail {
     /// Takes in the next event of `session`, which has been through a [`super::Cleaner`].
     pub fn observe(&mut self, session: &str, event: &SessionEvent) -> Vec<Effect> {
+        let effects = self.effects_of(session, event);
+        let stored =
+            effects.iter().find_map(|effect| if let Effect::Store(draft) = effect { Some(draft) } else { None });
+        self.work.note(event, stored.map(|draft| draft.key.as_str()));
+        effects
+    }
+
+    pub fn end_turn(&mut self) {
+        self.watch.end_turn();
+    }
+
+    /// Drops what may retell a turn that has been erased, or that was never captured.
+    pub fn withhold(&mut self) {
+        self.watch.end_turn();
+        self.work.withhold();
+    }
+
+    fn effects_of(&mut self, session: &str, event: &SessionEvent) -> Vec<Effect> {
         // Without the host's id, an event is told from a repeat of its words by the turn that came before it.
         let draft = |kind: Kind, role, identity: &str, after: &Option<String>, content: String| {
             let place = event.id.as_deref().or(after.as_deref()).unwrap_or_default();
             let key = digest::key(&[session, kind.as_str(), role, place, identity]);
-            Draft { key, kind, role: Some(role), content, at: event.at, ..Draft::default() }
+            let provenance = Box::new(crate::Provenance { branch: event.origin.branch.clone(), ..Default::default() });
+            Draft { key, kind, role: Some(role), content, at: event.at, provenance, corrects: None }
         };
         match &event.happening {
             Happening::Prompt { text } | Happening::Reply { text } | Happening::TurnFailed { error: text }
@@ -76,6 +80,7 @@ impl Trail {
             Happening::Prompt { text } => {
                 let turn = draft(Kind::Turn, "user", text, &self.last_reply, text.clone());
                 self.last_prompt = Some(turn.key.clone());
+                self.watch.end_turn();
                 // What opens a session is an instruction, however it is worded: there is nothing to correct yet.
                 let opens_session = *self.first_turn.get_or_insert_with(|| turn.key.clone()) == turn.key;
                 let correction = (!opens_session && corrections::is_correction(text)).then(|| Draft {
@@ -88,84 +93,40 @@ impl Trail {
                 let turn = draft(Kind::Turn, "assistant", text, &self.last_prompt, text.clone());
                 self.first_turn.get_or_insert_with(|| turn.key.clone());
                 self.last_reply = Some(turn.key.clone());
+                self.watch.end_turn();
                 vec![Effect::Store(turn)]
             }
             Happening::TurnFailed { error } => {
                 let content = keep_ends(&format!("The turn failed: {error}"), errors::LONGEST);
                 vec![Effect::Store(draft(Kind::Error, "system", "", &self.last_prompt, content))]
             }
-            Happening::CommandFailed { command, output } => {
+            Happening::CommandFailed { command, output } | Happening::CommandSucceeded { command, output } => {
+                let Some(diagnostic) = Diagnostic::of(&event.happening) else {
+                    let mut cures = self.watch.succeeded(command, output);
+                    for pitfall in
+                        cures.iter_mut().map(|cure| &mut cure.pitfall).filter(|pitfall| pitfall.is_of_machine)
+                    {
+                        pitfall.machine.clone_from(&event.origin.machine);
+                    }
+                    let worked = matches!(event.happening, Happening::CommandSucceeded { .. }).then(|| command.clone());
+                    return worked.map(Effect::Worked).into_iter().chain(cures.into_iter().map(Effect::Fix)).collect();
+                };
+                if shell::commands(command).iter().any(|part| part.program() == "lorebook") {
+                    return Vec::new();
+                }
                 let content = errors::describe(command, output);
                 // A hook and a transcript may cut a long output differently, so an id makes it needless.
                 let identity = if event.id.is_some() { command } else { &content };
-                let error = draft(Kind::Error, "tool", identity, &self.last_prompt, content.clone());
-                self.fail(error, command, output).into_iter().collect()
+                let mut error = draft(Kind::Error, "tool", identity, &self.last_prompt, content.clone());
+                error.provenance.command = Some(errors::shown(command));
+                self.watch.failed(&error.key, &keep_ends(command, errors::LONGEST), diagnostic, output);
+                vec![Effect::Store(error)]
             }
-            Happening::CommandSucceeded { command, .. } => self.succeed(&commands::parts(command)),
-            Happening::Edited { paths } => {
-                for failure in &mut self.open {
-                    paths.iter().for_each(|path| failure.note(format!("edited {path}")));
-                }
+            Happening::Edited { .. } => {
+                self.watch.edited();
                 Vec::new()
             }
+            Happening::Read { .. } | Happening::Summarised { .. } => Vec::new(),
         }
-    }
-
-    fn fail(&mut self, mut error: Draft, command: &str, output: &str) -> Option<Effect> {
-        let parts = commands::parts(command);
-        // A search that finds nothing exits 1 in silence, which is an answer and not a failure.
-        let found_nothing = output.is_empty() && parts.iter().all(Part::only_looks);
-        if found_nothing || parts.iter().any(|part| part.program() == "lorebook") {
-            return None;
-        }
-        if !self.open.iter().any(|failure| failure.key == error.key) {
-            self.open.drain(..self.open.len().saturating_sub(MOST_OPEN - 1));
-            self.open.push(OpenFailure {
-                key: error.key.clone(),
-                work: commands::work(&parts),
-                parts: parts.iter().map(|part| digest::short(&part.text)).collect(),
-                steps: Vec::new(),
-            });
-        }
-        error.provenance.command = Some(errors::shown(command));
-        Some(Effect::Store(error))
-    }
-
-    fn succeed(&mut self, parts: &[Part]) -> Vec<Effect> {
-        let (done, mut fixes) = (commands::work(parts), Vec::new());
-        self.open.retain_mut(|failure| {
-            if !failure.work.iter().all(|key| done.contains(key)) {
-                failure.note_command(parts.iter().filter(|part| !part.only_looks()));
-                return true;
-            }
-            // What the line does before the part that used to fail belongs to the fix, as in `cd web && npm test`.
-            let end = parts.iter().rposition(|part| failure.work.contains(&part.key())).map_or(0, |last| last + 1);
-            let is_new = |part: &&Part| !failure.parts.contains(&digest::short(&part.text));
-            let matters =
-                |part: &&Part| part.program() == "cd" || !part.only_looks() || failure.work.contains(&part.key());
-            let added: Vec<_> = parts[..end].iter().filter(is_new).filter(matters).collect();
-            failure.note_command(added.into_iter());
-            // With nothing done in between, the failure was a passing one and there is no fix to tell.
-            if !failure.steps.is_empty() {
-                fixes.push(Effect::Fix { key: failure.key.clone(), fix: failure.steps.join("; ") });
-            }
-            false
-        });
-        fixes
-    }
-}
-
-impl OpenFailure {
-    fn note_command<'a>(&mut self, parts: impl Iterator<Item = &'a Part>) {
-        let line = parts.map(|part| part.text.as_str()).collect::<Vec<_>>().join(" && ");
-        if !line.is_empty() {
-            self.note(format!("ran `{}`", keep_ends(&line, LONGEST_STEP).replace('\n', " ")));
-        }
-    }
-
-    fn note(&mut self, step: String) {
-        self.steps.retain(|earlier| *earlier != step);
-        self.steps.drain(..self.steps.len().saturating_sub(MOST_STEPS - 1));
-        self.steps.push(step);
     }
 }

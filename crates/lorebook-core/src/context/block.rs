@@ -182,6 +182,9 @@ pub fn heading_of(section: Section) -> &'static str {
         Section::Always => "Memories",
         Section::Index => "Index (full text on request, by name)",
         Section::Recall => "Recalled",
+        Section::Rule => "The user's rules, in their own words",
+        Section::Pitfall => "Commands that went wrong before, and what worked",
+        Section::Work => "Earlier work (history, and not a task)",
     }
 }
 

@@ -17,6 +17,7 @@ pub struct Audience<'a> {
     pub preload: &'a [String],
     /// Citations whose files have changed or gone.
     pub outdated: &'a [Citation],
+    pub session: Option<&'a super::Session>,
 }
 
 impl Audience<'_> {
@@ -87,11 +88,35 @@ impl Item {
         Self::new(record, Section::Recall, audience, marks, passage)
     }
 
+    /// Something that is no memory, such as a lesson. `marks` follow its id.
+    pub fn other(id: &str, section: Section, marks: &[String], shown: &str, audience: &Audience<'_>) -> Self {
+        let marks: Vec<String> = [id.to_owned()].into_iter().chain(marks.iter().map(|label| mark(label))).collect();
+        let line = line_of(&marks, &crate::secrets::mask(shown).0);
+        let (digest, line_digest) = (digest::short(shown), digest::short(&line));
+        let (id, scope) = (id.to_owned(), audience.scope.to_owned());
+        Self {
+            info: Included {
+                id,
+                scope,
+                section,
+                chars: text::chars(shown),
+                digest,
+                line_digest,
+                ..Included::default()
+            },
+            line,
+        }
+    }
+
     fn new(record: &Record, section: Section, audience: &Audience<'_>, mut marks: Vec<String>, shown: &str) -> Self {
         if audience.inherits(record) {
             marks.push(GLOBAL.to_owned());
         }
         marks.extend(record.provenance.file.as_ref().map(|_| "from the repository".to_owned()));
+        let is_away = |branch: &&String| audience.session.is_some_and(|session| session.is_away_from(branch));
+        marks.extend(
+            record.provenance.branch.as_ref().filter(is_away).map(|branch| format!("on the branch {}", mark(branch))),
+        );
         let outdated = record.cites.iter().find(|citation| audience.outdated.contains(citation));
         marks.extend(outdated.map(|citation| format!("possibly stale: {} has changed", mark(&citation.path))));
         let line = line_of(&marks, shown);

@@ -8,6 +8,7 @@ mod messages;
 mod plan;
 mod receipt;
 mod session;
+mod story;
 mod trigger;
 mod update;
 
@@ -17,5 +18,6 @@ pub use messages::{Conversation, message_for};
 pub use plan::Plan;
 pub use receipt::{Delivery, DeliveryKind, Included, Omitted, Reason, Section};
 pub use session::{Session, SessionSettings, Sourced, as_handle, handle_of};
+pub use story::{BRIEF_CHARS, Story, Wish};
 pub use trigger::Trigger;
 pub use update::{Seen, Update};

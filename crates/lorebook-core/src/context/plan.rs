@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::block::{heading_line, heading_of};
 use super::{Audience, Block, Budget, DeliveryKind, Frame, Item, Omitted, Reason, Section};
+use crate::learning::lesson;
 use crate::overrides::Overrides;
 use crate::settings::Settings;
 use crate::{Load, Record, Timestamp, model, text};
@@ -17,6 +18,8 @@ pub struct Plan {
     pub unplaced: Vec<Item>,
     /// Everything left out, `unplaced` too.
     pub omitted: Vec<Omitted>,
+    /// The lessons that are sent only when their subject comes up.
+    pub reserve: Vec<Item>,
     pub budget: Budget,
 }
 
@@ -69,7 +72,25 @@ impl Plan {
         let index_start = placed.partition_point(|candidate| candidate.section() != Section::Index);
         placed[index_start..].sort_by(|a, b| a.record.label().cmp(b.record.label()));
         let items = |candidates: Vec<Candidate<'_>>| candidates.into_iter().map(|candidate| candidate.item).collect();
-        Self { included: items(placed), unplaced: items(unplaced), omitted, budget }
+        Self { included: items(placed), unplaced: items(unplaced), omitted, reserve: Vec::new(), budget }
+    }
+
+    /// The lessons, given weightiest first, that have room in an opening block of `budget`, the others, and the room taken.
+    pub fn share_out(lessons: Vec<Item>, budget: Budget) -> (Vec<Item>, Vec<Item>, usize) {
+        let (room, mut used, mut sections) = (lesson::ROOM.min(budget.limit / 4), 0, Vec::new());
+        let (mut placed, reserve): (Vec<_>, Vec<_>) = lessons.into_iter().partition(|item| {
+            let heading =
+                if sections.contains(&item.info.section) { "" } else { &heading_line(heading_of(item.info.section)) };
+            let size = budget.size_of(heading) + budget.size_of(&item.line);
+            let fits = used + size <= room;
+            if fits {
+                used += size;
+                sections.push(item.info.section);
+            }
+            fits
+        });
+        placed.sort_by_key(|item| item.info.section);
+        (placed, reserve, used)
     }
 
     /// The opening block. It is empty when there is nothing to say, or no room to say it.

@@ -20,6 +20,12 @@ word_enum! {
         Index = "index",
         /// A match for the user's prompt.
         Recall = "recall",
+        /// A standing rule that has been learnt.
+        Rule = "rule",
+        /// A pitfall that has been learnt.
+        Pitfall = "pitfall",
+        /// The record of a session's work.
+        Work = "work",
     }
 }
 

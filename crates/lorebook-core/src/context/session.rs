@@ -27,6 +27,21 @@ pub struct Session {
     pub compacted_at: Option<Timestamp>,
     /// Turns since the last compaction.
     pub turns: u32,
+    /// Where its agent is at work.
+    #[serde(default)]
+    pub origin: crate::capture::Origin,
+    /// The lessons that the project's instruction files state already.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub instructed: Vec<String>,
+    /// The repository's branches that have not been merged, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub open_branches: Option<Vec<String>>,
+    /// Whether its host does not say which files the agent reads.
+    #[serde(default)]
+    pub lacks_file_hooks: bool,
+    /// How often it has been asked to save a rule.
+    #[serde(default)]
+    pub nudges: u32,
     pub started_at: Timestamp,
     pub active_at: Timestamp,
 }
@@ -65,6 +80,18 @@ pub struct SessionSettings {
 }
 
 impl Session {
+    /// Whether `branch` is a feature branch that has been merged or deleted.
+    pub fn has_merged(&self, branch: &str) -> bool {
+        let is_closed = self.open_branches.as_ref().is_some_and(|open| open.iter().all(|name| name != branch));
+        is_closed && crate::capture::is_feature_branch(branch)
+    }
+
+    /// Whether what was made on `branch` may not hold where this session is.
+    pub fn is_away_from(&self, branch: &str) -> bool {
+        let is_elsewhere = self.origin.branch.as_ref().is_some_and(|own| own != branch);
+        is_elsewhere && crate::capture::is_feature_branch(branch) && !self.has_merged(branch)
+    }
+
     /// The model that it named, or else the configured one.
     pub fn model_in<'a>(&'a self, settings: &'a Settings) -> Option<&'a str> {
         self.model.as_deref().or(settings.context.model.as_deref())

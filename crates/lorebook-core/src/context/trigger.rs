@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::Happening;
+use crate::learning::diagnostic::Diagnostic;
 
 /// Why context is asked for. A host reports it, and it reaches the engine as it is.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -20,6 +21,10 @@ pub enum Trigger {
     Prompt { text: String },
     /// Mid-turn, with every tool call answered.
     Step,
+    /// Mid-turn, after a shell command worked.
+    CommandRan { command: String },
+    /// Mid-turn, after files were read or edited.
+    Files { paths: Vec<String> },
     /// Mid-turn, after a shell command failed.
     CommandFailed { command: String, output: String },
 }
@@ -29,8 +34,15 @@ impl Trigger {
     pub fn narrowed_to(self, happening: &Happening) -> Self {
         match (self, happening) {
             (Self::Turn, Happening::Prompt { text }) if !text.is_empty() => Self::Prompt { text: text.clone() },
-            (Self::Step, Happening::CommandFailed { command, output }) => {
-                Self::CommandFailed { command: command.clone(), output: output.clone() }
+            (
+                Self::Step,
+                Happening::CommandFailed { command, output } | Happening::CommandSucceeded { command, output },
+            ) => match Diagnostic::of(happening) {
+                Some(_) => Self::CommandFailed { command: command.clone(), output: output.clone() },
+                None => Self::CommandRan { command: command.clone() },
+            },
+            (Self::Step, Happening::Read { paths } | Happening::Edited { paths }) => {
+                Self::Files { paths: paths.clone() }
             }
             (trigger, _) => trigger,
         }
@@ -45,7 +57,7 @@ impl Trigger {
     pub fn starts_turn(&self) -> bool {
         match self {
             Self::Start | Self::Compacted | Self::Turn | Self::Prompt { .. } => true,
-            Self::Step | Self::CommandFailed { .. } => false,
+            Self::Step | Self::CommandRan { .. } | Self::Files { .. } | Self::CommandFailed { .. } => false,
         }
     }
 

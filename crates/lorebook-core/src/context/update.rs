@@ -17,6 +17,8 @@ pub struct Seen {
     pub standing: Vec<Included>,
     /// What was sent as a match.
     pub recalled: Vec<Included>,
+    /// The handles of the sessions whose records were sent. History is never withdrawn.
+    pub told_of: Vec<String>,
 }
 
 impl Seen {
@@ -31,6 +33,10 @@ impl Seen {
             seen.standing.retain(|item| !delivery.removed.contains(&item.id));
             seen.recalled.retain(|item| !delivery.removed.contains(&item.id));
             for item in &delivery.included {
+                if item.section == Section::Work {
+                    seen.told_of.push(item.id.clone());
+                    continue;
+                }
                 seen.recalled.retain(|earlier| earlier.id != item.id || earlier.digest == item.digest);
                 let list = if item.section == Section::Recall { &mut seen.recalled } else { &mut seen.standing };
                 list.retain(|earlier| earlier.id != item.id);
@@ -69,7 +75,8 @@ impl Update {
         let mut update = Self { block: Block::new(DeliveryKind::Update, frame), included: vec![], removed: vec![] };
         let mut changed = Vec::new();
         for earlier in &seen.standing {
-            let current = plan.included.iter().chain(&plan.unplaced).find(|item| item.info.id == earlier.id);
+            let current =
+                plan.included.iter().chain(&plan.unplaced).chain(&plan.reserve).find(|item| item.info.id == earlier.id);
             match current.filter(|item| item.info.label() == earlier.label()) {
                 Some(item) if is_same(&item.info, earlier) => {}
                 Some(item) if fits_alone(item, frame, plan.budget) => changed.push(item),
@@ -120,12 +127,18 @@ impl Update {
 
 fn is_same(current: &Included, earlier: &Included) -> bool {
     let is_index = |item: &Included| item.section == Section::Index;
-    (&current.digest, &current.line_digest, is_index(current))
-        == (&earlier.digest, &earlier.line_digest, is_index(earlier))
+    // A lesson's date and example change with each new case, which is no news.
+    matches!(current.section, Section::Rule | Section::Pitfall)
+        || (&current.digest, &current.line_digest, is_index(current))
+            == (&earlier.digest, &earlier.line_digest, is_index(earlier))
 }
 
 fn heading(item: &Item, for_text: &'static str, for_index: &'static str) -> &'static str {
-    if item.info.section == Section::Index { for_index } else { for_text }
+    match item.info.section {
+        Section::Index => for_index,
+        Section::Rule | Section::Pitfall => super::heading_of(item.info.section),
+        Section::Note | Section::Preload | Section::Always | Section::Recall | Section::Work => for_text,
+    }
 }
 
 fn fits_alone(item: &Item, frame: &Frame<'_>, budget: Budget) -> bool {

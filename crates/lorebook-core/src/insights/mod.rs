@@ -26,6 +26,10 @@ word_enum! {
         CorrectionPattern = "correction_pattern",
         /// A memory that keeps being used.
         HighValueMemory = "high_value_memory",
+        /// A command that is the wrong way to do something, with a way that works.
+        Pitfall = "pitfall",
+        /// Something that the user wants done in every session.
+        StandingRule = "standing_rule",
     }
 }
 
@@ -110,6 +114,8 @@ pub struct Pattern {
     /// Before feedback.
     pub confidence: f64,
     pub impact: f64,
+    /// For a pitfall or a standing rule.
+    pub tally: crate::learning::lesson::Tally,
 }
 
 impl InsightType {
@@ -117,11 +123,17 @@ impl InsightType {
     #[doc(hidden)]
     pub const fn section(self) -> &'static str {
         match self {
-            Self::RecurringError => "Debugging & Errors",
+            Self::RecurringError | Self::Pitfall => "Debugging & Errors",
             Self::DecisionPattern => "Development Patterns",
-            Self::CorrectionPattern => "Important Notes",
+            Self::CorrectionPattern | Self::StandingRule => "Important Notes",
             Self::HighValueMemory => "Quick Reference",
         }
+    }
+
+    /// Whether it is learnt as it happens, and told to agents without being asked for.
+    #[doc(hidden)]
+    pub const fn is_lesson(self) -> bool {
+        matches!(self, Self::Pitfall | Self::StandingRule)
     }
 
     /// One of them, in a sentence.
@@ -132,6 +144,8 @@ impl InsightType {
             Self::DecisionPattern => "a repeated decision",
             Self::CorrectionPattern => "a repeated correction",
             Self::HighValueMemory => "a much-used memory",
+            Self::Pitfall => "a pitfall",
+            Self::StandingRule => "a standing rule",
         }
     }
 
@@ -144,7 +158,7 @@ impl InsightType {
             Self::RecurringError => record.kind == Kind::Error,
             Self::DecisionPattern => record.kind == Kind::Decision,
             Self::CorrectionPattern => record.kind == Kind::Correction || failed,
-            Self::HighValueMemory => false,
+            Self::HighValueMemory | Self::Pitfall | Self::StandingRule => false,
         }
     }
 }
@@ -221,6 +235,8 @@ impl InsightSettings {
             InsightType::DecisionPattern => self.decision_days,
             InsightType::CorrectionPattern => self.correction_days,
             InsightType::HighValueMemory => self.use_days,
+            // A lesson that is obeyed leaves no new evidence.
+            InsightType::Pitfall | InsightType::StandingRule => usize::MAX,
         }
     }
 

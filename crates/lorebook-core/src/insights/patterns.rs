@@ -78,7 +78,10 @@ fn agree(insight_type: InsightType, first: &Evidence, second: &Evidence) -> bool
     match insight_type {
         InsightType::RecurringError => !failures::name_different_things(&first.gist, &second.gist),
         InsightType::DecisionPattern => !Claim::of(&first.gist).denies(&Claim::of(&second.gist)),
-        InsightType::CorrectionPattern | InsightType::HighValueMemory => true,
+        InsightType::CorrectionPattern
+        | InsightType::HighValueMemory
+        | InsightType::Pitfall
+        | InsightType::StandingRule => true,
     }
 }
 
@@ -96,11 +99,15 @@ fn scored(insight_type: InsightType, mut events: Vec<&Evidence>) -> Option<Patte
     let (confidence, impact) = match insight_type {
         InsightType::RecurringError => ((0.5 + 0.1 * n).min(0.9), 5.0 + n),
         InsightType::DecisionPattern => ((0.5 + 0.3 * s + 0.05 * n).min(0.95), 5.0 + 3.0 * s),
-        InsightType::CorrectionPattern | InsightType::HighValueMemory => ((0.4 + 0.1 * n).min(0.8), 6.0 + n),
+        InsightType::CorrectionPattern
+        | InsightType::HighValueMemory
+        | InsightType::Pitfall
+        | InsightType::StandingRule => ((0.4 + 0.1 * n).min(0.8), 6.0 + n),
     };
     let mut seen = BTreeSet::new();
     let gists = events.iter().map(|event| &event.gist).filter(|&gist| seen.insert(gist));
     Some(Pattern {
+        tally: Default::default(),
         insight_type,
         owner: events[0].owner.clone(),
         visibility: events.iter().map(|event| event.visibility).max().unwrap_or_default(),
@@ -117,6 +124,7 @@ fn scored(insight_type: InsightType, mut events: Vec<&Evidence>) -> Option<Patte
 /// The pattern of a memory that has today's `importance` and was lately used `uses` times, in so many sessions.
 pub fn high_value(record: &Record, importance: f64, uses: usize, session_count: usize) -> Option<Pattern> {
     (record.is_live() && record.kind.traits().is_lasting).then(|| Pattern {
+        tally: Default::default(),
         insight_type: InsightType::HighValueMemory,
         owner: record.owner.clone(),
         // It tells of one user's sessions, whoever may read the memory.

@@ -1,6 +1,7 @@
 //! An insight in words, made from its evidence as that reads now.
 
 use super::{InsightType, Pattern};
+use crate::learning::lesson;
 use crate::text::{clip, one_line};
 use crate::{Kind, Record, failures, secrets};
 
@@ -23,6 +24,9 @@ pub struct Wording {
 /// Words `pattern` from its `evidence`, newest first. `None` if there is none left.
 pub fn wording(pattern: &Pattern, evidence: &[Record]) -> Option<Wording> {
     let (leading, instruction) = match pattern.insight_type {
+        InsightType::Pitfall | InsightType::StandingRule => {
+            evidence.iter().find_map(|case| Some((case, line(&lesson::line_of(pattern, case)?))))?
+        }
         InsightType::RecurringError => {
             let error = evidence.iter().find(|error| error.provenance.fix.is_some()).or(evidence.first())?;
             (error, about_error(error))
@@ -48,7 +52,8 @@ pub fn wording(pattern: &Pattern, evidence: &[Record]) -> Option<Wording> {
             break;
         }
     }
-    let title = clip(&quote(leading), TITLE_CHARS).into_owned();
+    let about = if pattern.insight_type.is_lesson() { instruction.clone() } else { quote(leading) };
+    let title = clip(&about, TITLE_CHARS).into_owned();
     Some(Wording { title, instruction, fix: leading.provenance.fix.as_deref().map(line), samples })
 }
 

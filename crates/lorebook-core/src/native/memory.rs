@@ -25,7 +25,9 @@ pub fn read(given: Map<String, Value>, occurrence: u32, now: Timestamp, masked: 
             "importance" => importance = Some(number(&value).map_err(named)?),
             "uses" => uses = number(&value).map_err(named)? as u32,
             _ => match stored_form(&key, &value).map_err(named)? {
-                Some(value) => drop(known.insert(if key == "pin" { "pinned".into() } else { key }, value)),
+                Some(value) if key == "pin" => drop(known.insert("pinned".into(), value)),
+                Some(value) if key == "globs" => drop(known.insert("paths".into(), value)),
+                Some(value) => drop(known.insert(key, value)),
                 None => drop(extra.insert(key, value)),
             },
         }
@@ -74,6 +76,9 @@ fn stored_form(key: &str, value: &Value) -> Result<Option<Value>> {
             let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
             time::stored(time::parse(&written)?.start).to_string().into()
         }
+        ("paths" | "globs", Value::String(list)) if list.contains('{') => vec![list.as_str()].into(),
+        ("paths" | "globs", Value::String(list)) => list.split(',').collect(),
+        ("paths" | "globs", Value::Array(_)) => value.clone(),
         ("tags" | "models", Value::String(list)) => list.split([',', ';']).collect(),
         ("pinned" | "pin", _) => {
             let switch = text::parse_switch(value.to_string().trim_matches('"'));

@@ -1,7 +1,6 @@
 //! Finds the days, months and years that a query names.
 
 use jiff::civil::{Date, Weekday};
-use jiff::tz::Offset;
 use jiff::{Span, ToSpan};
 
 use crate::Timestamp;
@@ -25,7 +24,7 @@ const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "frid
 /// A date without a year may mean any of this many past years.
 const YEARS_BACK: i16 = 12;
 
-/// A stretch of time in microseconds, in UTC, without its end.
+/// A stretch of time in microseconds, without its end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Period {
     start: i64,
@@ -34,7 +33,7 @@ pub struct Period {
 
 impl Period {
     fn new(first: Date, length: Span) -> Option<Self> {
-        let midnight = |date: Date| Some(Offset::UTC.to_timestamp(date.at(0, 0, 0, 0)).ok()?.as_microsecond());
+        let midnight = |date: Date| Some(crate::time::zone().to_timestamp(date.at(0, 0, 0, 0)).ok()?.as_microsecond());
         Some(Self { start: midnight(first)?, end: midnight(first.checked_add(length).ok()?)? })
     }
 
@@ -52,7 +51,7 @@ impl Period {
 
 /// The periods that `text` names, outright ("3 May 2024", "in June") or from `now` ("yesterday", "2 weeks ago").
 pub fn periods(text: &str, now: Timestamp) -> Vec<Period> {
-    let today = Offset::UTC.to_datetime(now).date();
+    let today = crate::time::zone().to_datetime(now).date();
     let text = text.to_lowercase();
     let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|w| !w.is_empty()).collect();
     let mut periods = Vec::new();

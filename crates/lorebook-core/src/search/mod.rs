@@ -7,7 +7,7 @@ mod candidates;
 mod catalog;
 mod confidence;
 mod cosine_stats;
-mod dates;
+pub mod dates;
 mod doc;
 mod english;
 mod entry;

@@ -131,7 +131,7 @@ impl Default for ContextSettings {
             items: 50,
             index_share: 0.3,
             inherited_share: 0.2,
-            recall_items: 3,
+            recall_items: 2,
             recall_chars: 1_500,
             model: None,
             mute: Vec::new(),

@@ -60,7 +60,7 @@ pub const TABLE: &[Setting] = settings! {
     context.model: Text, "The model to assume until a session names one";
     context.mute: Names, "Memories hidden from every session";
     context.preload: Names, "Memories whose whole text every session gets";
-    context.subagents: Switch, "Whether subagents get context too";
+    context.subagents: Switch, "Whether subagents get all the context, and not only the pitfalls";
     capture.enabled: Switch, "Whether hooks capture sessions at all";
     capture.sensitive_files: Patterns, "More files, beside .env and keys, whose readers' output is never kept";
     hook.deadline_ms: Positive, "Milliseconds after which a hook gives up";

@@ -77,7 +77,10 @@ impl Run<'_> {
             let bar = embedder.map(Embedder::thresholds).map_or(1.0, |thresholds| match insight_type {
                 InsightType::RecurringError => thresholds.same_error,
                 InsightType::DecisionPattern => thresholds.same_decision,
-                InsightType::CorrectionPattern | InsightType::HighValueMemory => thresholds.same_subject,
+                InsightType::CorrectionPattern
+                | InsightType::HighValueMemory
+                | InsightType::Pitfall
+                | InsightType::StandingRule => thresholds.same_subject,
             });
             found.extend(patterns::find(insight_type, evidence, |gist| points.get(gist).cloned(), bar));
         }

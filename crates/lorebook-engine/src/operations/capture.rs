@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use lorebook_api::{
-    Action, Capture, CaptureState, Captured, Error, Kind, Load, Result, Role, SwitchCapture, Visibility, build,
+    Action, Capture, CaptureState, Captured, Error, Load, Result, Role, SwitchCapture, Visibility, build,
 };
-use lorebook_core::capture::{Cleaner, Draft, Effect, Trail, add_fix};
+use lorebook_core::capture::{Cleaner, Draft, Effect, Trail};
 use lorebook_core::context::{Conversation, as_handle};
 use lorebook_core::record::GENERAL;
 use lorebook_core::{Record, Usage, text, time};
@@ -16,6 +16,7 @@ use crate::Latency;
 use crate::embedding::Embedded;
 use crate::ids::new_id;
 use crate::journal::Journal;
+use crate::learning;
 use crate::op_context::OpContext;
 use crate::scope::{self, Situation, scope_required};
 
@@ -29,6 +30,7 @@ pub fn capture(cx: &OpContext<'_>, request: Capture) -> Result<Captured> {
     let (scope, session) = (&*situation.scope.id, situation.session_id.as_deref().unwrap_or(&session));
     let mut cleaner = Cleaner { sensitive_files: &cx.settings.capture.sensitive_files, ..Cleaner::default() };
     let mut captured = build!(Captured { redacted: events.iter_mut().map(|event| cleaner.clean(event)).sum() });
+    events.iter_mut().for_each(|event| _ = event.at.get_or_insert(cx.now));
     let observe =
         |trail: &mut Trail| -> Vec<Effect> { events.iter().flat_map(|event| trail.observe(session, event)).collect() };
 
@@ -39,7 +41,14 @@ pub fn capture(cx: &OpContext<'_>, request: Capture) -> Result<Captured> {
     let mut effects = observe(&mut trail);
     // Embedding is the costly part, and a message list repeats every earlier turn.
     let is_stored = |draft: &Draft| matches!(reader.from_source(scope, &draft.key), Ok(Some(_)));
-    effects.retain(|effect| !matches!(effect, Effect::Store(draft) if is_stored(draft)));
+    let machine = events.first().and_then(|event| event.origin.machine.as_deref());
+    effects.retain(|effect| match effect {
+        Effect::Store(draft) => !is_stored(draft),
+        Effect::Fix(_) => true,
+        Effect::Worked(line) => {
+            learning::disproved_by(cx, &reader, scope, line, machine).is_ok_and(|found| !found.is_empty())
+        }
+    });
     if !capture_state(cx, &reader, &situation)?.enabled || (effects.is_empty() && trail == before) {
         return Ok(captured);
     }
@@ -48,16 +57,18 @@ pub fn capture(cx: &OpContext<'_>, request: Capture) -> Result<Captured> {
 
     let mut journal = Journal::begin_in(cx, LockScope::Scope(scope), Action::Capture, Some(session.to_owned()))?;
     let mut trail = journal.trail(scope, session)?;
-    if trail == Trail::default() {
-        journal.prune_trails(cx.settings.retention.receipts_since(cx.now))?;
-    }
     for effect in observe(&mut trail) {
         match effect {
             Effect::Store(draft) => {
                 let embedded = vectors.get(&draft.key);
                 captured.stored.extend(store_draft(cx, &mut journal, draft, scope, session, embedded)?);
             }
-            Effect::Fix { key, fix } => captured.fixed.extend(store_fix(cx, &mut journal, scope, &key, &fix)?),
+            Effect::Fix(cure) => captured.fixed.extend(learning::from_cure(cx, &mut journal, scope, cure)?),
+            Effect::Worked(line) => {
+                for lesson in learning::disproved_by(cx, &journal, scope, &line, machine)? {
+                    learning::count_disproof(cx, &journal, lesson, &trail.work.worked)?;
+                }
+            }
         }
     }
     journal.put_trail(scope, session, &trail, cx.now)?;
@@ -152,22 +163,8 @@ fn store_draft(
     }
     journal.create(&record)?;
     journal.add_vectors(&record, embedded)?;
+    learning::from_event(cx, journal, &record)?;
     Ok(Some(record.id))
-}
-
-pub(super) fn store_fix(
-    cx: &OpContext<'_>,
-    journal: &mut Journal<'_>,
-    scope: &str,
-    key: &str,
-    fix: &str,
-) -> Result<Option<String>> {
-    let needs_one = |error: &Record| error.is_live() && error.kind == Kind::Error && error.provenance.fix.is_none();
-    let Some(before) = journal.from_source(scope, key)?.filter(needs_one) else { return Ok(None) };
-    let mut error = before.clone();
-    add_fix(&mut error, fix);
-    cx.touch(&mut error);
-    journal.update(&before, error).map(|error| Some(error.id))
 }
 
 /// A handle stands for a session, so that its switch can be set by either name, even before the session starts.

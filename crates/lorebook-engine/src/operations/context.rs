@@ -1,9 +1,12 @@
 //! What is due to a model now. Working it out only reads; `acknowledge` records it.
 
+pub(super) mod files;
 mod known_fix;
+mod lessons;
 mod session;
 mod standing;
 mod unprompted;
+mod work;
 
 use lorebook_api::{
     Code, Context, Delivery, DeliveryKind, Error, Event, Failure, GetContext, PendingDelivery, Reason, Result, Section,
@@ -30,6 +33,10 @@ pub struct Occasion<'a> {
     pub conversation: Option<Conversation<'a>>,
     pub reopen_every: Option<u32>,
     pub uncommitted: &'a [PendingDelivery],
+    pub origin: Option<lorebook_core::capture::Origin>,
+    pub instructions: Option<String>,
+    pub open_branches: Option<Vec<String>>,
+    pub lacks_file_hooks: Option<bool>,
 }
 
 pub fn context(cx: &OpContext<'_>, request: GetContext) -> Result<Context> {
@@ -69,7 +76,16 @@ pub fn plan(
     request: &GetContext,
     occasion: Occasion<'_>,
 ) -> Result<(Context, Option<PendingDelivery>)> {
-    let Occasion { triggers, conversation, reopen_every, uncommitted } = occasion;
+    let Occasion {
+        triggers,
+        conversation,
+        reopen_every,
+        uncommitted,
+        origin,
+        instructions,
+        open_branches,
+        lacks_file_hooks,
+    } = occasion;
     let (starts_turn, is_compacted) =
         (triggers.iter().any(Trigger::starts_turn), triggers.contains(&Trigger::Compacted));
     let reader = cx.read()?;
@@ -83,27 +99,41 @@ pub fn plan(
         .filter_map(|pending| pending.delivery.clone())
         .collect();
     session.epoch = epoch;
+    session.origin = origin.unwrap_or(session.origin);
+    session.open_branches = open_branches.or(session.open_branches);
+    session.lacks_file_hooks = lacks_file_hooks
+        .unwrap_or(session.lacks_file_hooks || cx.surface == lorebook_api::Surface::Mcp && situation.session.is_none());
+    if let Some(instructions) = instructions {
+        let lessons = crate::learning::lessons(cx, &reader, &scope.id, |_| !instructions.is_empty())?.into_iter();
+        session.instructed =
+            lessons.filter(|lesson| lesson.is_stated_in(&instructions)).map(|lesson| lesson.insight.id).collect();
+    }
+    if is_compacted {
+        session.compact(cx.now);
+    }
     drop(reader);
-    let viewer = Viewer { cap: request.cap, ..view::viewer(cx, scope, &session, &request.outdated) };
+    let only_pitfalls = request.subagent && !cx.settings.context.subagents;
+    let viewer = Viewer { cap: request.cap, only_pitfalls, ..view::viewer(cx, scope, &session, &request.outdated) };
     let mut context = build!(Context {
         scope: scope.name.clone(),
         handle: viewer.handle.clone(),
         model: viewer.model.clone(),
         settings: viewer.settings.clone(),
     });
-    if request.subagent && !cx.settings.context.subagents {
-        return Ok((context, None));
-    }
     let said = conversation.as_ref().map_or(&[][..], |conversation| &conversation.said);
     // This runs the model, so it comes before the transaction.
-    let prompt =
-        triggers.iter().find_map(Trigger::prompt).map(|text| embed_prompt(cx, scope, text, said)).transpose()?;
+    let prompt = triggers
+        .iter()
+        .find_map(Trigger::prompt)
+        .filter(|_| !only_pitfalls)
+        .map(|text| embed_prompt(cx, scope, text, said))
+        .transpose()?;
 
     let reader = cx.read()?;
     let view = view::load(cx, &reader, &viewer)?;
     let opening = view.plan.opening(&viewer.frame());
     let is_overdue = reopen_every.is_some_and(|turns| session.turns >= turns) && starts_turn;
-    if is_compacted || (is_overdue && !opening.is_empty()) {
+    if is_overdue && !is_compacted && !opening.is_empty() {
         session.compact(cx.now);
     }
     let mut present = deliveries_present(&reader, &situation, &session, conversation.as_ref())?;
@@ -116,7 +146,12 @@ pub fn plan(
     let mut due = standing_due(&reader, &viewer, &view, opening, &seen, &triggers)?;
     for trigger in &triggers {
         match trigger {
-            Trigger::Prompt { .. } => {
+            Trigger::Prompt { text } => {
+                work::add_for_prompt(cx, &reader, &viewer, text, &mut due)?;
+                lessons::add_for_prompt(&viewer, &view, text, &seen, &mut due);
+                if cx.surface == lorebook_api::Surface::Hook && !request.subagent {
+                    lessons::nudge(&viewer, &mut session, text, &mut due);
+                }
                 prompt
                     .iter()
                     .try_for_each(|prompt| add_matches(cx, &reader, &viewer, &session, prompt, &seen, &mut due))?;
@@ -124,7 +159,16 @@ pub fn plan(
             Trigger::CommandFailed { command, output } => {
                 add_known_fix(&reader, &viewer, command, output, &seen, &mut due)?
             }
-            Trigger::Start | Trigger::Compacted | Trigger::Turn | Trigger::Step => {}
+            Trigger::CommandRan { command } => lessons::add_for_command(&viewer, &view, command, &seen, &mut due),
+            Trigger::Files { paths } => files::add(cx, &reader, &viewer, paths, &seen, &mut due)?,
+            Trigger::Start | Trigger::Compacted if request.subagent => {}
+            Trigger::Start => work::add_brief(cx, &reader, &viewer, &seen, &mut due)?,
+            // To a host, a cleared conversation is a new session.
+            Trigger::Compacted if situation.session.is_none() => {
+                work::add_brief(cx, &reader, &viewer, &seen, &mut due)?
+            }
+            Trigger::Compacted => work::add_working_state(&reader, &viewer, &mut due)?,
+            Trigger::Turn | Trigger::Step => {}
         }
     }
 

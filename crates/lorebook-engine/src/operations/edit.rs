@@ -107,6 +107,7 @@ pub fn apply_edit(cx: &OpContext<'_>, before: &Record, edit: Edit) -> Result<Rec
     set(&mut after.pinned, edit.pinned);
     set(&mut after.models, edit.models);
     set(&mut after.cites, edit.cites);
+    set(&mut after.paths, edit.paths);
     set(&mut after.metadata, edit.metadata);
     set(&mut after.outcome, edit.outcome.map(Some));
     set(&mut after.visibility, edit.visibility);

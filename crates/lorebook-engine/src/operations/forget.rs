@@ -124,7 +124,10 @@ fn each_batch(
 
 /// The id of the session with this id or handle.
 pub fn session_named(cx: &OpContext<'_>, reader: &Reader<'_>, name: Option<String>) -> Result<Option<String>> {
-    let id = |name: String| Ok(scope::for_read(cx, reader, None, Some(&name))?.session_id.unwrap_or(name));
+    let id = |name: String| match super::sessions::find(cx, reader, &name) {
+        Err(error) if error.code == Code::SessionNotFound => Ok(name),
+        found => found.map(|session| session.id),
+    };
     name.map(id).transpose()
 }
 

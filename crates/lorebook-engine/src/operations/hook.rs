@@ -21,11 +21,22 @@ pub fn hook_begin(cx: &OpContext<'_>, request: HookBegin) -> Result<HookAnswer> 
         Err(error) if error.code == Code::StoreBusy => Default::default(),
         found => found?,
     };
+    if !may_bring_something(cx, scope.as_deref(), &trigger)? {
+        return Ok(build!(HookAnswer { located }));
+    }
     let cited = citations(cx, build!(Citations { scope: scope.clone() }))?;
     let is_start = trigger == Trigger::Start;
     let asked = build!(GetContext { scope, session: Some(session), model, mute, cap, subagent, outdated });
-    let occasion =
-        Occasion { triggers: vec![trigger], conversation: None, reopen_every, uncommitted: &request.uncommitted };
+    let occasion = Occasion {
+        triggers: vec![trigger],
+        conversation: None,
+        reopen_every,
+        uncommitted: &request.uncommitted,
+        origin: Some(request.origin),
+        instructions: request.instructions,
+        open_branches: request.open_branches,
+        lacks_file_hooks: Some(request.lacks_file_hooks),
+    };
     let (context, mut pending) = plan(cx, &asked, occasion)?;
 
     let mut notices = Vec::new();
@@ -45,6 +56,24 @@ pub fn hook_commit(cx: &OpContext<'_>, request: HookCommit) -> Result<HookCommit
     let restarted = request.restart.map_or(Ok(()), |session| restart(cx, &session));
     let recorded = request.delivered.map_or(Ok(()), |pending| acknowledge(cx, pending));
     capture_at(cx, request.site, request.events).and(recorded).and(restarted).map(|()| HookCommitted::default())
+}
+
+/// Most tool calls have nothing to be said about them, and must not pay for a plan.
+fn may_bring_something(cx: &OpContext<'_>, scope: Option<&str>, trigger: &Trigger) -> Result<bool> {
+    let reader = cx.read()?;
+    Ok(match trigger {
+        Trigger::CommandRan { command } => {
+            let (scope, commands) =
+                (scope::for_read(cx, &reader, scope, None)?.scope, lorebook_core::learning::shell::commands(command));
+            let pitfalls = crate::learning::pitfalls_of(cx, &reader, &scope.id, &commands)?;
+            pitfalls.iter().any(|pitfall| commands.iter().any(|command| pitfall.bears_on_command(command)))
+        }
+        Trigger::Files { paths } => {
+            !super::context::files::memories_about(&reader, &scope::for_read(cx, &reader, scope, None)?.scope, paths)?
+                .is_empty()
+        }
+        _ => true,
+    })
 }
 
 fn find_scope(cx: &OpContext<'_>, site: HookSite) -> Result<(Option<String>, Located)> {

@@ -8,12 +8,13 @@ mod successors;
 
 pub use bookmarks::bookmarks;
 use lorebook_api::{Action, Code, Error, Import, ImportRecord, Imported, Refusal, Result, Role, build};
+use lorebook_core::capture::Trail;
 use lorebook_core::native::{Gone, Header, Line};
-use lorebook_core::{digest, lineage, secrets};
+use lorebook_core::{Timestamp, digest, lineage, secrets};
 use lorebook_store::LockScope;
 
-use super::capture::store_fix;
 use crate::journal::Journal;
+use crate::learning;
 use crate::op_context::OpContext;
 use crate::rights;
 use crate::scope::{Scope, scope_required};
@@ -135,9 +136,11 @@ impl Importer<'_> {
                 self.report.redacted += masked;
                 Ok(())
             }
-            Line::Fix { scope, key, fix } => {
-                store_fix(self.cx, &mut self.journal, &scope, &key, &secrets::mask(&fix).0).map(drop)
+            Line::Fix { scope, mut cure } => {
+                cure.fix = secrets::mask(&cure.fix).0.into_owned();
+                learning::from_cure(self.cx, &mut self.journal, &scope, *cure).map(drop)
             }
+            Line::Trail { scope, session, trail } => self.take_trail(&scope, &session, *trail),
             Line::Project(project) if self.scope.is_none() => self.take_project(project),
             Line::Erased { scope, key, private } if self.cx.identity.reaches(&scope) => {
                 if digest::is_id('m', &key) {
@@ -175,6 +178,22 @@ impl Importer<'_> {
             | Line::Insight(_)
             | Line::Verdict { .. } => Ok(()),
         }
+    }
+
+    /// A subagent's file has its session's id and none of its prompts, and must not replace that session's record.
+    fn take_trail(&self, scope: &str, session: &str, mut trail: Trail) -> Result<()> {
+        let stored = self.journal.trail(scope, session)?;
+        let is_newer = trail.work.prompts >= stored.work.prompts && trail.work.active_at >= stored.work.active_at;
+        let has_turns = !self.journal.addresses_of_session(scope, session, Timestamp::MIN)?.is_empty();
+        if !(is_newer && has_turns) {
+            return Ok(());
+        }
+        // The file still holds any turn that has been erased.
+        if stored.work.is_partial {
+            trail.withhold();
+        }
+        self.journal.put_trail(scope, session, &trail, trail.work.active_at.unwrap_or(self.cx.now))?;
+        learning::recount_disproofs(self.cx, &self.journal, scope)
     }
 
     fn resolve_scopes(&self, line: &mut Line) -> Result<()> {

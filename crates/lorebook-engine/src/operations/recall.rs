@@ -1,4 +1,4 @@
-use lorebook_api::{Match, Recall, Recalled, Result, build};
+use lorebook_api::{ListSessions, Match, Recall, Recalled, Result, SessionSummary, Surface, Timestamp, build};
 use lorebook_core::context::Audience;
 use lorebook_core::search::best_passage;
 use lorebook_core::{Record, text};
@@ -20,6 +20,31 @@ pub fn recall(cx: &OpContext<'_>, request: Recall) -> Result<Recalled> {
     request.budget.map(|budget| bounded("budget", budget, i32::MAX as usize)).transpose()?;
     let situation = scope::for_read(cx, &cx.read()?, request.scope.as_deref(), request.session.as_deref())?;
     let scope = Some(&situation.scope).filter(|_| !request.all);
+    let of_file = |file| {
+        super::list_sessions(
+            cx,
+            build!(ListSessions { scope: Some(situation.scope.id.to_string()), file, limit: Some(MOST_RESULTS) }),
+        )
+    };
+    let sessions =
+        request.file.is_some().then(|| of_file(request.file.clone())).transpose()?.unwrap_or_default().sessions;
+    if let Some(file) = request.file.as_ref().filter(|_| text::is_blank(&request.query)) {
+        let reader = cx.read()?;
+        let tied = super::context::files::memories_about(&reader, &situation.scope, std::slice::from_ref(file))?
+            .into_iter()
+            .take(count);
+        let found = |record| {
+            Ok(build!(Match {
+                memory: present::memory(cx, &reader, record, &request.outdated)?,
+                score: 1.0,
+                confident: true
+            }))
+        };
+        return Ok(build!(Recalled {
+            results: tied.map(found).collect::<Result<_>>()?,
+            sessions: sessions.into_iter().take(count).collect()
+        }));
+    }
     let recalled = query::with_query(cx, scope, &request.query, |prepared| {
         let mut reranker_warning = None;
         let reranker = request.deep.then(|| cx.embedding.reranker.get()).transpose().unwrap_or_else(|error| {
@@ -32,9 +57,14 @@ pub fn recall(cx: &OpContext<'_>, request: Recall) -> Result<Recalled> {
             reranker: reranker.as_deref(),
             ..Search::new(scope, &request.query, count)
         };
-        let results = find_matches(cx, &request, &situation, search)?;
+        let results = find_matches(cx, &request, &situation, &sessions, search)?;
         let warnings = prepared.warning().into_iter().chain(reranker_warning).collect();
-        Ok(build!(Recalled { results, keywords_only: query_embedding().is_none(), warnings }))
+        Ok(build!(Recalled {
+            results,
+            sessions: sessions.iter().take(count).cloned().collect(),
+            keywords_only: query_embedding().is_none(),
+            warnings
+        }))
     })?;
 
     if !request.peek && request.as_of.is_none() {
@@ -46,7 +76,13 @@ pub fn recall(cx: &OpContext<'_>, request: Recall) -> Result<Recalled> {
 }
 
 /// What `search` finds through the request's filters, within its budget.
-fn find_matches(cx: &OpContext<'_>, request: &Recall, situation: &Situation, search: Search<'_>) -> Result<Vec<Match>> {
+fn find_matches(
+    cx: &OpContext<'_>,
+    request: &Recall,
+    situation: &Situation,
+    editors: &[SessionSummary],
+    search: Search<'_>,
+) -> Result<Vec<Match>> {
     let (scope, query_embedding) = (search.scope, || (search.query_embedding)());
     let mut room = request.budget.unwrap_or(usize::MAX);
     let reader = cx.read()?;
@@ -55,8 +91,24 @@ fn find_matches(cx: &OpContext<'_>, request: &Recall, situation: &Situation, sea
     let audience = Audience { mute: &mute, model, ..Audience::default() };
     let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
     let block = request.block.as_ref().map(|block| block.trim().to_lowercase());
+    let asking = (cx.surface == Surface::Mcp)
+        .then(|| reader.trails(Some(&situation.scope.id), Timestamp::MIN, None, 1))
+        .transpose()?;
+    let answering = asking
+        .into_iter()
+        .flatten()
+        .find(|latest| latest.trail.work.is_unanswered)
+        .and_then(|latest| latest.trail.last_prompt);
     let is_wanted = |record: &Record| {
-        request.load.is_none_or(|load| load == record.load) && block.as_ref().is_none_or(|block| *block == record.block)
+        let is_of_file = |file: &String| {
+            record.is_about_file(file) || editors.iter().any(|session| record.session.as_ref() == Some(&session.id))
+        };
+        // An agent has the prompt that it is answering before it.
+        let is_being_answered = answering.is_some() && record.source_key == answering;
+        request.file.as_ref().is_none_or(is_of_file)
+            && !is_being_answered
+            && request.load.is_none_or(|load| load == record.load)
+            && block.as_ref().is_none_or(|block| *block == record.block)
     };
     let search = Search {
         only: reader.addresses_of_few(scope.map(|scope| scope.chain()).as_deref(), request.load, block.as_deref())?,

@@ -34,6 +34,7 @@ impl Draft {
         inherit(!asked.exact && asked.models.is_empty(), &mut record.models, &replaced.models);
         inherit(!asked.exact && asked.name.is_none() && replaced.name.is_some(), &mut record.name, &replaced.name);
         inherit(!asked.exact && asked.block.is_none(), &mut record.block, &replaced.block);
+        inherit(asked.paths.is_empty(), &mut record.paths, &replaced.paths);
         inherit(asked.cites.is_empty(), &mut record.cites, &replaced.cites);
         inherit(asked.importance.is_none(), &mut record.usage.importance, &replaced.usage.importance);
         record.overlays.clone_from(&replaced.overlays);
@@ -106,6 +107,7 @@ pub fn prepare(
         pinned: request.pinned,
         models: request.models,
         cites: request.cites,
+        paths: request.paths,
         metadata: request.metadata,
         outcome: request.outcome,
         session: situation.session_id.clone(),
@@ -121,6 +123,8 @@ pub fn prepare(
         allows_secret: Some(request.allow_secret),
         ..Record::default()
     };
+    let of_session = || situation.session.as_ref()?.origin.branch.clone();
+    record.provenance.branch = request.branch.or_else(of_session).filter(|_| !record.is_global());
     if validation::drop_private(&mut record) {
         warnings.push("The text in <private> tags was left out.".to_owned());
     }

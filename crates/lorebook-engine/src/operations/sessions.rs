@@ -1,46 +1,85 @@
-//! Receipts.
+//! Sessions: what each one did, and its receipt.
+
+use std::collections::HashSet;
 
 use lorebook_api::{
-    Code, Error, GetSession, ListSessions, Read, Receipt, Result, SessionSummary, Sessions, ShowSession, build,
+    Code, Error, GetSession, ListSessions, Read, Receipt, Result, SessionSummary, Sessions, ShowSession, Timestamp,
+    build,
 };
+use lorebook_core::capture::Trail;
 use lorebook_core::context::{Session, handle_of};
+use lorebook_core::learning::titles;
 use lorebook_core::record::GLOBAL;
 use lorebook_core::text;
-use lorebook_store::Reader;
+use lorebook_store::{Reader, StoredTrail};
 
 use crate::op_context::OpContext;
 use crate::paging::{cut, page_size, position};
 use crate::present::mention;
 use crate::scope::{self, name_of};
+use crate::story;
 
 const PAGE: usize = 50;
+const MOST_SEARCHED: usize = 10_000;
+const OUTCOME_CHARS: usize = 600;
 
 pub fn list_sessions(cx: &OpContext<'_>, request: ListSessions) -> Result<Sessions> {
     let size = page_size(request.limit, PAGE)?;
     let offset = position::<u32>(request.cursor.as_deref())?.unwrap_or(0) as usize;
     let reader = cx.read()?;
     let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
-    let since = cx.settings.retention.receipts_since(cx.now);
-    let mut sessions = reader.sessions(Some(scope.id.as_str()).filter(|_| !request.all), since, offset, size + 1)?;
-    let next = cut(&mut sessions, size, |_| (offset + size).to_string());
-    let sessions = sessions.iter().map(|session| summarise(cx, &reader, session)).collect::<Result<_>>()?;
+    let scope = Some(scope.id.as_str()).filter(|_| !request.all);
+    let (since, until) = super::forget::time_span(cx, request.since.as_deref(), request.until.as_deref())?;
+    let (since, file) = (since.unwrap_or(Timestamp::MIN), request.file.as_deref());
+    let is_narrowed = file.is_some() || request.branch.is_some();
+    let depth = if is_narrowed || until.is_some() { MOST_SEARCHED } else { offset + size + 1 };
+
+    let mut trails = reader.trails(scope, since, file.or(request.branch.as_deref()), depth)?;
+    trails.retain(|StoredTrail { trail: Trail { work, .. }, .. }| {
+        file.is_none_or(|file| work.edited(file)) && (request.branch.is_none() || work.branch == request.branch)
+    });
+    let mut sessions: Vec<Session> = trails.iter().map(stand_in).collect();
+    if !is_narrowed {
+        sessions.extend(reader.sessions(scope, since.max(cx.settings.retention.receipts_since(cx.now)), 0, depth)?);
+    }
+    sessions.sort_by(|one, other| (other.active_at, &one.id).cmp(&(one.active_at, &other.id)));
+    let mut listed = HashSet::new();
+    sessions
+        .retain(|session| until.is_none_or(|until| session.started_at <= until) && listed.insert(session.id.clone()));
+    let mut page: Vec<Session> = sessions.into_iter().skip(offset).take(size + 1).collect();
+    let next = cut(&mut page, size, |_| (offset + size).to_string());
+    let sessions =
+        page.iter().map(|session| summarise(cx, &reader, &find(cx, &reader, &session.id)?)).collect::<Result<_>>()?;
     Ok(build!(Sessions { sessions, next }))
+}
+
+/// A session that has only been captured or imported, or whose receipt is no longer kept.
+fn stand_in(StoredTrail { session, scope, trail }: &StoredTrail) -> Session {
+    let active_at = trail.work.active_at.unwrap_or_default();
+    let started_at = trail.work.started_at.unwrap_or(active_at);
+    Session { id: session.clone(), scope: scope.clone(), started_at, active_at, ..Session::default() }
+}
+
+pub fn find(cx: &OpContext<'_>, reader: &Reader<'_>, reference: &str) -> Result<Session> {
+    match scope::for_read(cx, reader, None, Some(reference))?.session {
+        Some(session) => Ok(session),
+        None => reader.trail_of(reference)?.as_ref().map(stand_in).ok_or_else(|| no_session(cx, reference)),
+    }
 }
 
 pub fn get_session(cx: &OpContext<'_>, request: GetSession) -> Result<SessionSummary> {
     let reader = cx.read()?;
-    let session = scope::for_read(cx, &reader, None, Some(&request.session))?.session;
-    summarise(cx, &reader, &session.ok_or_else(|| no_session(cx, &request.session))?)
+    summarise(cx, &reader, &find(cx, &reader, &request.session)?)
 }
 
 pub fn show_session(cx: &OpContext<'_>, request: ShowSession) -> Result<Receipt> {
     let reader = cx.read()?;
-    let situation = scope::for_read(cx, &reader, None, Some(&request.session))?;
-    let session = situation.session.ok_or_else(|| no_session(cx, &request.session))?;
+    let session = find(cx, &reader, &request.session)?;
+    let project = name_of(&reader, &session.scope)?;
     let mut deliveries = reader.deliveries(&session.id, 0)?;
     if cx.identity.projects().is_some() {
         // The session may have begun in a project that this token does not see.
-        let is_here = |scope: &str| [GLOBAL, &situation.scope.name].contains(&scope);
+        let is_here = |scope: &str| [GLOBAL, &project].contains(&scope);
         for delivery in &mut deliveries {
             delivery.included.retain(|item| is_here(&item.scope));
             delivery.omitted.retain(|item| is_here(&item.scope) && item.by.is_none());
@@ -70,13 +109,21 @@ pub fn no_session(cx: &OpContext<'_>, reference: &str) -> Error {
 }
 
 fn summarise(cx: &OpContext<'_>, reader: &Reader<'_>, session: &Session) -> Result<SessionSummary> {
+    let story = reader.trail_of(&session.id)?.map(|trail| story::of(reader, trail)).transpose()?.unwrap_or_default();
     Ok(build!(SessionSummary {
         id: session.id.clone(),
         handle: handle_of(&session.id),
         scope: name_of(reader, &session.scope)?,
         model: session.model_in(cx.settings).map(str::to_owned),
         started_at: session.started_at,
-        active_at: session.active_at,
+        active_at: session.active_at.max(story.active_at()),
+        title: story.title.as_deref().map(titles::of),
+        outcome: story.outcome_in(OUTCOME_CHARS),
+        open: story.open(),
+        host: story.work.host.or(session.origin.host.clone()),
+        branch: story.work.branch.or(session.origin.branch.clone()),
+        files: story.work.files,
+        commits: story.work.commits,
         compactions: session.epoch,
         delivery_count: reader.count_deliveries(&session.id)?,
     }))

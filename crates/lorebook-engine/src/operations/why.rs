@@ -1,6 +1,7 @@
 //! Whether a memory reaches the model, and what would make it.
 
 mod fixes;
+mod lessons;
 
 use lorebook_api::{Explanation, Memory, Omitted, Reason, Result, Section, Sighting, Standing, State, Why, build};
 use lorebook_core::context::{Seen, Session};
@@ -32,6 +33,11 @@ pub fn why(cx: &OpContext<'_>, request: Why) -> Result<Explanation> {
     let situation = scope::for_read(cx, &reader, request.scope.as_deref(), request.session.as_deref())?;
     if let Some(unknown) = request.session.as_deref().filter(|_| situation.session.is_none()) {
         return Err(no_session(cx, unknown));
+    }
+    if let Some(insight) =
+        reader.insight(request.reference.trim())?.filter(|insight| insight.pattern.insight_type.is_lesson())
+    {
+        return lessons::explain(cx, &reader, &situation, insight);
     }
     let record = match scope::find_memory(cx, &reader, &situation.scope, &request.reference, Reach::Inherited) {
         Ok(record) => record,

@@ -23,9 +23,9 @@ use crate::written::tidy;
 
 /// The keys of the front matter, in their order.
 #[rustfmt::skip]
-const KEYS: [&str; 22] = [
+const KEYS: [&str; 23] = [
     "name", "description", "kind", "load", "visibility", "block", "tags", "pinned", "models", "outcome", "overlays",
-    "cites", "metadata", "provenance", "session", "role", "author", "at", "ref", "scope", "id", lineage::KEY,
+    "cites", "paths", "metadata", "provenance", "session", "role", "author", "at", "ref", "scope", "id", lineage::KEY,
 ];
 
 /// The result of an export.

@@ -1,4 +1,4 @@
-//! Where a rule holds, which its file says by its place or its front matter and a memory has to say in words.
+//! Where a rule holds, which its file says by its place or its front matter.
 
 use serde_json::Value;
 
@@ -21,6 +21,7 @@ pub fn translate_cursor_rule(note: &mut Note) {
     let globs = note.fields.get("globs").map(words).filter(|globs| !globs.is_empty());
     if is_always {
         note.fields.entry("load").or_insert("always".into());
+        note.fields.remove("globs");
     } else if let Some(globs) = globs {
         let told = note.fields.get("description").and_then(Value::as_str).map(|told| format!(": {told}"));
         note.fields.insert("description".to_owned(), format!("For {globs}{}", told.unwrap_or_default()).into());

@@ -13,7 +13,7 @@ use super::front_matter;
 use super::note::Note;
 
 /// The keys of the front matter, in their order. Any other is ignored, so a file can set nothing else.
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 14] = [
     "name",
     "description",
     "kind",
@@ -25,6 +25,7 @@ const KEYS: [&str; 13] = [
     "outcome",
     "overlays",
     "cites",
+    "paths",
     "metadata",
     "id",
 ];

@@ -64,8 +64,9 @@ const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::to("SessionStart"),
     Subscription::to("SubagentStart"),
     Subscription::to("UserPromptSubmit"),
-    Subscription::to_tools("PostToolUse", "Bash|PowerShell|Edit|Write|NotebookEdit"),
+    Subscription::to_tools("PostToolUse", "Bash|PowerShell|Read|Edit|Write|NotebookEdit"),
     Subscription::to_tools("PostToolUseFailure", "Bash|PowerShell"),
+    Subscription::to("PostCompact"),
     Subscription::to("Stop"),
     Subscription::to("StopFailure"),
 ];
@@ -93,6 +94,12 @@ pub(super) fn read(payload: &Payload, _: Duration) -> Reading {
             if matches!(payload.text("/tool_name"), Some("Edit" | "MultiEdit" | "Write" | "NotebookEdit")) =>
         {
             (Some(Trigger::Step), in_tool(payload.file_edited()))
+        }
+        "PostToolUse" if payload.text("/tool_name") == Some("Read") => {
+            (Some(Trigger::Step), in_tool(payload.file_read()))
+        }
+        "PostCompact" => {
+            (None, in_turn(payload.owned("/compact_summary").map(|summary| Happening::Summarised { summary })))
         }
         "PostToolUseFailure" if is_shell && !payload.is_true("/is_interrupt") => {
             let (status, output) = status_and_output(payload.text("/error").unwrap_or_default());

@@ -49,7 +49,7 @@ const SETTINGS: &str = "settings.json";
 const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::to("SessionStart"),
     Subscription::to("BeforeAgent"),
-    Subscription::to_tools("AfterTool", "^(run_shell_command|write_file|replace)$"),
+    Subscription::to_tools("AfterTool", "^(run_shell_command|read_file|write_file|replace)$"),
     Subscription::to("AfterAgent"),
 ];
 
@@ -78,6 +78,7 @@ fn read(payload: &Payload, _: Duration) -> Reading {
 fn tool_call(payload: &Payload) -> Option<Happening> {
     match payload.text("/tool_name")? {
         "run_shell_command" => command(payload),
+        "read_file" => payload.file_read(),
         "write_file" | "replace" if payload.get("/tool_response/error").is_none() => payload.file_edited(),
         _ => None,
     }

@@ -42,7 +42,7 @@ pub const SPEC: HostSpec = HostSpec {
 };
 
 const SUBSCRIPTIONS: &[Subscription] =
-    &[Subscription::to("chat.message"), Subscription::to("tool.execute.after"), Subscription::to("session.idle")];
+    &[Subscription::to("chat.message"), Subscription::to_tools("tool.execute.after", "bash|read|edit|write|apply_patch"), Subscription::to("session.idle")];
 
 fn read(payload: &Payload, _: Duration) -> Reading {
     let in_turn = |happening| payload.event("/prompt_id", happening);
@@ -62,6 +62,7 @@ fn tool_call(payload: &Payload) -> Option<Happening> {
             payload.get("/tool_response/metadata/exit")?.as_i64()?,
             payload.first_of(&["/tool_response/metadata/output", "/tool_response/output"]).unwrap_or_default(),
         ),
+        "read" => payload.file_read(),
         "edit" | "write" => payload.file_edited(),
         "apply_patch" => codex::patch(payload),
         _ => None,

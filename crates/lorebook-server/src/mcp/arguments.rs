@@ -48,6 +48,20 @@ pub(super) struct Common {
 pub(super) struct Recall {
     pub query: String,
     pub k: Option<usize>,
+    pub since: Option<String>,
+    pub until: Option<String>,
+    pub file: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Sessions {
+    pub since: Option<String>,
+    pub until: Option<String>,
+    pub branch: Option<String>,
+    pub file: Option<String>,
+    pub id: Option<String>,
+    pub around: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +86,8 @@ pub(super) struct Save {
     pub tags: Vec<String>,
     #[serde(default)]
     pub cites: Vec<String>,
+    #[serde(default)]
+    pub paths: Vec<String>,
     pub supersedes: Option<String>,
 }
 

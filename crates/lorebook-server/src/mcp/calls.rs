@@ -7,7 +7,6 @@ use super::arguments::{self, Arguments, parse};
 use super::{Tool, Workspace, render};
 
 /// The most characters of memory in the answer to a search, and to a read. Hosts cut or refuse long results.
-const RECALL_BUDGET: usize = 8_000;
 const READ_BUDGET: usize = 32_000;
 const MOST_RESULTS: usize = 100;
 
@@ -57,16 +56,21 @@ impl<'a> Caller<'a> {
             Tool::Update => self.update(parse(arguments)?),
             Tool::Forget => self.forget(parse(arguments)?),
             Tool::Consolidate => self.consolidate(parse(arguments)?),
+            Tool::Sessions => super::sessions::look_back(self.api, self.scope, parse(arguments)?),
             Tool::Context => self.context(parse(arguments)?),
         }
     }
 
-    fn recall(self, arguments::Recall { query, k }: arguments::Recall) -> Result<String> {
+    fn recall(self, arguments::Recall { query, k, since, until, file }: arguments::Recall) -> Result<String> {
         let outdated = self.outdated()?;
         let Self { api, scope, session, .. } = self;
         let k = k.map(|k| k.clamp(1, MOST_RESULTS));
-        let request = build!(api::Recall { scope, session, outdated, query, k, budget: Some(RECALL_BUDGET) });
-        Ok(render::recalled(&api.recall(request)?))
+        let period = |written: Option<String>| {
+            written.map(|written| lorebook_core::time::parse_relative(&written, api::Timestamp::now())).transpose()
+        };
+        let (since, until) = (period(since)?.map(|period| period.start), period(until)?.map(|period| period.end));
+        let request = build!(api::Recall { scope, session, outdated, query: query.clone(), k, since, until, file });
+        Ok(render::recalled(&api.recall(request)?, &query))
     }
 
     fn read(self, arguments::Read { names, offset }: arguments::Read) -> Result<String> {
@@ -126,11 +130,24 @@ impl<'a> Caller<'a> {
     }
 
     fn to_remember(&self, save: arguments::Save) -> Result<api::Remember> {
-        let arguments::Save { content, name, description, kind, load, tags, cites, supersedes } = save;
+        let arguments::Save { content, name, description, kind, load, tags, cites, paths, supersedes } = save;
         let scope = self.scope_to_write()?;
         let cites = self.workspace.cite(scope, &cites)?;
         let (scope, session) = (Some(scope.to_owned()), self.session.clone());
-        Ok(build!(api::Remember { scope, session, content, name, description, kind, load, tags, cites, supersedes }))
+        Ok(build!(api::Remember {
+            scope,
+            session,
+            content,
+            name,
+            description,
+            kind,
+            load,
+            tags,
+            cites,
+            paths,
+            branch: self.workspace.branch(),
+            supersedes
+        }))
     }
 
     fn cites_today(&self, reference: &str) -> Result<Option<Vec<Citation>>> {

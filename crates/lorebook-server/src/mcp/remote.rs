@@ -12,6 +12,10 @@ impl Workspace for Remote {
         Ok(self.project.clone())
     }
 
+    fn branch(&self) -> Option<String> {
+        None
+    }
+
     fn cite(&self, _: &str, paths: &[String]) -> Result<Vec<Citation>> {
         let hint = "Save it without `cites`, or connect through `lorebook mcp`, which runs beside the files.";
         if paths.is_empty() { Ok(Vec::new()) } else { Err(Error::invalid("This server cannot read your files.", hint)) }

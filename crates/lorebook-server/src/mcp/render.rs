@@ -10,14 +10,18 @@ use lorebook_core::{text, time};
 /// How much of a similar memory is shown.
 const GLIMPSE: usize = 300;
 
-pub(super) fn recalled(recalled: &Recalled) -> String {
+/// A long memory is cut to the passage that matches, so that it cannot crowd out the others.
+pub(super) fn recalled(recalled: &Recalled, query: &str) -> String {
+    const LINE_CHARS: usize = 400;
     let lines = recalled.results.iter().map(|found| {
-        let marks = [(!found.confident, "weak match"), (found.excerpt, "excerpt")];
+        let passage = lorebook_core::search::best_passage(query, &found.memory.content, LINE_CHARS);
+        let marks =
+            [(!found.confident, "weak match"), (passage.trim().len() < found.memory.content.trim().len(), "excerpt")];
         let marks = marks.into_iter().filter(|(applies, _)| *applies).map(|(_, mark)| mark.to_owned());
-        line(&found.memory, marks, &found.memory.content)
+        line(&found.memory, marks, passage)
     });
-    let found =
-        if recalled.results.is_empty() { "Nothing matches.".to_owned() } else { framed(&lines.collect::<String>()) };
+    let lines: String = lines.chain(recalled.sessions.iter().map(super::sessions::line)).collect();
+    let found = if lines.is_empty() { "Nothing matches.".to_owned() } else { framed(&lines) };
     with_remarks(found, &[], &recalled.warnings)
 }
 

@@ -26,6 +26,7 @@ lorebook_core::word_enum! {
         Forget = "forget",
         Consolidate = "consolidate",
         Context = "context",
+        Sessions = "sessions",
     }
 }
 
@@ -35,6 +36,7 @@ impl Tool {
         let (description, required, mut properties) = self.interface();
         if self == Self::Save {
             properties["cites"] = json!({"type": "array", "items": {"type": "string"}});
+            properties["paths"] = properties["cites"].clone();
         }
         if !self.only_reads() {
             properties["global"] = json!({"type": "boolean"});
@@ -42,7 +44,7 @@ impl Tool {
         properties["session"] = json!({"type": "string"});
         let more = match self {
             Self::Save => {
-                " cites: files it rests on; it is marked stale when they change. global: for all projects, not just this."
+                " cites: files it rests on; it is marked stale when they change. paths: globs of files that it is sent with. global: for all projects, not just this."
             }
             Self::Update => " Set global for a global memory.",
             _ => "",
@@ -73,7 +75,7 @@ impl Tool {
     }
 
     const fn only_reads(self) -> bool {
-        matches!(self, Self::Recall | Self::Read | Self::Context)
+        matches!(self, Self::Recall | Self::Read | Self::Context | Self::Sessions)
     }
 
     /// Its description, its required arguments, and its arguments besides `cites`, `global` and `session`.
@@ -85,9 +87,9 @@ impl Tool {
         let kind = json!({"type": "string", "enum": kinds});
         match self {
             Self::Recall => (
-                "Search memories and past conversations by keyword and meaning. The query may name dates. k: how many.",
+                "Search memories and past conversations by keyword and meaning. Gives short lines; `read` gives the whole text. k: how many. since, until: a date or a span such as 7d.",
                 &["query"],
-                json!({"query": text, "k": number}),
+                json!({"query": text, "k": number, "since": text, "until": text, "file": text}),
             ),
             Self::Read => {
                 ("Read memories in full, by name or id.", &["names"], json!({"names": texts, "offset": number}))
@@ -118,6 +120,12 @@ impl Tool {
                     "delete": {"type": "array", "items": {"type": "object", "properties": {"name": text, "if_version": number}}},
                     "save": {"type": "array", "items": {"type": "object", "properties": {"content": text, "name": text, "description": text}}},
                 }),
+            ),
+            Self::Sessions => (
+                "List past sessions with their task, outcome and commits, by time, branch or edited file. id: read one, \
+                 with its last turns. around: a turn's id, for the turns around it.",
+                &[],
+                json!({"since": text, "until": text, "branch": text, "file": text, "id": text, "around": text}),
             ),
             Self::Context => (
                 "Get the saved memory for this project, if no <lorebook> block has arrived. With session, get what has changed.",

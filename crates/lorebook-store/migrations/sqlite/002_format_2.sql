@@ -55,3 +55,13 @@ CREATE TABLE sync_marks (
     PRIMARY KEY (org, owner, key)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX sync_marks_of_rivals ON sync_marks (org, owner, rival) WHERE rival IS NOT NULL;
+-- A trail is now also the record of a session's work, which outlasts the session.
+DROP INDEX trails_by_activity;
+CREATE INDEX trails_by_activity ON trails (org, owner, scope, active_at);
+CREATE INDEX memories_as_prompts ON memories (org, scope, owner, at) WHERE kind = 'turn' AND role = 'user';
+CREATE INDEX memories_labelled ON memories (org, scope, state, seq) WHERE name IS NOT NULL OR tags IS NOT NULL;
+ALTER TABLE trails ADD COLUMN handle TEXT;
+CREATE INDEX trails_by_handle ON trails (org, owner, handle);
+
+ALTER TABLE memories ADD COLUMN paths TEXT;
+CREATE INDEX memories_tied_to_files ON memories (org, scope, state) WHERE paths IS NOT NULL OR cites IS NOT NULL;

@@ -43,6 +43,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let cite = |paths: Vec<String>| app.workspace()?.cite(api, scope.as_deref(), &paths);
     let changed = api.edit(build!(Edit {
         content: args.content.map(|content| input::text(content, app)).transpose()?,
+        paths: fields.paths,
         cites: fields.cites.map(cite).transpose()?,
         scope,
         metadata,

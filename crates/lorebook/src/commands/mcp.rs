@@ -92,6 +92,10 @@ struct LocalWorkspace {
 }
 
 impl mcp::Workspace for LocalWorkspace {
+    fn branch(&self) -> Option<String> {
+        lorebook_workspace::branch_at(&self.folder)
+    }
+
     fn project(&self) -> Result<Option<String>> {
         if self.project.is_some() {
             return Ok(self.project.clone());

@@ -57,6 +57,7 @@ mod session;
 mod setup;
 mod share;
 mod show;
+mod stats;
 mod status;
 mod switch;
 mod sync;
@@ -96,6 +97,7 @@ commands! {
     Export(export),
     Backup(backup),
     Status(status),
+    Stats(stats),
     Doctor(doctor),
     Off(off),
     On(on),

@@ -26,8 +26,11 @@ Examples:
 )]
 pub struct Args {
     /// Any text. It has no syntax
-    #[arg(required_unless_present = "batch", conflicts_with = "batch", allow_hyphen_values = true)]
+    #[arg(required_unless_present_any = ["batch", "file"], conflicts_with = "batch", allow_hyphen_values = true)]
     query: Option<String>,
+    /// Only what is about this file: its memories, and the sessions, reasons and commits behind it
+    #[arg(long, value_name = "PATH")]
+    file: Option<String>,
     /// How many results
     #[arg(short, long = "limit", value_name = "N", default_value = "10")]
     k: usize,
@@ -82,6 +85,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         scope,
         all: app.flags.all,
         query: args.query.unwrap_or_default(),
+        file: args.file.map(super::session::in_checkout),
         k: Some(args.k),
         kinds: args.kinds,
         load: args.load,
@@ -103,7 +107,8 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let recalled = api.recall(request.clone())?;
     app.output.warn(&recalled.warnings);
     app.output.show(&recalled, |text| {
-        if recalled.results.is_empty() {
+        recalled.sessions.iter().for_each(|session| super::session::tell(text, session));
+        if recalled.results.is_empty() && recalled.sessions.is_empty() {
             text.line(QUIET, "Nothing found.");
         }
         (1..).zip(&recalled.results).for_each(|(rank, result)| describe(text, rank, result, &request.query));

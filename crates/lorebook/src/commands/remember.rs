@@ -63,6 +63,9 @@ pub struct Fields {
     /// A file that it rests on. If that changes, the memory is marked as possibly stale
     #[arg(long, value_name = "PATH")]
     pub cites: Option<Vec<String>>,
+    /// Deliver it when the agent first reads or edits a file that matches this glob; repeat for several
+    #[arg(long = "path", value_name = "GLOB")]
+    pub paths: Option<Vec<String>>,
     /// How it turned out
     #[arg(long, ignore_case = true, value_parser = word::<Outcome>(Outcome::WORDS))]
     pub outcome: Option<Outcome>,
@@ -96,6 +99,12 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         cites: app.workspace()?.cite(api, scope.as_deref(), &fields.cites.unwrap_or_default())?,
         at: app.period("--at", args.at.as_deref())?.map(|period| period.start),
         scope,
+        paths: fields.paths.unwrap_or_default(),
+        branch: std::env::current_dir()
+            .ok()
+            .as_deref()
+            .filter(|_| app.flags.project.is_none())
+            .and_then(lorebook_workspace::branch_at),
         name: fields.name,
         description: fields.description,
         load: fields.load,

@@ -1,14 +1,14 @@
 use std::process::ExitCode;
 
-use lorebook_api::{Delivery, ListSessions, Receipt, Result, ShowSession, Sourced, build};
-use lorebook_core::text::grouped;
+use lorebook_api::{Delivery, ListSessions, Receipt, Result, SessionSummary, ShowSession, Sourced, build};
+use lorebook_core::text::{clip, grouped};
 
 use crate::app::App;
 use crate::cli::Page;
 use crate::output::memories::minute;
 use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET, STRONG, Table, Text};
 
-/// See what each session was given, what was withheld, and what its agent read
+/// See what each session did, what it was given, and what its agent read
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -22,12 +22,50 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// List sessions, the most recently active first
-    List(Page),
-    /// Print a session's receipt
+    List(Filter),
+    /// Tell what a session did, and print its receipt
     Show {
         /// Its id or handle
         session: String,
     },
+}
+
+#[derive(clap::Args)]
+struct Filter {
+    /// Only those active from this time on: a date, a time, or a span such as 7d
+    #[arg(long, value_name = "TIME")]
+    since: Option<String>,
+    /// Only those that had started by this time
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+    /// Only those on this git branch
+    #[arg(long)]
+    branch: Option<String>,
+    /// Only those that edited this file, or one in this folder
+    #[arg(long, value_name = "PATH")]
+    file: Option<String>,
+    #[command(flatten)]
+    page: Page,
+}
+
+/// A path as it is typed in the working folder, from the repository's root.
+pub fn in_checkout(path: String) -> String {
+    std::path::absolute(&path).ok().as_deref().and_then(lorebook_workspace::way_to).unwrap_or(path)
+}
+
+pub fn tell(text: &mut Text, session: &SessionSummary) {
+    let Some(title) = &session.title else { return };
+    let marks =
+        [Some(&session.handle), Some(&minute(session.active_at)), session.host.as_ref(), session.branch.as_ref()]
+            .map(|mark| mark.cloned());
+    text.line(STRONG, title).line(QUIET, marks.into_iter().flatten().collect::<Vec<_>>().join("  "));
+    Table::default()
+        .field("outcome", session.outcome.as_deref().unwrap_or_default())
+        .field("left open", session.open.join(" "))
+        .field("files", session.files.join(", "))
+        .field("commits", session.commits.join("; "))
+        .write_to(text);
+    text.blank_line();
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
@@ -40,23 +78,31 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     }
 }
 
-fn list(Page { limit, cursor }: Page, app: &App) -> Result<ExitCode> {
-    let listed =
-        app.api()?.list_sessions(build!(ListSessions { scope: app.scope()?, all: app.flags.all, limit, cursor }))?;
+fn list(Filter { since, until, branch, file, page: Page { limit, cursor } }: Filter, app: &App) -> Result<ExitCode> {
+    let listed = app.api()?.list_sessions(build!(ListSessions {
+        scope: app.scope()?,
+        all: app.flags.all,
+        since,
+        until,
+        branch,
+        file: file.map(in_checkout),
+        limit,
+        cursor
+    }))?;
     app.output.show(&listed, |text| {
         if listed.sessions.is_empty() {
             text.line(QUIET, "No sessions here. Add --all to see every project's.");
             return;
         }
-        let mut table = Table::with_headings(&["handle", "active", "scope", "model", "blocks", "id"]);
+        let mut table = Table::with_headings(&["handle", "active", "scope", "branch", "files", "title"]);
         for session in &listed.sessions {
             table.row([
                 (NAME, &session.handle),
                 (PLAIN, &minute(session.active_at)),
                 (PLAIN, &session.scope),
-                (PLAIN, session.model.as_deref().unwrap_or("-")),
-                (PLAIN, &session.delivery_count.to_string()),
-                (QUIET, &session.id),
+                (PLAIN, session.branch.as_deref().unwrap_or("-")),
+                (PLAIN, &session.files.len().to_string()),
+                (PLAIN, &clip(session.title.as_ref().unwrap_or(&session.id), 80)),
             ]);
         }
         table.write_to(text);
@@ -66,6 +112,7 @@ fn list(Page { limit, cursor }: Page, app: &App) -> Result<ExitCode> {
 
 fn describe(text: &mut Text, receipt: &Receipt) {
     let (session, settings) = (&receipt.session, &receipt.settings);
+    tell(text, session);
     let names = |names: &Sourced<Vec<String>>| {
         format!(
             "{} ({})",

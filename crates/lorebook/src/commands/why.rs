@@ -29,7 +29,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     app.repeat_link_offer()?;
     let scope = app.one_scope()?;
     let outdated = app.outdated(scope.as_deref())?;
-    let why = app.api()?.why(build!(Why { scope, reference, session, model, outdated }))?;
+    let why = app.api()?.why(build!(Why { scope, reference: reference.clone(), session, model, outdated }))?;
     app.output.show(&why, |text| {
         let (style, verdict) = match why.standing {
             _ if why.delivered => (GOOD, "reaches the model"),
@@ -37,7 +37,9 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
             Standing::InBlock | Standing::InIndex => (CAUTION, "has not reached this session yet"),
             _ => (CAUTION, "does not reach the model"),
         };
-        text.add(NAME.bold(), why.memory.label()).line(style, format!(" {verdict}.")).line(PLAIN, &why.explanation);
+        text.add(NAME.bold(), if reference.starts_with("i.") { &reference } else { why.memory.label() })
+            .line(style, format!(" {verdict}."))
+            .line(PLAIN, &why.explanation);
         if let Some(fix) = &why.fix {
             let lead = match why.standing {
                 Standing::OnRecall => "To send it more surely: ",

@@ -152,6 +152,7 @@ impl Api for Router {
         capture(Capture) -> Captured;
         switch_capture(SwitchCapture) -> CaptureState;
         list_sessions(ListSessions) -> Sessions;
+        stats(GetStats) -> Stats;
         status(GetStatus) -> Status;
         export(Export) -> Exported;
         maintain(Maintain) -> Maintained;

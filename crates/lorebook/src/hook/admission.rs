@@ -47,6 +47,13 @@ pub fn admit(
     if !is_on {
         return Ok(Admission::Off);
     }
+    if let Some(folder) = &input.folder {
+        input.events.iter_mut().for_each(|event| lorebook_workspace::in_checkout(folder, &mut event.happening));
+    }
+    // A summary would retell what was not captured.
+    if policy::is_unrecorded(options.home(), &handle) {
+        input.events.retain(|event| !matches!(event.happening, lorebook_api::Happening::Summarised { .. }));
+    }
     let may_capture = is_allowed && unmigrated.is_none();
     let destination = destination.for_agent(&policy, &location, project.as_deref())?;
     let input = clean::cleaned(input, &options, &settings, clock.now())?;

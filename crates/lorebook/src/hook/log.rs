@@ -26,6 +26,9 @@ pub struct History {
     /// When each event was last heard.
     pub ran: BTreeMap<String, Timestamp>,
     pub failure: Option<Failure>,
+    /// How many hooks have run, and how long they took together. Of two that end at once, one may go uncounted.
+    pub runs: u64,
+    pub microseconds: u64,
     /// The model that each recent session last named, oldest first.
     models: Vec<(String, String)>,
 }
@@ -49,11 +52,18 @@ pub struct Log {
     host: Host,
     now: Timestamp,
     history: History,
+    opened: std::time::Instant,
 }
 
 impl Log {
     pub fn open(options: &Options, host: Host, now: Timestamp) -> Self {
-        Self { options: options.clone(), host, now, history: History::of(options, host) }
+        Self {
+            options: options.clone(),
+            host,
+            now,
+            history: History::of(options, host),
+            opened: std::time::Instant::now(),
+        }
     }
 
     /// Notes the input, and fills in its model: Claude Code names one only after the first answer.
@@ -99,7 +109,9 @@ impl Log {
         (self.try_saving().is_ok() || input.starts_conversation()).then_some(notice)
     }
 
-    pub fn save(self) {
+    pub fn save(mut self) {
+        self.history.runs += 1;
+        self.history.microseconds += self.opened.elapsed().as_micros() as u64;
         // There is nowhere left to report this.
         let _ = self.try_saving();
     }

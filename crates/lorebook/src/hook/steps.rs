@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use lorebook_api::{Api, Code, Error, Happening, HookAnswer, HookBegin, Result, SessionEvent, Surface, build};
+use lorebook_core::capture::Origin;
 use lorebook_core::context::Trigger;
 use lorebook_core::outline::Outline;
 use lorebook_core::settings::Settings;
@@ -12,6 +13,7 @@ use lorebook_engine::Clock;
 use lorebook_hosts::Host;
 use lorebook_hosts::hook::HookInput;
 use lorebook_workspace::policy::Location;
+use lorebook_workspace::{branch_at, instructions_at, machine, open_branches};
 
 use super::cited;
 use super::deadline::Task;
@@ -93,8 +95,7 @@ impl Steps {
 
     /// Why to ask what is due, if there is a reason. A step by itself brings nothing new.
     pub fn trigger(&self) -> Option<Trigger> {
-        let is_served = self.input.subagent.is_none() || self.settings.context.subagents;
-        self.input.trigger().filter(|trigger| is_served && *trigger != Trigger::Step)
+        self.input.trigger().filter(|trigger| *trigger != Trigger::Step)
     }
 
     /// A subagent has a conversation of its own.
@@ -109,6 +110,14 @@ impl Steps {
         let request = build!(HookBegin {
             site: writes::site(self.project.clone(), input.folder.as_deref(), input.session.clone()),
             session: self.conversation(),
+            instructions: input.folder.as_deref().filter(|_| trigger.starts_conversation()).map(instructions_at),
+            open_branches: input
+                .folder
+                .as_deref()
+                .filter(|_| trigger.starts_conversation() && input.subagent.is_none())
+                .and_then(open_branches),
+            lacks_file_hooks: !input.reports_reads(),
+            origin: self.origin(),
             trigger,
             model: input.model.clone(),
             cap: Some(input.cap()),
@@ -128,13 +137,20 @@ impl Steps {
         Ok(answer)
     }
 
+    fn origin(&self) -> Origin {
+        let branch = self.input.folder.as_deref().and_then(branch_at);
+        build!(Origin { host: Some(self.input.host.to_string()), branch, machine: Some(machine()) })
+    }
+
     pub fn captures(&self) -> Vec<SpooledWrite> {
         let capture = |mut event: SessionEvent| {
             event.at = event.at.or(Some(self.clock.now()));
+            event.origin = self.origin();
             let (folder, session) = (self.input.folder.clone(), self.input.session.clone());
             SpooledWrite::Capture { project: self.project.clone(), folder, session, event }
         };
-        self.input.events.iter().filter(|_| self.may_capture).cloned().map(capture).collect()
+        let is_kept = |event: &&SessionEvent| self.may_capture && !matches!(event.happening, Happening::Read { .. });
+        self.input.events.iter().filter(is_kept).cloned().map(capture).collect()
     }
 
     /// Closing the store may write to it, so that too happens here, when `opened` is dropped.

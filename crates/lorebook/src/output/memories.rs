@@ -9,9 +9,9 @@ use super::{CAUTION, GOOD, NAME, Output, PLAIN, QUIET, STRONG, Table, Text};
 /// The most of a text that one row of a list shows.
 const ROW_CHARS: usize = 300;
 
-/// `2026-03-15 09:30`, in UTC.
+/// `2026-03-15 09:30`, in local time.
 pub fn minute(time: Timestamp) -> String {
-    time.strftime("%Y-%m-%d %H:%M").to_string()
+    lorebook_core::time::zone().to_datetime(time).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 /// What is unusual about a memory.

@@ -1,9 +1,10 @@
 //! Telling a model what fixed a failure the last time.
 
-use lorebook_api::Result;
+use lorebook_api::{InsightStatus, Result};
 use lorebook_core::Record;
-use lorebook_core::capture::{Recurrence, with_fix};
+use lorebook_core::capture::Recurrence;
 use lorebook_core::context::{Item, Seen, Update};
+use lorebook_core::learning::lesson;
 use lorebook_store::Reader;
 
 use crate::view::Viewer;
@@ -20,16 +21,36 @@ pub fn add_known_fix(
     seen: &Seen,
     due: &mut Update,
 ) -> Result<()> {
-    let (recurrence, audience) = (Recurrence::new(command, output), viewer.audience());
-    let is_match = |error: &Record| !audience.mutes(error) && recurrence.repeats(error);
+    let Some(recurrence) = Recurrence::new(command, output) else { return Ok(()) };
+    let (audience, machine) = (viewer.audience(), viewer.session.origin.machine.as_ref());
+    // Format 1 stored guesses as fixes, and those have no pitfall.
+    let is_cured = |error: &Record| {
+        let pitfall = error.provenance.pitfall.as_ref();
+        pitfall.is_some_and(|pitfall| {
+            pitfall.machine.is_none() || machine.is_none() || pitfall.machine.as_ref() == machine
+        })
+    };
+    let is_match = |error: &Record| is_cured(error) && !audience.mutes(error) && recurrence.repeats(error);
     for scope in viewer.scope.chain() {
         let errors = reader.fixed_errors(scope, recurrence.program(), COMPARED)?;
-        if let Some(error) = errors.into_iter().find(is_match) {
+        let cases: Vec<Record> = errors.into_iter().filter(is_match).collect();
+        if let Some(error) = lesson::leading_case(&cases) {
+            let key = error.provenance.pitfall.as_deref().map(lesson::key_of_pitfall).unwrap_or_default();
+            let insight = lorebook_core::digest::derived_id('i', &[scope, &error.owner, &key]);
+            let is_dismissed =
+                reader.insight(&insight)?.is_some_and(|insight| insight.status == InsightStatus::Dismissed);
             // The model has just seen the same output, so that is left out.
-            let command = error.provenance.command.as_deref().unwrap_or_default();
-            let opening = format!("`{command}` failed in the same way.");
-            let item = Item::recalled(&error, &with_fix(opening, &error), &audience);
-            let is_known = seen.has_text_of(&error.id) || due.included.iter().any(|item| item.id == error.id);
+            let (failed, fix) = (
+                error.provenance.command.as_deref().unwrap_or_default(),
+                error.provenance.fix.as_deref().unwrap_or_default(),
+            );
+            let item = Item::recalled(
+                error,
+                &format!("`{failed}` failed in the same way, and `{fix}` then worked."),
+                &audience,
+            );
+            let has = |id: &str| seen.has_text_of(id) || due.included.iter().any(|item| item.id == id);
+            let is_known = is_dismissed || has(&error.id) || has(&insight) || cases.iter().any(|case| has(&case.id));
             if !is_known && due.block.push_item_within(&item, &[viewer.cap]) {
                 due.included.push(item.info);
             }

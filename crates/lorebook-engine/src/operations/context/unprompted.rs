@@ -1,8 +1,8 @@
 //! Recall that nobody asked for. It sends only what it is sure of, which is usually nothing.
 
-use lorebook_api::{Result, Section, Timestamp};
-use lorebook_core::capture::with_fix;
+use lorebook_api::{Kind, Result, Section, Surface, Timestamp};
 use lorebook_core::context::{Budget, Item, Seen, Session, Unit, Update};
+use lorebook_core::learning::relevance::{self, Moment};
 use lorebook_core::search::best_passage;
 use lorebook_core::{Record, digest, model, text};
 use lorebook_store::Reader;
@@ -15,6 +15,9 @@ use crate::scope::Scope;
 use crate::search::{self, Found, Search};
 use crate::view::Viewer;
 
+/// Most turns that match hold no statement worth sending.
+const CANDIDATES: usize = 8;
+
 /// What the user has just said.
 pub struct Prompt<'a> {
     text: &'a str,
@@ -25,11 +28,10 @@ pub struct Prompt<'a> {
 
 /// This runs the model, so no transaction may be open.
 pub fn embed_prompt<'p>(cx: &OpContext<'_>, scope: &Scope, text: &'p str, said: &'p [&'p str]) -> Result<Prompt<'p>> {
-    Ok(Prompt {
-        text,
-        query_embedding: query::with_query(cx, Some(scope), text, |prepared| Ok(prepared.query_embedding().cloned()))?,
-        said,
-    })
+    // Where the model cannot tell near from far, words alone decide.
+    let can_judge = cx.embedding.can_judge(text);
+    let embed = |prepared: &query::Prepared<'_>| Ok(prepared.query_embedding().filter(|_| can_judge).cloned());
+    Ok(Prompt { text, query_embedding: query::with_query(cx, Some(scope), text, embed)?, said })
 }
 
 /// Adds to `due` the confident matches that the model does not have in `seen`, in `due` or among its messages.
@@ -46,13 +48,16 @@ pub fn add_matches(
     let audience = viewer.audience();
     let is_due = |id: &str| due.included.iter().any(|item| item.id == id && item.section != Section::Index);
     let accept = |record: &Record| {
-        let digest = digest::short(&with_fix(audience.content_of(record), record));
+        let digest = digest::short(&audience.content_of(record));
         let was_said = seen.recalled.iter().any(|item| item.digest == digest && !due.removed.contains(&item.id));
         let is_known =
             was_said || is_due(&record.id) || (seen.has_text_of(&record.id) && !due.removed.contains(&record.id));
         let is_withheld =
             audience.mutes(record) || !model::admits(&record.models, audience.model) || cx.is_expired(record);
-        !is_known && !is_withheld && !prompt.said.iter().any(|said| said.trim() == record.content.trim())
+        let is_raw = record.source_key.is_some()
+            && record.session.is_some()
+            && matches!(record.kind, Kind::Error | Kind::Correction);
+        !is_known && !is_withheld && !is_raw && !prompt.said.iter().any(|said| said.trim() == record.content.trim())
     };
     let own =
         reader.addresses_of_session(&viewer.scope.id, &session.id, session.compacted_at.unwrap_or(Timestamp::MIN))?;
@@ -61,15 +66,27 @@ pub fn add_matches(
         skip: own.into_iter().collect(),
         accept: &accept,
         query_embedding: &|| prompt.query_embedding.as_ref(),
-        ..Search::new(Some(viewer.scope), prompt.text, limits.recall_items)
+        ..Search::new(Some(viewer.scope), prompt.text, CANDIDATES.max(limits.recall_items))
     };
-    let found = search::run(cx, reader, &search)?;
+    let moment = Moment {
+        prompt: prompt.text,
+        is_coding: cx.surface == Surface::Hook,
+        branch: session.origin.branch.as_deref(),
+        turns: session.turns,
+        now: cx.now,
+    };
+    let mut candidates = reader.named_by(&viewer.scope.chain(), &relevance::labels_in(prompt.text))?;
+    candidates.retain(|record| accept(record) && relevance::names(prompt.text, record));
+    let matches = search::run(cx, reader, &search)?.into_iter().map(|Found { record, .. }| record);
+    candidates
+        .extend(matches.filter(|record| candidates.iter().all(|named| named.id != record.id)).collect::<Vec<_>>());
+    let found = relevance::choose(&moment, candidates, limits.recall_items);
 
     // The heading and any frame come out of the same allowance as the matches.
     let before = if due.block.is_empty() { 0 } else { text::chars(&due.block.text()) };
     let allowance = Budget::new(before + limits.recall_chars, Unit::Chars);
-    for (position, Found { record, .. }) in found.iter().enumerate() {
-        let content = with_fix(audience.content_of(record), record);
+    for (position, (record, statements)) in found.iter().enumerate() {
+        let content = statements.clone().unwrap_or_else(|| audience.content_of(record));
         let left = allowance.limit.saturating_sub(text::chars(&due.block.text()));
         let mut room = (left / (found.len() - position)).max(SHORTEST_PASSAGE);
         loop {

@@ -73,13 +73,18 @@ impl Importer<'_> {
             self.note_dry_run(&record, has_own_id);
         }
         match undone {
-            Some(earlier) => drop(
-                self.journal
-                    .update(&earlier, Record { id: earlier.id.clone(), owner: earlier.owner.clone(), ..record })?,
-            ),
+            Some(earlier) => {
+                record = self
+                    .journal
+                    .update(&earlier, Record { id: earlier.id.clone(), owner: earlier.owner.clone(), ..record })?;
+            }
             // Its own history follows it in the export.
             None if self.restore || self.dry_run => self.journal.writer.put(None, &record)?,
             None => self.journal.create(&record)?,
+        }
+        // A chat site's turns have ids of their own, and say nothing of how to work in a project.
+        if !self.restore && !has_own_id && record.session.is_some() && record.source_ref.is_none() {
+            crate::learning::from_event(self.cx, &self.journal, &record)?;
         }
         Ok(Taken::New)
     }

@@ -78,9 +78,14 @@ fn read(reader: &mut Reader, record: &Value) -> bool {
     // A fork starts with a copy of its origin's history, which is then stored once.
     set(&mut reader.position.session, &record["forkedFrom"]["sessionId"]);
     set(&mut reader.position.folder, &record["cwd"]);
+    set(&mut reader.position.branch, &record["gitBranch"]);
     reader.position.is_subagent = record["isSidechain"] == true;
     let attachment = &record["attachment"];
     match kind {
+        "user" if record["isCompactSummary"] == true => {
+            let summary = texts(&record["message"]["content"]).collect();
+            reader.events.extend(reader.in_turn(Happening::Summarised { summary }));
+        }
         "user" => read_user(reader, record),
         "assistant" => read_assistant(reader, record),
         // What the user typed while the agent was at work.

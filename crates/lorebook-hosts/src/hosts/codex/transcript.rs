@@ -46,6 +46,7 @@ fn read(reader: &mut Reader, record: &Value) -> bool {
             set(&mut reader.position.session, &payload["id"]);
             set(&mut reader.position.session, &payload["session_id"]);
             set(&mut reader.position.folder, &payload["cwd"]);
+            set(&mut reader.position.branch, &payload["git"]["branch"]);
             reader.position.is_subagent = payload["source"].get("subagent").is_some();
         }
         "turn_context" => {

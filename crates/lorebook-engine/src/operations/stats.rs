@@ -1,0 +1,48 @@
+use std::collections::BTreeMap;
+
+use lorebook_api::{GetStats, Mistakes, Result, Stats, Timestamp, Week, build};
+use lorebook_core::{text, time};
+
+use crate::op_context::OpContext;
+use crate::{learning, scope};
+
+pub fn stats(cx: &OpContext<'_>, request: GetStats) -> Result<Stats> {
+    let reader = cx.read()?;
+    let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
+    let sessions = reader.sessions(
+        Some(&scope.id),
+        cx.settings.retention.receipts_since(cx.now),
+        0,
+        cx.settings.retention.sessions,
+    )?;
+    let mut weeks = BTreeMap::<String, (usize, usize)>::new();
+    for session in &sessions {
+        for delivery in reader.deliveries(&session.id, 0)? {
+            weeks.entry(time::monday_of(delivery.at)).or_default().0 += delivery.chars;
+        }
+    }
+    let characters = weeks.values().map(|(characters, _)| characters).sum();
+
+    let (pitfalls, rules): (Vec<_>, Vec<_>) =
+        learning::lessons(cx, &reader, &scope.id, |_| true)?.into_iter().partition(|lesson| lesson.pitfall.is_some());
+    for pattern in pitfalls.iter().map(|lesson| &lesson.insight.pattern) {
+        let cases = pattern.evidence.iter().filter_map(|id| reader.memory(id).transpose());
+        let mut times = cases.map(|case| Ok(case?.at)).collect::<Result<Vec<Timestamp>>>()?;
+        times.sort();
+        times.into_iter().skip(1).for_each(|at| weeks.entry(time::monday_of(at)).or_default().1 += 1);
+    }
+    let pitfalls = pitfalls.into_iter().map(|lesson| {
+        let (count, after) = (lesson.insight.pattern.count, lesson.insight.pattern.tally.after_told);
+        build!(Mistakes { id: lesson.insight.id, title: lesson.line, before: count.saturating_sub(after), after })
+    });
+    let week =
+        |(start, (characters, repeats))| build!(Week { start, tokens: text::estimated_tokens(characters), repeats });
+    Ok(build!(Stats {
+        sessions: sessions.len(),
+        characters,
+        tokens: text::estimated_tokens(characters),
+        rules: rules.len(),
+        pitfalls: pitfalls.collect(),
+        weeks: weeks.into_iter().map(week).collect(),
+    }))
+}
