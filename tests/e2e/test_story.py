@@ -5,8 +5,11 @@ import json
 import pytest
 
 from agents import Agent, ClaudeCode, Codex, CodexInCodeMode, Copilot, Desk, Gemini, OpenCode
-from model import Say, ScriptedModel
+from model import Call, Say, ScriptedModel
 
+DEV = """#!/bin/sh
+[ "$1" = check ] && echo "14 passed" || { echo "dev: unknown command '$1'" >&2; exit 2; }
+"""
 HISTORIES = {"codex": ".codex", "gemini": ".gemini", "opencode": ".local/share/opencode"}
 
 
@@ -21,20 +24,20 @@ def test_what_one_session_saves_and_mends_reaches_the_next(kind: type[Agent], de
     # Copilot CLI runs VS Code's hooks as well as its own.
     desk.lorebook("setup", agent.name, "vscode", "--yes")
     save = agent.tool("save", content="Deploys go through kiln-7")
-    read, mend = agent.shell("cat glaze.toml"), agent.shell("touch glaze.toml")
-    first = agent.ask("Start the app", save, read, mend, read, Say("It starts now."))
+    desk.write("shop/dev", DEV)
+    (desk.repo / "dev").chmod(0o755)
+    wrong, right = agent.shell("./dev test"), agent.shell("./dev check")
+    first = agent.ask("Start the app", save, wrong, right, Say("It starts now."))
     assert "kiln-7" not in json.dumps(first[0])
     assert "Saved m." in json.dumps(first[1][-1])
-    assert "Likely fix" not in json.dumps(first)
     assert desk.lorebook("list", "--kind", "fact")["memories"][0]["scope"] == "shop"
 
-    (desk.repo / "glaze.toml").unlink()
-    before, after = agent.ask("Once more", read, Say("I see."))
+    [before] = agent.ask("Once more", Say("I see."))
     assert json.dumps(before).count("Deploys go through kiln-7") == 1
-    assert json.dumps(after[len(before) :]).count("Likely fix: ran `touch glaze.toml`") == 1
+    assert json.dumps(before).count("use `./dev check`") == 1
     heard = captured(desk)
     assert {"Start the app", "It starts now.", "Once more", "I see."} <= set(heard)
-    assert len(heard) == 6
+    assert len(heard) == 5
 
     if history := HISTORIES.get(agent.name):
         desk.lorebook("import", str(desk.home / history))
@@ -43,3 +46,21 @@ def test_what_one_session_saves_and_mends_reaches_the_next(kind: type[Agent], de
         desk.env["LOREBOOK_EMBEDDING_MODEL"] = "none"
         desk.lorebook("import", str(desk.home / history), *elsewhere)
         assert captured(desk, *elsewhere) == heard
+
+
+def test_work_begun_in_claude_code_survives_a_compaction_and_is_picked_up_in_codex(
+    desk: Desk, model: ScriptedModel
+) -> None:
+    claude, codex = ClaudeCode(desk, model), Codex(desk, model)
+    desk.lorebook("setup", "claude-code", "codex", "--yes")
+    write = Call("Write", {"file_path": str(desk.repo / "coupons.ts"), "content": "export {}"})
+    outcome = Say("Coupons are taken off before tax, because invoices show net prices.")
+    claude.ask("Add coupon codes to the checkout page. Don't change the tax tables.", write, outcome)
+    claude.ask("/compact", Say("<summary>We worked on the shop.</summary>"), resume=True)
+
+    [compacted] = claude.ask("go on", Say("Ready."), resume=True)
+    assert 'The user said: \\"Don\'t change the tax tables.\\". Changed: coupons.ts.' in json.dumps(compacted)
+
+    [elsewhere] = codex.ask("continue where we left off", Say("Ready."))
+    for part in ["Add coupon codes to the checkout page", "before tax", "coupons.ts", "We worked on the shop."]:
+        assert part in json.dumps(elsewhere)

@@ -83,6 +83,7 @@ fn tool_call(payload: &Payload) -> Option<Happening> {
             Some(status) => payload.command_exited(status, output),
             None => payload.command_exited(0, result),
         },
+        "Read" | "read_file" => payload.file_read(),
         "Edit" | "Write" | "apply_patch" | "create_file" | "replace_string_in_file" | "insert_edit_into_file" => {
             payload.file_edited().or_else(|| codex::patch(payload))
         }

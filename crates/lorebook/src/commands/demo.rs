@@ -1,5 +1,8 @@
 //! A tour. Each step runs this same binary as a user would, so what it prints is real.
 
+mod story;
+
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
@@ -14,7 +17,7 @@ const TODAY: &str = "2026-03-23T09:00:00Z";
 
 /// What each step shows, and its commands.
 const TOUR: &[(&str, &[&[&str]])] = &[
-    ("Three weeks of a small web shop's history go into this repository's project.", &[&["import", "shop.jsonl"]]),
+    ("The rest of the tour uses three weeks of the shop's history.", &[&["import", "shop.jsonl"]]),
     (
         "A preference that holds in every project is global.",
         &[&[
@@ -44,7 +47,7 @@ const TOUR: &[(&str, &[&[&str]])] = &[
         ],
     ),
     (
-        "What recurs across sessions becomes an instruction, with no language model.",
+        "Other patterns across sessions become instructions that you can apply.",
         &[&["insights", "run"], &["insights", "suggest"]],
     ),
     ("Every memory can say whether it reached the model.", &[&["why", "freeze"]]),
@@ -67,12 +70,12 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
         std::fs::create_dir_all(shop.join(".git")).and_then(|()| std::fs::write(shop.join("shop.jsonl"), HISTORY));
     set_up.map_err(|cause| Error::file("create", &shop, cause))?;
 
-    let mut steps = Vec::new();
+    let mut steps = story::tell(app, folder.path())?;
     for (remark, commands) in TOUR {
         narrate(app, Text::default().line(QUIET, format!("# {remark}")));
         for arguments in *commands {
             narrate(app, Text::default().add(GOOD.bold(), "$ ").line(STRONG, as_typed(arguments)));
-            let printed = run_step(app, folder.path(), arguments)?;
+            let printed = run_step(app, folder.path(), TODAY, arguments, None)?;
             steps.push(serde_json::json!({ "command": as_typed(arguments), "result": serde_json::from_slice::<serde_json::Value>(&printed).ok() }));
         }
         narrate(app, Text::default().blank_line());
@@ -80,7 +83,7 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
     narrate(
         app,
         Text::default()
-            .line(QUIET, "# That home is gone now. Try `lorebook remember TEXT` in a repository of your own."),
+            .line(QUIET, "# That home is gone now. `lorebook setup` connects your own agents."),
     );
     if app.output.json {
         print_json(&serde_json::json!({ "steps": steps }), false);
@@ -94,8 +97,9 @@ fn narrate(app: &App, text: &Text) {
     }
 }
 
-/// Runs one command in the sample project. With `--json` its output is returned; otherwise it goes straight out.
-fn run_step(app: &App, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+/// Runs one command in the sample project. With `--json` or an `input` its output is returned; otherwise it goes
+/// straight out.
+fn run_step(app: &App, folder: &Path, now: &str, arguments: &[&str], input: Option<&str>) -> Result<Vec<u8>> {
     let failed = |cause: std::io::Error| Error::file("run", Path::new("lorebook"), cause);
     let mut command = Command::new(crate::wiring::program()?);
     // The caller's choice of model holds. Anything else could lead to their own store, or change the tour.
@@ -104,10 +108,16 @@ fn run_step(app: &App, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
         command.env_remove(name);
     }
     let models = std::path::absolute(app.options.models_dir()).map_err(failed)?;
-    command.env("LOREBOOK_HOME", folder.join("home")).env("LOREBOOK_MODELS", models).env("LOREBOOK_NOW", TODAY);
+    command.env("LOREBOOK_HOME", folder.join("home")).env("LOREBOOK_MODELS", models).env("LOREBOOK_NOW", now);
+    // No job may outlive the home, and a busy machine must not cut a hook short.
+    command.env("LOREBOOK_JOBS_BACKGROUND", "false").env("LOREBOOK_HOOK_DEADLINE_MS", "60000");
     command.current_dir(folder.join("shop")).args(arguments).args(app.output.json.then_some("--json"));
-    let stdout = if app.output.json { Stdio::piped() } else { Stdio::inherit() };
-    let output = command.stdout(stdout).stderr(Stdio::inherit()).output().map_err(failed)?;
+    let stdout = if app.output.json || input.is_some() { Stdio::piped() } else { Stdio::inherit() };
+    let mut child = command.stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::inherit()).spawn().map_err(failed)?;
+    if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
+        stdin.write_all(input.as_bytes()).map_err(failed)?;
+    }
+    let output = child.wait_with_output().map_err(failed)?;
     if output.status.success() {
         return Ok(output.stdout);
     }

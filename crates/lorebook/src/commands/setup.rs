@@ -3,7 +3,7 @@ mod report;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use lorebook_api::{Error, Load, Result};
+use lorebook_api::{Error, Insight, ListInsights, Load, Result, build};
 use lorebook_engine::{Engine, config};
 use lorebook_formats::Sources;
 use lorebook_hosts::Host;
@@ -16,6 +16,8 @@ use crate::destination::{Destination, Login};
 use crate::output::{QUIET, STRONG, Text};
 use crate::wiring::{launch, user_dirs};
 use report::{Action, Change, Report, describe_outcome, describe_plan};
+
+const MOST_INSIGHTS: usize = 500;
 
 /// Connect your coding agents: register the hooks and the MCP server
 #[derive(clap::Args)]
@@ -77,6 +79,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         changes,
         history: Vec::new(),
         imported: None,
+        learnt: Vec::new(),
         notes,
         warnings: Vec::new(),
     };
@@ -104,7 +107,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
             && (args.yes || ask("Import past sessions?", app)?)
         {
             match import_history(&history, app) {
-                Ok(imported) => report.imported = Some(imported),
+                Ok((imported, learnt)) => (report.imported, report.learnt) = (Some(imported), learnt),
                 Err(error) => report.warnings.push(format!("The past sessions were not all imported. {error}")),
             }
             report.warnings.extend(report.imported.iter().flat_map(|imported| imported.outcome.warnings.clone()));
@@ -116,8 +119,8 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     Ok(if report.changes.iter().any(|change| change.error.is_some()) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-/// Past sessions go where the hooks will send new ones, whatever server this shell names.
-fn import_history(history: &Sources, app: &App) -> Result<lorebook_formats::Report> {
+/// Past sessions go where the hooks will send new ones, whatever server this shell names. Gives their lessons too.
+fn import_history(history: &Sources, app: &App) -> Result<(lorebook_formats::Report, Vec<Insight>)> {
     let mut options = app.options.clone();
     options.access.server = None;
     let destination = Destination::of(options).for_links_only();
@@ -126,7 +129,9 @@ fn import_history(history: &Sources, app: &App) -> Result<lorebook_formats::Repo
     let options = lorebook_formats::Options { load: Some(Load::Search), ..import::options_for(&destination, app)? };
     let mut imported = import::read(&*api, history, &options)?;
     import::find_patterns(&mut imported, &*api);
-    Ok(imported)
+    let mut learnt = api.list_insights(build!(ListInsights { all: true, limit: Some(MOST_INSIGHTS) }))?.insights;
+    learnt.retain(|insight| insight.insight_type.is_lesson());
+    Ok((imported, learnt))
 }
 
 /// A warning of a server that this shell uses and the agents will not, since no token goes into their settings.

@@ -31,7 +31,10 @@ pub fn cleaned(mut input: HookInput, options: &Options, settings: &Settings, now
         remove_expired(&folder, now);
         return Ok(input);
     }
-    let file = folder.join(handle_of(&input.session));
+    let handle = handle_of(&input.session);
+    let (file, mark) = (folder.join(&handle), options.home().join("hidden").join(&handle));
+    // A summary may retell what was hidden long after the digests have gone, so a mark outlasts them.
+    input.events.retain(|event| !matches!(event.happening, Happening::Summarised { .. }) || !mark.exists());
     let echoes = read_json::<SavedEchoes>(&file)
         .map_or_else(|| Echoes::new(RandomState::new().hash_one(())), |kept| kept.echoes);
     let mut cleaner = Cleaner { echoes, sensitive_files: &settings.capture.sensitive_files };
@@ -39,6 +42,7 @@ pub fn cleaned(mut input: HookInput, options: &Options, settings: &Settings, now
     let has_prompt = input.events.iter().any(|event| matches!(event.happening, Happening::Prompt { .. }));
     if !cleaner.echoes.is_empty() && has_prompt {
         options.create_home()?;
+        write_json(&mark, &())?;
         write_json(&file, &SavedEchoes { used_at: now, echoes: cleaner.echoes })?;
     }
     Ok(input)

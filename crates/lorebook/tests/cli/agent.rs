@@ -76,6 +76,26 @@ impl Agent {
         );
     }
 
+    /// What the model is told when a command has worked.
+    #[track_caller]
+    pub fn run(&self, command: &str, output: &str) -> String {
+        let call = json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": {"stdout": output}});
+        self.told("PostToolUse", call)
+    }
+
+    /// What the model is told when it has used `Read` or `Edit` on a file.
+    #[track_caller]
+    pub fn open(&self, tool: &str, path: &str) -> String {
+        self.told("PostToolUse", json!({"tool_name": tool, "tool_input": {"file_path": path}}))
+    }
+
+    /// The block that a session starts with, whatever its user is shown.
+    #[track_caller]
+    pub fn opening(&self) -> String {
+        let answer = self.send("SessionStart", json!({"source": "startup"}));
+        answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
+    }
+
     /// The contents of the memories of one kind, oldest first.
     pub fn stored(&self, kind: &str) -> Vec<String> {
         each(&self.sandbox.json(&["list", "--kind", kind])["memories"], "content").into_iter().rev().collect()

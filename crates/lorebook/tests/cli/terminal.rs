@@ -98,6 +98,9 @@ fn the_demo_prints_real_answers_and_leaves_the_users_home_alone() {
     let shop = Sandbox::with_model().direct();
     let tour = shop.text(&["demo"]);
     for expected in [
+        "use `npm run check`",
+        "\"From now on, put each test beside the file that it tests.\"",
+        "Changed: src/coupons.ts",
         "$ lorebook import shop.jsonl",
         "<lorebook type=\"opening\"",
         " 1. money",

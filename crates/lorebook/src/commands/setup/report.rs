@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use indicatif::DecimalBytes;
-use lorebook_api::Error;
+use lorebook_api::{Error, Insight, InsightType};
 use lorebook_core::text::count_of;
 use lorebook_formats::Sources;
 use lorebook_hosts::install::{Note, Registration};
@@ -13,8 +13,10 @@ use crate::commands::import;
 use crate::output::{BAD, CAUTION, GOOD, NAME, PLAIN, QUIET, STRONG, Text};
 
 const CAPTURED: &str = "\
-The hooks capture your prompts, the agent's final replies, and failed commands with what fixed them. Secrets are
-masked first, and text in <private> tags is left out. `lorebook capture off` stops it in a project.";
+The hooks capture your prompts, the agent's final replies, failed commands with what fixed them, and which files were
+edited. Secrets are masked first, and text in <private> tags is left out.
+`lorebook capture off` stops it in a project.";
+const LESSONS_SHOWN: usize = 3;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -31,6 +33,8 @@ pub struct Report {
     /// The folders of past sessions that are offered for import.
     pub history: Vec<PathBuf>,
     pub imported: Option<lorebook_formats::Report>,
+    /// The rules and pitfalls that are known once the past sessions are in, the weightiest first.
+    pub learnt: Vec<Insight>,
     pub notes: Vec<Note>,
     pub warnings: Vec<String>,
 }
@@ -110,6 +114,7 @@ pub fn describe_outcome(report: &Report, has_work: bool, is_uninstall: bool, tex
     if let Some(imported) = &report.imported {
         import::describe(text, imported, false);
     }
+    describe_learnt(&report.learnt, text);
     for note in &report.notes {
         let (style, label) = if note.blocks_hooks { (CAUTION, "to do: ") } else { (NAME, "note: ") };
         text.add(style.bold(), label).line(PLAIN, format!("{} {}", note.message, note.hint));
@@ -124,4 +129,19 @@ pub fn describe_outcome(report: &Report, has_work: bool, is_uninstall: bool, tex
             text.add(GOOD, "Done. ").line(PLAIN, "Start a new session; `lorebook doctor` checks the wiring.")
         }
     };
+}
+
+fn describe_learnt(learnt: &[Insight], text: &mut Text) {
+    if learnt.is_empty() {
+        return;
+    }
+    let (pitfalls, rules): (Vec<_>, Vec<_>) =
+        learnt.iter().partition(|lesson| lesson.insight_type == InsightType::Pitfall);
+    let counts = [count_of(rules.len(), "rule", "rules"), count_of(pitfalls.len(), "pitfall", "pitfalls")];
+    text.blank_line().line(STRONG, format!("From your past sessions, your agents now know {}:", counts.join(" and ")));
+    for lesson in [rules, pitfalls].iter().flat_map(|lessons| lessons.iter().take(LESSONS_SHOWN)) {
+        text.add(NAME, format!("  {}  ", lesson.scope)).line(PLAIN, &lesson.instruction);
+    }
+    text.line(QUIET, "`lorebook insights list --all` shows them all, and `lorebook insights dismiss ID` drops one.");
+    text.blank_line();
 }
