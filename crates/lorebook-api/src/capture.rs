@@ -40,7 +40,7 @@ responses! {
     pub struct Captured {
         /// The ids of the new memories.
         pub stored: Vec<String>,
-        /// The ids of the errors that now have a likely fix.
+        /// The ids of the errors that now have a fix.
         pub fixed: Vec<String>,
         /// How many secrets were masked.
         pub redacted: usize,

@@ -7,8 +7,8 @@ mod calls;
 mod confined;
 mod remote;
 mod render;
-mod stdio;
 mod sessions;
+mod stdio;
 mod tools;
 
 use std::sync::Arc;

@@ -41,8 +41,11 @@ pub const SPEC: HostSpec = HostSpec {
     notes: |_, _| Vec::new(),
 };
 
-const SUBSCRIPTIONS: &[Subscription] =
-    &[Subscription::to("chat.message"), Subscription::to_tools("tool.execute.after", "bash|read|edit|write|apply_patch"), Subscription::to("session.idle")];
+const SUBSCRIPTIONS: &[Subscription] = &[
+    Subscription::to("chat.message"),
+    Subscription::to_tools("tool.execute.after", "bash|read|edit|write|apply_patch"),
+    Subscription::to("session.idle"),
+];
 
 fn read(payload: &Payload, _: Duration) -> Reading {
     let in_turn = |happening| payload.event("/prompt_id", happening);

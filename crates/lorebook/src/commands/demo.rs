@@ -80,11 +80,7 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
         }
         narrate(app, Text::default().blank_line());
     }
-    narrate(
-        app,
-        Text::default()
-            .line(QUIET, "# That home is gone now. `lorebook setup` connects your own agents."),
-    );
+    narrate(app, Text::default().line(QUIET, "# That home is gone now. `lorebook setup` connects your own agents."));
     if app.output.json {
         print_json(&serde_json::json!({ "steps": steps }), false);
     }

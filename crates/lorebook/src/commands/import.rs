@@ -100,7 +100,10 @@ pub fn read(api: &dyn Api, sources: &Sources, options: &Options) -> Result<Repor
 
 /// Runs insights, if the import brought in sessions.
 pub fn find_patterns(report: &mut Report, api: &dyn Api) {
-    let has_sessions = report.formats.iter().any(|format| matches!(format, Format::ClaudeCode | Format::Codex | Format::Gemini | Format::OpenCode));
+    let has_sessions = report
+        .formats
+        .iter()
+        .any(|format| matches!(format, Format::ClaudeCode | Format::Codex | Format::Gemini | Format::OpenCode));
     if has_sessions && report.outcome.change.is_some() {
         let _spinner = progress::spinner("Looking for patterns");
         match api.run_insights(build!(RunInsights { all: true })) {

@@ -79,7 +79,8 @@ impl Agent {
     /// What the model is told when a command has worked.
     #[track_caller]
     pub fn run(&self, command: &str, output: &str) -> String {
-        let call = json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": {"stdout": output}});
+        let call =
+            json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": {"stdout": output}});
         self.told("PostToolUse", call)
     }
 

@@ -102,7 +102,9 @@ fn a_prompt_to_continue_or_about_a_time_gets_the_fuller_record_in_any_host() {
 #[test]
 fn after_a_compaction_a_session_gets_back_its_own_working_state() {
     let told = work_on_coupons(&Sandbox::new()).start("compact");
-    for part in ["Don't change the tax tables.", "src/coupons.ts", "Worked: `npm run lint`", "failing: `npx vitest run`"] {
+    for part in
+        ["Don't change the tax tables.", "src/coupons.ts", "Worked: `npm run lint`", "failing: `npx vitest run`"]
+    {
         assert!(told.contains(part), "{part}: {told}");
     }
 }

@@ -34,8 +34,8 @@ fn nested_instructions_and_cursor_globs_are_tied_to_their_files() {
 fn a_memory_that_cites_a_file_keeps_its_tier_and_comes_with_it_only_if_it_is_missing() {
     let shop = Sandbox::new();
     shop.write("tax.toml", "rate = 20");
-    shop.remember("The rate is a percentage", "--cite tax.toml");
-    shop.remember("The rate was agreed with the accountant", "--cite tax.toml --load search");
+    shop.remember("The rate is a percentage", "--cites tax.toml");
+    shop.remember("The rate was agreed with the accountant", "--cites tax.toml --load search");
     let agent = Agent::new(&shop, "s1");
     assert!(agent.start("startup").contains("a percentage"));
     let told = agent.open("Read", "tax.toml");
