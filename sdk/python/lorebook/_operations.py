@@ -11,7 +11,7 @@ from typing import Any, Unpack, cast
 
 from . import types
 
-SCOPED = frozenset(["remember", "remember_batch", "edit", "confirm", "forget", "forget_many", "restore", "consolidate", "show", "list", "count_memories", "fading", "recall", "history", "undo", "context", "capture", "switch_capture", "list_sessions", "why", "status", "get_project", "import", "export", "maintain", "review", "resolve", "run_insights", "list_insights", "show_insight", "suggest_insights", "rate_insight", "mark_insight", "remember_insight"])
+SCOPED = frozenset(["remember", "remember_batch", "edit", "confirm", "forget", "forget_many", "restore", "consolidate", "show", "list", "count_memories", "fading", "recall", "history", "undo", "context", "capture", "switch_capture", "list_sessions", "why", "stats", "status", "get_project", "import", "export", "maintain", "review", "resolve", "run_insights", "list_insights", "show_insight", "suggest_insights", "rate_insight", "mark_insight", "remember_insight"])
 
 
 class Operations:
@@ -105,6 +105,10 @@ class Operations:
     def why(self, ref: str | None = None, /, **request: Unpack[types.Why]) -> types.Explanation:
         """Says whether a memory reaches the model, and if not, why."""
         return cast("types.Explanation", self._call("why", request, ref=ref))
+
+    def stats(self, **request: Unpack[types.GetStats]) -> types.Stats:
+        """Counts what memory has cost and what it has learnt."""
+        return cast("types.Stats", self._call("stats", request))
 
     def status(self, **request: Unpack[types.GetStatus]) -> types.Status:
         """Describes the store and a scope."""
@@ -314,6 +318,10 @@ class AsyncOperations:
     async def why(self, ref: str | None = None, /, **request: Unpack[types.Why]) -> types.Explanation:
         """Says whether a memory reaches the model, and if not, why."""
         return cast("types.Explanation", await self._call("why", request, ref=ref))
+
+    async def stats(self, **request: Unpack[types.GetStats]) -> types.Stats:
+        """Counts what memory has cost and what it has learnt."""
+        return cast("types.Stats", await self._call("stats", request))
 
     async def status(self, **request: Unpack[types.GetStatus]) -> types.Status:
         """Describes the store and a scope."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any, Literal, Required, TypedDict
 
-__all__ = ["Action", "Activity", "AddUser", "BeforeAndAfter", "Bookmark", "Budget", "Caller", "Capture", "CaptureState", "Captured", "Change", "Changed", "Changes", "Citation", "Code", "Concern", "Confirm", "Consolidate", "Consolidated", "Context", "CountMemories", "CreateLogin", "CreateProject", "CreateToken", "DeleteProject", "Deletion", "Delivery", "DeliveryKind", "Difference", "Edit", "Embed", "Embedded", "ErrorBody", "Event", "Explanation", "Export", "Exported", "Fading", "Failure", "Feedback", "Folder", "Forget", "ForgetMany", "Forgotten", "ForgottenMany", "GetActivity", "GetContext", "GetFading", "GetProject", "GetSession", "GetStatus", "History", "Import", "ImportRecord", "ImportanceAt", "Imported", "Included", "Insight", "InsightCounts", "InsightRemembered", "InsightStatus", "InsightType", "Insights", "Job", "JobActivity", "JobChange", "JobRun", "Kind", "LinkProject", "List", "ListInsights", "ListProjects", "ListSessions", "ListTokens", "ListUsers", "Listed", "Load", "Login", "Maintain", "Maintained", "MarkInsight", "Match", "Memory", "MemoryCounts", "Mention", "NoteFile", "Omitted", "Outcome", "Project", "ProjectCreated", "ProjectDeleted", "ProjectFound", "ProjectLinked", "ProjectRenamed", "Projects", "Provenance", "RateInsight", "Rating", "Read", "Reason", "Recall", "Recalled", "Receipt", "Refusal", "Rehearsed", "Remember", "RememberBatch", "RememberInsight", "Remembered", "RememberedBatch", "RemoveUser", "RenameProject", "Resolve", "Resolved", "Restore", "Review", "ReviewItem", "ReviewQueue", "RevokeToken", "Role", "RunInsights", "Section", "SessionEventPrompt", "SessionEventReply", "SessionEventTurnFailed", "SessionEventCommandFailed", "SessionEventCommandSucceeded", "SessionEventEdited", "SessionEvent", "SessionSettings", "SessionSummary", "Sessions", "Show", "ShowInsight", "ShowSession", "Shown", "Sighting", "Source", "Standing", "State", "Status", "SuggestInsights", "Surface", "SwitchCapture", "Tier", "Token", "TokenCreated", "TokenRevoked", "Tokens", "Undo", "Undone", "Unit", "User", "UserAdded", "UserRemoved", "Users", "Verdict", "Visibility", "Whoami", "Why"]
+__all__ = ["Action", "Activity", "AddUser", "BeforeAndAfter", "Bookmark", "Budget", "Caller", "Capture", "CaptureState", "Captured", "Change", "Changed", "Changes", "Citation", "Code", "Concern", "Confirm", "Consolidate", "Consolidated", "Context", "CountMemories", "CreateLogin", "CreateProject", "CreateToken", "DeleteProject", "Deletion", "Delivery", "DeliveryKind", "Difference", "Edit", "Embed", "Embedded", "ErrorBody", "Event", "Explanation", "Export", "Exported", "Fading", "Failure", "Feedback", "Folder", "Forget", "ForgetMany", "Forgotten", "ForgottenMany", "GetActivity", "GetContext", "GetFading", "GetProject", "GetSession", "GetStats", "GetStatus", "History", "Import", "ImportRecord", "ImportanceAt", "Imported", "Included", "Insight", "InsightCounts", "InsightRemembered", "InsightStatus", "InsightType", "Insights", "Job", "JobActivity", "JobChange", "JobRun", "Kind", "LinkProject", "List", "ListInsights", "ListProjects", "ListSessions", "ListTokens", "ListUsers", "Listed", "Load", "Login", "Maintain", "Maintained", "MarkInsight", "Match", "Memory", "MemoryCounts", "Mention", "Mistakes", "NoteFile", "Omitted", "Origin", "Outcome", "Project", "ProjectCreated", "ProjectDeleted", "ProjectFound", "ProjectLinked", "ProjectRenamed", "Projects", "Provenance", "RateInsight", "Rating", "Read", "Reason", "Recall", "Recalled", "Receipt", "Refusal", "Rehearsed", "Remember", "RememberBatch", "RememberInsight", "Remembered", "RememberedBatch", "RemoveUser", "RenameProject", "Resolve", "Resolved", "Restore", "Review", "ReviewItem", "ReviewQueue", "RevokeToken", "Role", "RunInsights", "Section", "SessionEventPrompt", "SessionEventReply", "SessionEventTurnFailed", "SessionEventCommandFailed", "SessionEventCommandSucceeded", "SessionEventSummarised", "SessionEventRead", "SessionEventEdited", "SessionEvent", "SessionSettings", "SessionSummary", "Sessions", "Show", "ShowInsight", "ShowSession", "Shown", "Sighting", "Source", "Standing", "State", "Stats", "Status", "SuggestInsights", "Surface", "SwitchCapture", "Tier", "Token", "TokenCreated", "TokenRevoked", "Tokens", "Undo", "Undone", "Unit", "User", "UserAdded", "UserRemoved", "Users", "Verdict", "Visibility", "Week", "Whoami", "Why"]
 
 
 Action = Literal[
@@ -119,7 +119,7 @@ class Captured(TypedDict):
     stored: list[str]
     """The ids of the new memories."""
     fixed: list[str]
-    """The ids of the errors that now have a likely fix."""
+    """The ids of the errors that now have a fix."""
     redacted: int
     """How many secrets were masked."""
 
@@ -431,6 +431,8 @@ class Edit(TypedDict, total=False):
     """Replaces its model patterns."""
     cites: list[Citation] | None
     """Replaces its citations."""
+    paths: list[str] | None
+    """The globs of the files that it comes with."""
     metadata: dict[str, Any] | None
     """Replaces its metadata."""
     outcome: Outcome | None
@@ -682,6 +684,12 @@ class GetSession(TypedDict, total=False):
     """The session's id or handle."""
 
 
+class GetStats(TypedDict, total=False):
+    """Which project's figures to give."""
+    scope: str | None
+    """Its name or id."""
+
+
 class GetStatus(TypedDict, total=False):
     """What to describe."""
     scope: str | None
@@ -849,7 +857,9 @@ class InsightCounts(TypedDict, total=False):
     correction_pattern: int
     decision_pattern: int
     high_value_memory: int
+    pitfall: int
     recurring_error: int
+    standing_rule: int
     new: Required[int]
     """How many of them are new."""
     warnings: Required[list[str]]
@@ -887,6 +897,8 @@ InsightType = Literal[
     "decision_pattern",
     "correction_pattern",
     "high_value_memory",
+    "pitfall",
+    "standing_rule",
 ]
 
 
@@ -1048,6 +1060,14 @@ class ListSessions(TypedDict, total=False):
     """Their scope."""
     all: bool
     """List every scope's."""
+    since: str | None
+    """Only those that were active from this time on."""
+    until: str | None
+    """Only those that had started by this time."""
+    branch: str | None
+    """Only those on this git branch."""
+    file: str | None
+    """Only those that edited this file, or one in this folder."""
     limit: int | None
     """The size of a page."""
     cursor: str | None
@@ -1173,6 +1193,8 @@ class Match(TypedDict, total=False):
     """Text added for one model, by that model's key."""
     cites: Required[list[Citation]]
     """The files that it rests on."""
+    paths: Required[list[str]]
+    """The globs of the files that it comes with."""
     metadata: Required[dict[str, Any]]
     """The caller's own data."""
     provenance: Required[Provenance]
@@ -1251,6 +1273,8 @@ class Memory(TypedDict):
     """Text added for one model, by that model's key."""
     cites: list[Citation]
     """The files that it rests on."""
+    paths: list[str]
+    """The globs of the files that it comes with."""
     metadata: dict[str, Any]
     """The caller's own data."""
     provenance: Provenance
@@ -1301,6 +1325,18 @@ class Mention(TypedDict):
     """The name of its project, or `global`."""
 
 
+class Mistakes(TypedDict):
+    """How often one mistake was made."""
+    id: str
+    """The insight's id."""
+    title: str
+    """The lesson."""
+    before: int
+    """In sessions that had not been told of it."""
+    after: int
+    """In sessions that had."""
+
+
 class NoteFile(TypedDict, total=False):
     """The file that one memory is kept in."""
     file: str
@@ -1321,6 +1357,16 @@ class Omitted(TypedDict, total=False):
     """Why it is left out."""
     by: str | None
     """The name or id of the project's memory that overrides it."""
+
+
+class Origin(TypedDict, total=False):
+    """Where an agent is at work."""
+    host: str | None
+    """The program that runs it."""
+    branch: str | None
+    """The git branch."""
+    machine: str | None
+    """Any label that tells the machine from the user's others."""
 
 
 Outcome = Literal[
@@ -1400,7 +1446,9 @@ class Provenance(TypedDict, total=False):
     command: str | None
     """For an error, the command that failed."""
     fix: str | None
-    """For an error, what was done before the command next succeeded."""
+    """For an error, the command that cured it."""
+    branch: str | None
+    """The git branch that it was made on."""
     corrects: str | None
     """For a correction, the id of the reply that it corrects."""
     consolidated_from: list[str]
@@ -1462,6 +1510,9 @@ class Recall(TypedDict, total=False):
     """The scope to search, with what it inherits."""
     all: bool
     """Search every scope."""
+    file: str | None
+    """Only what is about this file: the memories tied to it, and the turns of sessions that edited it. The query may be
+    empty."""
     query: str
     """Any text."""
     k: int | None
@@ -1496,14 +1547,16 @@ class Recall(TypedDict, total=False):
     """Citations whose files have changed or gone."""
 
 
-class Recalled(TypedDict):
+class Recalled(TypedDict, total=False):
     """The answer to a query."""
-    results: list[Match]
+    results: Required[list[Match]]
     """The matches, best first."""
-    keywords_only: bool
+    keywords_only: Required[bool]
     """Whether meaning played no part, because no model was at hand."""
-    warnings: list[str]
+    warnings: Required[list[str]]
     """What limited the answer."""
+    sessions: list[SessionSummary]
+    """With `file`, the sessions that edited it, the latest first."""
 
 
 class Receipt(TypedDict):
@@ -1524,6 +1577,20 @@ class Receipt(TypedDict):
     """How often it has been compacted."""
     delivery_count: int
     """How many blocks it has been given."""
+    title: str | None
+    """Its task, in the user's words. This and what follows are there if it was captured or imported."""
+    host: str | None
+    """The program that ran its agent."""
+    branch: str | None
+    """The git branch that it was last on."""
+    files: list[str]
+    """The files that it edited, from the repository's root, the latest last."""
+    commits: list[str]
+    """Its commits, each as a short hash and a subject."""
+    outcome: str | None
+    """The conclusions of the agent's last reply."""
+    open: list[str]
+    """What it left open."""
     settings: SessionSettings
     """Its settings, each with its source."""
     cap: Budget | None
@@ -1588,6 +1655,10 @@ class Remember(TypedDict, total=False):
     """Load it only for models that match one of these patterns."""
     cites: list[Citation]
     """The files that it rests on."""
+    paths: list[str]
+    """Globs from the repository's root. It is delivered when the agent first reads or edits such a file."""
+    branch: str | None
+    """The git branch that it is made on. By default it is the session's."""
     supersedes: str | None
     """The name or id of a memory that it replaces, and whose privacy and model patterns it takes by default."""
     if_version: int | None
@@ -1772,6 +1843,9 @@ Section = Literal[
     "always",
     "index",
     "recall",
+    "rule",
+    "pitfall",
+    "work",
 ]
 
 
@@ -1784,6 +1858,8 @@ class SessionEventPrompt(TypedDict, total=False):
     """The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one."""
     at: str | None
     """When it happened. Absent means now."""
+    origin: Origin
+    """Where it happened."""
 
 
 class SessionEventReply(TypedDict, total=False):
@@ -1795,6 +1871,8 @@ class SessionEventReply(TypedDict, total=False):
     """The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one."""
     at: str | None
     """When it happened. Absent means now."""
+    origin: Origin
+    """Where it happened."""
 
 
 class SessionEventTurnFailed(TypedDict, total=False):
@@ -1806,6 +1884,8 @@ class SessionEventTurnFailed(TypedDict, total=False):
     """The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one."""
     at: str | None
     """When it happened. Absent means now."""
+    origin: Origin
+    """Where it happened."""
 
 
 class SessionEventCommandFailed(TypedDict, total=False):
@@ -1819,6 +1899,8 @@ class SessionEventCommandFailed(TypedDict, total=False):
     """The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one."""
     at: str | None
     """When it happened. Absent means now."""
+    origin: Origin
+    """Where it happened."""
 
 
 class SessionEventCommandSucceeded(TypedDict, total=False):
@@ -1832,20 +1914,50 @@ class SessionEventCommandSucceeded(TypedDict, total=False):
     """The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one."""
     at: str | None
     """When it happened. Absent means now."""
+    origin: Origin
+    """Where it happened."""
+
+
+class SessionEventSummarised(TypedDict, total=False):
+    """The host has summarised the conversation so far."""
+    type: Required[Literal["summarised"]]
+    summary: Required[str]
+    """What a model wrote, which is never the user's word."""
+    id: str | None
+    """The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one."""
+    at: str | None
+    """When it happened. Absent means now."""
+    origin: Origin
+    """Where it happened."""
+
+
+class SessionEventRead(TypedDict, total=False):
+    """The agent read files. Nothing is stored for it."""
+    type: Required[Literal["read"]]
+    paths: Required[list[str]]
+    """As for an edit."""
+    id: str | None
+    """The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one."""
+    at: str | None
+    """When it happened. Absent means now."""
+    origin: Origin
+    """Where it happened."""
 
 
 class SessionEventEdited(TypedDict, total=False):
     """The agent wrote to files."""
     type: Required[Literal["edited"]]
     paths: Required[list[str]]
-    """Relative to the working folder, where they are inside it."""
+    """Relative to the checkout, where they are inside it."""
     id: str | None
     """The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one."""
     at: str | None
     """When it happened. Absent means now."""
+    origin: Origin
+    """Where it happened."""
 
 
-SessionEvent = SessionEventPrompt | SessionEventReply | SessionEventTurnFailed | SessionEventCommandFailed | SessionEventCommandSucceeded | SessionEventEdited
+SessionEvent = SessionEventPrompt | SessionEventReply | SessionEventTurnFailed | SessionEventCommandFailed | SessionEventCommandSucceeded | SessionEventSummarised | SessionEventRead | SessionEventEdited
 
 
 class SessionSettings(TypedDict):
@@ -1876,6 +1988,20 @@ class SessionSummary(TypedDict):
     """How often it has been compacted."""
     delivery_count: int
     """How many blocks it has been given."""
+    title: str | None
+    """Its task, in the user's words. This and what follows are there if it was captured or imported."""
+    host: str | None
+    """The program that ran its agent."""
+    branch: str | None
+    """The git branch that it was last on."""
+    files: list[str]
+    """The files that it edited, from the repository's root, the latest last."""
+    commits: list[str]
+    """Its commits, each as a short hash and a subject."""
+    outcome: str | None
+    """The conclusions of the agent's last reply."""
+    open: list[str]
+    """What it left open."""
 
 
 class Sessions(TypedDict):
@@ -1959,6 +2085,22 @@ State = Literal[
     "superseded",
     "trashed",
 ]
+
+
+class Stats(TypedDict):
+    """Counts for the caller's sessions in one project, as far as their receipts are kept."""
+    sessions: int
+    """How many sessions there have been."""
+    characters: int
+    """How many characters they were sent."""
+    tokens: int
+    """An estimate of the same in tokens."""
+    rules: int
+    """How many standing rules are in force."""
+    pitfalls: list[Mistakes]
+    """The pitfalls that are in force, the weightiest first."""
+    weeks: list[Week]
+    """The figures by week, oldest first."""
 
 
 class Status(TypedDict):
@@ -2173,6 +2315,16 @@ Visibility = Literal[
     "shared",
     "private",
 ]
+
+
+class Week(TypedDict):
+    """One week's figures."""
+    start: str
+    """The date of its Monday."""
+    tokens: int
+    """An estimate of the tokens sent."""
+    repeats: int
+    """How often a known mistake was made again, among each pitfall's latest 30 cases."""
 
 
 class Whoami(TypedDict):

@@ -3,7 +3,7 @@
 import type { CallOptions } from "./transport.js";
 import type * as types from "./types.js";
 
-export const SCOPED: ReadonlySet<string> = new Set(["remember", "remember_batch", "edit", "confirm", "forget", "forget_many", "restore", "consolidate", "show", "list", "count_memories", "fading", "recall", "history", "undo", "context", "capture", "switch_capture", "list_sessions", "why", "status", "get_project", "import", "export", "maintain", "review", "resolve", "run_insights", "list_insights", "show_insight", "suggest_insights", "rate_insight", "mark_insight", "remember_insight"]);
+export const SCOPED: ReadonlySet<string> = new Set(["remember", "remember_batch", "edit", "confirm", "forget", "forget_many", "restore", "consolidate", "show", "list", "count_memories", "fading", "recall", "history", "undo", "context", "capture", "switch_capture", "list_sessions", "why", "stats", "status", "get_project", "import", "export", "maintain", "review", "resolve", "run_insights", "list_insights", "show_insight", "suggest_insights", "rate_insight", "mark_insight", "remember_insight"]);
 
 /** A method for each operation. */
 export abstract class Operations {
@@ -117,6 +117,11 @@ export abstract class Operations {
   /** Says whether a memory reaches the model, and if not, why. */
   why(request: types.Why = {}, options?: CallOptions): Promise<types.Explanation> {
     return this.call("why", request, options) as Promise<types.Explanation>;
+  }
+
+  /** Counts what memory has cost and what it has learnt. */
+  stats(request: types.GetStats = {}, options?: CallOptions): Promise<types.Stats> {
+    return this.call("stats", request, options) as Promise<types.Stats>;
   }
 
   /** Describes the store and a scope. */

@@ -105,7 +105,7 @@ export interface CaptureState {
 export interface Captured {
   /** The ids of the new memories. */
   stored: Array<string>;
-  /** The ids of the errors that now have a likely fix. */
+  /** The ids of the errors that now have a fix. */
   fixed: Array<string>;
   /** How many secrets were masked. */
   redacted: number;
@@ -409,6 +409,8 @@ export interface Edit {
   models?: Array<string> | null;
   /** Replaces its citations. */
   cites?: Array<Citation> | null;
+  /** The globs of the files that it comes with. */
+  paths?: Array<string> | null;
   /** Replaces its metadata. */
   metadata?: Record<string, unknown> | null;
   /** Its new outcome. */
@@ -658,6 +660,12 @@ export interface GetSession {
   session?: string;
 }
 
+/** Which project's figures to give. */
+export interface GetStats {
+  /** Its name or id. */
+  scope?: string | null;
+}
+
 /** What to describe. */
 export interface GetStatus {
   /** The scope. */
@@ -825,7 +833,9 @@ export interface InsightCounts {
   correction_pattern?: number;
   decision_pattern?: number;
   high_value_memory?: number;
+  pitfall?: number;
   recurring_error?: number;
+  standing_rule?: number;
   /** How many of them are new. */
   new: number;
   /** What could not be done, and why. */
@@ -860,7 +870,9 @@ export type InsightType =
   | "recurring_error"
   | "decision_pattern"
   | "correction_pattern"
-  | "high_value_memory";
+  | "high_value_memory"
+  | "pitfall"
+  | "standing_rule";
 
 /** Insights by impact, then confidence. */
 export interface Insights {
@@ -1016,6 +1028,14 @@ export interface ListSessions {
   scope?: string | null;
   /** List every scope's. */
   all?: boolean;
+  /** Only those that were active from this time on. */
+  since?: string | null;
+  /** Only those that had started by this time. */
+  until?: string | null;
+  /** Only those on this git branch. */
+  branch?: string | null;
+  /** Only those that edited this file, or one in this folder. */
+  file?: string | null;
   /** The size of a page. */
   limit?: number | null;
   /** The `next` of the page before. */
@@ -1139,6 +1159,8 @@ export interface Match {
   overlays: Record<string, string>;
   /** The files that it rests on. */
   cites: Array<Citation>;
+  /** The globs of the files that it comes with. */
+  paths: Array<string>;
   /** The caller's own data. */
   metadata: Record<string, unknown>;
   /** How Lorebook came by it. */
@@ -1217,6 +1239,8 @@ export interface Memory {
   overlays: Record<string, string>;
   /** The files that it rests on. */
   cites: Array<Citation>;
+  /** The globs of the files that it comes with. */
+  paths: Array<string>;
   /** The caller's own data. */
   metadata: Record<string, unknown>;
   /** How Lorebook came by it. */
@@ -1267,6 +1291,18 @@ export interface Mention {
   scope: string;
 }
 
+/** How often one mistake was made. */
+export interface Mistakes {
+  /** The insight's id. */
+  id: string;
+  /** The lesson. */
+  title: string;
+  /** In sessions that had not been told of it. */
+  before: number;
+  /** In sessions that had. */
+  after: number;
+}
+
 /** The file that one memory is kept in. */
 export interface NoteFile {
   /** A digest of its path. */
@@ -1287,6 +1323,16 @@ export interface Omitted {
   reason: Reason;
   /** The name or id of the project's memory that overrides it. */
   by?: string | null;
+}
+
+/** Where an agent is at work. */
+export interface Origin {
+  /** The program that runs it. */
+  host?: string | null;
+  /** The git branch. */
+  branch?: string | null;
+  /** Any label that tells the machine from the user's others. */
+  machine?: string | null;
 }
 
 export type Outcome =
@@ -1363,8 +1409,10 @@ export interface Projects {
 export interface Provenance {
   /** For an error, the command that failed. */
   command?: string | null;
-  /** For an error, what was done before the command next succeeded. */
+  /** For an error, the command that cured it. */
   fix?: string | null;
+  /** The git branch that it was made on. */
+  branch?: string | null;
   /** For a correction, the id of the reply that it corrects. */
   corrects?: string | null;
   /** The ids of the memories that a job folded into it. */
@@ -1422,6 +1470,9 @@ export interface Recall {
   scope?: string | null;
   /** Search every scope. */
   all?: boolean;
+  /** Only what is about this file: the memories tied to it, and the turns of sessions that edited it. The query may be
+  empty. */
+  file?: string | null;
   /** Any text. */
   query?: string;
   /** How many results; 10 by default. */
@@ -1464,6 +1515,8 @@ export interface Recalled {
   keywords_only: boolean;
   /** What limited the answer. */
   warnings: Array<string>;
+  /** With `file`, the sessions that edited it, the latest first. */
+  sessions?: Array<SessionSummary>;
 }
 
 /** All that a session was given and read. */
@@ -1484,6 +1537,20 @@ export interface Receipt {
   compactions: number;
   /** How many blocks it has been given. */
   delivery_count: number;
+  /** Its task, in the user's words. This and what follows are there if it was captured or imported. */
+  title: string | null;
+  /** The program that ran its agent. */
+  host: string | null;
+  /** The git branch that it was last on. */
+  branch: string | null;
+  /** The files that it edited, from the repository's root, the latest last. */
+  files: Array<string>;
+  /** Its commits, each as a short hash and a subject. */
+  commits: Array<string>;
+  /** The conclusions of the agent's last reply. */
+  outcome: string | null;
+  /** What it left open. */
+  open: Array<string>;
   /** Its settings, each with its source. */
   settings: SessionSettings;
   /** The most that its host accepts at once. It wins over a higher budget. */
@@ -1548,6 +1615,10 @@ export interface Remember {
   models?: Array<string>;
   /** The files that it rests on. */
   cites?: Array<Citation>;
+  /** Globs from the repository's root. It is delivered when the agent first reads or edits such a file. */
+  paths?: Array<string>;
+  /** The git branch that it is made on. By default it is the session's. */
+  branch?: string | null;
   /** The name or id of a memory that it replaces, and whose privacy and model patterns it takes by default. */
   supersedes?: string | null;
   /** With `supersedes`: refuse unless that memory is still at this version. */
@@ -1738,7 +1809,10 @@ export type Section =
   | "preload"
   | "always"
   | "index"
-  | "recall";
+  | "recall"
+  | "rule"
+  | "pitfall"
+  | "work";
 
 /** The person spoke. */
 export interface SessionEventPrompt {
@@ -1749,6 +1823,8 @@ export interface SessionEventPrompt {
   id?: string | null;
   /** When it happened. Absent means now. */
   at?: string | null;
+  /** Where it happened. */
+  origin?: Origin;
 }
 
 /** The agent ended its turn. */
@@ -1760,6 +1836,8 @@ export interface SessionEventReply {
   id?: string | null;
   /** When it happened. Absent means now. */
   at?: string | null;
+  /** Where it happened. */
+  origin?: Origin;
 }
 
 /** The turn ended in an error. */
@@ -1771,6 +1849,8 @@ export interface SessionEventTurnFailed {
   id?: string | null;
   /** When it happened. Absent means now. */
   at?: string | null;
+  /** Where it happened. */
+  origin?: Origin;
 }
 
 /** A shell command failed. */
@@ -1784,6 +1864,8 @@ export interface SessionEventCommandFailed {
   id?: string | null;
   /** When it happened. Absent means now. */
   at?: string | null;
+  /** Where it happened. */
+  origin?: Origin;
 }
 
 /** A shell command succeeded. */
@@ -1797,21 +1879,51 @@ export interface SessionEventCommandSucceeded {
   id?: string | null;
   /** When it happened. Absent means now. */
   at?: string | null;
+  /** Where it happened. */
+  origin?: Origin;
 }
 
-/** The agent wrote to files. */
-export interface SessionEventEdited {
-  type: "edited";
-  /** Relative to the working folder, where they are inside it. */
+/** The host has summarised the conversation so far. */
+export interface SessionEventSummarised {
+  type: "summarised";
+  /** What a model wrote, which is never the user's word. */
+  summary: string;
+  /** The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one. */
+  id?: string | null;
+  /** When it happened. Absent means now. */
+  at?: string | null;
+  /** Where it happened. */
+  origin?: Origin;
+}
+
+/** The agent read files. Nothing is stored for it. */
+export interface SessionEventRead {
+  type: "read";
+  /** As for an edit. */
   paths: Array<string>;
   /** The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one. */
   id?: string | null;
   /** When it happened. Absent means now. */
   at?: string | null;
+  /** Where it happened. */
+  origin?: Origin;
+}
+
+/** The agent wrote to files. */
+export interface SessionEventEdited {
+  type: "edited";
+  /** Relative to the checkout, where they are inside it. */
+  paths: Array<string>;
+  /** The host's id for the turn (prompts, replies, failed turns) or for the tool call (the rest), if it has one. */
+  id?: string | null;
+  /** When it happened. Absent means now. */
+  at?: string | null;
+  /** Where it happened. */
+  origin?: Origin;
 }
 
 /** One thing that happened in a session. */
-export type SessionEvent = SessionEventPrompt | SessionEventReply | SessionEventTurnFailed | SessionEventCommandFailed | SessionEventCommandSucceeded | SessionEventEdited;
+export type SessionEvent = SessionEventPrompt | SessionEventReply | SessionEventTurnFailed | SessionEventCommandFailed | SessionEventCommandSucceeded | SessionEventSummarised | SessionEventRead | SessionEventEdited;
 
 /** The settings in force for a session. */
 export interface SessionSettings {
@@ -1841,6 +1953,20 @@ export interface SessionSummary {
   compactions: number;
   /** How many blocks it has been given. */
   delivery_count: number;
+  /** Its task, in the user's words. This and what follows are there if it was captured or imported. */
+  title: string | null;
+  /** The program that ran its agent. */
+  host: string | null;
+  /** The git branch that it was last on. */
+  branch: string | null;
+  /** The files that it edited, from the repository's root, the latest last. */
+  files: Array<string>;
+  /** Its commits, each as a short hash and a subject. */
+  commits: Array<string>;
+  /** The conclusions of the agent's last reply. */
+  outcome: string | null;
+  /** What it left open. */
+  open: Array<string>;
 }
 
 /** A page of sessions. */
@@ -1919,6 +2045,22 @@ export type State =
   | "live"
   | "superseded"
   | "trashed";
+
+/** Counts for the caller's sessions in one project, as far as their receipts are kept. */
+export interface Stats {
+  /** How many sessions there have been. */
+  sessions: number;
+  /** How many characters they were sent. */
+  characters: number;
+  /** An estimate of the same in tokens. */
+  tokens: number;
+  /** How many standing rules are in force. */
+  rules: number;
+  /** The pitfalls that are in force, the weightiest first. */
+  pitfalls: Array<Mistakes>;
+  /** The figures by week, oldest first. */
+  weeks: Array<Week>;
+}
 
 /** The state of the store and of one scope. */
 export interface Status {
@@ -2125,6 +2267,16 @@ export type Verdict =
 export type Visibility =
   | "shared"
   | "private";
+
+/** One week's figures. */
+export interface Week {
+  /** The date of its Monday. */
+  start: string;
+  /** An estimate of the tokens sent. */
+  tokens: number;
+  /** How often a known mistake was made again, among each pitfall's latest 30 cases. */
+  repeats: number;
+}
 
 /** A request for the caller's identity. */
 export type Whoami = Record<string, never>;

@@ -50,6 +50,8 @@ impl Trail {
         let stored =
             effects.iter().find_map(|effect| if let Effect::Store(draft) = effect { Some(draft) } else { None });
         self.work.note(event, stored.map(|draft| draft.key.as_str()));
+        let is_cured = |key: &str| effects.iter().any(|effect| matches!(effect, Effect::Fix(cure) if cure.key == key));
+        self.work.failing.retain(|(_, error)| !is_cured(error));
         effects
     }
 

@@ -105,8 +105,8 @@ impl Story {
         let title = self.title.as_deref().map(titles::of);
         let later = self.last_task.as_deref().map(titles::of).filter(|later| Some(later) != title.as_ref());
         let start = [
-            title.map(|title| format!("The task was \"{title}\".")),
-            later.map(|later| format!("Later: \"{}\".", clip(&later, room / 6))),
+            title.map(|title| format!("The task was \"{}\".", title.trim_end_matches('.'))),
+            later.map(|later| format!("Later: \"{}\".", clip(later.trim_end_matches('.'), room / 6))),
         ];
         let commit = self.work.commits.last().map(|commit| format!("Last commit: {}.", clip(commit, room / 9)));
         let end = [

@@ -97,7 +97,7 @@ impl Insight {
     pub fn settle(&mut self, is_borne_out: bool) {
         let pattern = &mut self.pattern;
         pattern.confidence = (0.8 + 0.05 * pattern.session_count as f64).min(0.95);
-        pattern.impact = (0.5 + 0.1 * pattern.session_count as f64).min(1.0);
+        pattern.impact = (7.0 + pattern.session_count as f64).min(10.0);
         let holds = is_borne_out && pattern.tally.disproofs < DISPROOFS && !pattern.tally.is_reversed;
         if !self.is_settled() {
             self.status = if holds { InsightStatus::Active } else { InsightStatus::Retired };

@@ -33,8 +33,8 @@ const HINTS: &str = " always | never | prefer | convention | we don't | we use |
     stop | don't use | do not use | every time | again , | i'd like | not great | should be ";
 const NEGATIONS: &str = "never not don't dont no stop avoid without";
 /// They say how a rule is put, and not what it is about.
-const FRAMING: &str = "actually always anymore forward future go going instead keep longer make mind never now ok please \
-    prefer remember rule stop sure moved switch switched time use used using want";
+const FRAMING: &str = "actually always anymore before forward future go going instead keep longer make mind never now ok please \
+    prefer remember rule stop sure moved switch switched telling time told use used using want";
 
 /// The rules in a prompt, each in the user's own words.
 pub fn stated(prompt: &str) -> Vec<String> {
@@ -183,7 +183,9 @@ pub fn relation(later: &str, earlier: &str) -> Relation {
     };
     if covers(&new_out, &old_in) || covers(&old_out, &new_in) {
         Relation::Reverses
-    } else if shared > 0 && shared == new.len().max(old.len()) {
+    } else if shared > 0 && shared == new.len().max(old.len())
+        || !new_out.is_empty() && new_out == old_out && shared == new.len().min(old.len())
+    {
         Relation::Repeats
     } else if shared > 0
         && new.len() - shared <= 1

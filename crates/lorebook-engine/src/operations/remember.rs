@@ -55,11 +55,12 @@ pub fn remember(cx: &OpContext<'_>, request: Remember) -> Result<Remembered> {
     remember_with(cx, Provenance::default(), request)
 }
 
-pub fn remember_with(cx: &OpContext<'_>, provenance: Provenance, request: Remember) -> Result<Remembered> {
+pub fn remember_with(cx: &OpContext<'_>, mut provenance: Provenance, request: Remember) -> Result<Remembered> {
     let situation = scope::for_write(cx, request.scope.as_deref(), request.session.as_deref())?;
     let scope = &situation.scope;
     let mut warnings = Vec::new();
     let mut draft = prepare(cx, &situation, request, &mut warnings)?;
+    provenance.branch = draft.record.provenance.branch.take();
     draft.record.provenance = provenance;
 
     let mut journal =
@@ -207,12 +208,17 @@ fn repeat_of(reader: &Reader<'_>, record: &Record, importance: Option<f64>) -> R
         let same_source = reader.from_source(&record.scope, source_key)?;
         return Ok(same_source.filter(|other| other.is_live() && other.says_the_same_as(record)));
     }
+    let on_any_branch = |record: &Record| {
+        let mut provenance = record.provenance.clone();
+        provenance.branch = None;
+        provenance
+    };
     let is_repeat = |other: &Record| {
         other.has_settings_of(record)
             && other.tags.len() == record.tags.len()
             && record.tags.iter().all(|tag| other.tags.contains(tag))
-            && (&other.metadata, &other.provenance, other.outcome)
-                == (&record.metadata, &record.provenance, record.outcome)
+            && (&other.metadata, other.outcome) == (&record.metadata, record.outcome)
+            && on_any_branch(other) == on_any_branch(record)
             && importance.is_none_or(|importance| importance == other.usage.importance)
     };
     Ok(reader.repeats_of(record)?.into_iter().find(is_repeat))

@@ -1,7 +1,5 @@
 //! Where a rule holds, which its file says by its place or its front matter.
 
-use serde_json::Value;
-
 use super::note::{Note, words};
 use crate::source::Source;
 
@@ -18,12 +16,11 @@ pub fn folder_of(source: &Source) -> Option<String> {
 /// Puts the `alwaysApply` and `globs` of a Cursor rule into the native keys.
 pub fn translate_cursor_rule(note: &mut Note) {
     let is_always = note.fields.iter().any(|(key, value)| key.replace('_', "") == "alwaysapply" && value == true);
-    let globs = note.fields.get("globs").map(words).filter(|globs| !globs.is_empty());
+    let has_globs = note.fields.get("globs").is_some_and(|globs| !words(globs).is_empty());
     if is_always {
         note.fields.entry("load").or_insert("always".into());
         note.fields.remove("globs");
-    } else if let Some(globs) = globs {
-        let told = note.fields.get("description").and_then(Value::as_str).map(|told| format!(": {told}"));
-        note.fields.insert("description".to_owned(), format!("For {globs}{}", told.unwrap_or_default()).into());
+    } else if has_globs {
+        note.fields.entry("load").or_insert("search".into());
     }
 }

@@ -20,7 +20,8 @@ pub fn begin(api: &dyn Api, mut request: HookBegin, folder: Option<&Path>, to: &
     let known: Cited = read_json(&file).unwrap_or_default();
     request.outdated = workspace.outdated_among(&known);
     let mut answer = api.hook_begin(request.clone())?;
-    if answer.cited == known {
+    // With nothing to plan, the store has not looked for what is cited.
+    if answer.cited == known || answer.pending.is_none() {
         return Ok(answer);
     }
     // If it cannot be kept, the next hook only has more to do.

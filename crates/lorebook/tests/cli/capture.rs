@@ -24,18 +24,22 @@ fn a_conversation_heard_twice_is_stored_once() {
 #[test]
 fn a_failure_brings_its_fix_in_the_same_project_and_leaves_a_receipt() {
     let sandbox = Sandbox::new();
-    let first = Agent::new(&sandbox, "s1");
+    let (first, second) = (Agent::new(&sandbox, "s1"), Agent::new(&sandbox, "s2"));
+    sandbox.remember("Indent with tabs", "");
+    first.start("startup");
+    second.start("startup");
     assert_eq!(first.fail("pytest", "ModuleNotFoundError: No module named 'yaml'"), "");
     first.succeed("pip install pyyaml");
     first.succeed("pytest");
 
-    let second = Agent::new(&sandbox, "s2");
     assert_eq!(second.fail("pytest", "ModuleNotFoundError: No module named 'redis'"), "");
     assert!(
-        second.fail("pytest -x", "ModuleNotFoundError: No module named 'yaml'").contains("ran `pip install pyyaml`")
+        second
+            .fail("pytest -x", "ModuleNotFoundError: No module named 'yaml'")
+            .contains("`pip install pyyaml` then worked")
     );
     assert_eq!(second.fail("pytest", "ModuleNotFoundError: No module named 'yaml'"), "");
-    assert_eq!(sandbox.json(&["session", "show", "s2"])["delivery_count"], 1);
+    assert_eq!(sandbox.json(&["session", "show", "s2"])["delivery_count"], 2);
     assert_eq!(
         Agent::new(&sandbox.repository("blog"), "s3").fail("pytest", "ModuleNotFoundError: No module named 'yaml'"),
         ""

@@ -155,7 +155,7 @@ fn a_locked_store_still_delivers_and_the_rest_is_stored_later() {
 
     assert_eq!(agent.prompt("thanks"), "");
     assert_eq!(agent.stored("turn"), ["It builds.", "thanks"]);
-    assert!(agent.stored("error")[0].ends_with("Likely fix: ran `./configure`"));
+    assert!(agent.stored("error")[0].ends_with("What worked: ./configure"));
 }
 
 #[test]

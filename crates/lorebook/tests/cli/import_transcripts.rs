@@ -11,7 +11,7 @@ use crate::sandbox::{Sandbox, each, lines};
 const MISSING: &str = "Error: Cannot find module 'left-pad'";
 const STORED: [&str; 6] = [
     "turn | user | Get the build going",
-    "error | tool | `npm run build` failed:\nError: Cannot find module 'left-pad'\nLikely fix: ran `npm install`",
+    "error | tool | `npm run build` failed:\nError: Cannot find module 'left-pad'\nWhat worked: npm install",
     "turn | assistant | It builds now.",
     "turn | user | No, use pnpm here",
     "correction | user | No, use pnpm here",
@@ -186,11 +186,11 @@ fn every_layout_gives_what_hooks_give_and_neither_doubles_the_other() {
 fn a_second_run_reads_only_what_is_new() {
     let shop = Sandbox::new();
     let mut claude = Claude::new("s1", shop.path("shop"));
-    claude
-        .user("p1", "Build it")
-        .run("t1", "make", Some("Exit code 2\nno rule"))
-        .say("It fails.")
-        .user("p2", "Mend it");
+    claude.user("p1", "Build it").say("With make?").user("p2", "Yes").run(
+        "t1",
+        "make",
+        Some("Exit code 2\nmake: *** No targets specified and no makefile found.  Stop."),
+    );
     // A damaged line shows whether that part of the file was read.
     shop.write("tree/s1.jsonl", claude.text().replacen('\n', "\n{damaged\n", 1) + "{\"type\": \"assi");
     let first = shop.json_with_status(&["import", "tree"], 1);
@@ -206,7 +206,7 @@ fn a_second_run_reads_only_what_is_new() {
     assert!(
         grown["warnings"][0].as_str().unwrap().contains("\"novelty\" were passed over, the first at tree/s1.jsonl:13")
     );
-    assert_eq!(shop.listed("provenance/fix")[1], "ran `./configure`");
+    assert_eq!(shop.listed("provenance/fix")[3], "./configure");
 
     shop.write("tree/s1.jsonl", Claude::whole("s2", shop.path("shop")).text());
     assert_eq!(shop.json(&["import", "tree"])["imported"], 6);

@@ -39,7 +39,8 @@ fn the_sample_history_gives_all_four_types() {
     let counts = sandbox.json(&["insights", "run"]);
     assert_eq!(
         counts,
-        json!({"recurring_error": 1, "decision_pattern": 1, "correction_pattern": 1, "high_value_memory": 1, "new": 4, "warnings": []})
+        json!({"recurring_error": 1, "decision_pattern": 1, "correction_pattern": 1, "high_value_memory": 1,
+            "pitfall": 0, "standing_rule": 0, "new": 4, "warnings": []})
     );
 
     let insights = listed(&sandbox);
@@ -86,13 +87,14 @@ fn what_hooks_capture_becomes_instructions_that_reach_the_model() {
     let later = sandbox.after_days(3);
     later.direct().json(&["maintain", "--due-only"]);
     let suggested = later.json(&["insights", "suggest"])["insights"].clone();
-    assert_eq!(sorted(each(&suggested, "type")), ["correction_pattern", "high_value_memory", "recurring_error"]);
+    let expected = ["correction_pattern", "high_value_memory", "pitfall", "standing_rule"];
+    assert_eq!(sorted(each(&suggested, "type")), expected);
     for id in each(&suggested, "id") {
         later.json(&["insights", "apply", &id, "--to", "memory"]);
     }
     let opening = Agent::new(&later, "s4").start("startup");
     assert!(
-        ["before: ran `pip install pyyaml`", "pnpm", "just restore"].iter().all(|lesson| opening.contains(lesson)),
+        ["`pip install pyyaml`", "pnpm", "just restore"].iter().all(|lesson| opening.contains(lesson)),
         "{opening}"
     );
 }

@@ -73,7 +73,7 @@ fn the_tools_are_small_annotated_and_the_same_whatever_is_stored() {
         client.receive()["tools"].take()
     };
     let tools = list();
-    assert!(tools.to_string().len() < 4_000, "{}", tools.to_string().len());
+    assert!(tools.to_string().len() < 5_000, "{}", tools.to_string().len());
     assert!(tools.as_array().unwrap().iter().all(|tool| tool["annotations"].as_object().unwrap().len() == 4));
     sandbox.remember("Indent with tabs", "--name indent");
     assert_eq!(list(), tools);

@@ -40,7 +40,7 @@ fn a_note_keeps_its_whole_description() {
         ("a.md", "---\ndescription: Works around bug #42\n---\nRetry", "Works around bug #42 | index"),
         ("a.md", "---\ndescription: Retries # to do\n---\nRetry", "Retries | index"),
         ("a.md", "---\ntags: [a]\n---\n---\ndescription: Retries\n---\nRetry", "Retries | index"),
-        ("a.mdc", "---\ndescription: Style\nglobs: *.ts\nalwaysApply: false\n---\nTabs", "For *.ts: Style | index"),
+        ("a.mdc", "---\ndescription: Style\nglobs: *.ts\nalwaysApply: false\n---\nTabs", "Style | search"),
         ("a.mdc", "---\ndescription: Style\nglobs:\nalwaysApply: true\n---\nTabs", "Style | always"),
     ] {
         let shop = Sandbox::new();

@@ -32,7 +32,7 @@ fn one_clear_case_is_told_at_the_next_start_announced_once_and_kept_for_ninety_q
     later.json(&["maintain"]);
     assert!(Agent::new(&later, "s4").start("startup").contains(LESSON));
     assert_eq!(Agent::new(&shop.repository("blog"), "s5").start("startup"), "");
-    assert_eq!(later.json(&["why", &pitfalls(&later)[0]])["standing"], "sent");
+    assert_eq!(later.json(&["why", &pitfalls(&later)[0]])["standing"], "in_block");
 }
 
 #[test]

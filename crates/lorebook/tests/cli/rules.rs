@@ -69,7 +69,10 @@ fn what_the_projects_instructions_already_say_is_not_repeated() {
 #[test]
 fn lessons_keep_to_their_room_and_one_that_did_not_fit_comes_with_its_subject() {
     let shop = Sandbox::new();
-    Agent::new(&shop, "s1").prompt("Remember that invoices are numbered by the ledger service.");
+    Agent::new(&shop, "s1").prompt(
+        "Remember that invoices are numbered by the ledger service, which is the only one of all of them that is \
+         able to do that in the way that it has to be done.",
+    );
     let later = Agent::new(&shop.after_days(20), "s2");
     for letter in 'a'..='t' {
         let words = ["kiln", "glaze", "wheel", "slip", "bisque", "raku", "sagger", "frit", "grog", "engobe", "celadon"];

@@ -406,7 +406,7 @@ fn a_hook_makes_at_most_two_requests() {
     assert_eq!(made_by(&|| assert!(agent.start("startup").contains("smoke test"))), 2);
     assert_eq!(made_by(&|| drop(agent.prompt("How do we deploy?"))), 2);
     assert_eq!(made_by(&|| drop(agent.fail("make", "no rule"))), 2);
-    assert_eq!(made_by(&|| agent.succeed("make all")), 1);
+    assert_eq!(made_by(&|| agent.succeed("make all")), 2);
     assert_eq!(made_by(&|| agent.reply("With deploy.sh.")), 1);
     ana.write("deploy.sh", "no smoke");
     assert_eq!(made_by(&|| assert!(agent.start("compact").contains("stale"))), 2);

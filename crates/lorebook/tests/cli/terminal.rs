@@ -109,7 +109,7 @@ fn the_demo_prints_real_answers_and_leaves_the_users_home_alone() {
     ] {
         assert!(tour.contains(expected), "{expected}: {tour}");
     }
-    assert!(!shop.home().exists());
+    assert!(!tour.contains("was failing") && !shop.home().exists());
     let on_keywords = Sandbox::new().direct().json(&["demo"]).to_string();
     assert!(on_keywords.contains(r#""keywords_only":true"#), "{on_keywords}");
     assert!(shop.text(&["completions", "zsh"]).contains("--supersedes"));
