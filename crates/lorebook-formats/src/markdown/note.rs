@@ -93,7 +93,9 @@ impl Note {
         for (key, value) in self.fields {
             let word = words(&value);
             match (key.as_str(), value) {
-                ("load" | "block" | "importance" | "pinned" | "pin" | "models" | "paths" | "globs", value) => record.insert(key, value),
+                ("load" | "block" | "importance" | "pinned" | "pin" | "models" | "paths" | "globs", value) => {
+                    record.insert(key, value)
+                }
                 ("author" | "session", _) => record.insert(key, word.into()),
                 ("kind" | "type", _) if word.parse::<Kind>().is_ok() => record.insert("kind".to_owned(), word.into()),
                 ("visibility", _) if word.parse::<Visibility>().is_ok() => record.insert(key, word.into()),
