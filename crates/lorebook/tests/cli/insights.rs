@@ -92,7 +92,7 @@ fn what_hooks_capture_becomes_instructions_that_reach_the_model() {
     for id in each(&suggested, "id") {
         later.json(&["insights", "apply", &id, "--to", "memory"]);
     }
-    let opening = Agent::new(&later, "s4").start("startup");
+    let opening = Agent::new(&later, "s4").opening();
     assert!(
         ["`pip install pyyaml`", "pnpm", "just restore"].iter().all(|lesson| opening.contains(lesson)),
         "{opening}"
