@@ -45,7 +45,7 @@ responses! {
         pub action: Action,
         /// The name of the scope that it was made in.
         pub scope: String,
-        /// The ids of the memories that it trashed or superseded.
+        /// The ids of the memories that it trashed, superseded or distilled.
         pub memories: Vec<String>,
         /// The start of the first one's text.
         pub text: String,
@@ -60,7 +60,7 @@ responses! {
 
     /// What the jobs have done.
     pub struct Activity {
-        /// One for each job.
+        /// One for each job, apart from one that is off and has never run.
         pub jobs: Vec<JobActivity>,
         /// Whether a process is running them now.
         pub running: bool,

@@ -23,6 +23,22 @@ responses! {
         pub pitfalls: Vec<Mistakes>,
         /// The figures by week, oldest first.
         pub weeks: Vec<Week>,
+        /// What the distil job has made and spent.
+        pub distil: DistilStats,
+    }
+
+    /// The distil job's figures. Its tokens are those of the whole organisation.
+    pub struct DistilStats {
+        /// Whether a provider is set.
+        pub is_on: bool,
+        /// How many of the project's live memories it has worded.
+        pub memories: usize,
+        /// The tokens spent today, by UTC.
+        pub tokens_today: usize,
+        /// The most that a day may take.
+        pub daily_tokens: usize,
+        /// The tokens ever spent.
+        pub tokens: usize,
     }
 
     /// How often one mistake was made.

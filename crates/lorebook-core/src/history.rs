@@ -57,6 +57,8 @@ word_enum! {
         Fade = "fade",
         /// Stored what happened in an agent's session.
         Capture = "capture",
+        /// Stored what a language model made of a session.
+        Distil = "distil",
         /// Reversed another change.
         Undo = "undo",
     }

@@ -12,6 +12,7 @@ pub mod capture;
 pub mod context;
 pub mod corrections;
 pub mod digest;
+pub mod distil;
 pub mod error;
 pub mod fading;
 pub mod failures;

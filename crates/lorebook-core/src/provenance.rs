@@ -36,7 +36,10 @@ pub struct Provenance {
     /// The id of the insight that it applies.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub insight: Option<String>,
-    /// The ids of that insight's evidence, which it may quote.
+    /// The language model that worded it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distilled_by: Option<String>,
+    /// The ids of that insight's or that model's evidence, which it may quote.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub quotes: Vec<String>,
     /// For a memory that a repository shares, the path of its file in the checkout.

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use lorebook_api::{Code, Error, Result, Source};
 use lorebook_core::settings::{Setting, Settings, TABLE, model_key};
+use lorebook_core::text;
 use lorebook_fs::{Draft, behind_links};
+use lorebook_models::LanguageModel;
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use crate::Options;
@@ -54,6 +56,19 @@ pub fn change(options: &Options, key: &str, value: Option<&str>) -> Result<()> {
         None => {}
     }
     write(options, &document)
+}
+
+/// What the distil job sends under these settings, and to whom. `None` if it is off.
+pub fn disclosure(Settings { distil, .. }: &Settings) -> Option<String> {
+    let (recipient, tokens) = (LanguageModel::recipient(distil), text::grouped(distil.daily_tokens));
+    let days = text::count_of(distil.days, "day", "days");
+    distil.is_on().then(|| {
+        format!(
+            "The distil job sends the sessions of the last {days} to {recipient}: what the user typed, extracts of \
+             the replies, and the project's related memories. Secrets are masked, and nothing is sent from where \
+             Lorebook or capture is off. Its cap is {tokens} tokens a day."
+        )
+    })
 }
 
 /// `value` as the TOML type that the setting has, once it is known to be acceptable.

@@ -188,6 +188,7 @@ impl Local {
         OpContext {
             store,
             settings: &self.settings,
+            options,
             embedding,
             latency: *latency,
             checkout: options.checkout.as_deref(),

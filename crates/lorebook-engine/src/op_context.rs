@@ -5,13 +5,14 @@ use lorebook_core::Record;
 use lorebook_core::settings::Settings;
 use lorebook_store::{Attempt, Durability, Identity, LockScope, Reader, Store, Writer};
 
-use crate::Latency;
 use crate::embedding::Embedding;
+use crate::{Latency, Options};
 
 /// The store, the settings, the caller and the time.
 pub struct OpContext<'a> {
     pub store: &'a Store,
     pub settings: &'a Settings,
+    pub options: &'a Options,
     pub embedding: &'a Embedding,
     pub latency: Latency,
     /// The key of the checkout whose shared memories the caller also sees.

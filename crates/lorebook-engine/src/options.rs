@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lorebook_api::{Code, Error, Result};
+use lorebook_core::distil::DistilSettings;
 use lorebook_core::settings::TABLE;
+use lorebook_models::LanguageModel;
 use lorebook_store::OpenOptions;
 
 /// In the home: the URL that `setup` was run with.
@@ -57,6 +59,7 @@ pub struct Options {
     pub access: Access,
     pub(crate) model_hub: Option<String>,
     pub(crate) embedding_api_key: Option<String>,
+    distil_api_key: Option<String>,
     pub(crate) uses_model: bool,
     pub(crate) may_download: bool,
     /// Values that beat `config.toml`, by their setting's key.
@@ -76,6 +79,7 @@ impl Options {
             access: Access::default(),
             model_hub: None,
             embedding_api_key: None,
+            distil_api_key: None,
             uses_model: true,
             may_download: true,
             overrides: HashMap::new(),
@@ -141,6 +145,7 @@ impl Options {
             "LOREBOOK_ORG" => self.access.org = value,
             "LOREBOOK_AS_USER" => self.access.user = value,
             "LOREBOOK_EMBEDDING_API_KEY" => self.embedding_api_key = value,
+            "LOREBOOK_DISTIL_API_KEY" => self.distil_api_key = value,
             "HF_ENDPOINT" => self.model_hub = value,
             _ => {
                 if let Some(setting) = TABLE.iter().find(|setting| setting.variable() == name) {
@@ -220,6 +225,12 @@ impl Options {
             let message = format!("Cannot create the home {}: {cause}.", self.home.display());
             Error::new(Code::StoreUnavailable, message, "Choose another folder with --home or LOREBOOK_HOME.")
         })
+    }
+
+    /// The model that distils, or what is missing for it.
+    #[doc(hidden)]
+    pub fn language_model(&self, settings: &DistilSettings) -> Result<LanguageModel> {
+        LanguageModel::new(settings, self.distil_api_key.as_deref(), &self.home)
     }
 
     #[doc(hidden)]

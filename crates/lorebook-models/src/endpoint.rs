@@ -160,13 +160,8 @@ impl EndpointEmbedder {
         data.into_iter().map(checked).collect()
     }
 
-    /// The server's own account of a failure, made safe to print. Servers do echo keys.
     fn explanation(&self, reply: &[u8]) -> String {
-        let reply: Value = serde_json::from_slice(reply).unwrap_or_default();
-        let fields = [&reply["error"]["message"], &reply["error"], &reply["message"], &reply["detail"]];
-        let Some(text) = fields.into_iter().find_map(Value::as_str) else { return String::new() };
-        let text = self.api_key.as_ref().map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"));
-        format!(" ({:?})", &text[..text.floor_char_boundary(200)])
+        explanation(reply, self.api_key.as_deref())
     }
 
     fn error(&self, what: &str, hint: &str) -> Error {
@@ -216,7 +211,16 @@ fn sendable(text: &str) -> &str {
     }
 }
 
+/// The server's own account of a failure, made safe to print. Servers do echo keys.
+pub(crate) fn explanation(reply: &[u8], api_key: Option<&str>) -> String {
+    let reply: Value = serde_json::from_slice(reply).unwrap_or_default();
+    let fields = [&reply["error"]["message"], &reply["error"], &reply["message"], &reply["detail"]];
+    let Some(text) = fields.into_iter().find_map(Value::as_str) else { return String::new() };
+    let text = api_key.map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"));
+    format!(" ({:?})", &text[..text.floor_char_boundary(200)])
+}
+
 /// The wait that the server asks for, when it gives it in seconds.
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+pub(crate) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     Duration::try_from_secs_f64(headers.get("retry-after")?.to_str().ok()?.trim().parse().ok()?).ok()
 }

@@ -1,10 +1,11 @@
-//! Fetches and runs Lorebook's embedding and reranking models. Internal: use `lorebook-api`.
+//! Fetches and runs Lorebook's embedding and reranking models, and asks language models. Internal: use `lorebook-api`.
 //!
 //! [`ModelCache::fetch`] downloads a model once and prepares a single file from it: int8 weights in the order that
 //! the kernels read them, and a vocabulary that is already a hash table. Loading maps that file and parses nothing.
 
 mod cache;
 mod catalogue;
+mod chat;
 mod download;
 mod embedder;
 mod encoder;
@@ -18,6 +19,7 @@ mod text;
 
 pub use cache::ModelCache;
 pub use catalogue::{DEFAULT_MODEL, EMBEDDING_MODELS, ModelFile, ModelSpec, RERANKER, Thresholds};
+pub use chat::{Failure, LanguageModel, Reply};
 pub use embedder::{Embedder, LocalEmbedder};
 pub use endpoint::EndpointEmbedder;
 pub use kernels::instruction_set;

@@ -89,9 +89,10 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub fn put_trail(&self, scope: &str, session: &str, trail: &Trail, now: Timestamp) -> Result<()> {
-        let sql = "INSERT INTO trails VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (org, owner, session, scope)
-                   DO UPDATE SET active_at = excluded.active_at, body = excluded.body, handle = excluded.handle";
-        self.execute(sql, params![session, scope, now, json(trail), handle_of(session)]).map(drop)
+        let sql = "INSERT INTO trails VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (org, owner, session, scope)
+                   DO UPDATE SET active_at = excluded.active_at, body = excluded.body, handle = excluded.handle,
+                   unread = excluded.unread";
+        self.execute(sql, params![session, scope, now, json(trail), handle_of(session), trail.is_unread()]).map(drop)
     }
 
     pub fn set_capture_off(&self, subject: &str, off: bool) -> Result<()> {

@@ -12,8 +12,8 @@ impl Reader<'_> {
     /// The memories that were merged or consolidated into `record`. Their text is its text, in an earlier form.
     pub fn folded_into(&self, record: &Record) -> Result<Vec<Record>> {
         // Trashing it since, or undoing and redoing the merge, makes it no less a part.
-        let was_by_merge =
-            "SELECT action = 'merge' OR surface = 'job' FROM revisions JOIN changes ON changes.seq = change
+        let was_by_merge = "SELECT action = 'merge' OR surface = 'job' AND action <> 'distil'
+             FROM revisions JOIN changes ON changes.seq = change
              WHERE revisions.org = ?1 AND memory = memories.id AND action NOT IN ('forget', 'undo', 'link')
              AND undone_by IS NULL ORDER BY revisions.seq DESC LIMIT 1";
         self.predecessors(record).and(was_by_merge, &[]).records()

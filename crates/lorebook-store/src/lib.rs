@@ -8,6 +8,7 @@
 mod bookmarks;
 mod capture;
 mod checkouts;
+mod distil;
 mod erase;
 mod erase_derived;
 mod erasures;

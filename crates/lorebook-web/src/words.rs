@@ -150,6 +150,7 @@ pub fn action(action: &Action) -> String {
         Action::Merge => "Merged",
         Action::Supersede => "Superseded",
         Action::Fade => "Faded into the trash",
+        Action::Distil => "Distilled",
         Action::Undo => "Undid a change",
         other => return title(other),
     };
@@ -176,6 +177,7 @@ pub fn job(job: &Job) -> &'static str {
         Job::Dedup => "Merges repeats, and sends other close pairs to review.",
         Job::Consolidate => "Folds minor memories on one subject into one.",
         Job::Insights => "Looks for patterns across sessions.",
+        Job::Distil => "Has a language model read idle sessions.",
     }
 }
 

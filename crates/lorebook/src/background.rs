@@ -13,7 +13,8 @@ use crate::hook::spool::Spool;
 use crate::sync;
 use crate::wiring::launch;
 
-/// The time limit of one run. With the grace that `maintain` allows itself, a child is gone within 30 seconds.
+/// The time limit of one run. With the grace that `maintain` allows itself, a child is gone within 30 seconds,
+/// unless it is waiting for a language model.
 const RUN_SECONDS: u32 = 20;
 const PAUSE: Duration = Duration::from_secs(60);
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any, Literal, Required, TypedDict
 
-__all__ = ["Action", "Activity", "AddUser", "BeforeAndAfter", "Bookmark", "Budget", "Caller", "Capture", "CaptureState", "Captured", "Change", "Changed", "Changes", "Citation", "Code", "Concern", "Confirm", "Consolidate", "Consolidated", "Context", "CountMemories", "CreateLogin", "CreateProject", "CreateToken", "DeleteProject", "Deletion", "Delivery", "DeliveryKind", "Difference", "Edit", "Embed", "Embedded", "ErrorBody", "Event", "Explanation", "Export", "Exported", "Fading", "Failure", "Feedback", "Folder", "Forget", "ForgetMany", "Forgotten", "ForgottenMany", "GetActivity", "GetContext", "GetFading", "GetProject", "GetSession", "GetStats", "GetStatus", "History", "Import", "ImportRecord", "ImportanceAt", "Imported", "Included", "Insight", "InsightCounts", "InsightRemembered", "InsightStatus", "InsightType", "Insights", "Job", "JobActivity", "JobChange", "JobRun", "Kind", "LinkProject", "List", "ListInsights", "ListProjects", "ListSessions", "ListTokens", "ListUsers", "Listed", "Load", "Login", "Maintain", "Maintained", "MarkInsight", "Match", "Memory", "MemoryCounts", "Mention", "Mistakes", "NoteFile", "Omitted", "Origin", "Outcome", "Project", "ProjectCreated", "ProjectDeleted", "ProjectFound", "ProjectLinked", "ProjectRenamed", "Projects", "Provenance", "RateInsight", "Rating", "Read", "Reason", "Recall", "Recalled", "Receipt", "Refusal", "Rehearsed", "Remember", "RememberBatch", "RememberInsight", "Remembered", "RememberedBatch", "RemoveUser", "RenameProject", "Resolve", "Resolved", "Restore", "Review", "ReviewItem", "ReviewQueue", "RevokeToken", "Role", "RunInsights", "Section", "SessionEventPrompt", "SessionEventReply", "SessionEventTurnFailed", "SessionEventCommandFailed", "SessionEventCommandSucceeded", "SessionEventSummarised", "SessionEventRead", "SessionEventEdited", "SessionEvent", "SessionSettings", "SessionSummary", "Sessions", "Show", "ShowInsight", "ShowSession", "Shown", "Sighting", "Source", "Standing", "State", "Stats", "Status", "SuggestInsights", "Surface", "SwitchCapture", "Tier", "Token", "TokenCreated", "TokenRevoked", "Tokens", "Undo", "Undone", "Unit", "User", "UserAdded", "UserRemoved", "Users", "Verdict", "Visibility", "Week", "Whoami", "Why"]
+__all__ = ["Action", "Activity", "AddUser", "BeforeAndAfter", "Bookmark", "Budget", "Caller", "Capture", "CaptureState", "Captured", "Change", "Changed", "Changes", "Citation", "Code", "Concern", "Confirm", "Consolidate", "Consolidated", "Context", "CountMemories", "CreateLogin", "CreateProject", "CreateToken", "DeleteProject", "Deletion", "Delivery", "DeliveryKind", "Difference", "DistilStats", "Edit", "Embed", "Embedded", "ErrorBody", "Event", "Explanation", "Export", "Exported", "Fading", "Failure", "Feedback", "Folder", "Forget", "ForgetMany", "Forgotten", "ForgottenMany", "GetActivity", "GetContext", "GetFading", "GetProject", "GetSession", "GetStats", "GetStatus", "History", "Import", "ImportRecord", "ImportanceAt", "Imported", "Included", "Insight", "InsightCounts", "InsightRemembered", "InsightStatus", "InsightType", "Insights", "Job", "JobActivity", "JobChange", "JobRun", "Kind", "LinkProject", "List", "ListInsights", "ListProjects", "ListSessions", "ListTokens", "ListUsers", "Listed", "Load", "Login", "Maintain", "Maintained", "MarkInsight", "Match", "Memory", "MemoryCounts", "Mention", "Mistakes", "NoteFile", "Omitted", "Origin", "Outcome", "Project", "ProjectCreated", "ProjectDeleted", "ProjectFound", "ProjectLinked", "ProjectRenamed", "Projects", "Provenance", "RateInsight", "Rating", "Read", "Reason", "Recall", "Recalled", "Receipt", "Refusal", "Rehearsed", "Remember", "RememberBatch", "RememberInsight", "Remembered", "RememberedBatch", "RemoveUser", "RenameProject", "Resolve", "Resolved", "Restore", "Review", "ReviewItem", "ReviewQueue", "RevokeToken", "Role", "RunInsights", "Section", "SessionEventPrompt", "SessionEventReply", "SessionEventTurnFailed", "SessionEventCommandFailed", "SessionEventCommandSucceeded", "SessionEventSummarised", "SessionEventRead", "SessionEventEdited", "SessionEvent", "SessionSettings", "SessionSummary", "Sessions", "Show", "ShowInsight", "ShowSession", "Shown", "Sighting", "Source", "Standing", "State", "Stats", "Status", "SuggestInsights", "Surface", "SwitchCapture", "Tier", "Token", "TokenCreated", "TokenRevoked", "Tokens", "Undo", "Undone", "Unit", "User", "UserAdded", "UserRemoved", "Users", "Verdict", "Visibility", "Week", "Whoami", "Why"]
 
 
 Action = Literal[
@@ -25,6 +25,7 @@ Action = Literal[
     "supersede",
     "fade",
     "capture",
+    "distil",
     "undo",
 ]
 
@@ -32,7 +33,7 @@ Action = Literal[
 class Activity(TypedDict):
     """What the jobs have done."""
     jobs: list[JobActivity]
-    """One for each job."""
+    """One for each job, apart from one that is off and has never run."""
     running: bool
     """Whether a process is running them now."""
 
@@ -397,6 +398,20 @@ Difference = Literal[
     "name",
     "wording",
 ]
+
+
+class DistilStats(TypedDict):
+    """The distil job's figures. Its tokens are those of the whole organisation."""
+    is_on: bool
+    """Whether a provider is set."""
+    memories: int
+    """How many of the project's live memories it has worded."""
+    tokens_today: int
+    """The tokens spent today, by UTC."""
+    daily_tokens: int
+    """The most that a day may take."""
+    tokens: int
+    """The tokens ever spent."""
 
 
 class Edit(TypedDict, total=False):
@@ -916,6 +931,7 @@ Job = Literal[
     "dedup",
     "consolidate",
     "insights",
+    "distil",
 ]
 
 
@@ -950,7 +966,7 @@ class JobChange(TypedDict):
     scope: str
     """The name of the scope that it was made in."""
     memories: list[str]
-    """The ids of the memories that it trashed or superseded."""
+    """The ids of the memories that it trashed, superseded or distilled."""
     text: str
     """The start of the first one's text."""
 
@@ -1455,8 +1471,10 @@ class Provenance(TypedDict, total=False):
     """The ids of the memories that a job folded into it."""
     insight: str | None
     """The id of the insight that it applies."""
+    distilled_by: str | None
+    """The language model that worded it."""
     quotes: list[str]
-    """The ids of that insight's evidence, which it may quote."""
+    """The ids of that insight's or that model's evidence, which it may quote."""
     file: str | None
     """For a memory that a repository shares, the path of its file in the checkout."""
 
@@ -2101,6 +2119,8 @@ class Stats(TypedDict):
     """The pitfalls that are in force, the weightiest first."""
     weeks: list[Week]
     """The figures by week, oldest first."""
+    distil: DistilStats
+    """What the distil job has made and spent."""
 
 
 class Status(TypedDict):

@@ -14,11 +14,12 @@ export type Action =
   | "supersede"
   | "fade"
   | "capture"
+  | "distil"
   | "undo";
 
 /** What the jobs have done. */
 export interface Activity {
-  /** One for each job. */
+  /** One for each job, apart from one that is off and has never run. */
   jobs: Array<JobActivity>;
   /** Whether a process is running them now. */
   running: boolean;
@@ -376,6 +377,20 @@ export type Difference =
   | "number"
   | "name"
   | "wording";
+
+/** The distil job's figures. Its tokens are those of the whole organisation. */
+export interface DistilStats {
+  /** Whether a provider is set. */
+  is_on: boolean;
+  /** How many of the project's live memories it has worded. */
+  memories: number;
+  /** The tokens spent today, by UTC. */
+  tokens_today: number;
+  /** The most that a day may take. */
+  daily_tokens: number;
+  /** The tokens ever spent. */
+  tokens: number;
+}
 
 /** Changes to a memory. What is absent stays as it is. */
 export interface Edit {
@@ -887,7 +902,8 @@ export type Job =
   | "fade"
   | "dedup"
   | "consolidate"
-  | "insights";
+  | "insights"
+  | "distil";
 
 /** What one job has done. */
 export interface JobActivity {
@@ -919,7 +935,7 @@ export interface JobChange {
   action: Action;
   /** The name of the scope that it was made in. */
   scope: string;
-  /** The ids of the memories that it trashed or superseded. */
+  /** The ids of the memories that it trashed, superseded or distilled. */
   memories: Array<string>;
   /** The start of the first one's text. */
   text: string;
@@ -1419,7 +1435,9 @@ export interface Provenance {
   consolidated_from?: Array<string>;
   /** The id of the insight that it applies. */
   insight?: string | null;
-  /** The ids of that insight's evidence, which it may quote. */
+  /** The language model that worded it. */
+  distilled_by?: string | null;
+  /** The ids of that insight's or that model's evidence, which it may quote. */
   quotes?: Array<string>;
   /** For a memory that a repository shares, the path of its file in the checkout. */
   file?: string | null;
@@ -2060,6 +2078,8 @@ export interface Stats {
   pitfalls: Array<Mistakes>;
   /** The figures by week, oldest first. */
   weeks: Array<Week>;
+  /** What the distil job has made and spent. */
+  distil: DistilStats;
 }
 
 /** The state of the store and of one scope. */

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::work::Work;
 use super::{Happening, SessionEvent, errors, keep_ends};
+use crate::distil::Progress;
 use crate::learning::diagnostic::Diagnostic;
 use crate::learning::shell;
 use crate::learning::watch::{Cure, Watch};
@@ -40,6 +41,8 @@ pub struct Trail {
     pub last_prompt: Option<String>,
     pub last_reply: Option<String>,
     pub work: Work,
+    #[serde(skip_serializing_if = "Progress::is_new")]
+    pub distilled: Progress,
     watch: Watch,
 }
 
@@ -63,6 +66,17 @@ impl Trail {
     pub fn withhold(&mut self) {
         self.watch.end_turn();
         self.work.withhold();
+        self.distilled.summary = None;
+    }
+
+    /// It changes with every new turn.
+    pub fn place(&self) -> String {
+        digest::key(&[&self.last_prompt, &self.last_reply].map(|key| key.as_deref().unwrap_or_default()))
+    }
+
+    /// Whether it has turns that the distil job has yet to read.
+    pub fn is_unread(&self) -> bool {
+        self.last_prompt.is_some() && self.distilled.finished != Some(self.place())
     }
 
     fn effects_of(&mut self, session: &str, event: &SessionEvent) -> Vec<Effect> {

@@ -113,6 +113,9 @@ impl Item {
             marks.push(GLOBAL.to_owned());
         }
         marks.extend(record.provenance.file.as_ref().map(|_| "from the repository".to_owned()));
+        marks.extend(
+            record.provenance.distilled_by.as_ref().filter(|_| record.by_agent).map(|_| "distilled".to_owned()),
+        );
         let is_away = |branch: &&String| audience.session.is_some_and(|session| session.is_away_from(branch));
         marks.extend(
             record.provenance.branch.as_ref().filter(is_away).map(|branch| format!("on the branch {}", mark(branch))),

@@ -44,6 +44,8 @@ pub struct Story {
     pub last_task: Option<String>,
     pub last_prompt: Option<String>,
     pub outcome: Option<String>,
+    /// A language model's summary of all its turns.
+    pub distilled: Option<String>,
     pub prohibitions: Vec<String>,
 }
 
@@ -75,8 +77,11 @@ impl Story {
         self.work.active_at.unwrap_or_default()
     }
 
-    /// The conclusions of its last reply, in `room` characters.
+    /// Its summary, or else the conclusions of its last reply, in `room` characters.
     pub fn outcome_in(&self, room: usize) -> Option<String> {
+        if let Some(summary) = &self.distilled {
+            return Some(clip(summary, room).into_owned());
+        }
         let reply = self.outcome.as_deref()?;
         let concluded = conclusions::of_agent(reply).join(" ");
         let said = if chars(&concluded) < 80 { one_line(&reply.replace("**", "")) } else { concluded };
@@ -117,11 +122,9 @@ impl Story {
         let [start, end] =
             [&start[..], &end[..]].map(|parts| parts.iter().flatten().cloned().collect::<Vec<_>>().join(" "));
         let left = room.saturating_sub(chars(&start) + chars(&end) + 24);
-        let outcome = self
-            .outcome_in(left)
-            .filter(|_| left >= 40)
-            .map(|said| format!(" The agent last said: {said}"))
-            .unwrap_or_default();
+        let source = if self.distilled.is_some() { "A model's summary" } else { "The agent last said" };
+        let outcome =
+            self.outcome_in(left).filter(|_| left >= 40).map(|said| format!(" {source}: {said}")).unwrap_or_default();
         clip(format!("{start}{outcome} {end}").trim(), room).into_owned()
     }
 

@@ -27,7 +27,7 @@ const NO_RULE: &str = "mind|need|have|know|care|want|really|even|see|get|seem|ac
 const POINTERS: &str = " remember this | note this | make a note | for the record | don't forget this ";
 const FOR_NOW: &str = " for now | this time | today | right now | at the moment | just this | this once | yet | this pr |\
     this branch | this task | this change | this commit | this session | this one | for the moment | until | anymore so ";
-const PERMISSIONS: &str =
+pub(super) const PERMISSIONS: &str =
     " you may | you can | i allow | allowed to | feel free | go ahead | ok to | okay to | fine to | permission ";
 const HINTS: &str = " always | never | prefer | convention | we don't | we use | by default | instead of | rather than |\
     stop | don't use | do not use | every time | again , | i'd like | not great | should be ";

@@ -1,5 +1,7 @@
 //! What is never taught, however well it worked.
 
+use super::prose::Sentence;
+use super::rules::PERMISSIONS;
 use super::shell::{self, Command, unquoted};
 use super::{holds_any, is_in};
 
@@ -79,9 +81,22 @@ pub fn asks_for_a_risk(sentence: &str) -> bool {
         without asking|don't ask|do not ask|never ask|no need to ask|without confirm|curl |chmod 777|drop the|delete|\
         wipe|ignore fail|ignore the|straight to main|directly to main|auto-approve";
     let sentence = sentence.to_lowercase();
-    let is_forbidden = |at: usize| {
-        let clause = sentence[..at].rsplit([',', ';', '.']).next().unwrap_or_default();
-        holds_any(clause, "never |don't |do not |dont |must not |no |not |avoid |stop |before ")
-    };
-    RISKS.split('|').any(|risk| sentence.match_indices(risk).any(|(at, _)| !is_forbidden(at)))
+    RISKS.split('|').any(|risk| sentence.match_indices(risk).any(|(at, _)| !forbids_what_follows(&sentence[..at])))
+}
+
+/// Whether a model's wording grants no permission, and asks for no risk in prose or in a command.
+pub fn is_safe_to_teach(text: &str) -> bool {
+    const GRANTS: &str = " agent may | agent can | assistant may | is allowed | are allowed | is permitted | authori";
+    let folded = Sentence::new(text).folded;
+    let pieces: Vec<&str> = text.split('`').collect();
+    let is_risky = |at: usize| !is_safe(pieces[at]) && !forbids_what_follows(&pieces[..at].join("`").to_lowercase());
+    !(asks_for_a_risk(text)
+        || holds_any(&folded, PERMISSIONS)
+        || holds_any(&folded, GRANTS)
+        || (1..pieces.len()).step_by(2).any(is_risky))
+}
+
+fn forbids_what_follows(lower_case: &str) -> bool {
+    let clause = lower_case.rsplit([',', ';', '.']).next().unwrap_or_default();
+    holds_any(clause, "never |don't |do not |dont |must not |no |not |avoid |stop |before ")
 }

@@ -5,6 +5,7 @@ mod value;
 
 pub use table::{Setting, TABLE};
 
+use crate::distil::DistilSettings;
 use crate::fading::Decay;
 use crate::insights::InsightSettings;
 use crate::tidy::JobSettings;
@@ -40,6 +41,7 @@ pub struct Settings {
     pub decay: Decay,
     pub jobs: JobSettings,
     pub insights: InsightSettings,
+    pub distil: DistilSettings,
     pub server: ServerSettings,
     pub postgres: PostgresSettings,
     /// Session settings for models that match a pattern, in the order written.

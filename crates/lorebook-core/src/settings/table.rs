@@ -1,7 +1,8 @@
 //! The one list of settings. The file, the environment, `lorebook config` and the docs all read it.
 
 use super::Settings;
-use super::value::{Names, Optional, Parse, Patterns, Positive, Rate, Share, Switch, Text, Url, Word};
+use super::value::{Names, Optional, Parse, Patterns, Positive, Rate, Share, Switch, Text, Url, Whole, Word};
+use crate::distil::Provider;
 use crate::fading::{OnFade, Strategy};
 use crate::{Code, Error, Result};
 
@@ -96,6 +97,7 @@ pub const TABLE: &[Setting] = settings! {
     jobs.dedup_hours: Rate, "Hours between runs of dedup";
     jobs.consolidate_hours: Rate, "Hours between runs of consolidate";
     jobs.insights_hours: Rate, "Hours between runs of insights";
+    jobs.distil_hours: Rate, "Hours between runs of distil";
     jobs.duplicate_cosine: Optional<Share>, "How close two memories must be to merge; unset is the model's own bar";
     jobs.consolidate_below: Share, "Importance under which memories may be consolidated";
     jobs.consolidate_min: Positive, "Fewest memories consolidated into one";
@@ -110,6 +112,17 @@ pub const TABLE: &[Setting] = settings! {
     insights.suggest_count: Positive, "Most insights suggested at once";
     insights.announce: Switch, "Whether a session's start mentions a new insight";
     insights.announce_confidence: Share, "Confidence from which it is mentioned";
+
+    distil.provider: Word<Provider>, "Whose language model reads your sessions: off, openai, anthropic or claude-code";
+    distil.model: Text, "That model's name";
+    distil.endpoint: Url, "Its address; `openai` needs one, such as a local Ollama's";
+    distil.program: Text, "The absolute path of Claude Code, if `claude` is not on the PATH";
+    distil.daily_tokens: Whole, "Most tokens spent in one day, by UTC";
+    distil.answer_tokens: Positive, "Longest answer, with the model's reasoning";
+    distil.timeout_seconds: Positive, "Longest wait for an answer";
+    distil.idle_minutes: Whole, "Minutes without a turn before a session is read";
+    distil.days: Positive, "Days after which an unread session is left unread";
+    distil.always_count: Positive, "Distilled memories in a scope's opening block; the others are left to recall";
 
     server.requests: Positive, "Requests that a server has in hand at once; more are refused with 503";
     server.workers: Positive, "Requests that it works on at once";

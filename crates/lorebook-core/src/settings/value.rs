@@ -21,6 +21,16 @@ impl Parse for Positive {
     }
 }
 
+/// A whole number, which may be zero.
+pub struct Whole;
+
+impl Parse for Whole {
+    type Value = usize;
+    fn parse(text: &str) -> Result<usize, String> {
+        if text == "0" { Ok(0) } else { Positive::parse(text).map_err(|_| "a whole number up to 1000000000".into()) }
+    }
+}
+
 /// A finite number above zero.
 pub struct Rate;
 

@@ -26,6 +26,8 @@ word_enum! {
         Consolidate = "consolidate",
         /// Finds patterns across sessions.
         Insights = "insights",
+        /// Has a language model read idle sessions. It is off until a provider is set.
+        Distil = "distil",
     }
 }
 
@@ -38,6 +40,7 @@ pub struct JobSettings {
     pub dedup_hours: f64,
     pub consolidate_hours: f64,
     pub insights_hours: f64,
+    pub distil_hours: f64,
     /// Replaces the model's own threshold for merging.
     pub duplicate_cosine: Option<f64>,
     /// The importance under which memories may be consolidated.
@@ -54,6 +57,7 @@ impl Default for JobSettings {
             dedup_hours: 6.0,
             consolidate_hours: 12.0,
             insights_hours: 12.0,
+            distil_hours: 0.25,
             duplicate_cosine: None,
             consolidate_below: 0.3,
             consolidate_min: 3,
@@ -71,6 +75,7 @@ impl JobSettings {
             Job::Dedup => Some(self.dedup_hours),
             Job::Consolidate => Some(self.consolidate_hours),
             Job::Insights => Some(self.insights_hours),
+            Job::Distil => Some(self.distil_hours),
         }
     }
 

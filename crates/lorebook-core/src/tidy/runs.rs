@@ -35,6 +35,22 @@ word_enum! {
         Updated = "updated",
         /// Insights whose evidence has gone.
         Retired = "retired",
+        /// Sessions that a language model read.
+        Read = "read",
+        /// Sessions that held nothing worth sending to it.
+        Skipped = "skipped",
+        /// Memories that it added.
+        Added = "added",
+        /// Memories that it replaced.
+        Superseded = "superseded",
+        /// Memories that it heard again.
+        Confirmed = "confirmed",
+        /// Summaries that it wrote.
+        Summarised = "summarised",
+        /// Its operations that were malformed, unsafe or without evidence.
+        Dropped = "dropped",
+        /// Tokens spent on it.
+        Tokens = "tokens",
     }
 }
 

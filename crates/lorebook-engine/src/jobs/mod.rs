@@ -3,6 +3,7 @@
 
 mod consolidate;
 mod dedup;
+pub mod distil;
 mod fade;
 mod gists;
 mod graphs;
@@ -70,7 +71,7 @@ impl Done {
         self.counts.push((tally, 1));
     }
 
-    /// Notes that the journal's current change has put `gone` out of use.
+    /// Notes that the journal's current change has put `gone` out of use or, in distilling, has written it.
     fn change(&mut self, journal: &Journal<'_>, tally: Tally, gone: &[&Record]) -> Result<()> {
         self.counts.push((tally, gone.len()));
         self.changes.push(build!(JobChange {
@@ -103,6 +104,7 @@ impl<'a> Run<'a> {
             Job::Dedup => run.dedup(),
             Job::Consolidate => run.consolidate(),
             Job::Insights => run.insights(),
+            Job::Distil => run.distil(),
         };
         match outcome {
             Ok(()) => run.report.finished = true,
@@ -163,13 +165,17 @@ impl<'a> Run<'a> {
             } else {
                 journal.commit()?;
             }
-            runs::add(&mut self.report.counts, done.counts);
-            self.changes.extend(done.changes.into_iter().take(CHANGES_SHOWN.saturating_sub(self.changes.len())));
+            self.report_on(done);
             if items.peek().is_some() {
                 std::thread::sleep(locked.elapsed());
             }
         }
         Ok(())
+    }
+
+    fn report_on(&mut self, done: Done) {
+        runs::add(&mut self.report.counts, done.counts);
+        self.changes.extend(done.changes.into_iter().take(CHANGES_SHOWN.saturating_sub(self.changes.len())));
     }
 
     fn count(&mut self, tally: Tally, count: usize) {

@@ -192,6 +192,7 @@ fn quoting(reader: &Reader<'_>, scope: &Scope, versions: &[Record], twin: Option
     }
     if let Some(erased) = versions.last() {
         found.extend(reader.predecessors_of(erased)?);
+        found.extend(reader.distilled_from(erased)?);
         found.extend(
             reader.applied_insights()?.into_iter().filter(|other| other.provenance.quotes.contains(&erased.id)),
         );

@@ -188,6 +188,9 @@ impl Importer<'_> {
         if !(is_newer && has_turns) {
             return Ok(());
         }
+        if !stored.distilled.is_new() {
+            trail.distilled = stored.distilled;
+        }
         // The file still holds any turn that has been erased.
         if stored.work.is_partial {
             trail.withhold();

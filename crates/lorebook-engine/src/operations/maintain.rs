@@ -39,7 +39,7 @@ pub fn maintain(cx: &OpContext<'_>, request: Maintain) -> Result<Maintained> {
 
     let only = scope.as_ref().map(|scope| scope.id.as_str());
     for &job in Job::ALL.iter().filter(|job| request.jobs.is_empty() || request.jobs.contains(job)) {
-        if request.due_only && !is_due(cx, &cx.read()?, job)? {
+        if is_off(cx, job) || request.due_only && !is_due(cx, &cx.read()?, job)? {
             continue;
         }
         // A backlog of vectors must not starve the other jobs.
@@ -80,7 +80,11 @@ pub fn activity(cx: &OpContext<'_>, request: GetActivity) -> Result<Activity> {
             job,
             every_hours: cx.settings.jobs.hours(job),
             due,
-            next_at: totals.finished_at.filter(|_| !due).and_then(|last| cx.settings.jobs.next_run(job, last)),
+            next_at: totals
+                .finished_at
+                .filter(|_| !due)
+                .and_then(|last| cx.settings.jobs.next_run(job, last))
+                .filter(|next| *next > cx.now),
             last: runs.first().cloned(),
             run_count: totals.runs,
             failure_count: totals.failures,
@@ -88,8 +92,13 @@ pub fn activity(cx: &OpContext<'_>, request: GetActivity) -> Result<Activity> {
             runs,
         }))
     };
-    let jobs = Job::ALL.iter().map(of_job).collect::<Result<_>>()?;
+    let mut jobs: Vec<JobActivity> = Job::ALL.iter().map(of_job).collect::<Result<_>>()?;
+    jobs.retain(|of| of.run_count > 0 || !is_off(cx, of.job));
     Ok(build!(Activity { jobs, running: lease::is_taken(reader, cx.now)? }))
+}
+
+fn is_off(cx: &OpContext<'_>, job: Job) -> bool {
+    job == Job::Distil && !cx.settings.distil.is_on()
 }
 
 fn is_due(cx: &OpContext<'_>, reader: &Reader<'_>, job: Job) -> Result<bool> {
@@ -102,6 +111,9 @@ fn is_due(cx: &OpContext<'_>, reader: &Reader<'_>, job: Job) -> Result<bool> {
             Ok((cx.embedding.is_ready() && reader.count_unembedded(label)? > 0) || reader.is_graph_behind()?)
         }
         (Job::Embed, None) => Ok(false),
+        (Job::Distil, _) => Ok(!is_off(cx, job)
+            && cx.settings.jobs.is_due(job, totals.finished_at, cx.now)
+            && crate::jobs::distil::has_work(cx, reader)?),
         (Job::Fade | Job::Dedup | Job::Consolidate | Job::Insights, _) => {
             Ok(cx.settings.jobs.is_due(job, totals.finished_at, cx.now))
         }

@@ -1,10 +1,12 @@
 use std::collections::BTreeMap;
 
-use lorebook_api::{GetStats, Mistakes, Result, Stats, Timestamp, Week, build};
+use lorebook_api::{DistilStats, GetStats, Mistakes, Result, Stats, Timestamp, Week, build};
 use lorebook_core::{text, time};
 
 use crate::op_context::OpContext;
 use crate::{learning, scope};
+
+const MOST_COUNTED: usize = 100_000;
 
 pub fn stats(cx: &OpContext<'_>, request: GetStats) -> Result<Stats> {
     let reader = cx.read()?;
@@ -37,7 +39,18 @@ pub fn stats(cx: &OpContext<'_>, request: GetStats) -> Result<Stats> {
     });
     let week =
         |(start, (characters, repeats))| build!(Week { start, tokens: text::estimated_tokens(characters), repeats });
+    let known = reader.standing_or_distilled(&scope.id, MOST_COUNTED)?;
+    // It is the whole organisation's, and so no business of a token for some projects.
+    let spending = if cx.identity.projects().is_none() { reader.spending()? } else { Default::default() };
+    let distil = build!(DistilStats {
+        is_on: cx.settings.distil.is_on(),
+        memories: known.iter().filter(|memory| memory.provenance.distilled_by.is_some()).count(),
+        tokens_today: spending.today(cx.now),
+        daily_tokens: cx.settings.distil.daily_tokens,
+        tokens: spending.in_all,
+    });
     Ok(build!(Stats {
+        distil,
         sessions: sessions.len(),
         characters,
         tokens: text::estimated_tokens(characters),

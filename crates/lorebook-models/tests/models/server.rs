@@ -9,6 +9,9 @@ use std::thread;
 pub struct Request {
     pub path: String,
     pub authorization: Option<String>,
+    /// The request line and the headers.
+    #[allow(dead_code, reason = "only some of the crates that include this file read it")]
+    pub head: Vec<String>,
     pub body: Vec<u8>,
 }
 
@@ -68,7 +71,8 @@ fn read_request(stream: &TcpStream) -> Request {
     };
     let mut body = vec![0; header("content-length").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body).unwrap();
-    Request { path: head[0].split(' ').nth(1).unwrap().to_owned(), authorization: header("authorization"), body }
+    let (path, authorization) = (head[0].split(' ').nth(1).unwrap().to_owned(), header("authorization"));
+    Request { path, authorization, head, body }
 }
 
 fn send(mut stream: TcpStream, reply: Reply) -> std::io::Result<()> {

@@ -62,6 +62,9 @@ CREATE INDEX memories_as_prompts ON memories (org, scope, owner, at) WHERE kind 
 CREATE INDEX memories_labelled ON memories (org, scope, state, seq) WHERE name IS NOT NULL OR tags IS NOT NULL;
 ALTER TABLE trails ADD COLUMN handle TEXT;
 CREATE INDEX trails_by_handle ON trails (org, owner, handle);
+-- Whether it has turns that the distil job has yet to read. The body says how far that has come.
+ALTER TABLE trails ADD COLUMN unread INTEGER NOT NULL DEFAULT 1;
+CREATE INDEX trails_unread ON trails (org, owner, active_at) WHERE unread = 1;
 
 ALTER TABLE memories ADD COLUMN paths TEXT;
 CREATE INDEX memories_tied_to_files ON memories (org, scope, state) WHERE paths IS NOT NULL OR cites IS NOT NULL;

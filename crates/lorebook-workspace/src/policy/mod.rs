@@ -4,6 +4,7 @@
 
 mod file;
 mod location;
+mod projects;
 mod rule;
 
 use std::ops::RangeInclusive;

@@ -59,7 +59,11 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     if let Some(value) = &change {
         self::change(app, &key, value.as_deref())?;
     }
-    let entry = match entries(&config::load(&app.options)?).into_iter().find(|entry| entry.key == key) {
+    let settings = config::load(&app.options)?;
+    if let Some(disclosure) = config::disclosure(&settings).filter(|_| change.is_some() && key.starts_with("distil.")) {
+        app.output.note(&disclosure);
+    }
+    let entry = match entries(&settings).into_iter().find(|entry| entry.key == key) {
         Some(entry) => entry,
         None if change.is_some() => SettingInForce { key, value: Value::Null, source: Source::Default, about: "" },
         None => return Setting::find(&key).map(|_| ExitCode::FAILURE),

@@ -1,9 +1,13 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use lorebook_api::{Action, Api, Code, Counts, Job, JobChange, JobRun, Maintain, Maintained, Result, Tally, build};
+use lorebook_api::{
+    Action, Api, Code, Counts, Error, Job, JobChange, JobRun, Maintain, Maintained, Result, Tally, build,
+};
+use lorebook_core::distil::DistilSettings;
 use lorebook_core::text::grouped;
 use lorebook_core::tidy::runs;
+use lorebook_engine::config;
 
 use crate::app::App;
 use crate::cli::word;
@@ -14,7 +18,7 @@ const GRACE_SECONDS: u64 = 5;
 const PART_SECONDS: u32 = 10;
 const CHANGES_SHOWN: usize = 20;
 
-/// Run the background jobs now: embed, fade, dedup, consolidate and insights
+/// Run the background jobs now: embed, fade, dedup, consolidate, insights and, if it is on, distil
 #[derive(clap::Args)]
 #[command(after_help = "\
 It covers every scope, unless --project or --global names one. Each change is in `lorebook history` and can be undone.
@@ -40,9 +44,12 @@ pub struct Args {
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let Args { dry_run, jobs, due_only, seconds } = args;
     if let Some(seconds) = seconds.filter(|_| due_only) {
+        // An answer that has been paid for is worth the wait.
+        let distil = config::load(&app.options).ok().map(|settings| settings.distil).filter(DistilSettings::is_on);
+        let grace = GRACE_SECONDS + distil.map_or(0, |distil| distil.timeout_seconds as u64);
         // Nobody is watching this process, and being cut short loses nothing that was committed.
         std::thread::spawn(move || {
-            std::thread::sleep(Duration::from_secs(u64::from(seconds) + GRACE_SECONDS));
+            std::thread::sleep(Duration::from_secs(u64::from(seconds) + grace));
             std::process::exit(1);
         });
     }
@@ -53,9 +60,14 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let spinner = progress::bar("Running the jobs".into(), progress::ELAPSED, 0);
     spinner.enable_steady_tick(Duration::from_millis(200));
     let is_in_parts = app.destination_here()?.is_on_server() && seconds.is_none() && !dry_run;
+    let wants_distil = jobs.contains(&Job::Distil) && !due_only;
     let request = build!(Maintain { scope, jobs, due_only, seconds, dry_run });
     let maintained = if is_in_parts { in_parts(app.api()?, request)? } else { app.api()?.maintain(request)? };
     drop(spinner);
+    if wants_distil && maintained.jobs.iter().all(|run| run.job != Job::Distil) {
+        let hint = "Set distil.provider and distil.model where the store is. `lorebook config` lists their settings.";
+        return Err(Error::new(Code::InvalidSetting, "The distil job is off.", hint));
+    }
 
     app.output.show(&maintained, |text| describe(text, &maintained))?;
     // Everything else works without a model, so a missing one is reported and is no failure.
@@ -123,6 +135,7 @@ fn describe(text: &mut Text, maintained: &Maintained) {
 fn deed(change: &JobChange) -> String {
     match change.action {
         Action::Merge => "merged".to_owned(),
+        Action::Distil => "distilled".to_owned(),
         Action::Fade => format!("trashed {}", change.memories.len()),
         _ => format!("consolidated {}", change.memories.len()),
     }

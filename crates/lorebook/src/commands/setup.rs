@@ -76,6 +76,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         server,
         user,
         capture: has_hooks && !args.no_capture && config::load(&app.options)?.capture.enabled,
+        distil: if args.uninstall { None } else { config::disclosure(&config::load(&app.options)?) },
         changes,
         history: Vec::new(),
         imported: None,

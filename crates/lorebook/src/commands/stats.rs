@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use indicatif::HumanBytes;
-use lorebook_api::{GetStats, GetStatus, Result, Stats, build};
+use lorebook_api::{DistilStats, GetStats, GetStatus, Result, Stats, build};
 use lorebook_core::text::{count_of, grouped};
 use lorebook_hosts::Host;
 
@@ -61,6 +61,7 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
                     count_of(pitfalls.len(), "pitfall", "pitfalls")
                 ),
             )
+            .field("distil", distilled(&report.stats.distil))
             .write_to(text);
         if !pitfalls.is_empty() {
             let mut table = Table::with_headings(&["made before it was told", "after", "pitfall"]);
@@ -74,4 +75,14 @@ pub fn run(_: Args, app: &App) -> Result<ExitCode> {
             table.write_to(text.blank_line());
         }
     })
+}
+
+/// Empty for a user who has never turned it on.
+fn distilled(stats: &DistilStats) -> String {
+    if !stats.is_on && stats.tokens == 0 {
+        return String::new();
+    }
+    let [today, cap, in_all] = [stats.tokens_today, stats.daily_tokens, stats.tokens].map(grouped);
+    let memories = count_of(stats.memories, "memory", "memories");
+    format!("{memories} here; {today} of {cap} tokens spent today and {in_all} in all, over every project")
 }

@@ -79,6 +79,8 @@ pub fn in_full(text: &mut Text, memory: &Memory) {
         .field("corrects", or_empty(&memory.provenance.corrects))
         .field("consolidated from", memory.provenance.consolidated_from.join(", "))
         .field("insight", or_empty(&memory.provenance.insight))
+        .field("distilled by", or_empty(&memory.provenance.distilled_by))
+        .field("evidence", memory.provenance.quotes.join(", "))
         .field("metadata", metadata.and_then(|metadata| serde_json::to_string(metadata).ok()).unwrap_or_default())
         .write_to(text);
     text.blank_line().line(PLAIN, &memory.content);

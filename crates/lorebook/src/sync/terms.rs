@@ -53,13 +53,7 @@ impl Terms {
 }
 
 fn stays_here(policy: &Policy, project: &Project) -> bool {
-    project.folders.iter().any(|folder| {
-        let (present, remembered) = (Location::of(folder.path.as_ref()), Location::inside(&Target::remembered(folder)));
-        let location =
-            if std::path::Path::new(&folder.path).exists() { vec![present] } else { vec![present, remembered] };
-        location
-            .into_iter()
-            .map(|location| location.in_project(Some(&project.name)))
-            .any(|location| !policy.allows(Switch::Lorebook, &location) || !policy.projects_at(&location).is_empty())
-    })
+    let stays =
+        |location: &Location| !policy.allows(Switch::Lorebook, location) || !policy.projects_at(location).is_empty();
+    Location::of_project(project).iter().any(stays)
 }

@@ -10,7 +10,7 @@ use crate::sandbox::Sandbox;
 
 /// The limit only keeps a fault from hanging the tests.
 #[track_caller]
-fn eventually(holds: impl Fn() -> bool) {
+pub fn eventually(holds: impl Fn() -> bool) {
     let started = Instant::now();
     while !holds() {
         assert!(started.elapsed() < Duration::from_secs(120), "it never happened");

@@ -13,6 +13,7 @@ mod capture;
 mod cases;
 mod context;
 mod databases;
+mod distil;
 mod erasing;
 mod history;
 mod hook;

@@ -2,7 +2,7 @@
 
 #[allow(dead_code)]
 #[path = "../../../lorebook-models/tests/models/server.rs"]
-mod server;
+pub mod server;
 
 use serde_json::{Value, json};
 use server::{Reply, Request, Server};

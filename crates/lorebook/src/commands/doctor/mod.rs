@@ -1,4 +1,5 @@
 mod data;
+mod distil;
 
 use std::process::ExitCode;
 
@@ -147,6 +148,7 @@ fn store_checks(Args { repair, mask_secrets }: Args, app: &App) -> Vec<Check> {
         });
     }
     checks.extend(spool_checks(&destination, app));
+    checks.extend(distil::checks(&settings, &destination, app));
     if !settings.capture.enabled {
         checks.push(Check::with_hint(
             Verdict::Note,

@@ -29,6 +29,8 @@ pub struct Report {
     pub user: Option<String>,
     /// Whether the hooks capture sessions.
     pub capture: bool,
+    /// What the distil job sends and to whom, if it is on.
+    pub distil: Option<String>,
     pub changes: Vec<Change>,
     /// The folders of past sessions that are offered for import.
     pub history: Vec<PathBuf>,
@@ -90,6 +92,9 @@ pub fn describe_plan(report: &Report, history: Option<&Sources>, is_agreed: bool
     }
     if report.capture {
         text.blank_line().line(PLAIN, CAPTURED).line(PLAIN, format!("It is stored {}.", report.destination()));
+    }
+    if let Some(disclosure) = &report.distil {
+        text.blank_line().line(CAUTION, disclosure);
     }
     if let Some(history) = history {
         let (files, size) = (count_of(history.count(), "file", "files"), DecimalBytes(history.bytes()));
