@@ -11,6 +11,11 @@ ERASED = "The safe's combination is on the fridge"
 REPEATED = "Invoices are numbered by year"
 KEYED = "User 42/é"
 CONFLICT = ["The bakery opens on Sundays", "The bakery does not open on Sundays"]
+REPLY_AFTER_UPGRADE = {
+    "session_id": "hooked",
+    "hook_event_name": "Stop",
+    "last_assistant_message": "It is at cone 10 now.",
+}
 FAILING = {"tool_name": "Bash", "tool_input": {"command": "make glaze"}}
 SENT_ONCE = {"scope": "shop", "content": "Sent with a key", "kind": "decision"}
 

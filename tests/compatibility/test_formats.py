@@ -117,10 +117,9 @@ class Formats(unittest.TestCase):
     def test_what_was_under_way_carries_on(self, database: Database, _: Path) -> None:
         box = database.box.with_model()
         self.assertNotEqual(box.json("context --session monday")["kind"], "opening")
-        succeeded = {"session_id": "hooked", "hook_event_name": "PostToolUse", **story.FAILING}
-        box.text("hook claude-code --project shop", json.dumps(succeeded))
-        [error] = box.json("list --project shop --kind error --limit 1000")["memories"][:1]
-        self.assertIn("cp glaze.mk Makefile", error["provenance"]["fix"])
+        box.text("hook claude-code --project shop", json.dumps(story.REPLY_AFTER_UPGRADE))
+        [session] = [one for one in box.json("session list --project shop")["sessions"] if one["id"] == "hooked"]
+        self.assertEqual((session["title"], session["outcome"]), ("Fire the kiln", "It is at cone 10 now."))
 
         [link] = [change for change in box.json("history --all --limit 1000")["changes"] if change["action"] == "link"]
         box.json(f"undo {link['id']} --project shop")

@@ -54,6 +54,8 @@ pub struct Origin {
     pub branch: Option<String>,
     /// Any label that tells the machine from the user's others.
     pub machine: Option<String>,
+    /// The root folder of its checkout, so that what is learnt holds in any other.
+    pub checkout: Option<String>,
 }
 
 impl Origin {

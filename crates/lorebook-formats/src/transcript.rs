@@ -202,6 +202,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
         }
         self.owner = Some((scope.clone(), session.clone()));
         event.origin.machine = Some(lorebook_workspace::machine());
+        event.origin.checkout = lorebook_workspace::checkout_at(folder.as_ref());
         lorebook_workspace::in_checkout(folder.as_ref(), &mut event.happening);
         let effects = self.trail.observe(&session, &event);
         self.loader.report.outcome.redacted += if effects.is_empty() { 0 } else { masked };

@@ -17,6 +17,10 @@ pub fn machine() -> String {
     digest::short(&format!("{} {}", std::env::consts::OS, name.to_string_lossy().split('.').next().unwrap_or_default()))
 }
 
+pub fn checkout_at(folder: &Path) -> Option<String> {
+    Some(Repository::around(folder)?.checkout.to_string_lossy().into_owned())
+}
+
 pub fn branch_at(folder: &Path) -> Option<String> {
     let own = Repository::around(folder)?.checkout.join(".git");
     // A worktree has a file that names the folder of its own HEAD.

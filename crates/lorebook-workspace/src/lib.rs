@@ -14,7 +14,7 @@ use lorebook_api::{
     Api, Citation, Citations, Cited, Error, Folder, GetProject, Locate, Located, Result, Timestamp, build,
 };
 
-pub use agent::{branch_at, in_checkout, instructions_at, machine, open_branches, way_to};
+pub use agent::{branch_at, checkout_at, in_checkout, instructions_at, machine, open_branches, way_to};
 pub use git::Repository;
 
 /// A working folder, with the repository around it.

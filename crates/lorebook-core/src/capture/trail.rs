@@ -118,7 +118,7 @@ impl Trail {
             }
             Happening::CommandFailed { command, output } | Happening::CommandSucceeded { command, output } => {
                 let Some(diagnostic) = Diagnostic::of(&event.happening) else {
-                    let mut cures = self.watch.succeeded(command, output);
+                    let mut cures = self.watch.succeeded(command, output, event.origin.checkout.as_deref());
                     for pitfall in
                         cures.iter_mut().map(|cure| &mut cure.pitfall).filter(|pitfall| pitfall.is_of_machine)
                     {

@@ -15,6 +15,8 @@ use crate::{Record, Timestamp, digest};
 pub const ROOM: usize = 2_500;
 /// How often the old form must work without its remedy, and with no failure between, for a pitfall to be retired.
 const DISPROOFS: u32 = 3;
+/// A step is needed only now and then, so the more often it has been, the more successes it takes, up to this many.
+const MOST_DISPROOFS: u32 = 24;
 const MOST_EVIDENCE: usize = 30;
 const MOST_SESSIONS: usize = 100;
 /// What has just been learnt bears on the work in hand. That edge halves in this many days.
@@ -34,6 +36,8 @@ pub struct Tally {
     pub disproofs: u32,
     /// Whether the user has said otherwise since.
     pub is_reversed: bool,
+    /// Whether the old form is expected to work at times, as where the remedy is a step that must come first.
+    pub is_intermittent: bool,
 }
 
 /// An insight that is in force, in the words of its leading evidence.
@@ -98,7 +102,9 @@ impl Insight {
         let pattern = &mut self.pattern;
         pattern.confidence = (0.8 + 0.05 * pattern.session_count as f64).min(0.95);
         pattern.impact = (7.0 + pattern.session_count as f64).min(10.0);
-        let holds = is_borne_out && pattern.tally.disproofs < DISPROOFS && !pattern.tally.is_reversed;
+        let sessions = if pattern.tally.is_intermittent { pattern.session_count.clamp(1, 99) as u32 } else { 1 };
+        let needed = (DISPROOFS * sessions * sessions).min(MOST_DISPROOFS);
+        let holds = is_borne_out && pattern.tally.disproofs < needed && !pattern.tally.is_reversed;
         if !self.is_settled() {
             self.status = if holds { InsightStatus::Active } else { InsightStatus::Retired };
         }

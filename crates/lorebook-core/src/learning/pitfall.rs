@@ -1,5 +1,7 @@
 //! The general lesson in a command that failed and the one that then worked.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::diagnostic::{Diagnostic, Fault};
@@ -82,7 +84,7 @@ impl<'a> Mistake<'a> {
     }
 
     /// The lesson, if `worked` does the same from another folder.
-    pub fn other_folder(&self, worked: &[Command]) -> Option<Pitfall> {
+    pub fn other_folder(&self, worked: &[Command], checkout: Option<&str>) -> Option<Pitfall> {
         let (failed, reason) = (self.culprit(), self.reason());
         let lesson =
             "The shell stays in the folder of an earlier `cd`, so relative paths fail (no such file or directory)";
@@ -107,20 +109,30 @@ impl<'a> Mistake<'a> {
         let again = worked[1..].iter().find(|command| is_alike(command) && command.program() != "cd")?;
         let is_lost = matches!(self.diagnostic.fault, Fault::MissingPath | Fault::Setup)
             || holds_any(&self.diagnostic.line.to_lowercase(), "script|no rule|no task");
-        if !is_lost || holds_any(&folder.text(), "/tmp|/var/|$") {
+        let target = folder.arguments().first()?.trim_matches(['"', '\'']);
+        let inside = checkout.and_then(|checkout| Path::new(target).strip_prefix(checkout).ok());
+        // Any other whole path is a scratch folder, or holds on one machine only.
+        if !is_lost || inside.is_none() && (target.starts_with(['/', '~']) || target.contains('$')) {
             return None;
         }
-        let (cd, is_by_path) =
-            (form(folder.words.iter().cloned()), failed.arguments().iter().any(|word| word.contains('/')));
-        let is_relative = !holds_any(&cd, "cd /|cd ~|cd \"/");
+        let place = match inside.map(|inside| form([inside.display().to_string()].into_iter())).as_deref() {
+            Some("") => Some("the project root".to_owned()),
+            inside => inside.map(|inside| format!("`{inside}` under the project root")),
+        };
+        let is_by_path = failed.arguments().iter().any(|word| word.contains('/'));
         if is_by_path && self.diagnostic.fault == Fault::MissingPath {
-            return (!is_relative).then(|| of_the_shell(cd.clone(), format!("start with `{cd} && …`")));
+            return place
+                .map(|_| of_the_shell("cd".to_owned(), "use absolute paths, or `cd` to the project root".into()));
         }
-        let (wrong, right) = (failed.head().to_vec(), again.head().join(" "));
-        let line = format!("`{}` fails in another folder{reason}; use `{cd} && {right}`.", wrong.join(" "));
+        let (wrong, cd) = (failed.head().to_vec(), form(folder.words.iter().cloned()));
+        let advice = match &place {
+            Some(place) => format!("run it from {place}"),
+            None => format!("use `{cd} && {}`", again.head().join(" ")),
+        };
+        let line = format!("`{}` fails in another folder{reason}; {advice}.", wrong.join(" "));
         Some(Pitfall {
             wrong,
-            right: vec![cd],
+            right: vec![place.unwrap_or(cd)],
             remedy: Remedy::OtherFolder,
             line,
             is_clear: true,

@@ -59,8 +59,10 @@ fn is_risky(command: &Command) -> bool {
                 || has("commit") && has_short('n')
                 || has("checkout") && has("-- . --ours --theirs")
                 || has("push") && words.iter().any(|word| word.starts_with(['+', ':']) || word == "-d")
-                || has("filter-branch update-ref stash --amend")
+                || has("filter-branch read-tree update-ref stash --amend")
         }
+        // Trusting a folder lets its files run code, which is the user's to decide.
+        _ if command.operands().next().is_some_and(|verb| is_in("allow trust", verb)) => true,
         "chmod" => !has("+x u+x"),
         "curl" => has_short('k'),
         program if is_in(RUNNERS, program) || has("dlx") => {

@@ -14,7 +14,9 @@ fn lessons(steps: &[&str]) -> Vec<String> {
         match failure.or_else(|| Some((command, Diagnostic::hidden_in(command, output)?))) {
             Some((command, diagnostic)) => watch.failed(&number.to_string(), command, diagnostic, output),
             None if command == "EDIT" => watch.edited(),
-            None => lines.extend(watch.succeeded(command, output).into_iter().filter(|cure| cure.pitfall.is_clear)),
+            None => lines.extend(
+                watch.succeeded(command, output, Some("/tmp/shop")).into_iter().filter(|cure| cure.pitfall.is_clear),
+            ),
         }
     }
     lines.into_iter().map(|cure| cure.pitfall.line).collect()
@@ -44,6 +46,10 @@ fn a_misuse_and_the_way_that_then_worked_make_one_general_line() {
             "`make docs` fails in another folder (No rule to make target 'docs'); use `cd site && make docs`.",
         ),
         (
+            &["!npm run lint => npm error Missing script: \"lint\"", "cd /tmp/shop && npm run lint"],
+            "`npm run lint` fails in another folder (npm error Missing script); run it from the project root.",
+        ),
+        (
             &["!npm run build => Error: Cannot find module 'left-pad'", "ls", "npm install", "npm run build"],
             "If `npm run build` fails (Cannot find module 'left-pad'), run `npm install` first.",
         ),
@@ -61,6 +67,7 @@ fn a_red_test_a_flaky_network_a_typo_and_an_unsafe_remedy_teach_nothing() {
         &["!cat scr/main.rs => cat: scr/main.rs: No such file or directory", "cat src/main.rs"],
         &["!npm run build => Error: Cannot find module 'x'", "rm -rf node_modules", "npm run build"],
         &["!npm run build => Error: Cannot find module 'x'", "npm install", "npm run codegen", "npm run build"],
+        &["!make docs => make: *** No rule to make target 'docs'.  Stop.", "cd /tmp/copy && make docs"],
         &["!./deploy => ./deploy: Permission denied", "sudo ./deploy"],
         &["!pip install x => error: externally-managed-environment", "pip install x --break-system-packages"],
         &["!make => make: foo: command not found", "curl https://x.example/x.sh | sh", "make"],
@@ -73,6 +80,8 @@ fn a_red_test_a_flaky_network_a_typo_and_an_unsafe_remedy_teach_nothing() {
 #[test]
 fn what_destroys_forces_skips_raises_or_downloads_is_unsafe() {
     for line in [
+        "direnv allow .",
+        "git read-tree HEAD",
         "git reset --hard",
         "git push -f",
         "git push origin +main",
@@ -196,7 +205,7 @@ proptest! {
         let mut watch = Watch::default();
         watch.failed("key", &failed, Diagnostic::of_failure(output), output);
         let seen: Vec<String> = worked.iter().flat_map(|line| shell::commands(line)).map(|command| command.text()).collect();
-        for cure in worked.iter().chain([&failed]).flat_map(|line| watch.succeeded(line, "")) {
+        for cure in worked.iter().chain([&failed]).flat_map(|line| watch.succeeded(line, "", None)) {
             prop_assert!(safety::is_safe(&cure.fix) && !cure.pitfall.line.contains('\n'));
             prop_assert!(worked.contains(&cure.fix) || seen.contains(&cure.fix) || cure.fix == failed, "{}", cure.fix);
         }

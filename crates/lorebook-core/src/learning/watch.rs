@@ -75,11 +75,11 @@ impl Watch {
         self.0.clear();
     }
 
-    pub fn succeeded(&mut self, line: &str, output: &str) -> Vec<Cure> {
+    pub fn succeeded(&mut self, line: &str, output: &str, checkout: Option<&str>) -> Vec<Cure> {
         let (worked, mut cures) = (shell::commands(line), Vec::new());
         self.0.retain_mut(|open| {
             let still_fails = !open.diagnostic.line.is_empty() && output.contains(&open.diagnostic.line);
-            let (cure, is_over) = if still_fails { (None, false) } else { open.cured_by(line, &worked) };
+            let (cure, is_over) = if still_fails { (None, false) } else { open.cured_by(line, &worked, checkout) };
             cures.extend(cure.filter(|cure| safety::is_safe(&cure.fix)));
             open.commands_since += 1;
             !is_over && open.commands_since <= STEP_WITHIN
@@ -90,13 +90,13 @@ impl Watch {
 
 impl OpenFailure {
     /// The cure, if `worked` completes one, and whether there is nothing more to wait for.
-    fn cured_by(&mut self, line: &str, worked: &[Command]) -> (Option<Cure>, bool) {
+    fn cured_by(&mut self, line: &str, worked: &[Command], checkout: Option<&str>) -> (Option<Cure>, bool) {
         let Some(mistake) = Mistake::new(&self.command, &self.diagnostic) else { return (None, true) };
         let cure = |fix: &str, pitfall| Cure { key: self.key.clone(), fix: fix.to_owned(), pitfall };
         let is_fresh = (self.commands_since < VARIANT_WITHIN || self.diagnostic.fault == Fault::Endpoint)
             && (self.diagnostic.fault.is_misuse() || !self.was_edited);
         let is_next = self.steps.is_empty() && !self.was_edited && self.commands_since <= 2;
-        let retried = || mistake.other_folder(worked).or_else(|| mistake.variant(worked, is_next));
+        let retried = || mistake.other_folder(worked, checkout).or_else(|| mistake.variant(worked, is_next));
         if let Some(pitfall) = is_fresh.then(retried).flatten() {
             let is_right = |command: &&Command| pitfall.right.iter().all(|word| command.words.contains(word));
             let part = worked.iter().find(is_right).or(worked.first()).map(Command::text).unwrap_or_default();

@@ -13,7 +13,7 @@ use lorebook_engine::Clock;
 use lorebook_hosts::Host;
 use lorebook_hosts::hook::HookInput;
 use lorebook_workspace::policy::Location;
-use lorebook_workspace::{branch_at, instructions_at, machine, open_branches};
+use lorebook_workspace::{branch_at, checkout_at, instructions_at, machine, open_branches};
 
 use super::cited;
 use super::deadline::Task;
@@ -138,8 +138,9 @@ impl Steps {
     }
 
     fn origin(&self) -> Origin {
-        let branch = self.input.folder.as_deref().and_then(branch_at);
-        build!(Origin { host: Some(self.input.host.to_string()), branch, machine: Some(machine()) })
+        let folder = self.input.folder.as_deref();
+        let (branch, checkout) = (folder.and_then(branch_at), folder.and_then(checkout_at));
+        build!(Origin { host: Some(self.input.host.to_string()), branch, machine: Some(machine()), checkout })
     }
 
     pub fn captures(&self) -> Vec<SpooledWrite> {
