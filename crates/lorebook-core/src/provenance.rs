@@ -45,6 +45,11 @@ pub struct Provenance {
     /// For a memory that a repository shares, the path of its file in the checkout.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// Whether it is only the words of another machine's turn that a rule or a session's record quotes, a line each.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(skip)]
+    pub is_fragment: bool,
     /// Kept in the memory, so that it is undone, exported and erased with it.
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,6 +58,12 @@ pub struct Provenance {
 }
 
 impl Provenance {
+    /// Whether it is an error whose cure is about one machine's programs.
+    #[doc(hidden)]
+    pub fn is_of_machine(&self) -> bool {
+        self.pitfall.as_ref().is_some_and(|pitfall| pitfall.is_of_machine)
+    }
+
     /// The provenance that `value` is, unless it is another program's data under the same name.
     pub(crate) fn exactly(value: &Value) -> Option<Self> {
         Self::deserialize(value).ok().filter(|read| json!(read) == *value)

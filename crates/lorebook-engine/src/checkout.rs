@@ -1,6 +1,7 @@
 //! The memories that a repository keeps in files. The caller reads the files, and the store holds copies to search.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use lorebook_api::{Edit, Error, Load, Result, Visibility};
 use lorebook_core::notes::fingerprint;
@@ -31,6 +32,32 @@ impl Local {
         cx.store.retrying((), |()| set_copies(&cx, &copies_scope(&cx, project), signature, files))
     }
 
+    /// Drops the copies that were made for the checkout at `path`.
+    pub fn drop_copies(&self, path: &Path) -> Result<()> {
+        let cx = self.op_context();
+        cx.store.retrying((), |()| {
+            let mut writer = cx.write(Durability::Relaxed)?;
+            writer.drop_copies(None, Some(&key_of(path)), None)?;
+            writer.commit()
+        })
+    }
+
+    /// Refuses what was learnt from `evidence`, if that is about one machine's programs.
+    pub fn check_holds_elsewhere(&self, evidence: &[String]) -> Result<()> {
+        let cx = self.op_context();
+        let reader = cx.read()?;
+        for id in evidence {
+            if reader.memory(id)?.is_some_and(|case| case.provenance.is_of_machine()) {
+                let message = "That was learnt about this machine's own programs, and may be wrong on another.";
+                return Err(Error::invalid(
+                    message,
+                    "If it holds for everyone, `lorebook remember` it and share that.",
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// What `edit` would make of one of the copies. Nothing is stored, as the file is the truth.
     pub fn edited_copy(&self, edit: Edit) -> Result<Record> {
         let cx = self.op_context();
@@ -49,6 +76,10 @@ impl Local {
         let scope = scope::for_read(&cx, &reader, project, session)?.scope;
         scope::find_memory(&cx, &reader, &scope, reference, Reach::Inherited)
     }
+}
+
+pub fn key_of(checkout: &Path) -> String {
+    digest::short(&checkout.to_string_lossy())
 }
 
 fn copies_scope(cx: &OpContext<'_>, project: &str) -> String {
@@ -76,6 +107,8 @@ fn set_copies(
         }
     }
     earlier.values().try_for_each(|gone| writer.remove_copy(gone))?;
+    // The checkout may have been another project's, or a server's.
+    writer.drop_copies(None, Some(cx.checkout.unwrap_or_default()), Some(scope))?;
     writer.set_checkout_signature(scope, signature)?;
     writer.commit().map(|()| refused)
 }

@@ -51,12 +51,13 @@ pub fn pitfalls_of(
     lessons(cx, reader, scope, |insight| insight.pattern.keys.get(1).is_some_and(|program| programs.contains(program)))
 }
 
-fn worded(reader: &Reader<'_>, insight: Insight) -> Result<Option<Lesson>> {
+/// `None` once none of its evidence gives its words.
+pub fn worded(reader: &Reader<'_>, insight: Insight) -> Result<Option<Lesson>> {
     for id in &insight.pattern.evidence {
         let Some(case) = reader.memory(id)?.filter(Record::is_live) else { continue };
         if let Some(line) = lesson::line_of(&insight.pattern, &case) {
             let pitfall = case.provenance.pitfall.map(|pitfall| *pitfall);
-            return Ok(Some(Lesson { insight, line, at: case.at, session: case.session, pitfall }));
+            return Ok(Some(Lesson { insight, line, case: case.id, at: case.at, session: case.session, pitfall }));
         }
     }
     Ok(None)
@@ -244,8 +245,12 @@ pub fn recount_disproofs(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &str)
     Ok(())
 }
 
+pub fn id_of(cx: &OpContext<'_>, scope: &str, key: &str) -> String {
+    digest::derived_id('i', &[scope, &cx.identity.user, key])
+}
+
 fn insight_for(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &str, of: InsightType, key: &str) -> Result<Insight> {
-    let id = digest::derived_id('i', &[scope, &cx.identity.user, key]);
+    let id = id_of(cx, scope, key);
     let new = || Insight {
         id: id.clone(),
         scope: scope.into(),

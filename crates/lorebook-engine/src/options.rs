@@ -93,7 +93,7 @@ impl Options {
     #[doc(hidden)]
     #[must_use]
     pub fn in_checkout(self, checkout: &Path) -> Self {
-        Self { checkout: Some(lorebook_core::digest::short(&checkout.to_string_lossy())), ..self }
+        Self { checkout: Some(crate::checkout::key_of(checkout)), ..self }
     }
 
     /// As the command line does: `home`, else `LOREBOOK_HOME`, else the platform's data folder, with the

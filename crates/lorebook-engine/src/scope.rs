@@ -17,7 +17,8 @@ const SESSION_ID_CHARS: usize = 1_024;
 pub struct Scope {
     pub id: String,
     pub name: String,
-    /// The scope of the memories that the caller's checkout of the project shares.
+    /// The scope of the memories that the caller's checkout of the project shares. If the project is on a server,
+    /// they are read with `global`, which is what this store adds to it.
     pub checkout: Option<String>,
 }
 
@@ -39,11 +40,7 @@ impl Scope {
 
     /// The scopes that a read here sees, its own first.
     pub fn chain(&self) -> Vec<&str> {
-        if self.is_global() {
-            vec![GLOBAL]
-        } else {
-            [&*self.id].into_iter().chain(self.checkout.as_deref()).chain([GLOBAL]).collect()
-        }
+        [&*self.id].into_iter().chain(self.checkout.as_deref()).chain((!self.is_global()).then_some(GLOBAL)).collect()
     }
 }
 
@@ -124,7 +121,7 @@ pub fn for_read(
         Some(reference) => Scope::find(reader, reference)?,
         None => Scope::global(),
     };
-    scope.checkout = cx.checkout.filter(|_| !scope.is_global()).map(|checkout| checkout_scope(&scope.id, checkout));
+    scope.checkout = cx.checkout.map(|checkout| checkout_scope(&scope.id, checkout));
     let session_id = stored.as_ref().map(|session| session.id.as_str()).or(session).map(str::to_owned);
     Ok(Situation { scope, session_id, session: stored })
 }

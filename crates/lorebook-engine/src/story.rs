@@ -6,19 +6,25 @@ use lorebook_core::{Record, validation};
 use lorebook_store::{Reader, StoredTrail};
 
 pub fn of(reader: &Reader<'_>, StoredTrail { session, scope, trail }: StoredTrail) -> Result<Story> {
-    let text = |key: Option<&String>| -> Result<Option<String>> {
-        let turn = key.map(|key| reader.from_source(&scope, key)).transpose()?.flatten().filter(Record::is_live);
-        Ok(turn.map(|turn| validation::as_delivered(&turn).content.clone()))
+    let turn = |key: Option<&String>| -> Result<Option<Record>> {
+        Ok(key.map(|key| reader.from_source(&scope, key)).transpose()?.flatten().filter(Record::is_live))
     };
+    let content = |turn: &Record| validation::as_delivered(turn).content.clone();
+    let text = |key: Option<&String>| turn(key).map(|turn| turn.as_ref().map(content));
+    let heading = |turn: Record| match turn.provenance.is_fragment {
+        true => content(&turn).lines().take(1).collect(),
+        false => content(&turn),
+    };
+    let task = |key: Option<&String>| turn(key).map(|turn| turn.map(heading));
     let distilled = text(trail.distilled.whole_summary(&session).filter(|_| !trail.is_unread()))?;
     let work = trail.work;
-    let last_task = text(work.last_task.as_ref())?;
+    let last_task = task(work.last_task.as_ref())?;
     Ok(Story {
         session,
-        title: text(work.title.as_ref().map(|(key, _)| key).or(trail.first_turn.as_ref()))?.or(last_task.clone()),
+        title: task(work.title.as_ref().map(|(key, _)| key).or(trail.first_turn.as_ref()))?.or(last_task.clone()),
         last_task,
         distilled,
-        last_prompt: text(trail.last_prompt.as_ref())?,
+        last_prompt: task(trail.last_prompt.as_ref())?,
         outcome: text(work.outcome.as_ref().or(trail.last_reply.as_ref()))?,
         prohibitions: work.prohibitions.iter().filter_map(|key| text(Some(key)).transpose()).collect::<Result<_>>()?,
         work,

@@ -32,12 +32,16 @@ impl Writer<'_> {
         self.execute("DELETE FROM memories WHERE org = ?1 AND id = ?3", params![&copy.id]).map(drop)
     }
 
-    pub(crate) fn drop_checkouts(&mut self, project: &str) -> Result<()> {
-        let pattern = checkout_scope(project, "%");
+    /// Drops the copies of one project, or of one checkout, but for those in the scope `kept`.
+    pub fn drop_copies(&mut self, project: Option<&str>, checkout: Option<&str>, kept: Option<&str>) -> Result<()> {
+        let pattern = checkout_scope(project.unwrap_or("%"), checkout.unwrap_or("%"));
         let scopes: Vec<String> =
             self.org_wide("flags").and("name LIKE ?", params![&pattern]).all("name", |row| row.take())?;
-        for scope in scopes {
+        for scope in scopes.into_iter().filter(|scope| Some(scope.as_str()) != kept) {
             self.drop_shelves(&scope)?;
+            let uses =
+                "DELETE FROM uses WHERE org = ?1 AND memory IN (SELECT id FROM memories WHERE org = ?1 AND scope = ?3)";
+            self.execute(uses, params![&scope])?;
             self.execute("DELETE FROM memories WHERE org = ?1 AND scope = ?3", params![&scope])?;
             self.set_flag(&scope, None)?;
         }

@@ -35,7 +35,8 @@ impl Reader<'_> {
             .and("scope = ? AND session = ? AND kind = 'turn'", params![scope, session])
             .order_by("seq")
             .records()?;
-        turns.retain(|turn| turn.source_key.is_some() && turn.provenance.distilled_by.is_none());
+        let is_as_said = |turn: &Record| turn.provenance.distilled_by.is_none() && !turn.provenance.is_fragment;
+        turns.retain(|turn| turn.source_key.is_some() && is_as_said(turn));
         Ok(turns)
     }
 

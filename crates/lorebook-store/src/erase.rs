@@ -124,7 +124,7 @@ impl Writer<'_> {
         self.execute(&format!("DELETE FROM trails WHERE {of_session} AND {is_empty}"), key)?;
         let sql = format!("SELECT body FROM trails WHERE {of_session}");
         if let Some(mut trail) = self.unscoped().one(&sql, key, |row| row.json::<lorebook_core::capture::Trail>())? {
-            trail.withhold();
+            trail.catch_up(trail.work.erasures.saturating_add(1));
             self.execute(
                 &format!("UPDATE trails SET body = ?6 WHERE {of_session}"),
                 &[key.as_slice(), &[json(&trail)]].concat(),
@@ -144,7 +144,7 @@ impl Writer<'_> {
     pub fn delete_project(&mut self, id: &str) -> Result<usize> {
         self.require(LockScope::Everything)?;
         self.drop_shelves(id)?;
-        self.drop_checkouts(id)?;
+        self.drop_copies(Some(id), None, None)?;
         let changes = "DELETE FROM changes WHERE +org = ?1 AND seq IN (SELECT change FROM revisions WHERE org = ?1 AND scope = ?3)
                        AND NOT EXISTS (SELECT 1 FROM revisions WHERE org = ?1 AND change = changes.seq AND +scope <> ?3)";
         self.execute(changes, params![id])?;

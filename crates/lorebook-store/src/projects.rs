@@ -90,6 +90,11 @@ impl Reader<'_> {
         self.own("earlier_ties").and("change = ?", params![change]).one("project", |row| row.json())
     }
 
+    /// All that [`Self::earlier_link`] can give.
+    pub fn earlier_links(&self) -> Result<Vec<Project>> {
+        self.own("earlier_ties").all("project", |row| row.json())
+    }
+
     /// How many memories a scope holds in any state, whoever may see them.
     pub fn count_in_scope(&self, scope: &str) -> Result<usize> {
         self.org_wide("memories").and("scope = ?", params![scope]).count()
@@ -122,6 +127,14 @@ impl Writer<'_> {
         self.execute(sql, params![&folder.path, project, &folder.remote, &folder.marker]).map(drop)
     }
 
+    pub fn move_folders(&self, from: &str, to: &str) -> Result<()> {
+        self.execute(
+            "UPDATE folders SET project = ?4 WHERE org = ?1 AND owner = ?2 AND project = ?3",
+            params![from, to],
+        )
+        .map(drop)
+    }
+
     /// Keeps which project a folder had before `change`, for undoing that.
     pub fn note_earlier_link(&self, change: &str, project: &Project) -> Result<()> {
         self.execute("INSERT INTO earlier_ties VALUES (?1, ?2, ?3, ?4)", params![change, json(project)]).map(drop)
@@ -133,6 +146,9 @@ impl Writer<'_> {
         self.execute(marks, params![from, to])?;
         self.execute("UPDATE verdicts SET scope = ?4 WHERE org = ?1 AND scope = ?3", params![from, to])?;
         self.execute("UPDATE insights SET scope = ?4 WHERE org = ?1 AND owner = ?2 AND scope = ?3", params![from, to])?;
+        let trails = "UPDATE trails SET scope = ?4 WHERE org = ?1 AND owner = ?2 AND scope = ?3
+                      AND session NOT IN (SELECT session FROM trails WHERE org = ?1 AND owner = ?2 AND scope = ?4)";
+        self.execute(trails, params![from, to])?;
         if self.is_capture_off(from)? {
             self.set_capture_off(to, true)?;
         }

@@ -1,10 +1,10 @@
 //! What a store knows of the folder that it syncs through. It is in the database so that a restored backup forgets it
 //! together with the changes themselves, and reads them again.
 
+use lorebook_core::capture::Trail;
 use lorebook_core::project::Folder;
 use lorebook_core::sync::Mark;
 use lorebook_core::{Result, Timestamp, build};
-use serde_json::Value;
 
 use crate::sql::{json, params};
 use crate::{Reader, Writer};
@@ -56,13 +56,14 @@ impl Reader<'_> {
         self.own("uses").and("at >= ?", params![since]).all("DISTINCT memory", |row| row.take())
     }
 
-    /// The scope, the session and the body of each of the user's trails.
-    pub fn every_trail(&self) -> Result<Vec<(String, String, Timestamp, Value)>> {
+    /// The scope, the session and the body of each of the user's trails, the latest first.
+    pub fn every_trail(&self) -> Result<Vec<(String, String, Timestamp, Trail)>> {
         self.own("trails")
+            .order_by("active_at DESC, scope")
             .all("scope, session, active_at, body", |row| Ok((row.take()?, row.take()?, row.take()?, row.json()?)))
     }
 
-    pub fn trail_as_stored(&self, scope: &str, session: &str) -> Result<Option<(Timestamp, Value)>> {
+    pub fn trail_as_stored(&self, scope: &str, session: &str) -> Result<Option<(Timestamp, Trail)>> {
         let trail = self.own("trails").and("session = ? AND scope = ?", params![session, scope]);
         trail.one("active_at, body", |row| Ok((row.take()?, row.json()?)))
     }
@@ -72,10 +73,10 @@ impl Reader<'_> {
         self.in_reach("verdicts", "scope").all("scope, key", |row| Ok((row.take()?, row.take()?)))
     }
 
-    /// The remote of a project's repository, whether or not it has a clone here.
-    pub fn remote_of(&self, project: &str) -> Result<Option<String>> {
+    /// The remotes of a project's repositories in order, whether or not they have clones here.
+    pub fn remotes_of(&self, project: &str) -> Result<Vec<String>> {
         let known = self.own("folders").and("project = ? AND remote IS NOT NULL", params![project]);
-        known.order_by("remote").limit(1).one("remote", |row| row.take())
+        known.order_by("remote").all("remote", |row| row.take())
     }
 
     /// The project that came from another machine, and waits for a clone of this remote.

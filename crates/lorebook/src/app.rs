@@ -112,13 +112,8 @@ impl App {
     /// The checkout around the working folder, for a command about its shared files.
     pub fn checkout(&self) -> Result<Checkout> {
         let destination = self.destination_here()?;
-        if destination.is_on_server() {
-            let hint = "What you save here reaches the team already.";
-            return Err(Error::new(
-                Code::NotSupported,
-                "This project's memory is on a server, and not in files.",
-                hint,
-            ));
+        if destination.is_named_server() {
+            return Err(sharing::on_a_server());
         }
         Checkout::around(&destination, ".".as_ref())
             .ok_or_else(|| Error::invalid("This folder is not in a git repository.", "Run it inside one."))

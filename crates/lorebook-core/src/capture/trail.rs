@@ -79,6 +79,14 @@ impl Trail {
         self.last_prompt.is_some() && self.distilled.finished != Some(self.place())
     }
 
+    /// Withholds, unless it has already been through this many erasures.
+    pub fn catch_up(&mut self, erasures: u32) {
+        if self.work.erasures < erasures {
+            self.withhold();
+            self.work.erasures = erasures;
+        }
+    }
+
     fn effects_of(&mut self, session: &str, event: &SessionEvent) -> Vec<Effect> {
         // Without the host's id, an event is told from a repeat of its words by the turn that came before it.
         let draft = |kind: Kind, role, identity: &str, after: &Option<String>, content: String| {

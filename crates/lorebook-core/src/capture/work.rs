@@ -42,6 +42,8 @@ pub struct Work {
     pub summary: Option<String>,
     /// Whether some of the session is withheld, so that no summary may be kept.
     pub is_partial: bool,
+    /// How often something of the session has been erased, which outdates every copy of the record.
+    pub erasures: u32,
 }
 
 /// Whether a branch holds one piece of work, and not a project's whole history.

@@ -45,6 +45,8 @@ pub struct Tally {
 pub struct Lesson {
     pub insight: Insight,
     pub line: String,
+    /// The id of the evidence that gives the line.
+    pub case: String,
     /// When and in which session those words came up.
     pub at: Timestamp,
     pub session: Option<String>,
@@ -71,8 +73,12 @@ pub fn line_of(pattern: &Pattern, evidence: &Record) -> Option<String> {
     if pattern.insight_type == InsightType::Pitfall {
         return evidence.provenance.pitfall.as_ref().map(|pitfall| pitfall.line.clone());
     }
-    let stated = rules::stated(&evidence.content).into_iter().find(|rule| is_its(key_of_rule(rule)));
-    let asked = || habits::requests(&evidence.content).into_iter().find(|request| is_its(key_of_habit(request)));
+    let (content, is_fragment) = (evidence.content.as_str(), evidence.provenance.is_fragment);
+    // A fragment has the words without what marked them as a rule.
+    let texts: Vec<&str> = if is_fragment { content.lines().collect() } else { vec![content] };
+    let rules = if is_fragment { texts.iter().map(|&line| line.to_owned()).collect() } else { rules::stated(content) };
+    let stated = rules.into_iter().find(|rule| is_its(key_of_rule(rule)));
+    let asked = || texts.iter().flat_map(|text| habits::requests(text)).find(|request| is_its(key_of_habit(request)));
     stated.map(|rule| format!("\"{rule}\"")).or_else(|| Some(format!("Asked for repeatedly: \"{}\"", asked()?.words)))
 }
 
@@ -95,6 +101,30 @@ impl Insight {
             (tally.last_at, tally.disproofs, tally.is_reversed) = (case.at, 0, false);
         }
         is_new
+    }
+
+    /// Adds what another machine knows of the lesson. Any order of joining gives the same tally.
+    pub fn join(&mut self, other: Self) {
+        let is_borne_out = [self.status, other.status].contains(&InsightStatus::Active);
+        let course = |tally: &Tally| (tally.last_at, tally.is_reversed, tally.disproofs);
+        let (ours, mut theirs) = (&mut self.pattern, other.pattern);
+        if theirs.tally.last_at > ours.tally.last_at {
+            std::mem::swap(&mut ours.evidence, &mut theirs.evidence);
+        }
+        let latest = course(&ours.tally).max(course(&theirs.tally));
+        (ours.tally.last_at, ours.tally.is_reversed, ours.tally.disproofs) = latest;
+        for (list, more, most) in [
+            (&mut ours.evidence, theirs.evidence, MOST_EVIDENCE),
+            (&mut ours.tally.sessions, theirs.tally.sessions, MOST_SESSIONS),
+            (&mut ours.keys, theirs.keys, usize::MAX),
+        ] {
+            more.into_iter().for_each(|item| list.extend(Some(item).filter(|item| !list.contains(item))));
+            list.truncate(most);
+        }
+        ours.count = ours.count.max(theirs.count);
+        ours.session_count = ours.session_count.max(theirs.session_count).max(ours.tally.sessions.len());
+        ours.tally.after_told = ours.tally.after_told.max(theirs.tally.after_told);
+        self.settle(is_borne_out);
     }
 
     /// Puts it in force or out of it, unless a person has had the last word. `is_borne_out` is about its evidence.
@@ -171,7 +201,7 @@ impl Lesson {
         self.line
             .split_once('"')
             .filter(|_| self.pitfall.is_none())
-            .map_or(&self.line, |(_, words)| words.trim_end_matches('"'))
+            .map_or(&self.line, |(_, words)| words.strip_suffix('"').unwrap_or(words))
     }
 
     /// Whether a line of `instructions` says it already.

@@ -2,13 +2,19 @@
 //! decides between them.
 
 mod chain;
+pub mod fragment;
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use chain::{Chain, Meeting, fork_id};
 
-use crate::{Record, digest};
+use crate::{Kind, Record, digest};
+
+/// Starts the key of a host's summary of a session.
+pub const SUMMARY: &str = "summary";
 
 /// One line of a machine's file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -35,7 +41,16 @@ pub enum Body {
     /// Whatever has this key is gone for good.
     Erased,
     /// Something without a history of its own. The value that has been changed more often wins.
-    Value { count: u32, value: Value },
+    Value {
+        count: u32,
+        digest: String,
+        value: Value,
+        /// The other keys whose erasure takes it along.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        erased_with: Vec<String>,
+    },
+    /// All that this project had is now the entry's project's.
+    Moved { from: ProjectRef },
 }
 
 /// A project, as another machine can recognise it.
@@ -62,6 +77,12 @@ pub struct Mark {
     pub rival: Option<String>,
     /// The pair that the two rivals were last put to review as.
     pub pair: Option<String>,
+    /// For a fragment, every digest that the folder has had.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub earlier: BTreeSet<String>,
+    /// For a project that was merged into another, that one's id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<String>,
 }
 
 impl Entry {
@@ -73,9 +94,23 @@ impl Entry {
     pub fn erasable_by(&self) -> Vec<String> {
         match &self.body {
             Body::Memory { chain, .. } => [self.key.clone()].into_iter().chain(chain.last().map(fork_id)).collect(),
-            Body::Value { .. } => vec![self.key.clone()],
-            Body::Erased => Vec::new(),
+            Body::Value { erased_with, .. } => [&self.key].into_iter().chain(erased_with).cloned().collect(),
+            Body::Erased | Body::Moved { .. } => Vec::new(),
         }
+    }
+
+    /// Whether it is a conversation as it was held, which travels only on request.
+    pub fn is_talk(&self) -> bool {
+        match &self.body {
+            Body::Memory { record, .. } => record.kind == Kind::Turn,
+            Body::Value { .. } => self.key.starts_with(SUMMARY),
+            Body::Erased | Body::Moved { .. } => false,
+        }
+    }
+
+    /// The projects that it would change.
+    pub fn projects(&self) -> impl Iterator<Item = &ProjectRef> {
+        self.project.iter().chain(if let Body::Moved { from } = &self.body { Some(from) } else { None })
     }
 }
 

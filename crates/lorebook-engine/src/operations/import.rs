@@ -195,6 +195,7 @@ impl Importer<'_> {
         if stored.work.is_partial {
             trail.withhold();
         }
+        trail.catch_up(stored.work.erasures);
         self.journal.put_trail(scope, session, &trail, trail.work.active_at.unwrap_or(self.cx.now))?;
         learning::recount_disproofs(self.cx, &self.journal, scope)
     }

@@ -25,21 +25,11 @@ pub fn link_project(cx: &OpContext<'_>, request: LinkProject) -> Result<ProjectL
     let mut linked = ProjectLinked::default();
 
     if let Some(earlier) = earlier {
-        loop {
-            let batch = journal.oldest(&earlier.id, BATCH)?;
-            batch.iter().try_for_each(|record| bring(&mut journal, record, &target, &mut linked))?;
-            if batch.len() < BATCH {
-                break;
-            }
-            // The folder moves last, so that a link that was interrupted can be run again.
-            let change = journal.change.clone();
-            journal.commit()?;
-            journal = Journal::resume(cx, change)?;
-        }
+        // The folder moves last, so that a link that was interrupted can be run again.
+        journal = bring_all(cx, journal, &earlier, &target, &mut linked)?;
         if linked.moved > 0 {
             journal.note_earlier_link(&journal.change.id, &earlier)?;
         }
-        journal.carry_over(&earlier.id, &target.id)?;
         if journal.count_in_scope(&earlier.id)? == 0 {
             journal.writer.delete_project(&earlier.id)?;
         }
@@ -48,6 +38,26 @@ pub fn link_project(cx: &OpContext<'_>, request: LinkProject) -> Result<ProjectL
     linked.project = find_project(&journal, &target.id)?;
     linked.change = (linked.moved > 0).then(|| journal.change.id.clone());
     journal.commit().map(|_| linked)
+}
+
+/// Moves what `earlier` has to `target`. Every batch but the last is committed.
+pub fn bring_all<'a>(
+    cx: &'a OpContext<'a>,
+    mut journal: Journal<'a>,
+    earlier: &Project,
+    target: &Project,
+    linked: &mut ProjectLinked,
+) -> Result<Journal<'a>> {
+    loop {
+        let batch = journal.oldest(&earlier.id, BATCH)?;
+        batch.iter().try_for_each(|record| bring(&mut journal, record, target, linked))?;
+        if batch.len() < BATCH {
+            return journal.carry_over(&earlier.id, &target.id).map(|()| journal);
+        }
+        let change = journal.change.clone();
+        journal.commit()?;
+        journal = Journal::resume(cx, change)?;
+    }
 }
 
 /// The project to link to, and the one whose memories come along, if any do.

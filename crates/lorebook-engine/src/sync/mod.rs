@@ -3,9 +3,13 @@
 //! A machine reads its own files as it reads the others', and only that marks their entries as sent. So a crash between
 //! writing a file and noting it loses nothing.
 
+mod fragments;
+mod insights;
+mod moves;
 mod projects;
 mod receive;
 mod send;
+mod sessions;
 mod values;
 
 use std::collections::BTreeSet;
@@ -86,7 +90,7 @@ impl Local {
         send::changes(&self.op_context(), progress)
     }
 
-    /// What has no place in the history: erasures, use, insights, verdicts and the records of sessions.
+    /// What has no place in the history: erasures, use, moves, insights, verdicts and the records of sessions.
     pub fn rest_to_send(&self, progress: &mut Progress) -> Result<Vec<Entry>> {
         send::rest(&self.op_context(), progress)
     }

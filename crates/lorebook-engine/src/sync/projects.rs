@@ -6,20 +6,30 @@ use lorebook_core::sync::ProjectRef;
 use lorebook_core::{Timestamp, digest};
 use lorebook_store::{Reader, Writer};
 
+use super::moves;
 use crate::ids::new_id;
 use crate::operations::projects::free_name;
 
 pub fn reference(reader: &Reader<'_>, scope: &str) -> Result<Option<ProjectRef>> {
     let Some(Project { id, name, key, .. }) = reader.project(scope)? else { return Ok(None) };
-    Ok(Some(ProjectRef { remote: reader.remote_of(&id)?, id, name, key }))
+    Ok(Some(ProjectRef { remote: reader.remotes_of(&id)?.into_iter().next(), id, name, key }))
+}
+
+/// The project that `project` is here, or that it has been merged into.
+pub fn find(reader: &Reader<'_>, ProjectRef { id, key, remote, .. }: &ProjectRef) -> Result<Option<Project>> {
+    if let Some(known) = reader.project(id)? {
+        return Ok(Some(known));
+    }
+    let keyed = key.as_deref().map(|key| reader.project_keyed(key)).transpose()?.flatten();
+    let cloned = remote.as_deref().map(|remote| reader.project_with_remote(remote)).transpose()?.flatten();
+    let moved_to = reader.sync_mark(&moves::key_of(id))?.and_then(|mark| mark.moved_to);
+    Ok(keyed.or(cloned).or(moved_to.map(|id| reader.project(&id)).transpose()?.flatten()))
 }
 
 /// The scope that `project` is here. One that is new has no folder until its repository is cloned or linked.
 pub fn scope_of(writer: &Writer<'_>, project: Option<&ProjectRef>, now: Timestamp) -> Result<String> {
-    let Some(ProjectRef { id, name, key, remote }) = project else { return Ok(GLOBAL.to_owned()) };
-    let keyed = key.as_deref().map(|key| writer.project_keyed(key)).transpose()?.flatten();
-    let cloned = remote.as_deref().map(|remote| writer.project_with_remote(remote)).transpose()?.flatten();
-    if let Some(known) = writer.project(id)?.or(keyed).or(cloned) {
+    let Some(project @ ProjectRef { id, name, key, remote }) = project else { return Ok(GLOBAL.to_owned()) };
+    if let Some(known) = find(writer, project)? {
         return Ok(known.id);
     }
     let id = if digest::is_id('p', id) { id.clone() } else { new_id('p')? };

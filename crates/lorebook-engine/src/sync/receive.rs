@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 
 use lorebook_api::{Action, Result};
+use lorebook_core::capture::add_fix;
 use lorebook_core::sync::{Body, Chain, Entry, Mark, Meeting, digest_of, merged_usage};
 use lorebook_core::tidy::duplicates;
 use lorebook_core::{Record, digest, validation};
 use lorebook_store::Pair;
 
-use super::{chain_of, projects, send, values};
+use super::values::{self, Heard};
+use super::{chain_of, insights, moves, projects, send, sessions};
 use crate::journal::Journal;
 use crate::op_context::OpContext;
 use crate::operations::forget::scrub;
@@ -37,9 +39,14 @@ struct Branch {
 }
 
 pub fn receive(cx: &OpContext<'_>, file: &str, entries: &[Entry]) -> Result<Received> {
+    for entry in entries {
+        if let (Body::Moved { from }, Some(to)) = (&entry.body, &entry.project) {
+            moves::take(cx, from, to)?;
+        }
+    }
     let journal = Journal::begin(cx, Action::Import, None)?;
     let mut receiver = Receiver { cx, journal, changed: BTreeSet::new(), conflicts: 0 };
-    let mut doomed = Vec::new();
+    let (mut doomed, mut with_new_rules) = (Vec::new(), BTreeSet::new());
     for entry in entries {
         let journal = &receiver.journal;
         let mark = journal.sync_mark(&entry.key)?.unwrap_or_default();
@@ -47,14 +54,17 @@ pub fn receive(cx: &OpContext<'_>, file: &str, entries: &[Entry]) -> Result<Rece
         if mark.is_erased || marks.iter().flatten().any(|mark| mark.is_erased) {
             continue;
         }
-        let scope = || projects::scope_of(journal, entry.project.as_ref(), cx.now);
         match &entry.body {
             Body::Erased => {
                 journal.put_sync_mark(&entry.key, &Mark { is_erased: true, ..Mark::default() })?;
                 doomed.extend(journal.memory(&entry.key)?);
-                values::erase(journal, &entry.key)?;
+                sessions::erase(journal, &entry.key)?;
             }
-            Body::Value { count, value } => values::take(journal, &entry.key, scope, *count, value, mark)?,
+            Body::Value { count, digest, value, .. } => {
+                let heard =
+                    Heard { key: &entry.key, project: entry.project.as_ref(), value, count: *count, digest, mark };
+                with_new_rules.extend(values::take(cx, &mut receiver.journal, heard)?);
+            }
             Body::Memory { chain, .. } if is_erased_here(journal, &entry.key)? => {
                 // It is sent as an erasure next, of the versions in this chain too.
                 let chain = if mark.chain.meet(chain) == Meeting::Ahead { chain.clone() } else { mark.chain.clone() };
@@ -62,15 +72,17 @@ pub fn receive(cx: &OpContext<'_>, file: &str, entries: &[Entry]) -> Result<Rece
             }
             Body::Memory { chain, rival, record } if digest::is_id('m', &entry.key) && chain.last().is_some() => {
                 let (id, owner) = (entry.key.clone(), cx.identity.user.clone());
-                let record = Record { id, scope: scope()?, owner, ..(**record).clone() };
+                let scope = projects::scope_of(journal, entry.project.as_ref(), cx.now)?;
+                let record = Record { id, scope, owner, ..(**record).clone() };
                 receiver.take(Branch { record, chain: chain.clone(), rival: rival.clone() }, true)?;
             }
-            Body::Memory { .. } => {}
+            Body::Memory { .. } | Body::Moved { .. } => {}
         }
     }
     receiver.changed.iter().try_for_each(|id| receiver.put_to_review(id))?;
     let Receiver { mut journal, changed, conflicts, .. } = receiver;
-    journal.erase(&doomed)?;
+    sessions::erase_keeping_records(&mut journal, &doomed)?;
+    with_new_rules.iter().try_for_each(|scope| insights::retire_reversed(cx, &journal, scope))?;
     journal.put_sync_mark(file, &Mark::default())?;
     journal.commit_as_it_is()?;
     if !doomed.is_empty() {
@@ -98,6 +110,10 @@ impl Receiver<'_> {
                 self.changed.insert(id.clone());
                 (record, theirs.chain)
             }
+            Some(fragment) if fragment.provenance.is_fragment => {
+                self.changed.insert(id.clone());
+                (self.journal.update(&fragment, theirs.record)?, theirs.chain)
+            }
             Some(record) => {
                 let ours = Branch { chain: chain_of(&self.journal, &record, &mark)?, record, rival: None };
                 self.join(ours, theirs)?
@@ -117,6 +133,12 @@ impl Receiver<'_> {
         let kept = if matches!(meeting, Meeting::Ahead | Meeting::Branched { theirs_stays: true, .. }) {
             let mut after = Record { usage, ..theirs.record.clone() };
             after.provenance.synced.clone_from(&ours.record.provenance.synced);
+            // The cure that stayed on this machine is not lost to another's edit.
+            let own = &ours.record.provenance;
+            if let Some(fix) = own.fix.as_ref().filter(|_| own.is_of_machine() && after.provenance.fix.is_none()) {
+                add_fix(&mut after, fix);
+                after.provenance.pitfall.clone_from(&own.pitfall);
+            }
             // A secret that was allowed here went out masked, and comes back so.
             let mut unmasked = Record { allows_secret: ours.record.allows_secret, ..after.clone() };
             let after = if validation::unmask(&mut unmasked, &ours.record).is_ok() { unmasked } else { after };

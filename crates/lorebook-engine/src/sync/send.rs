@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use lorebook_api::Result;
+use lorebook_core::capture::failure_text;
 use lorebook_core::sync::{Body, Entry, digest_of};
 use lorebook_core::{Record, validation};
 use lorebook_store::Reader;
 
-use super::{Progress, chain_of, projects, values};
+use super::{Progress, chain_of, moves, projects, values};
 use crate::op_context::OpContext;
 
 /// Few enough that taking in one file never keeps a hook waiting for long.
@@ -36,6 +37,7 @@ pub fn rest(cx: &OpContext<'_>, progress: &mut Progress) -> Result<Vec<Entry>> {
     let used = reader.used_since(progress.used_at.min(cx.now))?;
     progress.used_at = cx.now;
     entries.extend(memories(&reader, used.into_iter().collect(), false)?);
+    entries.extend(moves::changed(&reader, progress.is_resending)?);
     entries.extend(values::changed(&reader, progress.is_resending)?);
     Ok(entries)
 }
@@ -43,7 +45,8 @@ pub fn rest(cx: &OpContext<'_>, progress: &mut Progress) -> Result<Vec<Entry>> {
 fn memories(reader: &Reader<'_>, ids: BTreeSet<String>, is_resending: bool) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for id in ids {
-        let Some(record) = reader.memory(&id)?.filter(|record| record.provenance.file.is_none()) else { continue };
+        let is_whole = |record: &Record| record.provenance.file.is_none() && !record.provenance.is_fragment;
+        let Some(record) = reader.memory(&id)?.filter(is_whole) else { continue };
         let mark = reader.sync_mark(&id)?.unwrap_or_default();
         let chain = chain_of(reader, &record, &mark)?;
         if !mark.is_erased && (is_resending || mark.sent != digest_of(&chain, &record)) {
@@ -59,5 +62,9 @@ fn memories(reader: &Reader<'_>, ids: BTreeSet<String>, is_resending: bool) -> R
 pub fn portable(record: &Record) -> Record {
     let mut record = Record { allows_secret: None, ..record.clone() };
     record.provenance.synced = None;
+    if record.provenance.is_of_machine() {
+        record.content = failure_text(&record).to_owned();
+        (record.provenance.fix, record.provenance.pitfall) = (None, None);
+    }
     record
 }

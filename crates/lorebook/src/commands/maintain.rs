@@ -56,6 +56,9 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     if due_only && !dry_run {
         crate::sync::run_if_due(&app.destination()?, app.clock);
     }
+    if !dry_run {
+        crate::sharing::drop_removed(&app.destination()?, app.clock)?;
+    }
     let scope = if app.flags.global || app.flags.project.is_some() { app.scope()? } else { None };
     let spinner = progress::bar("Running the jobs".into(), progress::ELAPSED, 0);
     spinner.enable_steady_tick(Duration::from_millis(200));

@@ -1,13 +1,13 @@
 use std::process::ExitCode;
 
-use lorebook_api::{Api, Error, RememberInsight, Result, Surface, build};
+use lorebook_api::{Api, Error, RememberInsight, Result, ShowInsight, Surface, build};
 use lorebook_core::digest;
 use lorebook_formats::markdown::repository;
 use serde_json::json;
 
 use crate::app::App;
 use crate::output::{GOOD, PLAIN, QUIET};
-use crate::sharing::folder::NAME;
+use crate::sharing::{self, folder::NAME};
 
 /// Put memories in this repository's .lorebook folder, for the team to get through git
 #[derive(clap::Args)]
@@ -24,16 +24,23 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
-    let (checkout, scope) = (app.checkout()?, app.one_scope()?);
+    let checkout = app.checkout()?;
+    if checkout.is_linked() {
+        return Err(sharing::on_a_server());
+    }
+    let scope = app.one_scope()?;
     let own = checkout.own_store(Surface::Cli, app.clock)?;
     // Every file is made before any is written, so that one refusal shares nothing.
     let mut files = Vec::new();
     for mut reference in args.references {
         if digest::is_id('i', &reference) {
+            let insight = own.show_insight(build!(ShowInsight { scope: scope.clone(), id: reference.clone() }))?;
+            own.check_holds_elsewhere(&insight.evidence)?;
             let request = build!(RememberInsight { scope: scope.clone(), id: reference });
             reference = own.remember_insight(request)?.remembered.memory.id;
         }
         let memory = own.record(scope.as_deref(), None, &reference)?;
+        own.check_holds_elsewhere(&memory.provenance.quotes)?;
         if !memory.is_live() {
             let hint = format!("Bring it back with `lorebook restore {}`.", memory.id);
             return Err(Error::invalid(format!("The memory {} is {}.", memory.label(), memory.state), hint));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use lorebook_api::*;
 use lorebook_core::Record;
+use lorebook_core::record::GLOBAL;
 use lorebook_engine::Local;
 use lorebook_formats::markdown::repository;
 
@@ -17,10 +18,24 @@ pub struct Editing {
 }
 
 impl Editing {
-    /// The copy that `reference` means, if it means one, with the path of its file.
-    fn copy(&self, scope: Option<&str>, session: Option<&str>, reference: &str) -> Result<Option<(Record, String)>> {
-        let Ok(copy) = self.own.record(scope, session, reference) else { return Ok(None) };
+    /// The copy that `reference` means, if it means one, with the path of its file. `scope` and `session` become those
+    /// in which the own store has it.
+    fn copy(
+        &self,
+        scope: &mut Option<String>,
+        session: &mut Option<String>,
+        reference: &str,
+    ) -> Result<Option<(Record, String)>> {
+        let asked = build!(Show { scope: scope.clone(), refs: vec![reference.to_owned()], peek: true });
+        if self.checkout.is_linked() {
+            (*scope, *session) = (Some(GLOBAL.to_owned()), None);
+        }
+        let Ok(copy) = self.own.record(scope.as_deref(), session.as_deref(), reference) else { return Ok(None) };
         let Some(path) = copy.provenance.file.clone() else { return Ok(None) };
+        // A memory on the team's server comes before a file of its name.
+        if self.checkout.is_linked() && self.api.show(asked)?.memories.iter().all(|meant| meant.id != copy.id) {
+            return Ok(None);
+        }
         // Writing it would make somebody else's change the user's own, or lose it.
         if self.checkout.survey()?.waiting.iter().any(|(waiting, _)| *waiting == path) {
             let message = format!("This branch has a change to {path} that has not been accepted.");
@@ -29,11 +44,11 @@ impl Editing {
         Ok(Some((copy, path)))
     }
 
-    fn edit_file(&self, request: &Edit) -> Result<Option<Changed>> {
-        let (scope, session) = (request.scope.clone(), request.session.clone());
-        let Some((copy, path)) = self.copy(scope.as_deref(), session.as_deref(), &request.reference)? else {
+    fn edit_file(&self, mut request: Edit) -> Result<Option<Changed>> {
+        let Some((copy, path)) = self.copy(&mut request.scope, &mut request.session, &request.reference)? else {
             return Ok(None);
         };
+        let (scope, session) = (request.scope.clone(), request.session.clone());
         let original = copy.source_key.unwrap_or_default();
         let mut edited = Record { id: original.clone(), ..self.own.edited_copy(request.clone())? };
         // A full tier may have given the copy another than its file asks for.
@@ -52,11 +67,11 @@ impl Editing {
         Ok(shown.memories.into_iter().next().map(|memory| build!(Changed { memory, warnings })))
     }
 
-    fn forget_file(&self, request: &Forget) -> Result<Option<Forgotten>> {
-        let (scope, session) = (request.scope.clone(), request.session.clone());
-        let Some((copy, path)) = self.copy(scope.as_deref(), session.as_deref(), &request.reference)? else {
+    fn forget_file(&self, mut request: Forget) -> Result<Option<Forgotten>> {
+        let Some((copy, path)) = self.copy(&mut request.scope, &mut request.session, &request.reference)? else {
             return Ok(None);
         };
+        let (scope, session) = (request.scope.clone(), request.session.clone());
         let shown = self.own.show(build!(Show { scope, session, refs: vec![copy.id.clone()], peek: true }))?;
         if request.if_version.is_some_and(|version| version != copy.version) {
             let message = format!("{path} has changed since it was read.");
@@ -81,8 +96,8 @@ impl Editing {
     /// The answer to a request that is about a file. Any other request has none.
     fn intercept<T: 'static>(&self, request: &dyn Any) -> Result<Option<T>> {
         let answer: Option<Box<dyn Any>> = match (request.downcast_ref(), request.downcast_ref()) {
-            (Some(edit), _) => self.edit_file(edit)?.map(|changed| Box::new(changed) as _),
-            (_, Some(forget)) => self.forget_file(forget)?.map(|forgotten| Box::new(forgotten) as _),
+            (Some(edit), _) => self.edit_file(Edit::clone(edit))?.map(|changed| Box::new(changed) as _),
+            (_, Some(forget)) => self.forget_file(Forget::clone(forget))?.map(|forgotten| Box::new(forgotten) as _),
             _ => None,
         };
         Ok(answer.and_then(|answer| answer.downcast().ok()).map(|answer| *answer))

@@ -10,8 +10,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lorebook_api::{Api, Error, Forget, Result, Surface, build};
+use lorebook_api::{Api, Code, Error, Forget, Result, Surface, build};
 use lorebook_core::digest;
+use lorebook_core::record::GLOBAL;
 use lorebook_core::text::{clip, count_of, one_line};
 use lorebook_engine::{Clock, Local};
 use lorebook_workspace::Workspace;
@@ -23,6 +24,8 @@ use folder::{Folder, NAME};
 use git::Version;
 pub use survey::Survey;
 
+/// The folder of the home that has a [`Seen`] for each checkout.
+const CHECKOUTS: &str = "checkouts";
 const PROBLEMS_TOLD: usize = 5;
 
 /// What the user has decided about a repository, for all its worktrees.
@@ -37,6 +40,7 @@ pub struct Trust {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Seen {
+    checkout: Option<PathBuf>,
     /// The user's changes, which stay theirs through an amended commit.
     own: BTreeSet<Version>,
     /// The path of each memory that has reached the default branch, by its id.
@@ -65,8 +69,26 @@ pub fn connect(destination: &Destination, folder: &Path, surface: Surface, clock
     }
 }
 
+/// Drops the copies of the checkouts that are no longer on the disk, such as removed worktrees.
+pub fn drop_removed(destination: &Destination, clock: Clock) -> Result<()> {
+    for file in std::fs::read_dir(destination.options.home().join(CHECKOUTS)).into_iter().flatten().flatten() {
+        let checkout = read_json::<Seen>(&file.path()).and_then(|seen| seen.checkout);
+        if let Some(gone) = checkout.filter(|checkout| checkout.join(".git").try_exists().is_ok_and(|is| !is)) {
+            destination.own_store(Surface::Job, clock)?.drop_copies(&gone)?;
+            // If they stay, the next run finds nothing to drop.
+            let _ = [file.path(), file.path().with_extension("notices")].map(std::fs::remove_file);
+        }
+    }
+    Ok(())
+}
+
+pub fn on_a_server() -> Error {
+    let message = "This project's memory is on a server, and not in files.";
+    Error::new(Code::NotSupported, message, "What you save here reaches the team already.")
+}
+
 impl Checkout {
-    /// The checkout around `folder`, if its memory is in the own store.
+    /// The checkout around `folder`, if there is an own store to keep its copies in.
     pub fn around(destination: &Destination, folder: &Path) -> Option<Self> {
         Self::of(destination, Workspace::at(folder).ok()?.repository()?.checkout.as_path())
     }
@@ -80,7 +102,7 @@ impl Checkout {
 
     fn of(destination: &Destination, checkout: &Path) -> Option<Self> {
         let home = destination.options.home();
-        if destination.is_on_server() || home == checkout.join(NAME) {
+        if destination.is_named_server() || home == checkout.join(NAME) {
             return None;
         }
         let workspace = Workspace::at(checkout).ok()?;
@@ -115,6 +137,11 @@ impl Checkout {
         self.destination.own_store(surface, clock)
     }
 
+    /// Whether its project is on a team's server. The copies stay on this machine even so, as trust does.
+    pub fn is_linked(&self) -> bool {
+        self.destination.is_on_server()
+    }
+
     pub fn trust(&self) -> Trust {
         read_json(&self.trust_file).unwrap_or_default()
     }
@@ -139,9 +166,10 @@ impl Checkout {
 
     /// Brings the store's copies up to date with the files.
     pub fn refresh(&self, own: &Local) -> Result<()> {
-        let Some(project) = self.workspace.locate(own)?.project else { return Ok(()) };
+        let located = || self.workspace.locate(own).map(|located| located.project.map(|project| project.id));
+        let Some(scope) = (if self.is_linked() { Some(GLOBAL.to_owned()) } else { located()? }) else { return Ok(()) };
         let signature = self.folder.signature(self.branches.iter().chain([&self.trust_file]));
-        if own.has_copies(&project.id, &signature)? {
+        if own.has_copies(&scope, &signature)? {
             return Ok(());
         }
         if !self.trust().is_trusted {
@@ -154,10 +182,10 @@ impl Checkout {
                 )]);
                 self.set_trust(&Trust::default())?;
             }
-            return own.set_copies(&project.id, &signature, &[]).map(drop);
+            return own.set_copies(&scope, &signature, &[]).map(drop);
         }
         let mut survey = self.survey()?;
-        survey.problems.extend(own.set_copies(&project.id, &signature, &survey.memories)?);
+        survey.problems.extend(own.set_copies(&scope, &signature, &survey.memories)?);
 
         let mut seen: Seen = read_json(&self.seen_file).unwrap_or_default();
         let delivered: BTreeMap<&String, &String> =
@@ -165,9 +193,9 @@ impl Checkout {
         for (id, path) in std::mem::take(&mut seen.merged) {
             if delivered.contains_key(&id) || survey.merged.contains(&path) || !self.is_deleted_by_the_team(&path)? {
                 seen.merged.insert(id, path);
-            } else {
+            } else if !self.is_linked() {
                 // Most people have no copy of their own, and the sharer's can be restored.
-                let _ = own.forget(build!(Forget { scope: Some(project.id.clone()), reference: id }));
+                let _ = own.forget(build!(Forget { scope: Some(scope.clone()), reference: id }));
             }
         }
         let merged = delivered.into_iter().filter(|(id, path)| !id.is_empty() && survey.merged.contains(*path));
@@ -175,7 +203,9 @@ impl Checkout {
         seen.own.extend(survey.uncommitted.iter().filter(|(_, blob)| blob.is_some()).cloned());
         let notices = notices_of(&survey);
         self.tell(notices.iter().filter(|notice| !seen.told.contains(notice)).cloned().collect());
-        seen.told = notices;
+        (seen.told, seen.checkout) = (notices, Some(self.folder.checkout.clone()));
+        // A path that is not UTF-8 cannot be written.
+        seen.checkout.take_if(|checkout| checkout.to_str().is_none());
         write_json(&self.seen_file, &seen)
     }
 
@@ -196,7 +226,7 @@ impl Checkout {
 }
 
 fn seen_file(destination: &Destination, checkout: &Path) -> PathBuf {
-    destination.options.home().join("checkouts").join(digest::short(&checkout.to_string_lossy()))
+    destination.options.home().join(CHECKOUTS).join(digest::short(&checkout.to_string_lossy()))
 }
 
 pub fn describe_problem((path, error): &(String, Error)) -> String {

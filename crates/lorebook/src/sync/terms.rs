@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use lorebook_api::{Kind, Project, Result};
+use lorebook_api::{Project, Result};
 use lorebook_core::digest;
-use lorebook_core::sync::{Body, Entry, ProjectRef};
+use lorebook_core::sync::{Entry, ProjectRef};
 use lorebook_engine::Local;
 use lorebook_workspace::policy::{Location, Policy, Switch, Target};
 use serde_json::json;
@@ -36,8 +36,7 @@ impl Terms {
 
     /// An erasure always travels, as it holds no text and must reach every copy.
     pub fn admit(&self, entry: &Entry) -> bool {
-        let is_turn = matches!(&entry.body, Body::Memory { record, .. } if record.kind == Kind::Turn);
-        (self.turns || !is_turn) && entry.project.as_ref().is_none_or(|project| self.admit_project(project))
+        (self.turns || !entry.is_talk()) && entry.projects().all(|project| self.admit_project(project))
     }
 
     fn admit_project(&self, project: &ProjectRef) -> bool {

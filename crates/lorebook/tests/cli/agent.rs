@@ -102,14 +102,18 @@ impl Agent {
         each(&self.sandbox.json(&["list", "--kind", kind])["memories"], "content").into_iter().rev().collect()
     }
 
-    /// Runs `work` while the store's write lock is held.
-    pub fn while_locked(&self, work: impl FnOnce()) {
+    pub fn store(&self) -> Store {
         let patience = OpenOptions { lock_timeout: Duration::from_secs(30), migrate: false };
         let store = match &self.sandbox.database {
             Some(database) => Store::connect(&database.url, &PostgresSettings::default(), patience),
-            None => Store::open(&self.sandbox.home().join("lorebook.db"), patience),
+            None => Store::open(&self.sandbox.home_in_use().join("lorebook.db"), patience),
         };
-        let (store, identity) = (store.unwrap(), Identity::local());
+        store.unwrap()
+    }
+
+    /// Runs `work` while the store's write lock is held.
+    pub fn while_locked(&self, work: impl FnOnce()) {
+        let (store, identity) = (self.store(), Identity::local());
         let _lock = store.write(&identity, Durability::Full).unwrap();
         work();
     }

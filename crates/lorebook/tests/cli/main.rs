@@ -54,6 +54,7 @@ mod sqlite;
 mod standing;
 mod syncing;
 mod syncing_at_random;
+mod syncing_lessons;
 mod teams;
 mod terminal;
 mod tidying;

@@ -145,6 +145,11 @@ impl Sandbox {
         self.path("lorebook-home")
     }
 
+    /// The home that its commands use, which a second person's or machine's view has moved.
+    pub fn home_in_use(&self) -> PathBuf {
+        self.variables.get("LOREBOOK_HOME").map_or_else(|| self.home(), PathBuf::from)
+    }
+
     /// Its store, opened in this process, on keywords alone.
     pub fn engine(&self) -> Engine {
         let options = Options::new(self.home()).without_model();
@@ -293,8 +298,8 @@ impl Sandbox {
         let holds =
             |file: &PathBuf| std::fs::read(file).unwrap().windows(text.len()).any(|window| window == text.as_bytes());
         let tables = self.database.iter().flat_map(|database| database.tables_holding(text).unwrap());
-        let files =
-            if self.database.is_none() || self.home().exists() { files_under(&self.home()) } else { Vec::new() };
+        let home = self.home_in_use();
+        let files = if self.database.is_none() || home.exists() { files_under(&home) } else { Vec::new() };
         files.into_iter().filter(holds).chain(tables.map(PathBuf::from)).collect()
     }
 }

@@ -4,10 +4,15 @@ use serde_json::json;
 
 use crate::agent::Agent;
 use crate::sandbox::Sandbox;
+use crate::teams::Team;
 
 /// Ana has shared `deploy`, and Ben has pulled it.
 fn team() -> (Sandbox, Sandbox) {
-    let root = Sandbox::new().direct().with("PATH", &std::env::var("PATH").unwrap()).inside("team");
+    team_in(Sandbox::new())
+}
+
+fn team_in(sandbox: Sandbox) -> (Sandbox, Sandbox) {
+    let root = sandbox.direct().with("PATH", &std::env::var("PATH").unwrap()).inside("team");
     root.git("init -q --bare -b main origin.git");
     let person = |name: &str| {
         root.git(&format!("clone -q origin.git {name}"));
@@ -143,4 +148,72 @@ fn a_bad_file_costs_only_itself_and_secrets_and_captures_stay_home() {
     let fact = ana.remember("A harmless fact", "");
     ana.refuses(&["share", &fact, &turn], "invalid_input");
     assert_eq!(ana.json(&["trust", "--show"])["memories"], 2);
+}
+
+#[test]
+fn a_lesson_is_shared_unless_it_is_about_one_machine() {
+    let (ana, ben) = team();
+    let agent = Agent::new(&ana, "learning");
+    agent.prompt("The auditor is called Quillfeather. From now on, use pnpm for installs.");
+    agent.fail("npm test", "npm error Missing script: \"test\"");
+    agent.run("npm run check", "14 passed");
+    agent.fail("python report.py", "bash: python: command not found");
+    agent.run("python3 report.py", "ok");
+    let learnt = ana.json(&["insights", "list"])["insights"].as_array().unwrap().clone();
+    let id = |words: &str| {
+        let lesson = learnt.iter().find(|lesson| lesson["instruction"].as_str().unwrap().contains(words));
+        lesson.unwrap()["id"].as_str().unwrap()
+    };
+    assert!(ana.refuses(&["share", id("python3")], "invalid_input").contains("this machine"));
+    ana.json(&["share", id("pnpm"), id("npm run check")]);
+    push(&ana);
+    ben.git("pull -q");
+    ben.json(&["trust"]);
+    let block = start(&ben).0;
+    assert!(block.contains("use pnpm") && block.contains("npm run check") && !block.contains("python3"), "{block}");
+    assert!(!crate::syncing::holds(&ben.path("team/ben/.lorebook"), "Quillfeather"));
+    let block = start(&ana).0;
+    assert_eq!(block.lines().filter(|line| line.contains("npm run check")).count(), 1, "{block}");
+}
+
+#[test]
+fn a_removed_worktree_leaves_no_copies() {
+    let (_, ben) = team();
+    ben.json(&["trust"]);
+    ben.git("worktree add -q -b trial ../trial");
+    let trial = ben.inside("team/trial");
+    trial.write(".lorebook/trial.md", "---\nload: always\n---\nTry the new linker");
+    assert!(start(&trial).0.contains("new linker"));
+    let copy = trial.json(&["recall", "linker"])["results"][0]["id"].as_str().unwrap().to_owned();
+    let is_stored = || {
+        let (store, identity) = (Agent::new(&ben, "").store(), lorebook_store::Identity::local());
+        store.read(&identity).unwrap().memory(&copy).unwrap().is_some()
+    };
+    ben.json(&["maintain"]);
+    assert!(is_stored());
+    ben.git("worktree remove --force ../trial");
+    ben.json(&["maintain"]);
+    assert!(!is_stored() && start(&ben).0.contains("make release"));
+}
+
+#[test]
+fn a_repository_that_is_linked_to_a_server_has_its_files_read_on_the_laptop() {
+    // A laptop that names a database does not follow its login.
+    let (team, (_, ben)) = (Team::new(), team_in(Sandbox::on(None)));
+    team.operator.json(&["user", "add", "ben"]);
+    ben.stdin(crate::server::token(&team.operator, "laptop", "--user ben")).json(&["login", &team.server.url]);
+    ben.json(&["project", "link", "store"]);
+    ben.remember("Deploys wait for the smoke test", "");
+    let (block, notice) = start(&ben);
+    assert!(!block.contains("make release") && notice.contains("lorebook trust"), "{block} {notice}");
+    ben.json(&["trust"]);
+    let block = start(&ben).0;
+    assert!(block.contains("smoke test") && block.contains("from the repository] Deploy with make release"), "{block}");
+    assert!(!start(&ben.repository("other")).0.contains("make release"));
+
+    ben.json(&["edit", "deploy", "--content", "Deploy with just ship"]);
+    assert!(crate::syncing::holds(&ben.path("team/ben/.lorebook"), "just ship"));
+    assert_eq!(ben.recall("ship"), ["Deploy with just ship"]);
+    assert!(team.operator.files_holding("Deploy with").is_empty());
+    ben.refuses(&["share", "deploy"], "not_supported");
 }

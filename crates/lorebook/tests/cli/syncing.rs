@@ -6,12 +6,17 @@ use serde_json::json;
 
 use crate::agent::Agent;
 use crate::sandbox::{Sandbox, each};
+use crate::teams::Team;
 
 const REMOTE: &str = "git@example.com:team/shop.git";
 
 /// Two machines, whose clones of one repository have different names.
-fn machines() -> (Sandbox, Sandbox) {
-    let a = Sandbox::on(None).direct().with_remote(REMOTE);
+pub fn machines() -> (Sandbox, Sandbox) {
+    machines_in(Sandbox::new())
+}
+
+fn machines_in(sandbox: Sandbox) -> (Sandbox, Sandbox) {
+    let a = sandbox.direct().with_remote(REMOTE);
     let b = a.with("LOREBOOK_HOME", a.path("b-home").to_str().unwrap()).repository("work/store").with_remote(REMOTE);
     a.remember("The port is 80", "--name port --load always");
     for machine in [&a, &b] {
@@ -20,7 +25,7 @@ fn machines() -> (Sandbox, Sandbox) {
     (a, b)
 }
 
-fn settle(machines: &[&Sandbox]) {
+pub fn settle(machines: &[&Sandbox]) {
     for _ in 0..2 {
         machines.iter().for_each(|machine| drop(machine.json(&["sync"])));
     }
@@ -77,7 +82,7 @@ fn two_edits_both_survive_a_wrong_clock_and_are_reviewed_once() {
 
 #[test]
 fn an_erasure_reaches_every_file_and_no_backup_or_copy_revives_it() {
-    let (a, b) = machines();
+    let (a, b) = machines_in(Sandbox::on(None));
     let backup = a.path("earlier.db");
     a.remember("Use tabs", "--name tabs");
     a.json(&["backup", backup.to_str().unwrap()]);
@@ -103,7 +108,9 @@ fn an_erasure_reaches_every_file_and_no_backup_or_copy_revives_it() {
 #[test]
 fn turns_wait_to_be_asked_for_and_what_is_off_stays_home() {
     let (a, b) = machines();
-    Agent::new(&a, "first").prompt("Where do the invoices go?");
+    for prompt in ["Rename the billing module", "Where do the invoices go?", "Split the billing module"] {
+        Agent::new(&a, "first").prompt(prompt);
+    }
     let client = a.repository("client");
     client.remember("The client is Acme", "");
     client.json(&["off"]);
@@ -111,7 +118,7 @@ fn turns_wait_to_be_asked_for_and_what_is_off_stays_home() {
     assert!(!holds(&a.path("folder"), "Acme"));
     assert_eq!(b.recall("invoices"), [""; 0]);
     [&a, &b].iter().for_each(|machine| drop(machine.json(&["sync", "--turns"])));
-    assert_eq!(b.recall("invoices"), ["Where do the invoices go?"]);
+    assert_eq!(b.recall("invoices")[0], "Where do the invoices go?");
     client.json(&["on"]);
     settle(&[&a]);
     assert!(holds(&a.path("folder"), "Acme"));
@@ -134,4 +141,45 @@ fn a_dismissal_travels_and_the_jobs_do_the_syncing() {
         machine.with("LOREBOOK_JOBS_BACKGROUND", "true").json(&["maintain", "--due-only"]);
     }
     assert_eq!(insights(&a), [""; 0]);
+}
+
+#[test]
+fn a_link_merges_the_projects_on_every_machine() {
+    let (a, b) = machines();
+    let docs = |machine: &Sandbox, folder| machine.repository(folder).with_remote("git@example.com:team/docs.git");
+    let (a_docs, b_docs) = (docs(&a, "docs"), docs(&b, "work/manual"));
+    a_docs.remember("Pages are in Markdown", "--load always");
+    b_docs.remember("Titles are short", "--load always");
+    Agent::new(&a_docs, "first").prompt("Rewrite the chapter on refunds");
+    settle(&[&a, &b]);
+    a_docs.json(&["project", "link", "shop"]);
+    b_docs.remember("Links are relative", "--load always");
+    settle(&[&a, &b]);
+    for (folder, session) in [(&a, "s1"), (&a_docs, "s2"), (&b, "s3"), (&b_docs, "s4")] {
+        let told = Agent::new(folder, session).opening();
+        let expected = ["port is 80", "in Markdown", "are short", "are relative", "chapter on refunds"];
+        assert!(expected.iter().all(|words| told.contains(words)), "{session}: {told}");
+        assert_eq!(each(&folder.json(&["project", "list"])["projects"], "id").len(), 1);
+    }
+    assert_eq!([&a, &b].map(|machine| machine.json(&["sync"])["sent"].clone()), [0, 0]);
+}
+
+#[test]
+fn a_project_that_is_linked_to_a_server_is_neither_sent_nor_taken() {
+    let team = Team::new();
+    let laptop = team.laptop("ana", "");
+    let folder = laptop.path("folder");
+    laptop.remember("From before the link", "");
+    laptop.json(&["project", "link", "store"]);
+    laptop.remember("Use tabs", "--global");
+    Agent::new(&laptop, "s1").prompt("From now on, use pnpm for installs.");
+    laptop.json(&["sync", "--turns", folder.to_str().unwrap()]);
+    assert!(holds(&folder, "Use tabs") && !holds(&folder, "before the link") && !holds(&folder, "pnpm"));
+
+    let unlinked = Sandbox::new().direct().with_remote("https://git.example/store.git");
+    unlinked.remember("From the other machine", "");
+    unlinked.json(&["sync", folder.to_str().unwrap()]);
+    laptop.json(&["sync"]);
+    assert!(holds(&folder, "other machine") && laptop.files_holding("other machine").is_empty());
+    assert!(team.operator.files_holding("other machine").is_empty());
 }
