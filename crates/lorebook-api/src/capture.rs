@@ -61,5 +61,10 @@ responses! {
         /// On request, the id of each project and the handle of each session in which the caller has turned it off.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub switched_off: Vec<String>,
+        /// Whether the session began before the store was upgraded to format 2.
+        #[doc(hidden)]
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        #[schemars(skip)]
+        pub is_from_format_1: bool,
     }
 }

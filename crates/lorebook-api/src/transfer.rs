@@ -50,6 +50,8 @@ requests! {
     pub struct NoteFile {
         /// A digest of its path.
         pub file: String,
+        /// A digest of what the file system knows it by, which a rename does not change.
+        pub identity: Option<String>,
         /// The fingerprint that it was exported with, if it was.
         pub base: Option<String>,
     }

@@ -10,6 +10,9 @@ use crate::{Load, Record, Visibility, digest};
 pub struct Synced {
     /// A digest of the file's path. Another copy of the file has had other edits.
     pub file: String,
+    /// A digest of what the file system knew the file by, which a rename does not change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub identity: Option<String>,
     /// The fingerprint that the file was exported with, if it was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base: Option<String>,

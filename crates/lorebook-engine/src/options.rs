@@ -206,7 +206,9 @@ impl Options {
 
     /// The folder of the models. It is outside the home, so that a throwaway home downloads nothing.
     pub fn models_dir(&self) -> PathBuf {
-        let cache = || Some(dirs::cache_dir()?.join("lorebook").join("models"));
+        // Cleaners empty the caches on macOS, and a hook never downloads.
+        let usual = if cfg!(target_os = "macos") { dirs::data_dir } else { dirs::cache_dir };
+        let cache = || Some(usual()?.join("lorebook").join("models"));
         self.models_dir.clone().or_else(cache).unwrap_or_else(|| self.home.join("models"))
     }
 

@@ -53,7 +53,8 @@ pub fn parse_loosely(bytes: &[u8]) -> Option<Value> {
 }
 
 /// Visits the items of an array, those of a list inside an object, or objects that simply follow one another.
-pub fn each_record(source: impl BufRead, visit: &mut dyn FnMut(Parsed) -> Result<()>) -> Result<()> {
+/// Says whether the file ends on a page that names a next one.
+pub fn each_record(source: impl BufRead, visit: &mut dyn FnMut(Parsed) -> Result<()>) -> Result<bool> {
     let mut scanner = Scanner::new(source);
     while let Some(first) = scanner.skip_gap(true)? {
         match first {
@@ -62,7 +63,7 @@ pub fn each_record(source: impl BufRead, visit: &mut dyn FnMut(Parsed) -> Result
             _ => scanner.record(false, visit)?,
         }
     }
-    Ok(())
+    Ok(scanner.has_next_page)
 }
 
 struct Scanner<R> {
@@ -72,11 +73,12 @@ struct Scanner<R> {
     /// The record so far, without spacing, comments and trailing commas.
     record: Vec<u8>,
     is_too_large: bool,
+    has_next_page: bool,
 }
 
 impl<R: BufRead> Scanner<R> {
     fn new(source: R) -> Self {
-        Self { source, line: 1, previous: 0, record: Vec::new(), is_too_large: false }
+        Self { source, line: 1, previous: 0, record: Vec::new(), is_too_large: false, has_next_page: false }
     }
 
     fn list(&mut self, visit: &mut dyn FnMut(Parsed) -> Result<()>) -> Result<()> {
@@ -100,8 +102,10 @@ impl<R: BufRead> Scanner<R> {
     fn record(&mut self, mut may_wrap: bool, visit: &mut dyn FnMut(Parsed) -> Result<()>) -> Result<()> {
         let (line, mut open, mut depth, mut is_wrapper) = (self.line, Vec::new(), 0_usize, false);
         (self.record, self.is_too_large) = (Vec::new(), false);
+        let mut names_next = false;
         while let Some(byte) = self.skip_gap(false)? {
             let is_at_top = may_wrap && depth == 1 && self.record.ends_with(b"\":");
+            names_next |= is_at_top && byte == b'"' && self.is_after_key(&["next"]);
             if is_at_top && self.is_after_key(&TEXTS) {
                 self.record.drain(1..self.record.iter().skip(1).position(|&byte| byte != b',').unwrap_or(0) + 1);
                 (may_wrap, is_wrapper) = (false, false);
@@ -133,6 +137,7 @@ impl<R: BufRead> Scanner<R> {
             }
         }
         let record = if self.is_too_large { Err(too_large()) } else { parse(&std::mem::take(&mut self.record)) };
+        self.has_next_page = is_wrapper && names_next;
         if is_wrapper { Ok(()) } else { visit(Parsed { line, record }) }
     }
 

@@ -9,6 +9,7 @@ use lorebook_api::{
 };
 use lorebook_core::native::{Header, repeat_key};
 use lorebook_core::outline::Outline;
+use lorebook_hosts::transcript::Forks;
 use serde_json::Value;
 
 use crate::dry_run::DryRun;
@@ -36,6 +37,7 @@ pub struct Loader<'a> {
     pub options: &'a Options,
     pub routes: Routes<'a>,
     pub report: Report,
+    pub forks: Forks,
     batch: Import,
     batch_bytes: usize,
     has_sent: bool,
@@ -53,6 +55,7 @@ impl<'a> Loader<'a> {
             options,
             routes: Routes::new(api, options),
             report: Report::default(),
+            forks: Forks::default(),
             batch: build!(Import {
                 dry_run: options.dry_run,
                 new_scope: options.chosen.is_none(),

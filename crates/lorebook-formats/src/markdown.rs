@@ -84,7 +84,10 @@ pub(crate) fn read(loader: &mut Loader<'_>, source: &Source, file: impl Read, fo
     }
     let load = tier_for(loader, &record);
     match tidy(&mut record, loader.options.dates) {
-        Ok(()) => return loader.add_note(scope.as_deref(), record, build!(NoteFile { file }), load),
+        Ok(()) => {
+            let note = build!(NoteFile { file, identity: identity_of(&source.path) });
+            return loader.add_note(scope.as_deref(), record, note, load);
+        }
         Err(error) => loader.refuse(1, error),
     }
     Ok(())
@@ -93,6 +96,15 @@ pub(crate) fn read(loader: &mut Loader<'_>, source: &Source, file: impl Read, fo
 /// What a memory knows its file by.
 fn key_of(real_path: &Path) -> String {
     digest::key(&["file", &real_path.to_string_lossy()])
+}
+
+fn identity_of(path: &Path) -> Option<String> {
+    let metadata = path.metadata().ok()?;
+    #[cfg(unix)]
+    let identity = (std::os::unix::fs::MetadataExt::ino(&metadata), metadata.created().ok());
+    #[cfg(not(unix))]
+    let identity = metadata.created().ok()?;
+    Some(digest::short(&format!("{identity:?}")))
 }
 
 /// The host already sends these files, so their rules are only there to be found.

@@ -56,6 +56,11 @@ impl<'l, 'a> Records<'l, 'a> {
         }
     }
 
+    pub fn warn_of_next_page(&mut self) {
+        let file = self.loader.file_name();
+        self.loader.warn(format!("{file} is one page of several. Import the page that its \"next\" names too."));
+    }
+
     pub fn finish(mut self) -> Result<()> {
         match self.held.as_deref() {
             Some([(line, first), ..]) if self.has_unknown_records => return Err(in_another_format(*line, first)),

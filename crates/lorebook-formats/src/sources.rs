@@ -169,7 +169,9 @@ fn read_records(loader: &mut Loader<'_>, mut text: impl BufRead, layout: Format)
         // The first read may give only a few bytes, and the scanner looks ahead as far as its buffer goes.
         let mut start = Vec::new();
         text.by_ref().take(1 << 20).read_to_end(&mut start).map_err(|cause| io_failure("read", &cause))?;
-        json::each_record(start.chain(text), &mut |parsed| records.take(parsed))?;
+        if json::each_record(start.chain(text), &mut |parsed| records.take(parsed))? {
+            records.warn_of_next_page();
+        }
     }
     records.finish()
 }

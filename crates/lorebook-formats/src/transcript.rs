@@ -116,7 +116,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
         let reader::Reader::Transcript(host) = format.reader() else {
             return Err(Format::unknown("The file is no transcript."));
         };
-        let reader = Reader::new(host, position).of_file(&source.path);
+        let reader = Reader::new(host, position).of_file(&source.path, &mut loader.forks);
         let cleaner = Cleaner { sensitive_files: &loader.options.sensitive_files, ..Cleaner::default() };
         let (switches, created_at) = (HashMap::new(), source.created_at());
         Ok(Self {
@@ -241,6 +241,12 @@ impl<'l, 'a> Transcript<'l, 'a> {
             let request = build!(SwitchCapture { scope: Some(scope.clone()), session: Some(session.to_owned()) });
             let is_on = match self.loader.api.switch_capture(request) {
                 Err(error) if error.code == Code::MemoryScopeUnknown && self.loader.options.dry_run => true,
+                // Storing it again would double its turns, and bring back those that were erased.
+                Ok(state) if state.is_from_format_1 && self.reader.had_other_ids() => {
+                    self.loader.warn("Sessions were left out that an earlier release has captured.".into());
+                    self.switches.insert(subject, false);
+                    return Ok(None);
+                }
                 state => state.map(|state| !state.off_for_project && !state.off_for_session)?,
             };
             if !is_on {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use lorebook_core::capture::SessionEvent;
 use lorebook_core::context::{Budget, Trigger};
 use lorebook_core::{Error, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::Host;
 use crate::payload::Payload;
@@ -28,6 +28,10 @@ pub struct HookInput {
     pub subagent: Option<String>,
     /// What there is to capture, not yet cleaned.
     pub events: Vec<SessionEvent>,
+    /// The prompts that the session's timers will submit, if the host says.
+    pub timers: Option<Vec<String>>,
+    /// Whether the host says that a timer has submitted this prompt.
+    pub is_timed: bool,
     /// It holds no text of `events`, so that cleaning those leaves no copy behind.
     trigger: Option<Trigger>,
 }
@@ -49,6 +53,8 @@ impl HookInput {
             Error::invalid("The hook's input names no session.", "Check that the hook is registered for this host.")
         })?;
         let (trigger, events) = read(&payload, wait);
+        let prompts =
+            |timers: &Vec<Value>| timers.iter().filter_map(|timer| timer["prompt"].as_str()).map(Into::into).collect();
         Ok(Self {
             host,
             name: payload.event_name().to_owned(),
@@ -58,6 +64,8 @@ impl HookInput {
             model: payload.text("/model").and_then(|model| model.split('[').next()).map(str::to_owned),
             subagent: payload.owned("/agent_id"),
             events,
+            timers: payload.get("/session_crons").and_then(Value::as_array).map(prompts),
+            is_timed: matches!(payload.text("/source"), Some("loop_wakeup" | "schedule_wakeup")),
             trigger,
         })
     }
@@ -92,6 +100,11 @@ impl HookInput {
     /// Whether the host says when it has compacted the conversation.
     pub fn signals_compaction(&self) -> bool {
         self.host.spec().hooks.signals_compaction
+    }
+
+    /// Whether the conversation is about to lose what it was told, and nothing can be sent in its place now.
+    pub fn precedes_compaction(&self) -> bool {
+        self.host.spec().hooks.before_compaction == Some(&self.name)
     }
 
     /// Whether the host has a way to show a notice to the user now.

@@ -1,5 +1,6 @@
 //! All that differs from one host to the next.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 use crate::hook::HookInput;
 use crate::install::{Note, UserDirs};
 use crate::payload::Payload;
-use crate::transcript::Reader;
+use crate::transcript::{Forks, Reader};
 use crate::typed::Additions;
 
 /// The hook keeps its own, shorter deadline. This one leaves room for a slow start, and for raising that.
@@ -88,6 +89,8 @@ pub struct HookSpec {
     pub unit: Unit,
     pub shows_notices: bool,
     pub signals_compaction: bool,
+    /// The event that comes just before a compaction, if the host has none after it.
+    pub before_compaction: Option<&'static str>,
 }
 
 impl HookSpec {
@@ -109,6 +112,7 @@ impl HookSpec {
         unit: Unit::Utf16,
         shows_notices: true,
         signals_compaction: false,
+        before_compaction: None,
     };
 }
 
@@ -137,6 +141,10 @@ pub struct TranscriptSpec {
     pub wrote: fn(&Value) -> bool,
     /// What shows that near the start of a first record that is too long to have been read whole.
     pub marks: &'static [&'static str],
+    /// Whether format 1's hooks gave its events ids that a transcript has not, so that they cannot be recognised.
+    pub had_other_ids: bool,
+    /// The session that each record of a file was copied from, by the record's id, if the file is a fork.
+    pub copied: fn(&Path, &mut Forks) -> HashMap<String, String>,
     /// Takes in a record, and says whether its type is known.
     pub read: fn(&mut Reader, &Value) -> bool,
 }

@@ -1,7 +1,7 @@
 //! A host's transcript as the events that its hooks would have sent, with the same ids.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lorebook_core::capture::{Happening, SessionEvent};
 use lorebook_core::{Timestamp, time};
@@ -22,6 +22,10 @@ pub struct TranscriptEvent {
     pub event: SessionEvent,
 }
 
+/// The transcripts in each folder that an import has met, oldest first, each with the id of its first record.
+#[derive(Default)]
+pub struct Forks(pub(crate) HashMap<PathBuf, Vec<(PathBuf, String)>>);
+
 /// All that a reader knows just after a prompt, so that another can go on from there.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,6 +38,8 @@ pub struct Position {
     pub(crate) is_subagent: bool,
     /// Whether the host will say when the turn is over.
     pub(crate) awaits_end: bool,
+    /// Whether a timer started the turn, and not the user.
+    pub(crate) is_timed: bool,
 }
 
 /// Reads one transcript's records, in order.
@@ -49,6 +55,8 @@ pub struct Reader {
     /// Prompts that were typed while the agent was at work, oldest first.
     pub(crate) queued: VecDeque<String>,
     pub(crate) seen: HashSet<String>,
+    /// The session that each record which a fork has copied is from.
+    pub(crate) copied: HashMap<String, String>,
     pub(crate) events: Vec<TranscriptEvent>,
 }
 
@@ -62,16 +70,23 @@ impl Reader {
             calls: HashMap::new(),
             queued: VecDeque::new(),
             seen: HashSet::new(),
+            copied: HashMap::new(),
             events: Vec::new(),
         }
     }
 
     /// Takes what the place of the transcript's file says about its session.
-    pub fn of_file(mut self, path: &Path) -> Self {
-        if let Some(folder) = self.host.spec().transcripts.as_ref().and_then(|spec| (spec.ran_in)(path)) {
-            self.position.folder = folder;
+    pub fn of_file(mut self, path: &Path, forks: &mut Forks) -> Self {
+        if let Some(spec) = &self.host.spec().transcripts {
+            self.position.folder = (spec.ran_in)(path).unwrap_or(self.position.folder);
+            self.copied = (spec.copied)(path, forks);
         }
         self
+    }
+
+    /// Whether a session that format 1's hooks captured cannot be recognised in its transcript.
+    pub fn had_other_ids(&self) -> bool {
+        self.host.spec().transcripts.as_ref().is_some_and(|spec| spec.had_other_ids)
     }
 
     /// The host whose transcripts have such a record.
@@ -116,11 +131,13 @@ impl Reader {
     }
 
     pub(crate) fn prompt<'a>(&mut self, parts: impl IntoIterator<Item = &'a str>) {
-        self.events.extend(typed(self.host, parts).and_then(|prompt| self.in_turn(prompt)));
+        let prompt = typed(self.host, parts);
+        self.position.is_timed &= prompt.is_none();
+        self.events.extend(prompt.and_then(|prompt| self.in_turn(prompt)));
     }
 
     pub(crate) fn say(&mut self, text: String) {
-        self.last_words = self.in_turn(Happening::Reply { text });
+        self.last_words = self.in_turn(Happening::Reply { text }).filter(|_| !self.position.is_timed);
     }
 
     pub(crate) fn end_turn(&mut self) {

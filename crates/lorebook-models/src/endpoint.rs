@@ -76,7 +76,7 @@ impl EndpointEmbedder {
 
     /// The label of an endpoint's `model`. The address is no part of it, so a server can move.
     pub fn label_for(model: &str) -> String {
-        format!("endpoint:{model}")
+        format!("endpoint:{model}{}", if is_nomic(model) { "+tasks" } else { "" })
     }
 
     /// Embeds `texts` in as few requests as the server allows.
@@ -173,6 +173,16 @@ impl EndpointEmbedder {
         ModelSpec::find(&self.model).unwrap_or(&EMBEDDING_MODELS[0])
     }
 
+    /// What goes before a query, and before a passage.
+    fn prefixes(&self) -> (&'static str, &'static str) {
+        let spec = self.nearest_spec();
+        if is_nomic(&self.model) {
+            ("search_query: ", "search_document: ")
+        } else {
+            (spec.query_prefix, spec.passage_prefix)
+        }
+    }
+
     fn embed(&self, prefix: &str, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
         let texts: Vec<String> = texts.iter().map(|text| [prefix, sendable(text)].concat()).collect();
         let mut vectors = Vec::with_capacity(texts.len());
@@ -195,12 +205,17 @@ impl Embedder for EndpointEmbedder {
     }
 
     fn embed_query(&self, text: &str) -> Result<Vec<f32>> {
-        Ok(self.embed(self.nearest_spec().query_prefix, &[text])?.concat())
+        Ok(self.embed(self.prefixes().0, &[text])?.concat())
     }
 
     fn embed_passages(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
-        self.embed(self.nearest_spec().passage_prefix, texts)
+        self.embed(self.prefixes().1, texts)
     }
+}
+
+/// These models were trained with their task before every text, which servers do not add.
+fn is_nomic(model: &str) -> bool {
+    model.to_lowercase().contains("nomic-embed-text")
 }
 
 /// Servers refuse blank input, so a full stop stands in for it.

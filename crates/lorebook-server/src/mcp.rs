@@ -109,11 +109,11 @@ impl ServerHandler for Server {
         let Self { open, asks_for_root, confined } = self.clone();
         let root = if asks_for_root { stdio::first_root(&context.peer).await } else { None };
         let (name, mut arguments) = (request.name, request.arguments.unwrap_or_default());
+        let tool: Tool =
+            name.parse().map_err(|error: Error| ErrorData::invalid_params(format!("{error} {}", error.hint), None))?;
         if let Some(confined) = confined {
             return answer(move || confined.call(&*open(None).map_err(render::refusal)?.0, &name, arguments)).await;
         }
-        let tool: Tool =
-            name.parse().map_err(|error: Error| ErrorData::invalid_params(format!("{error} {}", error.hint), None))?;
         // Codex names its session on every call. Other hosts leave it to the model to pass the handle.
         let host_session = context.meta.get("sessionId").and_then(|id| id.as_str()).map(str::to_owned);
         answer(move || {

@@ -1357,6 +1357,8 @@ class NoteFile(TypedDict, total=False):
     """The file that one memory is kept in."""
     file: str
     """A digest of its path."""
+    identity: str | None
+    """A digest of what the file system knows it by, which a rename does not change."""
     base: str | None
     """The fingerprint that it was exported with, if it was."""
 

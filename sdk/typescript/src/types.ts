@@ -1323,6 +1323,8 @@ export interface Mistakes {
 export interface NoteFile {
   /** A digest of its path. */
   file?: string;
+  /** A digest of what the file system knows it by, which a rename does not change. */
+  identity?: string | null;
   /** The fingerprint that it was exported with, if it was. */
   base?: string | null;
 }

@@ -41,9 +41,16 @@ pub struct Trail {
     pub last_prompt: Option<String>,
     pub last_reply: Option<String>,
     pub work: Work,
+    /// Whether format 1 began it. No later format leaves the field out.
+    #[serde(default = "yes")]
+    pub is_from_format_1: bool,
     #[serde(skip_serializing_if = "Progress::is_new")]
     pub distilled: Progress,
     watch: Watch,
+}
+
+const fn yes() -> bool {
+    true
 }
 
 impl Trail {

@@ -92,6 +92,11 @@ pub fn switch_capture(cx: &OpContext<'_>, request: SwitchCapture) -> Result<Capt
     }
     let reader = cx.read()?;
     let mut state = capture_state(cx, &reader, &situation)?;
+    if let Some(session) = &situation.session_id {
+        // A session whose turns were all erased has no trail, but its receipt is from before hosts were noted.
+        let has_no_host = || situation.session.as_ref().is_some_and(|session| session.origin.host.is_none());
+        state.is_from_format_1 = reader.trail_of(session)?.map_or_else(has_no_host, |own| own.trail.is_from_format_1);
+    }
     if request.list {
         state.switched_off = reader.capture_off()?;
     }

@@ -1,5 +1,6 @@
 //! Claude Code, whose hooks several other hosts also load.
 
+mod forks;
 mod transcript;
 
 use std::path::PathBuf;
@@ -8,11 +9,11 @@ use std::time::Duration;
 use lorebook_core::capture::Happening;
 use lorebook_core::context::Trigger;
 
-use crate::Host;
 use crate::install::{Note, UserDirs, json};
 use crate::payload::Payload;
 use crate::spec::{HookSpec, HostSpec, McpSpec, Reading, Subscription};
 use crate::typed::Additions;
+use crate::{Host, Platform};
 
 pub const SPEC: HostSpec = HostSpec {
     title: "Claude Code",
@@ -72,7 +73,9 @@ const SUBSCRIPTIONS: &[Subscription] = &[
 ];
 
 fn mcp_file(dirs: &UserDirs) -> PathBuf {
-    let file = dirs.moved_by("CLAUDE_CONFIG_DIR", "").join(".claude.json");
+    // An installation that still has this older file reads no other.
+    let older = Some(dirs.folder(Host::ClaudeCode).join(".config.json")).filter(|file| file.is_file());
+    let file = older.unwrap_or_else(|| dirs.moved_by("CLAUDE_CONFIG_DIR", "").join(".claude.json"));
     std::path::absolute(&file).unwrap_or(file)
 }
 
@@ -140,8 +143,30 @@ fn notes(dirs: &UserDirs, _: bool) -> Vec<Note> {
         "Claude Code's own auto memory is on as well, so some things will be remembered twice.",
         "To keep one memory, set \"autoMemoryEnabled\": false in its settings.json.",
     );
+    let only_managed = Note::blocking(
+        "Your organisation's settings let Claude Code run none of your own hooks.",
+        "Ask whoever manages them to add Lorebook's. Until then, agents have only the MCP tools.",
+    );
     Note::those_that_apply([
+        (forbids_own_hooks(dirs), only_managed),
         (settings["disableAllHooks"] == true, hooks_off),
         (settings["autoMemoryEnabled"] != false && !is_switched_off, own_memory),
     ])
+}
+
+/// Only the managed settings that are in files can be seen from here.
+fn forbids_own_hooks(dirs: &UserDirs) -> bool {
+    let usual = match Platform::HERE {
+        Platform::Linux => "/etc/claude-code",
+        Platform::MacOs => "/Library/Application Support/ClaudeCode",
+        Platform::Windows => "C:/Program Files/ClaudeCode",
+    };
+    let folder = dirs.variable("CLAUDE_CODE_MANAGED_SETTINGS_PATH").unwrap_or_else(|| usual.into());
+    let parts = folder.join("managed-settings.d").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files = parts.filter(|path| path.extension().is_some_and(|ending| ending == "json"));
+    let forbids = |file: PathBuf| {
+        let settings = json::value_of(&std::fs::read_to_string(file).unwrap_or_default());
+        settings["allowManagedHooksOnly"] == true || settings["disableAllHooks"] == true
+    };
+    forbids(folder.join("managed-settings.json")) || files.any(forbids)
 }

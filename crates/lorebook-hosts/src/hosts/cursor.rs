@@ -26,6 +26,7 @@ pub const SPEC: HostSpec = HostSpec {
         read: Some(read),
         answer,
         shows_notices: false,
+        before_compaction: Some("preCompact"),
         ..HookSpec::USUAL
     },
     transcripts: None,
@@ -40,6 +41,7 @@ const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::to_tools("postToolUseFailure", "Shell"),
     Subscription::to("afterFileEdit"),
     Subscription::to("afterAgentResponse"),
+    Subscription::to("preCompact"),
 ];
 
 fn read(payload: &Payload, _: Duration) -> Reading {

@@ -9,7 +9,8 @@ fn launch(program: &str) -> Launch {
 }
 
 fn dirs(home: &TempDir) -> UserDirs {
-    UserDirs { home: home.path().into(), ..UserDirs::default() }
+    let managed = ("CLAUDE_CODE_MANAGED_SETTINGS_PATH".into(), home.path().join("managed").into());
+    UserDirs { home: home.path().into(), variables: [managed].into() }
 }
 
 fn entry_holding(home: &TempDir, host: Host, part: Integration, text: &str) -> Registration {

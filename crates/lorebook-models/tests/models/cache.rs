@@ -114,6 +114,18 @@ fn racing_fetches_download_once_and_report_progress() {
 }
 
 #[test]
+fn a_busy_server_is_asked_again() {
+    let (_dir, cache) = empty_cache();
+    let server = Server::start(|request, number| match number {
+        0 => Reply::with_header(429, "Retry-After", "0"),
+        2 => Reply::new(502, ""),
+        _ => Reply::new(200, published(request.path.rsplit_once('/').unwrap().1)),
+    });
+    cache.fetch(default_spec(), Some(&server.url), NO_PROGRESS).unwrap();
+    assert!(cache.has(default_spec()) && server.requests().len() == 4);
+}
+
+#[test]
 fn a_bad_download_leaves_nothing() {
     type Answer = fn() -> Reply;
     let replies: [(Answer, &str); 4] = [

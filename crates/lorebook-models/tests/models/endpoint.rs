@@ -149,3 +149,13 @@ fn the_quirks_of_voyage_and_llama_cpp_are_allowed_for() {
     });
     assert_eq!(lengths_embedded(&client(&server, 4), &["a", &"b".repeat(900)]), [1, 450]);
 }
+
+#[test]
+fn a_model_that_wants_its_task_named_is_told_it() {
+    let server = Server::start(|request, _| embeddings(request));
+    let client = EndpointEmbedder::new(&server.url, "nomic-embed-text:v1.5", None, 8, Duration::from_secs(60)).unwrap();
+    client.embed_query("kiln").unwrap();
+    client.embed_passages(&["kiln"]).unwrap();
+    let sent: Vec<String> = server.requests().iter().flat_map(inputs).collect();
+    assert_eq!(sent, ["search_query: kiln", "search_document: kiln"]);
+}

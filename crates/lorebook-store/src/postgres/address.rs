@@ -54,12 +54,12 @@ impl Address {
         }
         let (server, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (mut schema, mut mode, mut roots, mut passed_on) = ("lorebook", None, None, Vec::new());
-        let mut is_pooled = false;
+        let (mut is_pooled, mut checks_name) = (false, true);
         for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
             match parameter.split_once('=') {
                 Some(("schema", name)) => schema = name,
                 Some(("pooler", mode @ ("session" | "transaction"))) => is_pooled = mode == "transaction",
-                Some(("sslmode", word)) => mode = Some(ssl_mode(word)?),
+                Some(("sslmode", word)) => (mode, checks_name) = (Some(ssl_mode(word)?), word != "verify-ca"),
                 Some(("sslrootcert", "system")) => roots = None,
                 Some(("sslrootcert", path)) => {
                     roots = Some(PathBuf::from(&*percent_decode_str(path).decode_utf8_lossy()));
@@ -92,7 +92,7 @@ impl Address {
         if config.get_application_name().is_none() {
             config.application_name("lorebook");
         }
-        let tls = tls::connector(config.get_ssl_mode(), roots.as_deref())?;
+        let tls = tls::connector(config.get_ssl_mode(), roots.as_deref(), checks_name)?;
         Ok(Self { config, tls, schema: schema.to_owned(), is_pooled })
     }
 }
@@ -115,13 +115,13 @@ impl fmt::Display for Address {
     }
 }
 
-/// Whenever TLS is used the certificate is checked in full, so three of libpq's modes are one.
+/// Whenever TLS is used the certificate is checked, so three of libpq's modes are one to the driver.
 fn ssl_mode(word: &str) -> Result<SslMode> {
     match word {
         "disable" => Ok(SslMode::Disable),
         "allow" | "prefer" => Ok(SslMode::Prefer),
         "require" | "verify-ca" | "verify-full" => Ok(SslMode::Require),
-        _ => Err(malformed("has an unknown sslmode", "Use disable, prefer, require or verify-full.")),
+        _ => Err(malformed("has an unknown sslmode", "Use disable, prefer, require, verify-ca or verify-full.")),
     }
 }
 

@@ -13,6 +13,8 @@ use lorebook_hosts::hook::HookInput;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::timers::Timers;
+
 /// How many sessions' models, and how many kinds of event, are remembered.
 const MOST_ENTRIES: usize = 32;
 
@@ -31,6 +33,7 @@ pub struct History {
     pub microseconds: u64,
     /// The model that each recent session last named, oldest first.
     models: Vec<(String, String)>,
+    timers: Timers,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -70,7 +73,8 @@ impl Log {
     ///
     /// If `may_guess`, a new session starts with the model last seen in this host. An update corrects a wrong guess.
     pub fn note_input(&mut self, input: &mut HookInput, may_guess: bool) {
-        let History { ran, models, .. } = &mut self.history;
+        let History { ran, models, timers, .. } = &mut self.history;
+        timers.sift(input);
         if ran.len() < MOST_ENTRIES || ran.contains_key(&input.name) {
             ran.insert(text::clip(&input.name, 40).into_owned(), self.now);
         }

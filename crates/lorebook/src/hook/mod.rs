@@ -9,6 +9,7 @@ mod deadline;
 pub mod log;
 pub mod spool;
 mod steps;
+mod timers;
 mod writes;
 
 use std::io::Write;
@@ -99,7 +100,7 @@ impl Hook<'_> {
     fn run(self) -> Result<()> {
         let steps = &self.steps;
         let (trigger, captures) = (steps.trigger(), steps.captures());
-        if trigger.is_none() && captures.is_empty() {
+        if trigger.is_none() && captures.is_empty() && !steps.input.precedes_compaction() {
             return print(steps.input.answer("", ""));
         }
         // Whichever answers goes on to do the writing, so a slow model holds up neither.
@@ -110,7 +111,8 @@ impl Hook<'_> {
         };
 
         // A failure after a compaction must not leave the session thinking that it still has its block.
-        let has_lost_block = answer.is_err() && trigger == Some(Trigger::Compacted);
+        let has_lost_block =
+            answer.is_err() && trigger == Some(Trigger::Compacted) || steps.input.precedes_compaction();
         let restart = has_lost_block.then(|| SpooledWrite::Restart(steps.conversation()));
         let spool = Spool::of(&steps.destination);
         let failure = spool.check_room().err().or(answer.as_ref().err().cloned());

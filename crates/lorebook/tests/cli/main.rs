@@ -17,6 +17,7 @@ mod distil;
 mod erasing;
 mod history;
 mod hook;
+mod host_quirks;
 mod http;
 mod identity;
 mod import_defaults;

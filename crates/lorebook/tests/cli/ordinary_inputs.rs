@@ -21,6 +21,39 @@ fn today_is_the_users_day() {
     assert_eq!(each(&at_four.json(&["list", "--since", "today"])["memories"], "content"), ["Saved at nine"]);
     assert!(at_four.text(&["recall", "nine", "--since", "today"]).contains("Saved at nine"));
     assert_eq!(at_four.json(&["list", "--until", "yesterday"])["memories"], json!([]));
+
+    crate::agent::Agent::new(&shop.at("2026-06-01T21:00:00Z"), "s1").prompt("From now on, use pnpm for installs.");
+    let told = crate::agent::Agent::new(&at_four, "s2").opening();
+    assert!(told.contains("2026-06-02") && !told.contains("2026-06-01"), "{told}");
+}
+
+#[test]
+fn a_renamed_note_is_the_same_memory_and_a_copy_is_not() {
+    for heading in ["", "# Deploys\n\n"] {
+        let shop = Sandbox::new();
+        shop.write("notes/a.md", format!("{heading}Deploy on Fridays"));
+        shop.json(&["import", "notes"]);
+        let id = shop.listed("id");
+        std::fs::rename(shop.path("shop/notes/a.md"), shop.path("shop/notes/b.md")).unwrap();
+        shop.json(&["import", "notes"]);
+        shop.write("notes/c.md", format!("{heading}Deploy on Fridays"));
+        shop.json(&["import", "notes/c.md"]);
+        shop.write("notes/b.md", format!("{heading}Deploy on Mondays"));
+        shop.json(&["import", "notes"]);
+        let listed = shop.listed("id content");
+        assert!(listed.len() == 2 && listed[0].starts_with(&id[0]) && listed[0].ends_with("Mondays"), "{listed:?}");
+    }
+}
+
+#[test]
+fn one_page_of_several_says_so() {
+    let shop = Sandbox::new();
+    for next in [json!("https://mem0.example/v2/memories?page=2"), json!(null)] {
+        let page = json!({"count": 2, "next": next, "results": [{"id": "1", "memory": "Likes tea", "user_id": "ann"}]});
+        shop.write("page.json", page.to_string());
+        assert_eq!(shop.asides(&["import", "page.json"]).contains("one page of several"), next.is_string());
+    }
+    assert_eq!(shop.list(), ["Likes tea"]);
 }
 
 #[test]

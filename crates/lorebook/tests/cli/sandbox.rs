@@ -170,6 +170,7 @@ impl Sandbox {
         let mut command = Command::new(words[0]);
         command.args(&words[1..]);
         command.env_clear().env("HOME", self.path("user")).env("LOREBOOK_HOME", self.home()).env("TZ", "UTC0");
+        command.env("CLAUDE_CODE_MANAGED_SETTINGS_PATH", self.path("managed"));
         command.envs(self.database.iter().map(|database| ("LOREBOOK_DATABASE", &database.url)));
         command.envs(&self.variables).current_dir(&self.folder);
         command

@@ -11,11 +11,11 @@ use super::{Importer, Taken};
 
 impl Importer<'_> {
     /// The file's side of the comparison, from its text before any secret is masked.
-    pub(super) fn synced(&self, NoteFile { file, base, .. }: NoteFile, record: &Value) -> Result<Synced> {
+    pub(super) fn synced(&self, NoteFile { file, identity, base, .. }: NoteFile, record: &Value) -> Result<Synced> {
         match Line::read(record.clone(), 0, self.cx.now, None)? {
             Line::Memory(memory) => {
                 let given = Some((memory.load, memory.visibility));
-                Ok(Synced { file, base, written: fingerprint(&memory), stored: String::new(), given })
+                Ok(Synced { file, identity, base, written: fingerprint(&memory), stored: String::new(), given })
             }
             _ => Err(Error::new(Code::MemoryEmpty, "The note has no content.", "Give it a \"content\" key.")),
         }
@@ -32,7 +32,8 @@ impl Importer<'_> {
             self.journal.memory(&self.id_here(&record.id, &record.scope)?)?
         } else {
             record.source_key = Some(synced.file.clone());
-            self.journal.from_source(&record.scope, &synced.file)?
+            let known = self.journal.from_source(&record.scope, &synced.file)?;
+            if known.is_some() { known } else { self.follow_rename(&record, &synced)? }
         };
         let before = match found {
             Some(found) if !self.is_undone_import(&found)? => found,
@@ -82,6 +83,18 @@ impl Importer<'_> {
         synced.mark(&mut after);
         self.journal.update(&before, after)?;
         Ok(if is_same { Taken::Unchanged } else { Taken::Updated })
+    }
+
+    /// The memory that this file gave under another name, which is now tied to its new one. A copy is another file.
+    fn follow_rename(&mut self, record: &Record, now: &Synced) -> Result<Option<Record>> {
+        for before in self.journal.repeats_of(record)? {
+            let is_its = |last: &Synced| last.identity.is_some() && last.identity == now.identity;
+            let Some(last) = before.provenance.synced.clone().filter(is_its) else { continue };
+            let mut after = Record { source_key: Some(now.file.clone()), ..before.clone() };
+            after.provenance.synced = Some(Synced { file: now.file.clone(), ..last });
+            return self.journal.update(&before, after).map(Some);
+        }
+        Ok(None)
     }
 
     /// Many notes may have one title, and a name that was only made from it is not worth refusing one for.

@@ -18,6 +18,8 @@ pub const SPEC: TranscriptSpec = TranscriptSpec {
     ran_in: |_| None,
     wrote,
     marks: &["\"parentUuid\"", "\"queue-operation\""],
+    had_other_ids: false,
+    copied: super::forks::copied,
     read,
 };
 
@@ -77,6 +79,9 @@ fn read(reader: &mut Reader, record: &Value) -> bool {
     set(&mut reader.position.session, &record["sessionId"]);
     // A fork starts with a copy of its origin's history, which is then stored once.
     set(&mut reader.position.session, &record["forkedFrom"]["sessionId"]);
+    if let Some(origin) = record["uuid"].as_str().and_then(|uuid| reader.copied.get(uuid)) {
+        reader.position.session.clone_from(origin);
+    }
     set(&mut reader.position.folder, &record["cwd"]);
     set(&mut reader.position.branch, &record["gitBranch"]);
     reader.position.is_subagent = record["isSidechain"] == true;
@@ -88,6 +93,10 @@ fn read(reader: &mut Reader, record: &Value) -> bool {
         }
         "user" => read_user(reader, record),
         "assistant" => read_assistant(reader, record),
+        "system" if record["subtype"] == "scheduled_task_fire" => {
+            reader.end_turn();
+            reader.position.is_timed = true;
+        }
         // What the user typed while the agent was at work.
         "attachment" if attachment["type"] == "queued_command" && attachment["commandMode"] == "prompt" => {
             reader.prompt(users_texts(attachment, &attachment["prompt"]));

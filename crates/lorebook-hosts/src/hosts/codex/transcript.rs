@@ -16,6 +16,8 @@ pub const SPEC: TranscriptSpec = TranscriptSpec {
     ran_in: |_| None,
     wrote,
     marks: &["\"session_meta\""],
+    had_other_ids: false,
+    copied: |_, _| Default::default(),
     read,
 };
 

@@ -13,7 +13,15 @@ use crate::payload::Payload;
 use crate::spec::TranscriptSpec;
 use crate::transcript::{Reader, blocks, joined, label, set};
 
-pub const SPEC: TranscriptSpec = TranscriptSpec { folders, ran_in, wrote, marks: &["\"projectHash\""], read };
+pub const SPEC: TranscriptSpec = TranscriptSpec {
+    folders,
+    ran_in,
+    wrote,
+    marks: &["\"projectHash\""],
+    had_other_ids: true,
+    copied: |_, _| Default::default(),
+    read,
+};
 
 /// How much of a session's end is searched for the call that has just run.
 const LAST_MESSAGE_BYTES: u64 = 256 << 10;

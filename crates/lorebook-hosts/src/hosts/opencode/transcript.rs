@@ -12,6 +12,8 @@ pub const SPEC: TranscriptSpec = TranscriptSpec {
     ran_in: |_| None,
     wrote,
     marks: &[r#"{"info":{"id":"ses_"#],
+    had_other_ids: false,
+    copied: |_, _| Default::default(),
     read,
 };
 

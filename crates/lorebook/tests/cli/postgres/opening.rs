@@ -61,6 +61,11 @@ fn each_fault_in_setting_up_a_server_is_reported_with_its_fix() {
     is_fixed_by(&url("team?sslmode=require"), "sslrootcert");
     let trusting = url(&format!("team?sslrootcert={}", cluster.file("ca.crt").display()));
     is_fixed_by(&trusting.replace("localhost", "127.0.0.1"), "host's name");
+    let unnamed = trusting.replace("localhost", "127.0.0.1") + "&sslmode=verify-ca";
+    assert_eq!(shop.with("LOREBOOK_DATABASE", &unnamed).list(), [""; 0]);
+    // The server's own certificate is no CA's, so it vouches for nothing.
+    is_fixed_by(&unnamed.replace("ca.crt", "server.crt"), "sslrootcert");
+    is_fixed_by(&url("team?sslmode=verify-ca"), "sslrootcert");
 
     // From here on the server takes nothing but TLS.
     let rules = cluster.file("data/pg_hba.conf");
