@@ -41,7 +41,28 @@ pub fn start_child(destination: &Destination) {
     child.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).current_dir(options.home());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut child, 0);
+    #[cfg(windows)]
+    keep_own_pipes();
     let _ = child.spawn();
+}
+
+/// On Windows a child inherits every handle that it can, whatever its own streams are.
+#[cfg(windows)]
+#[allow(unsafe_code, reason = "the standard library has no stable way to say this")]
+fn keep_own_pipes() {
+    use std::os::windows::io::{AsRawHandle, RawHandle};
+
+    const HANDLE_FLAG_INHERIT: u32 = 1;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
+    }
+    for handle in
+        [std::io::stdin().as_raw_handle(), std::io::stdout().as_raw_handle(), std::io::stderr().as_raw_handle()]
+    {
+        // SAFETY: It touches no memory of ours, and fails harmlessly for a stream that is not open.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
 }
 
 /// Stores what hooks have spooled and, given an API, runs the jobs that are due. The process may end at any moment.

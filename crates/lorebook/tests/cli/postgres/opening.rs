@@ -8,7 +8,7 @@ use crate::sandbox::Sandbox;
 
 #[test]
 #[ignore = "needs PostgreSQL: run scripts/test"]
-fn processes_that_start_together_on_an_empty_database_make_one_store_and_keep_no_files() {
+fn processes_that_start_together_on_an_empty_database_make_one_store_and_keep_only_the_policy_in_files() {
     let (shop, _) = on_postgres();
     std::thread::scope(|threads| {
         for number in 0..8 {
@@ -17,7 +17,9 @@ fn processes_that_start_together_on_an_empty_database_make_one_store_and_keep_no
         }
     });
     assert_eq!(shop.list().len(), 8);
-    assert!(!shop.home().exists());
+    // The local policy is in no store.
+    let mut files = std::fs::read_dir(shop.home()).into_iter().flatten().flatten();
+    assert!(files.all(|file| file.file_name().to_string_lossy().starts_with("policy.")));
 }
 
 #[test]
