@@ -100,6 +100,8 @@ fn the_rule() -> Value {
 
 /// A session that opens with a task, and goes on with these prompts.
 fn work(sandbox: &Sandbox, session: &'static str, prompts: &[&str]) {
+    // A hook does not wait for the lock that creating a store takes on PostgreSQL.
+    sandbox.text(&["status"]);
     let agent = Agent::new(sandbox, session);
     for prompt in ["Add a test for refunds"].iter().chain(prompts) {
         agent.prompt(prompt);
