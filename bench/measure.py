@@ -57,6 +57,12 @@ def peak_mb(process: int) -> float:
     return next((int(line.split()[1]) * 1024 / 1e6 for line in lines if line.startswith("VmHWM")), 0.0)
 
 
+def processor_ms(process: int) -> float:
+    """The processor time of all its threads so far, in steps of a clock tick. Needs Linux."""
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    return 1000 * (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 class Process:
     """A child that answers each line of JSON with another."""
 

@@ -108,7 +108,9 @@ def replay(checkout: Checkout, events: list[Json], lessons: list[Json]) -> list[
             sessions[session].add(checkout.hook(session, {"hook_event_name": "SessionStart", "source": "startup"}))
         heard = sessions[session]
         for lesson in lessons:
-            if event["at"] in lesson["at"] and event["event"] == ("command" if lesson["kind"] == "pitfall" else "prompt"):
+            if event["at"] in lesson["at"] and event["event"] == (
+                "command" if lesson["kind"] == "pitfall" else "prompt"
+            ):
                 was_told[lesson["id"]].setdefault(session, teaches(heard.since_compaction, lesson))
                 sessions_before.setdefault(lesson["id"], len(sessions))
         if event["event"] == "compact":

@@ -69,7 +69,7 @@ class Home:
         answer = self.json("remember", "--load", "search", "--allow-secret", "-", stdin=text)
         require(answer["created"] and not answer["warnings"], answer)
 
-    def hook(self, event: str, session: str, **fields: str) -> str:
+    def hook(self, event: str, session: str, **fields: object) -> str:
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.folder), **fields}
         return self.run("hook", "claude-code", stdin=json.dumps(payload))
 

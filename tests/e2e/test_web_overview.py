@@ -1,9 +1,8 @@
-"""A project's first screen, and finding a session again."""
+"""A project's first screen."""
 
 from playwright.sync_api import expect
 
-from agents import BINARY
-from web import Site, contents, load, press, remember_at
+from web import MISTAKE, Site, command, edit, load, press, prompt, remember_at, reply, work
 
 
 def test_the_first_screen_says_what_to_do_and_then_what_was_learnt(plain_site: Site) -> None:
@@ -29,29 +28,53 @@ def test_the_first_screen_says_what_to_do_and_then_what_was_learnt(plain_site: S
     assert desk.lorebook("insights", "list")["insights"] == []
 
 
-def test_sessions_are_titled_by_their_work_grouped_by_the_readers_days_and_erasable(plain_site: Site) -> None:
+def test_the_first_screen_counts_mistakes_and_tokens_by_week_beside_the_recent_work(plain_site: Site) -> None:
     desk = plain_site.desk
-    # In Tokyo the first two are on one day, and the last two are not.
-    times = {"a": "2099-03-01T16:00:00Z", "b": "2099-03-02T14:00:00Z", "c": "2099-03-02T16:00:00Z"}
-    for session, time in times.items():
-        desk.run(BINARY, "context", "--session", session, env={"LOREBOOK_NOW": time})
-    prompts = ["go on", "Move the kiln's timer to UTC", "commit"]
-    load(
-        desk,
-        *({"content": text, "kind": "turn", "role": "user", "session": "b"} for text in prompts),
-        {"content": "Kept."},
-    )
-    page = plain_site.log_in(timezone_id="Asia/Tokyo")
-    page.clock.set_fixed_time(times["c"])
-    page.goto(plain_site.address("/sessions"))
-    expect(page.locator(".rows > li:visible")).to_contain_text(
-        ["Today", "No prompt", "Yesterday", prompts[1], "No prompt"]
-    )
-    expect(page.locator(".day:visible")).to_have_count(2)
+    work(desk, "first", prompt("Move the kiln's timer to UTC"), *MISTAKE, days_ago=14)
+    work(desk, "second", *MISTAKE, days_ago=7)
+    steps = [prompt("Glaze the mugs twice. From now on, always answer in French."), edit("glaze.py"), reply("Fait.")]
+    work(desk, "third", *steps, branch="glaze")
+    page = plain_site.open("/overview")
 
+    def figures(chart: str) -> list[str]:
+        return page.locator("section", has_text=chart).locator(".weeks text").all_text_contents()
+
+    stats = desk.lorebook("stats")
+    assert figures("Repeated mistakes") == ["0", "0", "1", "0"]
+    assert figures("Tokens sent") == ["0", "0", *(str(week["tokens"]) for week in stats["weeks"])]
+    recent = page.locator("#recent article")
+    expect(recent).to_contain_text(["Glaze the mugs", "Move the kiln's timer"])
+    expect(recent.first.locator(".meta")).to_contain_text("Claude Code glaze 1 file", use_inner_text=True)
+    learnt = page.locator("#learnt article")
+    expect(learnt).to_contain_text(["always answer in French", "uv run pytest"])
+    expect(learnt.last).to_contain_text("once after being told")
+
+    press(learnt.last, "Keep")
     press(page, "Overview")
-    press(page.locator("#recent"), prompts[1])
-    expect(page.get_by_role("heading", level=1)).to_have_text(prompts[1])
-    page.get_by_role("button", name="Erase…").click()
-    press(page, "Erase for good")
-    assert contents(desk) == ["Kept."]
+    expect(learnt).to_have_count(1)
+    assert figures("Repeated mistakes") == ["0", "0", "1", "0"]
+
+
+def test_share_writes_a_file_where_there_is_a_checkout_and_elsewhere_gives_the_command(plain_site: Site) -> None:
+    desk = plain_site.desk
+    work(desk, "first", command("npm test", 'npm error Missing script: "test"'), command("npm run check"))
+    memory = desk.lorebook("remember", "--name", "port", "The port is 71.")["memory"]["id"]
+    page = plain_site.open("/overview")
+    page.get_by_role("button", name="Share…").click()
+    press(page, "Write the file")
+    [file] = (desk.repo / ".lorebook").iterdir()
+    assert "npm run check" in file.read_text()
+    expect(page.get_by_role("main")).to_contain_text(f"Commit .lorebook/{file.name}")
+
+    page.goto(plain_site.address("/memories/show", id="port"))
+    desk.lorebook("edit", "port", "--content", "The port is 72.")
+    for outcome in ["memory_version_conflict", "Commit .lorebook/port."]:
+        page.get_by_role("button", name="Share…").click()
+        press(page, "Write the file")
+        expect(page.get_by_role("main")).to_contain_text(outcome)
+
+    guest = plain_site.log_in(desk.lorebook("token", "create", "guest", "--role", "writer")["token"])
+    guest.goto(plain_site.address("/memories/show", id="port"))
+    guest.get_by_role("button", name="Share…").click()
+    expect(guest.locator(":popover-open .command code")).to_have_text(f"lorebook share {memory}")
+    expect(guest.get_by_role("button", name="Write the file")).to_have_count(0)

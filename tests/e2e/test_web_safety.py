@@ -1,5 +1,8 @@
 """The page loses nothing, overwrites nothing unseen, and does nothing twice."""
 
+import re
+
+import pytest
 from playwright.sync_api import expect
 
 from web import Site, contents, load, press
@@ -20,6 +23,17 @@ def test_the_second_click_of_a_double_one_does_nothing_on_the_next_page(plain_si
     page.clock.set_fixed_time("2026-03-01T09:00:01Z")
     page.get_by_role("button", name="Forget", exact=True).first.click()
     assert page.evaluate("window.wasSent")
+
+
+@pytest.mark.parametrize("button", ["Pin", "Undo"])
+def test_a_double_click_does_not_take_back_what_its_first_half_did(plain_site: Site, button: str) -> None:
+    plain_site.desk.lorebook("remember", "Rule.")
+    page = plain_site.open("/memories" if button == "Pin" else "/audit")
+    page.clock.set_fixed_time("2026-03-01T09:00:00Z")
+    press(page, button)
+    page.evaluate("addEventListener('submit', (event) => { event.preventDefault(); window.wasSent = true; })")
+    page.locator("main li").get_by_role("button", name=re.compile("Unpin|Undo|Redo")).first.click()
+    assert not page.evaluate("window.wasSent")
 
 
 def test_a_form_that_is_sent_twice_is_done_once(plain_site: Site) -> None:

@@ -75,3 +75,10 @@ def test_search_works_in_every_state_finds_an_id_and_says_when_nothing_matches(s
     page.get_by_label("Select all").check()
     press(page, "Restore selected")
     assert contents(desk, "--state", "trashed") == ["The door code is 100%."]
+
+    for name in ["kiln", "safe"]:
+        desk.lorebook("remember", "--supersedes", name, f"The {name} has no code.")
+    press(page, "Superseded")
+    search.fill("safe")
+    expect(rows).to_have_count(1)
+    expect(rows).to_contain_text("The safe code")

@@ -1,17 +1,32 @@
 """What the page says is so."""
 
 import re
+import socket
 
 from playwright.sync_api import Browser, expect
 
 from agents import Desk
-from web import Site, hook, load, press, serving
+from web import MISTAKE, Site, hook, load, press, prompt, reply, serving, work
 
 
 def test_the_context_is_what_the_hook_sends_and_follows_a_changed_setting(plain_site: Site) -> None:
     desk = plain_site.desk
     desk.lorebook("config", "set", "context.budget", "16000")
-    load(desk, *({"content": f"Fact {n}: " + "word " * 180, "load": "always"} for n in range(15)))
+    rules = ["From now on, always answer in French.", "Never push to the release branch."]
+    work(
+        desk,
+        "here",
+        prompt("Move the kiln's timer to UTC"),
+        *MISTAKE,
+        *map(prompt, rules),
+        reply("Fait."),
+        branch="kiln",
+    )
+    work(desk, "elsewhere", prompt("Glaze the mugs twice"), reply("Fait."), branch="glaze")
+    desk.write("shop/.git/HEAD", "ref: refs/heads/kiln\n")
+    desk.write("shop/AGENTS.md", rules[1])
+    desk.write("shop/.lorebook/team.md", "---\npinned: true\n---\n\nThe team deploys on Tuesday.\n")
+    desk.lorebook("trust")
     page = plain_site.log_in(viewport={"width": 360, "height": 740})
     page.goto(plain_site.address("/context"))
 
@@ -19,7 +34,16 @@ def test_the_context_is_what_the_hook_sends_and_follows_a_changed_setting(plain_
         """Without the ids of its own session and delivery."""
         return re.sub(r"\b[sd]\.[a-z0-9]+", "ID", block or "")
 
-    sent = hook(desk, "real")
+    sent = hook(desk, "roomy")
+    for part in ["answer in French", "uv run pytest", "timer to UTC", "deploys on Tuesday"]:
+        assert part in sent
+    assert f'] "{rules[1]}' not in sent
+    assert unmarked(page.locator("#block").text_content()) == unmarked(sent)
+    expect(page.locator("#left-out")).to_contain_text("1 rule or pitfall")
+
+    load(desk, *({"content": f"Fact {n}: " + "word " * 180, "load": "always"} for n in range(15)))
+    page.reload()
+    sent = hook(desk, "full")
     assert 0 < sent.count("Fact ") < 15
     assert unmarked(page.locator("#block").text_content()) == unmarked(sent)
     expect(page.locator(".budget")).to_contain_text("10,000 characters that Claude Code accepts")
@@ -37,14 +61,16 @@ def test_the_context_is_what_the_hook_sends_and_follows_a_changed_setting(plain_
 def test_a_delivery_shows_what_was_sent_and_what_has_become_of_it(plain_site: Site) -> None:
     desk = plain_site.desk
     load(desk, *({"name": name, "content": f"The {name} is 71."} for name in ["port", "door", "kiln"]))
+    work(desk, "sunday", *MISTAKE)
     hook(desk, "monday")
     desk.lorebook("edit", "port", "--content", "The port is 72.")
     desk.lorebook("forget", "--erase", "--yes", "door")
     page = plain_site.open("/sessions/show", id="monday")
-    press(page, "3 memories as sent")
+    press(page, "4 items as sent")
     rows = page.locator(".rows > li")
     expect(rows.filter(has_text="The port is 71.")).to_contain_text("changed since")
     expect(rows.filter(has_text="The kiln is 71.")).not_to_contain_text("since")
+    expect(rows.filter(has_text="use `uv run pytest`")).not_to_contain_text("since")
     expect(rows.filter(has_text="erased")).to_have_count(1)
     expect(rows.filter(has_text="erased").get_by_role("link")).to_have_count(0)
     assert "door is" not in page.content()
@@ -60,6 +86,24 @@ def test_a_job_that_failed_is_not_reported_as_a_success(browser: Browser, desk: 
         page = site.open("/activity")
         press(page, "Run the jobs")
         expect(page.get_by_role("status")).to_contain_text("A job failed.")
+
+
+def test_a_job_that_hangs_is_given_up_on_and_reported(browser: Browser, desk: Desk) -> None:
+    desk.lorebook("remember", "This one waits for its vector.")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        desk.lorebook("config", "set", "embedding.endpoint", f"http://127.0.0.1:{silent.getsockname()[1]}/v1")
+        desk.lorebook("config", "set", "embedding.model", "any")
+        # Far beyond the server's limit on a request, so only the run's own limit can end the wait.
+        desk.lorebook("config", "set", "embedding.timeout_seconds", "600")
+        with serving(browser, desk) as site:
+            page = site.open("/activity")
+            press(page, "Run the jobs")
+            expect(page.get_by_role("status")).to_contain_text("A job failed.")
+            expect(page.locator(".job", has_text="Embed")).to_contain_text("did not answer in time")
+
+            reader = site.log_in(desk.lorebook("token", "create", "guest", "--role", "reader")["token"])
+            reader.goto(site.address("/activity"))
+            expect(reader.get_by_role("main")).to_contain_text("shown to a login that can write")
 
 
 def test_a_limited_login_is_told_what_it_cannot_see(plain_site: Site) -> None:

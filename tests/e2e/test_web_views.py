@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from web import Site, load, press, remember_at
+from web import Site, edit, load, press, prompt, remember_at, reply, work
 
 MARKUP = "\"'></textarea></title></pre><img id=planted src=x><script>planted()</script>&lt;"
 LONG_AGO = "2020-01-01T00:00:00Z"
@@ -47,7 +47,7 @@ def test_a_long_session_shows_each_delivery_read_and_turn_once_and_in_order(site
     desk.lorebook("show", "deploy", "--session", "monday")
     page = site.log_in()
     page.goto(site.address("/sessions"))
-    press(page, "turn 101")
+    press(page, "No prompt was captured")
     events = page.locator(".timeline > li")
     expect(events).to_have_count(101)
     expect(events.first).to_contain_text("turn 2")
@@ -138,6 +138,8 @@ def test_markup_in_any_field_shows_as_text_on_every_view_and_none_is_wider_than_
     error = {"content": f"Error: {MARKUP}", "kind": "error", "ref": MARKUP}
     load(desk, {**error, "session": MARKUP}, {**error, "session": "other"})
     load(desk, {"content": MARKUP, "kind": "turn", "name": "loaded", "load": "search", "session": MARKUP, **fields})
+    steps = [prompt(f"{MARKUP} task"), edit(MARKUP), reply(f"{MARKUP} done?")]
+    work(desk, "worked", *steps, branch="<img id=planted src=x>")
     desk.lorebook("insights", "run")
     insight = desk.lorebook("insights", "list")["insights"][0]["id"]
     desk.lorebook("insights", "feedback", insight, "helpful", "--comment", MARKUP)
@@ -153,7 +155,8 @@ def test_markup_in_any_field_shows_as_text_on_every_view_and_none_is_wider_than_
         *[("/memories", {name: MARKUP}) for name in ["q", "tag", "block", "scope"]],
         ("/memories/show", {"id": "loaded"}),
         ("/context", {"model": MARKUP, "prompt": MARKUP}),
-        ("/sessions/show", {"id": MARKUP}),
+        ("/sessions", {"q": MARKUP}),
+        *[("/sessions/show", {"id": session}) for session in [MARKUP, "worked"]],
     ]
     for path, query in views:
         page.goto(site.address(path, **query))

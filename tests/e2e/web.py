@@ -1,10 +1,11 @@
-"""The web page in headless Chromium, on a real `lorebook serve`."""
+"""The web page in a headless browser, on a real `lorebook serve`."""
 
 import json
 import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import urlencode
 
@@ -15,15 +16,24 @@ from agents import BINARY, Desk
 # Only ever reached when something is broken, so it can allow for a very busy machine.
 PATIENCE_MS = 90_000
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
     path = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert path, "There is no chromium on PATH. `tests/e2e/install browser` installs Debian's."
-    expect.set_options(timeout=PATIENCE_MS)
+    assert path, "There is no chromium on PATH. `tests/e2e/install browsers` installs Debian's."
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+
+@contextmanager
+def firefox() -> Iterator[Browser]:
+    path = shutil.which("firefox-esr") or shutil.which("firefox")
+    assert path, "There is no firefox on PATH. `tests/e2e/install browsers` installs Debian's."
+    with sync_playwright() as playwright:
+        # This channel drives an ordinary Firefox, and not Playwright's own build.
+        yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
 
 
 class Site:
@@ -42,8 +52,8 @@ class Site:
         page.on("pageerror", lambda error: self._note(True, str(error)))
         page.on("console", lambda message: self._note("Content Security Policy" in message.text, message.text))
         page.on("request", lambda request: self._note(not request.url.startswith(self.url + "/"), request.url))
-        page.on("response", lambda reply: self._note(reply.status >= 500, reply.url))
-        page.on("response", lambda reply: self._note("/assets/" in reply.url and reply.status >= 400, reply.url))
+        page.on("response", lambda answer: self._note(answer.status >= 500, answer.url))
+        page.on("response", lambda answer: self._note("/assets/" in answer.url and answer.status >= 400, answer.url))
         page.goto(link)
         return page
 
@@ -66,9 +76,9 @@ class Site:
 
 
 @contextmanager
-def serving(browser: Browser, desk: Desk) -> Iterator[Site]:
-    command = [BINARY, "serve", "--port", "0", "--json"]
-    with subprocess.Popen(command, cwd=desk.repo, env=desk.env, stdout=subprocess.PIPE, text=True) as server:
+def serving(browser: Browser, desk: Desk, *arguments: str) -> Iterator[Site]:
+    serve = [BINARY, "serve", "--port", "0", "--json", *arguments]
+    with subprocess.Popen(serve, cwd=desk.repo, env=desk.env, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
             site = Site(browser, desk, json.loads(server.stdout.readline())["url"])
@@ -100,9 +110,42 @@ def contents(desk: Desk, *arguments: str) -> list[str]:
     return [memory["content"] for memory in desk.lorebook("list", *arguments)["memories"]]
 
 
-def hook(desk: Desk, session: str, *arguments: str, **event: str) -> str:
+def hook(desk: Desk, session: str, *arguments: str, **event: Any) -> str:
     """The text that Claude Code's hook gives the model, by default at a session's start."""
-    start = {"hook_event_name": "SessionStart", "source": "startup", "session_id": session, "cwd": str(desk.repo)}
-    desk.write("event.json", json.dumps(start | event))
+    event = event or {"hook_event_name": "SessionStart", "source": "startup"}
+    desk.write("event.json", json.dumps({"session_id": session, "cwd": str(desk.repo), **event}))
     printed = desk.run("sh", "-c", '"$0" hook claude-code "$@" <../event.json', BINARY, *arguments)
     return str(json.loads(printed or "{}").get("hookSpecificOutput", {}).get("additionalContext", ""))
+
+
+def work(desk: Desk, session: str, *steps: dict[str, Any], days_ago: int = 0, branch: str = "main") -> None:
+    """Plays a session through Claude Code's hook, a second to a step."""
+    desk.write("shop/.git/HEAD", f"ref: refs/heads/{branch}\n")
+    start = datetime.now(UTC) - timedelta(days=days_ago, seconds=len(steps))
+    for number, step in enumerate([{}, *steps]):
+        desk.env["LOREBOOK_NOW"] = (start + timedelta(seconds=number)).isoformat()
+        hook(desk, session, **step)
+    del desk.env["LOREBOOK_NOW"]
+
+
+def prompt(text: str) -> dict[str, Any]:
+    return {"hook_event_name": "UserPromptSubmit", "prompt": text}
+
+
+def reply(text: str) -> dict[str, Any]:
+    return {"hook_event_name": "Stop", "last_assistant_message": text}
+
+
+def edit(path: str) -> dict[str, Any]:
+    return {"hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_input": {"file_path": path}}
+
+
+def command(line: str, error: str | None = None) -> dict[str, Any]:
+    call = {"tool_name": "Bash", "tool_input": {"command": line}}
+    if error:
+        return {"hook_event_name": "PostToolUseFailure", "error": error, **call}
+    return {"hook_event_name": "PostToolUse", "tool_response": {"stdout": ""}, **call}
+
+
+MISTAKE = [command("pytest tests", "Exit code 127\nbash: pytest: command not found"), command("uv run pytest tests")]
+"""Steps that teach a pitfall."""

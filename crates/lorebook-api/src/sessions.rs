@@ -17,6 +17,8 @@ requests! {
         pub branch: Option<String>,
         /// Only those that edited this file, or one in this folder.
         pub file: Option<String>,
+        /// Only those with this text in their branch, files or commits, or with a turn among its best matches.
+        pub query: Option<String>,
         /// The size of a page.
         pub limit: Option<usize>,
         /// The `next` of the page before.

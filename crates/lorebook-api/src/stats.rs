@@ -21,6 +21,9 @@ responses! {
         pub rules: usize,
         /// The pitfalls that are in force, the weightiest first.
         pub pitfalls: Vec<Mistakes>,
+        /// The oldest time that receipts are kept for. A week that began before it lacks some of its tokens.
+        #[schemars(with = "crate::Rfc3339")]
+        pub since: crate::Timestamp,
         /// The figures by week, oldest first.
         pub weeks: Vec<Week>,
         /// What the distil job has made and spent.
@@ -59,7 +62,7 @@ responses! {
         pub start: String,
         /// An estimate of the tokens sent.
         pub tokens: usize,
-        /// How often a known mistake was made again, among each pitfall's latest 30 cases.
+        /// How often a known mistake was made again, among the latest 30 cases of each pitfall not dismissed.
         pub repeats: usize,
     }
 }

@@ -1,7 +1,7 @@
 //! The embedding model, loaded when first needed. Without it everything still works on keywords.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use lorebook_api::{Code, Error, Result};
 use lorebook_core::Record;
@@ -17,16 +17,19 @@ use crate::{Latency, Options};
 
 const DEFAULT_ENDPOINT_MODEL: &str = "text-embedding-3-small";
 
+#[derive(Clone)]
 pub struct Embedding {
     source: Source,
+    deadline: Option<Instant>,
     /// The cross-encoder of deep recall.
-    pub reranker: LocalModel<Reranker>,
+    pub reranker: Arc<LocalModel<Reranker>>,
 }
 
+#[derive(Clone)]
 enum Source {
     Off,
-    Local(Box<LocalModel<LocalEmbedder>>),
-    Endpoint(Arc<dyn Embedder>),
+    Local(Arc<LocalModel<LocalEmbedder>>),
+    Endpoint(Arc<EndpointEmbedder>),
 }
 
 /// A query's vector, with what is known of the model that made it.
@@ -68,10 +71,16 @@ impl Embedding {
             }
             (model, None) => {
                 let spec = ModelSpec::find(model.unwrap_or(DEFAULT_MODEL)).map_err(bad_setting)?;
-                Source::Local(Box::new(LocalModel::new(spec, ModelCache::embedder, settings, options)))
+                Source::Local(Arc::new(LocalModel::new(spec, ModelCache::embedder, settings, options)))
             }
         };
-        Ok(Self { source, reranker: LocalModel::new(&RERANKER, |cache, _| cache.reranker(), settings, options) })
+        let reranker = Arc::new(LocalModel::new(&RERANKER, |cache, _| cache.reranker(), settings, options));
+        Ok(Self { source, deadline: None, reranker })
+    }
+
+    /// The same model, for a caller who does not wait for the network beyond `deadline`.
+    pub fn until(&self, deadline: Option<Instant>) -> Self {
+        Self { deadline, ..self.clone() }
     }
 
     /// What the model's vectors are labelled with. It loads nothing.
@@ -124,13 +133,15 @@ impl Embedding {
     }
 
     pub fn embedder(&self) -> Result<Arc<dyn Embedder>> {
-        match &self.source {
-            Source::Off => {
+        match (&self.source, self.deadline) {
+            (Source::Off, _) => {
                 let hint = "Run `lorebook config unset embedding.model` to use one.";
                 Err(Error::new(Code::ModelUnavailable, "No embedding model is configured.", hint))
             }
-            Source::Local(local) => Ok(local.get()?),
-            Source::Endpoint(endpoint) => Ok(Arc::clone(endpoint)),
+            (Source::Local(local), None) => Ok(local.get()?),
+            (Source::Local(local), Some(deadline)) => Ok(local.get_by(deadline)?),
+            (Source::Endpoint(endpoint), None) => Ok(endpoint.clone()),
+            (Source::Endpoint(endpoint), Some(deadline)) => Ok(Arc::new(endpoint.until(deadline))),
         }
     }
 

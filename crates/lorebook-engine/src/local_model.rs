@@ -1,10 +1,10 @@
 //! A model on this machine: downloaded and loaded when first needed.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
-use lorebook_api::Result;
+use lorebook_api::{Code, Error, Result};
 use lorebook_core::settings::EmbeddingSettings;
 use lorebook_models::{Mapped, ModelCache, ModelSpec};
 
@@ -72,6 +72,23 @@ impl<M: Mapped> LocalModel<M> {
         });
         let (_, outcome) = loaded.get_or_insert_with(|| (Instant::now(), self.load()));
         outcome.clone()
+    }
+
+    /// As [`Self::get`], but a download that is not done by `deadline` is left to go on by itself.
+    pub fn get_by(self: &Arc<Self>, deadline: Instant) -> Result<Arc<M>>
+    where
+        M: Send + Sync + 'static,
+    {
+        if self.is_downloaded() {
+            return self.get();
+        }
+        let (model, (sender, loaded)) = (Arc::clone(self), mpsc::channel());
+        // Without a thread the sender is dropped, which ends the wait.
+        let _ = std::thread::Builder::new().spawn(move || sender.send(model.get()));
+        loaded.recv_timeout(deadline.saturating_duration_since(Instant::now())).unwrap_or_else(|_| {
+            let message = format!("The download of {} did not finish in time.", self.spec.name);
+            Err(Error::new(Code::ModelUnavailable, message, "Check the network, and try again."))
+        })
     }
 
     fn load(&self) -> Result<Arc<M>> {

@@ -76,12 +76,6 @@ impl HookInput {
         Some(self.events.iter().fold(self.trigger.clone()?, narrow))
     }
 
-    /// Whether the host says which files the agent reads.
-    pub fn reports_reads(&self) -> bool {
-        let tools = self.host.spec().hooks.subscriptions.iter().filter_map(|subscription| subscription.tools);
-        tools.into_iter().any(|tools| tools.to_lowercase().contains("read"))
-    }
-
     /// Whether a session or a turn starts.
     pub fn starts_turn(&self) -> bool {
         self.trigger.as_ref().is_some_and(Trigger::starts_turn)
@@ -123,6 +117,12 @@ impl HookInput {
 }
 
 impl Host {
+    /// Whether its hooks say which files the agent reads.
+    pub fn reports_reads(self) -> bool {
+        let mut tools = self.spec().hooks.subscriptions.iter().filter_map(|subscription| subscription.tools);
+        tools.any(|tools| tools.to_lowercase().contains("read"))
+    }
+
     /// The most context that it passes on whole.
     pub fn cap(self) -> Budget {
         Budget::new(CAP, self.spec().hooks.unit)

@@ -1,5 +1,6 @@
 //! Embeddings from a server that speaks OpenAI's `/embeddings` protocol.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -20,6 +21,7 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const MAX_REPLY_BYTES: u64 = 256 << 20;
 
 /// An OpenAI-compatible embeddings endpoint, such as OpenAI's own, Ollama's or vLLM's.
+#[derive(Clone)]
 pub struct EndpointEmbedder {
     agent: Agent,
     url: String,
@@ -28,10 +30,11 @@ pub struct EndpointEmbedder {
     label: String,
     api_key: Option<String>,
     timeout: Duration,
+    deadline: Option<Instant>,
     /// Lowered when the server turns out to have a smaller limit.
-    batch_size: AtomicUsize,
+    batch_size: Arc<AtomicUsize>,
     /// The width of the first vector received, or zero.
-    dimensions: AtomicUsize,
+    dimensions: Arc<AtomicUsize>,
 }
 
 enum Failure {
@@ -69,9 +72,15 @@ impl EndpointEmbedder {
             label: Self::label_for(model),
             api_key: api_key.map(|key| key.trim().to_owned()).filter(|key| !key.is_empty()),
             timeout,
-            batch_size: AtomicUsize::new(batch_size.max(1)),
-            dimensions: AtomicUsize::new(0),
+            deadline: None,
+            batch_size: Arc::new(batch_size.max(1).into()),
+            dimensions: Arc::default(),
         })
+    }
+
+    /// The same endpoint, whose answers are not waited for beyond `deadline`.
+    pub fn until(&self, deadline: Instant) -> Self {
+        Self { deadline: Some(deadline), ..self.clone() }
     }
 
     /// The label of an endpoint's `model`. The address is no part of it, so a server can move.
@@ -103,7 +112,8 @@ impl EndpointEmbedder {
     fn request(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Failure> {
         let body = json!({"model": self.model, "input": texts}).to_string();
         let started = Instant::now();
-        let remaining = || self.timeout.saturating_sub(started.elapsed());
+        let allowed = self.deadline.map_or(self.timeout, |at| at.saturating_duration_since(started).min(self.timeout));
+        let remaining = || allowed.saturating_sub(started.elapsed());
         let mut attempts = 0;
         loop {
             let (status, headers, reply) = self.post(&body, remaining()).map_err(|error| {

@@ -27,6 +27,7 @@ use lorebook_api::{Api, Code, CreateLogin, Error, Result, Surface};
 use lorebook_engine::{Clock, Engine, Local};
 use lorebook_workspace::Workspace;
 
+pub use lorebook_web::Checkouts;
 pub use openapi::document as openapi;
 pub use origin::PublicUrl;
 
@@ -45,6 +46,7 @@ struct Shared {
     public_urls: Vec<PublicUrl>,
     /// The working folder, on a server that is only for the person at this machine.
     workspace: Option<Workspace>,
+    checkouts: Arc<dyn Checkouts>,
     time_limit: Duration,
     load: load::Load,
     rates: rate::Rates,
@@ -54,7 +56,13 @@ struct Shared {
 
 impl Server {
     /// `public_urls` are the addresses by which others reach it, beside this machine's own.
-    pub fn bind(engine: Engine, clock: Clock, address: SocketAddr, public_urls: Vec<PublicUrl>) -> Result<Self> {
+    pub fn bind(
+        engine: Engine,
+        clock: Clock,
+        address: SocketAddr,
+        public_urls: Vec<PublicUrl>,
+        checkouts: Arc<dyn Checkouts>,
+    ) -> Result<Self> {
         let bind = || {
             let listener = TcpListener::bind(address)?;
             listener.set_nonblocking(true)?;
@@ -71,6 +79,7 @@ impl Server {
             clock,
             workspace: is_personal(address, &public_urls).then(|| Workspace::at(Path::new(".")).ok()).flatten(),
             public_urls,
+            checkouts,
             time_limit: Duration::from_secs(settings.request_seconds.min(86_400) as u64),
             load: load::Load::new(settings.requests, settings.workers),
             rates: rate::Rates::default(),

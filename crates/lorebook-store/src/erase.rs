@@ -199,7 +199,7 @@ impl Writer<'_> {
         self.set_flag(SCRUB_PENDING, Some(&format!("{earlier} {id}")))
     }
 
-    fn erase_from_deliveries(&self, mention: &str, ids: &HashSet<&str>) -> Result<()> {
+    pub(crate) fn erase_from_deliveries(&self, mention: &str, ids: &HashSet<&str>) -> Result<()> {
         // A memory that overrode another is named beside that one's omission.
         let sql = "SELECT seq, body FROM deliveries WHERE org = ?1 AND body LIKE ?3 ESCAPE '\\'";
         for (seq, mut delivery) in

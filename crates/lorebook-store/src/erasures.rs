@@ -12,6 +12,8 @@ lorebook_core::word_enum! {
         Project = "project",
         /// What is kept about a user beside their memories.
         User = "user",
+        /// A session's receipt, by its handle and its user.
+        Receipt = "receipt",
         Token = "token",
         /// The secrets in a memory.
         Secrets = "secrets",
@@ -30,7 +32,11 @@ impl Erasure {
     /// Who must [repeat](Writer::repeat_erasure) it.
     pub fn identity(&self) -> Identity {
         let local = Identity { org: self.org, ..Identity::local() };
-        if self.kind == Erased::User { Identity { user: self.subject.clone(), ..local } } else { local }
+        match (self.kind, self.subject.split_once(' ')) {
+            (Erased::User, _) => Identity { user: self.subject.clone(), ..local },
+            (Erased::Receipt, Some((_, user))) => Identity { user: user.to_owned(), ..local },
+            _ => local,
+        }
     }
 }
 
@@ -81,6 +87,7 @@ impl Writer<'_> {
             }
             Erased::Project => self.delete_project(subject)?,
             Erased::User => self.erase_own_traces().map(|()| 0)?,
+            Erased::Receipt => self.erase_receipt(subject.split(' ').next().unwrap_or_default()).map(|()| 0)?,
             Erased::Secrets => self.mask_secrets_in(subject).map(|()| 0)?,
             Erased::Token => self.revoke_token(subject).map(|()| 0)?,
         };

@@ -6,7 +6,8 @@ use lorebook_core::context::{Delivery, Session, handle_of};
 use lorebook_core::native::Use;
 use lorebook_core::{Result, Timestamp};
 
-use crate::sql::{Row, json, params};
+use crate::erasures::Erased;
+use crate::sql::{Row, containing, json, params};
 use crate::{Reader, Writer};
 
 const OWN: &str = "org = ?1 AND owner = ?2";
@@ -67,6 +68,18 @@ impl Reader<'_> {
         self.own("deliveries").and("session = ? AND id = ?", params![session, id]).one("body", |row| row.json())
     }
 
+    /// When each block was sent to the sessions of `scope` that have been active since `since`, and its size.
+    pub fn sizes_sent(&self, scope: &str, since: Timestamp) -> Result<Vec<(Timestamp, usize)>> {
+        #[derive(Default, serde::Deserialize)]
+        struct Sent {
+            at: Timestamp,
+            chars: usize,
+        }
+        let sessions = format!("session IN (SELECT id FROM sessions WHERE {OWN} AND scope = ? AND active_at >= ?)");
+        let sent = self.own("deliveries").and(&sessions, params![scope, since]);
+        sent.all("body", |row| row.json().map(|Sent { at, chars }| (at, chars)))
+    }
+
     pub fn count_deliveries(&self, session: &str) -> Result<usize> {
         self.own("deliveries").and("session = ?", params![session]).count()
     }
@@ -117,6 +130,37 @@ impl Writer<'_> {
             self.execute(&sql, params![&used.session, &used.memory])?;
         }
         Ok(is_first)
+    }
+
+    /// Erases what is kept of a session beside its memories, in `scope` or else in all. Its subagents' receipts go too.
+    pub fn erase_session(&self, id: &str, scope: Option<&str>) -> Result<()> {
+        let own = |table| self.own(table).within_reach("scope").and_some("scope = ?", scope);
+        let trails: Vec<String> = own("trails").and("session = ?", params![id]).all("scope", |row| row.take())?;
+        for scope in &trails {
+            self.execute(
+                &format!("DELETE FROM trails WHERE {OWN} AND session = ?3 AND scope = ?4"),
+                params![id, scope],
+            )?;
+        }
+        let subagent = format!("{id}/");
+        let alike = own("sessions").and(r"id LIKE ? ESCAPE '\'", params![containing(id)]);
+        let mut ids: Vec<String> = alike.all("id", |row| row.take())?;
+        ids.retain(|other| other == id || other.starts_with(&subagent));
+        ids.iter().try_for_each(|id| self.erase_receipt(&handle_of(id)))?;
+        if trails.is_empty() { Ok(()) } else { self.await_scrub(&handle_of(id)) }
+    }
+
+    pub(crate) fn erase_receipt(&self, handle: &str) -> Result<()> {
+        let session = format!("FROM sessions WHERE {OWN} AND handle = ?3");
+        for table in ["deliveries", "uses"] {
+            let sql = format!("DELETE FROM {table} WHERE {OWN} AND session IN (SELECT id {session})");
+            self.execute(&sql, params![handle])?;
+        }
+        self.execute(&format!("DELETE {session}"), params![handle])?;
+        // Later sessions were told of it, and their receipts hold a digest of the words.
+        self.erase_from_deliveries(&containing(handle), &[handle].into())?;
+        self.note_erasure(Erased::Receipt, &format!("{handle} {}", self.identity.user))?;
+        self.await_scrub(handle)
     }
 
     /// Drops a session with its receipts, unless another writer has just resumed it.

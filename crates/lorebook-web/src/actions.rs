@@ -1,8 +1,9 @@
 //! What the forms do. Each is one operation in the scope that its address names.
 
 use lorebook_api::{
-    ChangeSelection, Changed, Confirm, CreateProject, Deletion, Error, Forget, ForgetMany, InsightStatus, Maintain,
-    MarkInsight, RateInsight, RememberInsight, Remembered, Resolve, Result, RunInsights, Step, Undo, Verdict, build,
+    ChangeSelection, Changed, Code, Confirm, CreateProject, Deletion, Error, Forget, ForgetMany, GetSession,
+    InsightStatus, Job, Maintain, MarkInsight, RateInsight, RememberInsight, Remembered, Resolve, Result, RunInsights,
+    Step, Undo, Verdict, build,
 };
 
 use crate::link::Link;
@@ -122,10 +123,22 @@ pub fn erase(visit: &Visit<'_>) -> Result<Done> {
 
 pub fn erase_session(visit: &Visit<'_>) -> Result<Done> {
     let request = build!(ForgetMany { scope: visit.scope(), from_session: visit.form.text("id"), erase: true });
+    let had_record = visit.api.get_session(build!(GetSession { session: id(visit) })).is_ok();
     let erased = visit.api.forget_many(request)?;
-    let mut result = Done::new(if erased.count > 0 { "erased" } else { "unchanged" }, None).warning(erased.warnings);
-    result.notice.count = Some(erased.count).filter(|&count| count > 1);
-    Ok(result.then(visit.to("/sessions")))
+    let done = if had_record || erased.count > 0 { "session-erased" } else { "unchanged" };
+    Ok(Done::new(done, None).warning(erased.warnings).then(visit.to("/sessions")))
+}
+
+/// Puts a memory or an insight in the repository's files.
+pub fn share(visit: &Visit<'_>) -> Result<Done> {
+    let elsewhere = || Error::invalid("The project's folder is not here.", "Run `lorebook share` in that folder.");
+    let folder = visit.checkout()?.ok_or_else(elsewhere)?;
+    if let Some(shown) = visit.form.number::<u32>("version")?
+        && visit.memory(&id(visit))?.version != shown
+    {
+        return Err(Error::new(Code::MemoryVersionConflict, "Someone has changed this memory since it was shown.", ""));
+    }
+    Ok(Done::new("shared", None).warning(visit.checkouts.share(&folder, visit.scope(), id(visit))?))
 }
 
 pub fn undo(visit: &Visit<'_>) -> Result<Done> {
@@ -191,7 +204,9 @@ pub fn remember_insight(visit: &Visit<'_>) -> Result<Done> {
 pub fn maintain(visit: &Visit<'_>) -> Result<Done> {
     // A job stays due until it has run in every scope.
     let scope = visit.scope().filter(|_| visit.frame().is_limited());
-    let runs = visit.api.maintain(build!(Maintain { scope, seconds: Some(MAINTAIN_SECONDS) }))?.jobs;
+    // A language model's answer is paid for, so that job waits for it whatever the time limit.
+    let jobs = Job::ALL.iter().copied().filter(|&job| job != Job::Distil).collect();
+    let runs = visit.api.maintain(build!(Maintain { scope, jobs, seconds: Some(MAINTAIN_SECONDS) }))?.jobs;
     let failures: Vec<String> = runs
         .iter()
         .filter_map(|run| Some(format!("{}: {}", words::title(run.job), run.error.as_ref()?.message)))

@@ -1,13 +1,16 @@
 //! What the server hands over, and what it gets back.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use askama::Template;
-use lorebook_api::Timestamp;
+use lorebook_api::{Api, Result, Timestamp};
 use lorebook_workspace::Workspace;
 
 use crate::link::Link;
 
 /// A request from a browser that is logged in.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub is_post: bool,
     pub path: &'a str,
@@ -18,6 +21,17 @@ pub struct Request<'a> {
     pub now: Timestamp,
     /// The server's folder, if its disk is the caller's own. Cited files are checked only then.
     pub workspace: Option<&'a Workspace>,
+    /// Used only with a `workspace`.
+    pub checkouts: &'a dyn Checkouts,
+}
+
+/// The memories that repositories on this machine keep in files, which the store alone knows nothing of.
+pub trait Checkouts: Send + Sync {
+    /// The store as an agent in `folder` sees it, if the checkout there adds anything.
+    fn connect(&self, folder: &Path) -> Result<Option<Arc<dyn Api>>>;
+
+    /// Writes a memory or an insight to the checkout around `folder`. Gives what the user should hear.
+    fn share(&self, folder: &Path, scope: Option<String>, reference: String) -> Result<Vec<String>>;
 }
 
 /// A page, an asset or a redirect.

@@ -20,10 +20,11 @@ mod ranking;
 mod refusals;
 mod routes;
 mod visit;
+mod weeks;
 mod words;
 
 pub use assets::asset;
-pub use http::{Request, Response};
+pub use http::{Checkouts, Request, Response};
 pub use link::DRAWN_AT;
 pub use pages::login_page;
 pub use routes::{form_paths, page_paths, respond};

@@ -29,6 +29,9 @@ pub fn worded(error: &Error, path: &str) -> Error {
         Code::ChangeNotFound => "The Audit log lists the changes.",
         Code::InsightNotFound => "Insights lists those that there are.",
         Code::SessionNotFound => "Sessions lists those that there are.",
+        _ if error.hint.contains("`lorebook remember`") => {
+            "If it holds for everyone, save it with “New memory” and share that."
+        }
         _ if error.hint.contains("--visibility") => "Set Visibility to shared, under “More settings”.",
         _ if error.hint.contains("`--") => "Correct it, and try again.",
         _ => &error.hint,

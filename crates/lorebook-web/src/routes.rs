@@ -37,6 +37,7 @@ const ACTIONS: &[(&str, Action)] = &[
     ("/do/unpin", actions::unpin),
     ("/do/shelve", actions::shelve),
     ("/do/confirm", actions::confirm),
+    ("/do/share", actions::share),
     ("/do/forget", actions::forget),
     ("/do/erase", actions::erase),
     ("/do/erase-session", actions::erase_session),

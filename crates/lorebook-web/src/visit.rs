@@ -1,5 +1,7 @@
 //! What a page is drawn from, and the frame that every page has around it.
 
+use std::path::PathBuf;
+
 use lorebook_api::{
     Api, Caller, Citation, Error, ListProjects, Memory, Project, Result, Role, Show, Timestamp, Whoami, build,
 };
@@ -8,7 +10,7 @@ use lorebook_workspace::Workspace;
 
 use crate::link::{Fields, Link};
 use crate::notice::Notice;
-use crate::{Request, words};
+use crate::{Checkouts, Request, words};
 
 /// How many projects the scope menu offers. The first page lists the rest.
 const PROJECTS_IN_MENU: usize = 20;
@@ -31,6 +33,7 @@ pub struct Visit<'a> {
     pub api: &'a dyn Api,
     pub now: Timestamp,
     pub workspace: Option<&'a Workspace>,
+    pub checkouts: &'a dyn Checkouts,
     pub here: Link,
     /// What was posted. A page sees it only after a refusal.
     pub form: Fields,
@@ -40,9 +43,9 @@ pub struct Visit<'a> {
 
 impl<'a> Visit<'a> {
     pub fn new(api: &'a dyn Api, request: &Request<'a>) -> Self {
-        let (now, workspace) = (request.now, request.workspace);
+        let Request { now, workspace, checkouts, .. } = *request;
         let here = Link { path: "/", query: Fields::parse(request.query.as_bytes()) };
-        Self { api, now, workspace, here, form: Fields::default(), notice: None, refusal: None }
+        Self { api, now, workspace, checkouts, here, form: Fields::default(), notice: None, refusal: None }
     }
 
     /// The same caller's visit to `link`.
@@ -66,6 +69,18 @@ impl<'a> Visit<'a> {
     /// Another page of this scope.
     pub fn to(&self, path: &'static str) -> Link {
         Link::to(path).with("scope", self.query().get("scope"))
+    }
+
+    /// The project's folder, if it is in a git repository on the caller's own disk.
+    pub fn checkout(&self) -> Result<Option<PathBuf>> {
+        let root = self.workspace.map(|workspace| workspace.root_of(self.api, self.scope().as_deref())).transpose()?;
+        Ok(root.flatten().filter(|root| Workspace::at(root).is_ok_and(|there| there.repository().is_some())))
+    }
+
+    /// Calls `look` with a visit that also sees the memories in the checkout's files, as an agent there does.
+    pub fn as_agent<T>(&self, look: impl FnOnce(&Visit<'_>) -> Result<T>) -> Result<T> {
+        let api = self.checkout()?.map(|folder| self.checkouts.connect(&folder)).transpose()?.flatten();
+        look(&Visit { api: api.as_deref().unwrap_or(self.api), ..self.clone() })
     }
 
     /// The scope's citations whose files have changed or gone.

@@ -3,15 +3,45 @@
 use std::borrow::Borrow;
 use std::fmt::Display;
 
-use lorebook_api::{Action, Citation, Counts, Difference, InsightType, Job, Load, Memory, Reason, Standing, Timestamp};
+use lorebook_api::{
+    Action, Citation, Counts, Difference, Insight, InsightType, Job, Load, Memory, Reason, SessionSummary, Standing,
+    Timestamp,
+};
 use lorebook_core::text;
+use lorebook_hosts::Host;
 
 pub fn number(number: impl Borrow<usize>) -> String {
     text::grouped(*number.borrow())
 }
 
+/// At most four characters up to 999 million, to fit over a bar.
+pub fn short_number(number: usize) -> String {
+    match number {
+        ..1_000 => number.to_string(),
+        1_000..9_950 => format!("{:.1}k", number as f64 / 1e3),
+        9_950..999_500 => format!("{:.0}k", number as f64 / 1e3),
+        _ => format!("{:.0}M", number as f64 / 1e6),
+    }
+}
+
 pub fn count(count: impl Borrow<usize>, one: &str, many: &str) -> String {
     text::count_of(*count.borrow(), one, many)
+}
+
+pub fn times(count: impl Borrow<usize>) -> String {
+    match *count.borrow() {
+        0 => "never".to_owned(),
+        1 => "once".to_owned(),
+        many => format!("{} times", number(many)),
+    }
+}
+
+/// `3 times in 2 sessions`.
+pub fn cases(insight: &Insight) -> String {
+    match insight.count {
+        1 => times(1),
+        many => format!("{} in {}", times(many), count(insight.session_count, "session", "sessions")),
+    }
 }
 
 pub fn percent(share: impl Borrow<f64>) -> String {
@@ -78,6 +108,8 @@ pub fn done(key: &str) -> Option<&'static str> {
         "confirmed" => "Confirmed that it still holds.",
         "forgotten" => "Moved to the trash.",
         "erased" => "Erased, with every version.",
+        "session-erased" => "The session is erased, with its receipt.",
+        "shared" => "Written to the repository.",
         "shelved" => "Now sent only when relevant.",
         "jobs-failed" => "A job failed.",
         "jobs-unfinished" => "The time ran out before every job had finished. Run them again to carry on.",
@@ -95,6 +127,16 @@ pub fn done(key: &str) -> Option<&'static str> {
         "maintained" => "The jobs have run.",
         _ => return None,
     })
+}
+
+/// A session by its task, since most agents' ids mean nothing to a person.
+pub fn session(session: &SessionSummary) -> String {
+    session.title.as_deref().map_or("No prompt was captured".to_owned(), |title| excerpt(title, 110))
+}
+
+/// A host by its makers' name, if it is one that Lorebook knows.
+pub fn host(host: &str) -> String {
+    host.parse::<Host>().map_or_else(|_| excerpt(host, 40), |known| known.title().to_owned())
 }
 
 /// A fix that can be run as it stands. Pinning only pushes another memory out, and the editor does the rest.
@@ -177,7 +219,7 @@ pub fn job(job: &Job) -> &'static str {
         Job::Dedup => "Merges repeats, and sends other close pairs to review.",
         Job::Consolidate => "Folds minor memories on one subject into one.",
         Job::Insights => "Looks for patterns across sessions.",
-        Job::Distil => "Has a language model read idle sessions.",
+        Job::Distil => "Has a language model read idle sessions. “Run the jobs” leaves it out, as it can take minutes.",
     }
 }
 

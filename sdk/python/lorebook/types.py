@@ -1084,6 +1084,8 @@ class ListSessions(TypedDict, total=False):
     """Only those on this git branch."""
     file: str | None
     """Only those that edited this file, or one in this folder."""
+    query: str | None
+    """Only those with this text in their branch, files or commits, or with a turn among its best matches."""
     limit: int | None
     """The size of a page."""
     cursor: str | None
@@ -2119,6 +2121,8 @@ class Stats(TypedDict):
     """How many standing rules are in force."""
     pitfalls: list[Mistakes]
     """The pitfalls that are in force, the weightiest first."""
+    since: str
+    """The oldest time that receipts are kept for. A week that began before it lacks some of its tokens."""
     weeks: list[Week]
     """The figures by week, oldest first."""
     distil: DistilStats
@@ -2346,7 +2350,7 @@ class Week(TypedDict):
     tokens: int
     """An estimate of the tokens sent."""
     repeats: int
-    """How often a known mistake was made again, among each pitfall's latest 30 cases."""
+    """How often a known mistake was made again, among the latest 30 cases of each pitfall not dismissed."""
 
 
 class Whoami(TypedDict):

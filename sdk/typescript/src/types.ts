@@ -1052,6 +1052,8 @@ export interface ListSessions {
   branch?: string | null;
   /** Only those that edited this file, or one in this folder. */
   file?: string | null;
+  /** Only those with this text in their branch, files or commits, or with a turn among its best matches. */
+  query?: string | null;
   /** The size of a page. */
   limit?: number | null;
   /** The `next` of the page before. */
@@ -2078,6 +2080,8 @@ export interface Stats {
   rules: number;
   /** The pitfalls that are in force, the weightiest first. */
   pitfalls: Array<Mistakes>;
+  /** The oldest time that receipts are kept for. A week that began before it lacks some of its tokens. */
+  since: string;
   /** The figures by week, oldest first. */
   weeks: Array<Week>;
   /** What the distil job has made and spent. */
@@ -2296,7 +2300,7 @@ export interface Week {
   start: string;
   /** An estimate of the tokens sent. */
   tokens: number;
-  /** How often a known mistake was made again, among each pitfall's latest 30 cases. */
+  /** How often a known mistake was made again, among the latest 30 cases of each pitfall not dismissed. */
   repeats: number;
 }
 

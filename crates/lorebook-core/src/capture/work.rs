@@ -57,6 +57,11 @@ impl Work {
         self.files.iter().any(|file| std::path::Path::new(file).starts_with(path))
     }
 
+    /// Whether `text` is in its branch, or in one of its files or commits.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.branch.iter().chain(&self.files).chain(&self.commits).any(|own| own.contains(text))
+    }
+
     /// `stored` is the key of the turn or the error that the event made.
     pub(super) fn note(&mut self, event: &SessionEvent, stored: Option<&str>) {
         match (&event.happening, stored.map(str::to_owned)) {

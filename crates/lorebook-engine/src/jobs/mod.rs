@@ -14,7 +14,7 @@ mod visits;
 
 use std::time::{Duration, Instant};
 
-use lorebook_api::{Action, Embed, Job, JobChange, JobRun, Result, Tally, build};
+use lorebook_api::{Action, Code, Embed, Job, JobChange, JobRun, Result, Tally, build};
 use lorebook_core::tidy::runs;
 use lorebook_core::{Record, text};
 use lorebook_store::{LockScope, Reader};
@@ -106,6 +106,13 @@ impl<'a> Run<'a> {
             Job::Insights => run.insights(),
             Job::Distil => run.distil(),
         };
+        // A model that has given no vector in all of its time has hung. Any other wait was only cut short.
+        let has_hung = job == Job::Embed && run.report.counts.is_empty();
+        let is_cut_short = !has_hung && run.is_out_of_time();
+        let outcome = outcome.map_err(|stop| match stop {
+            Stop::Failed(error) if error.code == Code::ModelUnavailable && is_cut_short => Stop::OutOfTime,
+            other => other,
+        });
         match outcome {
             Ok(()) => run.report.finished = true,
             Err(Stop::OutOfTime) => run.report.note = Some("It ran out of time. The next run carries on.".into()),
@@ -182,8 +189,12 @@ impl<'a> Run<'a> {
         runs::add(&mut self.report.counts, [(tally, count)]);
     }
 
+    fn is_out_of_time(&self) -> bool {
+        self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+    }
+
     fn checkpoint(&self) -> Step {
-        if self.deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+        if self.is_out_of_time() {
             return Err(Stop::OutOfTime);
         }
         Ok(self.lease.renew()?)

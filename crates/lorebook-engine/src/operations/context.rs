@@ -149,7 +149,7 @@ pub fn plan(
             Trigger::Prompt { text } => {
                 work::add_for_prompt(cx, &reader, &viewer, text, &mut due)?;
                 lessons::add_for_prompt(&viewer, &view, text, &seen, &mut due);
-                if cx.surface == lorebook_api::Surface::Hook && !request.subagent {
+                if matches!(cx.surface, lorebook_api::Surface::Hook | lorebook_api::Surface::Web) && !request.subagent {
                     lessons::nudge(&viewer, &mut session, text, &mut due);
                 }
                 prompt

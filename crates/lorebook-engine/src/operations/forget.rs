@@ -4,7 +4,7 @@ use lorebook_api::{
     Action, Code, Error, Forget, ForgetMany, Forgotten, ForgottenMany, Mention, Result, State, Timestamp, build,
 };
 use lorebook_core::{Record, Remedy, time};
-use lorebook_store::{Filter, LockScope, Reader, Scrubbed};
+use lorebook_store::{Durability, Filter, LockScope, Reader, Scrubbed};
 
 use crate::journal::Journal;
 use crate::op_context::OpContext;
@@ -78,6 +78,11 @@ pub fn forget_many(cx: &OpContext<'_>, request: ForgetMany) -> Result<ForgottenM
         return Ok(build!(ForgottenMany { count }));
     }
     let change = forget_where(cx, filter, erase, |_| true)?;
+    if let Some(session) = filter.session.filter(|_| erase && state.is_none() && since.or(until).is_none()) {
+        let writer = cx.write(Durability::Full)?;
+        writer.erase_session(session, filter.scope)?;
+        writer.commit()?;
+    }
     let (pending, warnings) = if erase { scrub(cx) } else { Default::default() };
     Ok(build!(ForgottenMany { count, erased: erase, pending, warnings, change }))
 }

@@ -45,7 +45,8 @@ pub fn maintain(cx: &OpContext<'_>, request: Maintain) -> Result<Maintained> {
         // A backlog of vectors must not starve the other jobs.
         let share = if job == Job::Embed { 500 } else { 1_000 };
         let deadline = seconds.map(|seconds| started + Duration::from_millis(seconds as u64 * share));
-        let run = Run::of(job, cx, &lease, only, deadline, request.due_only);
+        let timed = OpContext { embedding: &cx.embedding.until(deadline), ..*cx };
+        let run = Run::of(job, &timed, &lease, only, deadline, request.due_only);
         if !request.dry_run {
             let writer = cx.write_locking(Durability::Relaxed, LockScope::Jobs)?;
             let mut totals = writer.job_totals(job)?;

@@ -1,10 +1,10 @@
 //! Sessions: what each one did, and its receipt.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use lorebook_api::{
-    Code, Error, GetSession, ListSessions, Read, Receipt, Result, SessionSummary, Sessions, ShowSession, Timestamp,
-    build,
+    Code, Error, GetSession, Kind, ListSessions, Match, Read, Recall, Receipt, Result, SessionSummary, Sessions,
+    ShowSession, Timestamp, build,
 };
 use lorebook_core::capture::Trail;
 use lorebook_core::context::{Session, handle_of};
@@ -21,20 +21,28 @@ use crate::story;
 
 const PAGE: usize = 50;
 const MOST_SEARCHED: usize = 10_000;
+const TURNS_MATCHED: usize = 100;
 const OUTCOME_CHARS: usize = 600;
 
 pub fn list_sessions(cx: &OpContext<'_>, request: ListSessions) -> Result<Sessions> {
     let size = page_size(request.limit, PAGE)?;
     let offset = position::<u32>(request.cursor.as_deref())?.unwrap_or(0) as usize;
+    let query = request.query.as_deref().map(str::trim).filter(|query| !query.is_empty());
+    let speakers = query.map(|query| speaking_of(cx, &request, query)).transpose()?.unwrap_or_default();
     let reader = cx.read()?;
     let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
     let scope = Some(scope.id.as_str()).filter(|_| !request.all);
     let (since, until) = super::forget::time_span(cx, request.since.as_deref(), request.until.as_deref())?;
     let (since, file) = (since.unwrap_or(Timestamp::MIN), request.file.as_deref());
-    let is_narrowed = file.is_some() || request.branch.is_some();
+    let is_narrowed = file.is_some() || request.branch.is_some() || query.is_some();
     let depth = if is_narrowed || until.is_some() { MOST_SEARCHED } else { offset + size + 1 };
 
-    let mut trails = reader.trails(scope, since, file.or(request.branch.as_deref()), depth)?;
+    let mut trails = reader.trails(scope, since, query.or(file).or(request.branch.as_deref()), depth)?;
+    trails.retain(|stored| query.is_none_or(|query| stored.trail.work.mentions(query)));
+    for session in speakers {
+        let is_here = |stored: &StoredTrail| scope.is_none_or(|scope| scope == stored.scope);
+        trails.extend(reader.trail_of(&session)?.filter(is_here).filter(|own| own.trail.work.active_at >= Some(since)));
+    }
     trails.retain(|StoredTrail { trail: Trail { work, .. }, .. }| {
         file.is_none_or(|file| work.edited(file)) && (request.branch.is_none() || work.branch == request.branch)
     });
@@ -51,6 +59,18 @@ pub fn list_sessions(cx: &OpContext<'_>, request: ListSessions) -> Result<Sessio
     let sessions =
         page.iter().map(|session| summarise(cx, &reader, &find(cx, &reader, &session.id)?)).collect::<Result<_>>()?;
     Ok(build!(Sessions { sessions, next }))
+}
+
+/// The sessions of the turns that match `query` best, and that are a sure match or hold all of its words.
+fn speaking_of(cx: &OpContext<'_>, request: &ListSessions, query: &str) -> Result<BTreeSet<String>> {
+    let (scope, all, words) = (request.scope.clone(), request.all, query.to_lowercase());
+    let (kinds, k) = (vec![Kind::Turn], Some(TURNS_MATCHED));
+    let found = super::recall(cx, build!(Recall { scope, all, query: query.to_owned(), kinds, k, peek: true }))?;
+    let is_match = |turn: &Match| {
+        let said = turn.memory.content.to_lowercase();
+        turn.confident || words.split_whitespace().all(|word| said.contains(word))
+    };
+    Ok(found.results.into_iter().filter(is_match).filter_map(|turn| turn.memory.session).collect())
 }
 
 /// A session that has only been captured or imported, or whose receipt is no longer kept.

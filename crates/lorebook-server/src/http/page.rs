@@ -47,9 +47,11 @@ async fn show(exchange: &mut Exchange, path: String, is_post: bool) -> Result<Re
     let is_operator = caller.member() == exchange.shared.operator.member()
         && caller.token().is_none_or(|token| token.role == Role::Admin);
     let workspace = exchange.shared.workspace.clone().filter(|_| is_operator);
+    let checkouts = exchange.shared.checkouts.clone();
     let draw = move || {
-        let workspace = workspace.as_ref();
-        let request = lorebook_web::Request { is_post, path: &path, query: &query, body: &body, now, workspace };
+        let (workspace, checkouts) = (workspace.as_ref(), &*checkouts);
+        let request =
+            lorebook_web::Request { is_post, path: &path, query: &query, body: &body, now, workspace, checkouts };
         let caller = caller.through(Surface::Web);
         Ok(match Once::of(&caller, &path, &body) {
             Some(once) => lorebook_web::respond(&once, &request),

@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use askama::Template;
 use lorebook_api::{
-    Citation, Context, Explanation, HookAnswer, HookBegin, HookSite, Included, ListSessions, Omitted, PendingDelivery,
-    Reason, Result, Section, Why, build,
+    Citation, Context, Explanation, GetStats, HookAnswer, HookBegin, HookSite, Included, ListSessions, Omitted,
+    PendingDelivery, Reason, Result, Section, Why, build,
 };
+use lorebook_core::capture::Origin;
 use lorebook_core::context::{Trigger, heading_of};
 use lorebook_core::text;
 use lorebook_hosts::Host;
+use lorebook_workspace::{branch_at, instructions_at, machine, open_branches};
 
 use crate::charts::{Segment, stacked};
 use crate::visit::{Frame, Visit};
@@ -28,6 +30,8 @@ struct Page<'a> {
     frame: Frame<'a>,
     context: &'a Context,
     host: Host,
+    /// Whether the project's branch and files have been taken into account.
+    has_checkout: bool,
     lines: Vec<Line<'a>>,
     /// What the first prompt adds, if one is tried.
     recalled: Option<Context>,
@@ -39,6 +43,8 @@ struct Page<'a> {
     chars: usize,
     shares: Vec<Share>,
     bar: Vec<Segment>,
+    /// How many rules and pitfalls are in force, and not in the block.
+    lessons_held_back: usize,
     inherited: Vec<&'a Included>,
     omissions: Vec<Omission<'a>>,
     next: Option<usize>,
@@ -69,7 +75,10 @@ struct Omission<'a> {
 
 pub fn preview(visit: &Visit<'_>) -> Result<Response> {
     // The script asks for a part, and takes it from the whole page.
-    let visit = &Visit { here: visit.here.without("part"), ..visit.clone() };
+    Visit { here: visit.here.without("part"), ..visit.clone() }.as_agent(draw)
+}
+
+fn draw(visit: &Visit<'_>) -> Result<Response> {
     let query = visit.query();
     let (outdated, host) = (visit.outdated()?, query.word("host")?.unwrap_or(Host::ClaudeCode));
     let HookAnswer { context, pending, .. } = ask_as_hook(visit, host, Trigger::Start, None, &outdated)?;
@@ -82,6 +91,8 @@ pub fn preview(visit: &Visit<'_>) -> Result<Response> {
     let shown = context.omitted.iter().skip(first).take(OMISSIONS_SHOWN);
     let omissions = shown.map(|omitted| explain(visit, host, omitted, &outdated)).collect::<Result<_>>()?;
     let sessions = visit.api.list_sessions(build!(ListSessions { scope: visit.scope() }))?.sessions;
+    let learnt = visit.api.stats(build!(GetStats { scope: visit.scope() }))?;
+    let told = context.included.iter().filter(|item| matches!(item.section, Section::Rule | Section::Pitfall)).count();
     let frame = visit.frame();
     Ok(Response::html(&Page {
         context: &context,
@@ -91,8 +102,10 @@ pub fn preview(visit: &Visit<'_>) -> Result<Response> {
         bar: stacked(shares.iter().map(|share| (share.tone, share.chars as f64)), room as f64),
         shares,
         host,
+        has_checkout: visit.checkout()?.is_some(),
         recalled,
         room,
+        lessons_held_back: (learnt.rules + learnt.pitfalls.len()).saturating_sub(told),
         inherited: context.included.iter().filter(|item| frame.inherits(&item.scope)).collect(),
         omissions,
         next: Some(first.saturating_add(OMISSIONS_SHOWN)).filter(|&next| next < context.omitted.len()),
@@ -108,7 +121,14 @@ fn ask_as_hook(
     earlier: Option<PendingDelivery>,
     outdated: &[Citation],
 ) -> Result<HookAnswer> {
+    let folder = visit.checkout()?;
+    let (branch, machine) = (folder.as_deref().and_then(branch_at), visit.workspace.map(|_| machine()));
+    let starting_in = folder.as_deref().filter(|_| trigger.starts_conversation());
     visit.api.hook_begin(build!(HookBegin {
+        origin: build!(Origin { host: Some(host.to_string()), branch, machine }),
+        instructions: starting_in.map(instructions_at),
+        open_branches: starting_in.and_then(open_branches),
+        lacks_file_hooks: !host.reports_reads(),
         site: build!(HookSite { scope: visit.scope() }),
         session: PREVIEW.to_owned(),
         trigger,

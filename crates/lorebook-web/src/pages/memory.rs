@@ -1,7 +1,9 @@
 //! One memory: its text, whether it reaches the model, how it fades, and its history.
 
+use std::path::PathBuf;
+
 use askama::Template;
-use lorebook_api::{Explanation, Fading, GetFading, History, List, Memory, Result, Standing, State, Why, build};
+use lorebook_api::{Explanation, Fading, GetFading, History, Kind, List, Memory, Result, Standing, State, Why, build};
 
 use crate::changes::Entry;
 use crate::charts::Curve;
@@ -23,6 +25,14 @@ struct Page<'a> {
     replaced: Vec<Memory>,
     history: Vec<Entry>,
     has_more_history: bool,
+    checkout: Option<PathBuf>,
+}
+
+impl Page<'_> {
+    fn can_be_shared(&self) -> bool {
+        let is_captured = matches!(self.memory.kind, Kind::Turn | Kind::Error | Kind::Correction);
+        !is_captured && self.frame.can_write() && !self.frame.is_global()
+    }
 }
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
@@ -44,6 +54,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         why: &why,
         curve: Curve::of(&fading, visit.now, why.memory.importance),
         fading,
+        checkout: visit.checkout()?,
         replaced: replaced.memories,
         has_more_history: history.next.is_some(),
         history: history.changes.into_iter().map(Entry::of).collect(),

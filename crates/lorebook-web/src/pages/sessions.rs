@@ -1,9 +1,11 @@
 //! Sessions, and the timeline of one.
 
+use std::borrow::Borrow;
+
 use askama::Template;
 use lorebook_api::{
-    Code, Delivery, Kind, List, ListSessions, Memory, Read, Receipt, Result, SessionSummary, ShowSession, Timestamp,
-    build,
+    Code, Delivery, DeliveryKind, Kind, List, ListSessions, Memory, Read, Receipt, Result, SessionSummary, ShowSession,
+    Timestamp, build,
 };
 use lorebook_core::time;
 
@@ -13,16 +15,14 @@ use crate::{Response, words};
 
 const PAGE: usize = 25;
 const CAPTURES_SHOWN: usize = 100;
-const TURNS_READ_FOR_TITLE: usize = 40;
-/// Fewer are a prompt such as "commit" or "go on", which says nothing of the work.
-const TITLE_WORDS: usize = 4;
-const TITLE_CHARS: usize = 110;
+/// Of the files that match a search, in one row.
+const FILES_SHOWN: usize = 3;
 
 #[derive(Template)]
 #[template(path = "sessions.html")]
 struct ListPage<'a> {
     frame: Frame<'a>,
-    sessions: Vec<Titled>,
+    sessions: Vec<SessionSummary>,
     next: Option<String>,
 }
 
@@ -30,19 +30,30 @@ struct ListPage<'a> {
 #[template(path = "session.html")]
 struct Timeline<'a> {
     frame: Frame<'a>,
-    title: String,
-    /// An imported session has none, and an old one no longer.
+    /// Turns that were imported from anything but an agent's transcript have none.
     receipt: Option<&'a Receipt>,
     events: Vec<(Timestamp, Event<'a>)>,
     earlier: Option<Link>,
 }
 
-/// A session with a title, since most agents' ids mean nothing to a person.
-pub struct Titled {
-    pub session: SessionSummary,
-    pub title: String,
-    /// Whether it is the first in its list from its day, in UTC. The script goes by the reader's own days.
-    starts_day: bool,
+impl ListPage<'_> {
+    /// Whether it is the first in the list from its day, in UTC. The script goes by the reader's own days.
+    fn starts_day(&self, place: impl Borrow<usize>) -> bool {
+        let day = |place: usize| self.sessions.get(place).map(|session| words::date(&session.active_at));
+        place.borrow().checked_sub(1).and_then(day) != day(*place.borrow())
+    }
+
+    fn files_found<'s>(&self, session: &'s SessionSummary) -> Vec<&'s String> {
+        let query = self.frame.asked("q").trim();
+        session.files.iter().filter(|file| !query.is_empty() && file.contains(query)).take(FILES_SHOWN).collect()
+    }
+}
+
+impl Timeline<'_> {
+    /// That of an imported session holds only defaults, which it never ran with.
+    fn filled_receipt(&self) -> Option<&Receipt> {
+        self.receipt.filter(|receipt| !receipt.deliveries.is_empty() || !receipt.reads.is_empty())
+    }
 }
 
 enum Event<'a> {
@@ -52,29 +63,12 @@ enum Event<'a> {
 }
 
 pub fn list(visit: &Visit<'_>) -> Result<Response> {
-    let request = build!(ListSessions { scope: visit.scope(), limit: Some(PAGE), cursor: visit.cursor() });
-    let listed = visit.api.list_sessions(request)?;
-    Ok(Response::html(&ListPage { frame: visit.frame(), sessions: titled(visit, listed.sessions)?, next: listed.next }))
-}
-
-pub fn titled(visit: &Visit<'_>, sessions: Vec<SessionSummary>) -> Result<Vec<Titled>> {
-    let mut day = String::new();
-    let with_title = |session: SessionSummary| {
-        let starts_day = std::mem::replace(&mut day, words::date(&session.active_at)) != day;
-        Ok(Titled { title: title_of(visit, &session.id)?, starts_day, session })
-    };
-    sessions.into_iter().map(with_title).collect()
-}
-
-/// The earliest of its latest prompts that says something.
-fn title_of(visit: &Visit<'_>, session: &str) -> Result<String> {
-    let (from_session, limit) = (Some(session.to_owned()), Some(TURNS_READ_FOR_TITLE));
-    let turns =
-        visit.api.list(build!(List { scope: visit.scope(), from_session, kind: Some(Kind::Turn), limit }))?.memories;
-    let mut prompts = turns.iter().filter(|turn| turn.role.as_deref() == Some("user")).map(|turn| &turn.content);
-    let telling = prompts.clone().rfind(|prompt| prompt.split_whitespace().nth(TITLE_WORDS - 1).is_some());
-    let Some(prompt) = telling.or(prompts.next()) else { return Ok("No prompt was captured".to_owned()) };
-    Ok(words::excerpt(&prompt.split_whitespace().take(TITLE_CHARS).collect::<Vec<_>>().join(" "), TITLE_CHARS))
+    // The script asks for a part, and takes it from the whole page.
+    let visit = &Visit { here: visit.here.without("part"), ..visit.clone() };
+    let (query, cursor) = (visit.query().text("q"), visit.cursor());
+    let listed =
+        visit.api.list_sessions(build!(ListSessions { scope: visit.scope(), query, limit: Some(PAGE), cursor }))?;
+    Ok(Response::html(&ListPage { frame: visit.frame(), sessions: listed.sessions, next: listed.next }))
 }
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
@@ -106,9 +100,10 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let is_on_page = |at: Timestamp| since.is_none_or(|since| since <= at) && until.is_none_or(|until| at < until);
     let captures = captured.memories.iter().rev().map(|memory| (memory.at, Event::Captured(memory)));
     let mut events: Vec<_> = captures.chain(deliveries.chain(reads).filter(|(at, _)| is_on_page(*at))).collect();
-    events.sort_by_key(|(at, _)| *at);
+    let opens = |event: &Event<'_>| matches!(event, Event::Delivered(sent) if sent.kind == DeliveryKind::Opening);
+    events.sort_by_key(|(at, event)| (*at, !opens(event)));
 
     let earlier =
         captured.next.as_ref().zip(since).map(|(next, since)| visit.here.with("cursor", next).with("until", since));
-    Ok(Response::html(&Timeline { frame, title: title_of(visit, id)?, receipt, events, earlier }))
+    Ok(Response::html(&Timeline { frame, receipt, events, earlier }))
 }

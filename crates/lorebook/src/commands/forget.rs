@@ -81,6 +81,9 @@ fn forget_many(request: ForgetMany, yes: bool, app: &App) -> Result<ExitCode> {
         } else if !input::can_ask(app) || input::choose(&format!("{plan} Go ahead? [y/n]"), "yn") != Some('y') {
             return Err(Error::invalid(format!("{plan} Nothing has been changed yet."), "Pass --yes to agree."));
         }
+    }
+    // A session that has no memories may still have a receipt to erase.
+    if result.count > 0 || yes {
         result = app.api()?.forget_many(request)?;
     }
     app.output.show(&result, |text| {

@@ -1,5 +1,6 @@
 use std::net::{IpAddr, Ipv4Addr};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use lorebook_api::Result;
 use lorebook_api::http::DEFAULT_PORT;
@@ -9,6 +10,7 @@ use serde_json::json;
 
 use crate::app::App;
 use crate::output::{GOOD, NAME, PLAIN, QUIET, Table, print_json};
+use crate::sharing::ForPage;
 use crate::{background, browser};
 
 /// Serve the HTTP API, MCP and the web page, and run the jobs
@@ -42,7 +44,8 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     if let Some(team) = app.destination()?.server_url() {
         app.output.note(&format!("This serves {store}. Your other commands use the server at {team} instead."));
     }
-    let server = Server::bind(engine, app.clock, (args.host, args.port).into(), public_urls)?;
+    let checkouts = Arc::new(ForPage { destination: app.destination()?.own(), clock: app.clock });
+    let server = Server::bind(engine, app.clock, (args.host, args.port).into(), public_urls, checkouts)?;
     let (url, login_url) = (server.url(), server.login_url()?);
     background::start_thread(None, app.options.clone(), app.clock);
 

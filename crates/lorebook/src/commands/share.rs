@@ -1,8 +1,6 @@
 use std::process::ExitCode;
 
-use lorebook_api::{Api, Error, RememberInsight, Result, ShowInsight, Surface, build};
-use lorebook_core::digest;
-use lorebook_formats::markdown::repository;
+use lorebook_api::{Result, Surface};
 use serde_json::json;
 
 use crate::app::App;
@@ -28,38 +26,9 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     if checkout.is_linked() {
         return Err(sharing::on_a_server());
     }
-    let scope = app.one_scope()?;
-    let own = checkout.own_store(Surface::Cli, app.clock)?;
-    // Every file is made before any is written, so that one refusal shares nothing.
-    let mut files = Vec::new();
-    for mut reference in args.references {
-        if digest::is_id('i', &reference) {
-            let insight = own.show_insight(build!(ShowInsight { scope: scope.clone(), id: reference.clone() }))?;
-            own.check_holds_elsewhere(&insight.evidence)?;
-            let request = build!(RememberInsight { scope: scope.clone(), id: reference });
-            reference = own.remember_insight(request)?.remembered.memory.id;
-        }
-        let memory = own.record(scope.as_deref(), None, &reference)?;
-        own.check_holds_elsewhere(&memory.provenance.quotes)?;
-        if !memory.is_live() {
-            let hint = format!("Bring it back with `lorebook restore {}`.", memory.id);
-            return Err(Error::invalid(format!("The memory {} is {}.", memory.label(), memory.state), hint));
-        }
-        files.push(match memory.provenance.file {
-            Some(path) => (path, None),
-            None => (format!("{NAME}/{}", repository::file_name(&memory)), Some(repository::document(&memory)?)),
-        });
-    }
-    for (path, text) in &files {
-        text.iter().try_for_each(|text| checkout.folder.write(path, text))?;
-    }
-    let mut trust = checkout.trust();
-    trust.is_trusted = true;
-    checkout.set_trust(&trust)?;
-    checkout.refresh(&own)?;
+    let paths = checkout.share(&checkout.own_store(Surface::Cli, app.clock)?, app.one_scope()?, args.references)?;
     app.output.warn(&checkout.take_notices());
 
-    let paths: Vec<&String> = files.iter().map(|(path, _)| path).collect();
     app.output.show(&json!({ "files": paths }), |text| {
         for path in &paths {
             text.add(GOOD.bold(), "Shared ").line(PLAIN, path);

@@ -116,7 +116,7 @@ impl Steps {
                 .as_deref()
                 .filter(|_| trigger.starts_conversation() && input.subagent.is_none())
                 .and_then(open_branches),
-            lacks_file_hooks: !input.reports_reads(),
+            lacks_file_hooks: !input.host.reports_reads(),
             origin: self.origin(),
             trigger,
             model: input.model.clone(),

@@ -4,6 +4,7 @@
 mod editing;
 pub mod folder;
 mod git;
+mod publishing;
 mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,6 +23,7 @@ use crate::destination::Destination;
 use crate::hook::log::{read_json, write_json};
 use folder::{Folder, NAME};
 use git::Version;
+pub use publishing::ForPage;
 pub use survey::Survey;
 
 /// The folder of the home that has a [`Seen`] for each checkout.

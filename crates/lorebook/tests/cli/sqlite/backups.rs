@@ -10,6 +10,7 @@ use crate::mcp::Client;
 use crate::repair::assert_sound;
 use crate::sandbox::{Sandbox, each};
 use crate::server::Server;
+use crate::syncing::holds;
 
 #[test]
 fn a_restore_brings_back_the_backup_and_can_itself_be_reversed() {
@@ -220,4 +221,18 @@ fn an_erasure_waits_for_a_backup_in_the_making_and_reports_what_it_cannot_edit()
     shop.json(&["backup", "--restore", &backup]);
     assert!(shop.json(&["status"])["warnings"][0].as_str().unwrap().contains("damaged.db cannot be edited"));
     assert_eq!(shop.files_holding("zebra"), [folder.join("damaged.db")]);
+}
+
+#[test]
+fn erasing_a_whole_session_takes_its_receipt_from_the_backups_too() {
+    let shop = local();
+    shop.remember("Use tabs", "");
+    for session in ["gone", "kept"] {
+        shop.json(&["context", "--session", session, "--model", &format!("model-of-{session}")]);
+    }
+    back_up(&shop, &[]);
+    shop.json(&["forget", "--from-session", "gone", "--since", "1d", "--erase", "--yes"]);
+    assert!(holds(&shop.home(), "model-of-gone"), "only a part was erased");
+    shop.json(&["forget", "--from-session", "gone", "--erase", "--yes"]);
+    assert!(!holds(&shop.home(), "model-of-gone") && holds(&shop.home().join("backups"), "model-of-kept"));
 }
