@@ -38,8 +38,11 @@ responses! {
         pub state: State,
         /// The id of the memory that replaced it.
         pub superseded_by: Option<String>,
-        /// Nobody has touched it for too long, so it is not sent unasked.
+        /// Its date has passed or nobody has touched it for too long, so it is not sent unasked.
         pub expired: bool,
+        /// When it stops being true, if its author has said so.
+        #[schemars(with = "Option<crate::Rfc3339>")]
+        pub expires_at: Option<Timestamp>,
         /// Its importance has all but gone.
         pub faded: bool,
         /// A file that it cites has changed or gone.

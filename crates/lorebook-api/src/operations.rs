@@ -22,7 +22,7 @@ macro_rules! with_operations {
             forget(Forget) -> Forgotten, for Writer;
             /// Moves all the memories of a session or a span of time to the trash, or erases them, as one change.
             forget_many(ForgetMany) -> ForgottenMany, for Writer;
-            /// Brings back a trashed or superseded memory.
+            /// Brings back a trashed memory, or swaps a superseded one with its successor.
             restore(Restore) -> Changed, for Writer;
             /// Applies deletes and then saves, all or nothing.
             consolidate(Consolidate) -> Consolidated, for Writer;
@@ -88,7 +88,7 @@ macro_rules! with_operations {
             activity(GetActivity) -> Activity, for Reader;
             /// Lists what a person should decide: possible duplicates and conflicts, stale and expired memories.
             review(Review) -> ReviewQueue, for Reader;
-            /// Keeps, merges or supersedes a pair from the review queue.
+            /// Keeps, merges or supersedes a group from the review queue.
             resolve(Resolve) -> Resolved, for Writer;
 
             /// Looks for patterns across sessions now.

@@ -11,7 +11,7 @@ requests! {
 
     /// Which project to get.
     pub struct GetProject {
-        /// Its name or id, or `global`.
+        /// Its name, its id, `key:` and its key, or `global`.
         pub scope: Option<String>,
     }
 
@@ -41,7 +41,7 @@ requests! {
 
     /// A project to delete.
     pub struct DeleteProject {
-        /// Its name or id.
+        /// Its name, its id, or `key:` and its key.
         pub project: String,
         /// Erase its memories too. Without this, a project that has any is refused.
         pub erase: bool,

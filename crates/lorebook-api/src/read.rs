@@ -1,4 +1,4 @@
-use crate::{Citation, Folder, Kind, Load, Memory, State};
+use crate::{Citation, Folder, Kind, Load, Memory, Metadata, State};
 
 requests! {
     /// Memories to read.
@@ -33,6 +33,8 @@ requests! {
         pub block: Option<String>,
         /// Only those with all of these tags.
         pub tags: Vec<String>,
+        /// Only those whose metadata has each of these keys, with an equal value.
+        pub metadata: Metadata,
         /// Only those that came from the session with this id or handle.
         pub from_session: Option<String>,
         /// Only those whose text, name or description holds each of these words. It reads the whole scope, so use

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use crate::{Citation, Kind, Load, Memory, Timestamp};
+use crate::{Citation, Kind, Load, Memory, Metadata, Timestamp};
 
 requests! {
     /// A question for the store.
@@ -23,6 +23,8 @@ requests! {
         pub block: Option<String>,
         /// Only memories with all of these tags.
         pub tags: Vec<String>,
+        /// Only memories whose metadata has each of these keys, with an equal value.
+        pub metadata: Metadata,
         /// Only what happened at or after this. A date such as 2026-03-01 means its start, in UTC.
         #[serde(deserialize_with = "lorebook_core::time::read_start")]
         #[schemars(with = "Option<crate::Rfc3339>")]
@@ -75,6 +77,12 @@ responses! {
         pub score: f64,
         /// Whether it is sure enough to be sent unprompted.
         pub confident: bool,
+        /// Whether it is a turn that states a fact which has since been forgotten, replaced or has expired.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub outdated: bool,
+        /// The id of a newer memory that seems to be on its subject, or of the one that replaced what it states.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub newer: Option<String>,
         /// Whether `content` is only a passage, cut to fit the budget.
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         pub excerpt: bool,

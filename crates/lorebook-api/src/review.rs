@@ -6,10 +6,10 @@ word_enum! {
     /// Why something is up for review.
     #[derive(Default)]
     pub enum Concern as "review type" {
-        /// Two memories are close, and differ in a negation, a number, a name or just one word.
+        /// Close memories differ in a negation, a number, a name or just one word, or the newer announces a change.
         #[default]
         Conflict = "conflict",
-        /// Two memories may say the same.
+        /// Memories may say the same.
         Duplicate = "duplicate",
         /// A file that a memory cites has changed or gone.
         Stale = "stale",
@@ -19,17 +19,17 @@ word_enum! {
 }
 
 word_enum! {
-    /// What to do about a pair. A stale or expired memory is confirmed, edited or forgotten as any other is.
+    /// What to do about a group. A stale or expired memory is confirmed, edited or forgotten as any other is.
     #[derive(Default)]
     pub enum Verdict as "verdict" {
-        /// Both stand. The pair does not come up again unless a text changes.
+        /// All stand. The group does not come up again unless a text changes.
         #[default]
         Keep = "keep",
-        /// They become one memory, with the tags and uses of both.
+        /// They become one memory, with the tags and uses of all.
         Merge = "merge",
-        /// One replaces the other.
+        /// One replaces the others, and takes their standing.
         Supersede = "supersede",
-        /// Takes back a `keep`, so that the pair is up for review again.
+        /// Takes back a `keep`, so that the group is up for review again.
         Reopen = "reopen",
     }
 }
@@ -52,17 +52,17 @@ requests! {
         pub cursor: Option<String>,
     }
 
-    /// A decision about a pair in the review queue.
+    /// A decision about a group in the review queue.
     pub struct Resolve {
-        /// The pair's scope.
+        /// The group's scope.
         pub scope: Option<String>,
         /// The item's id.
         pub id: String,
         /// The decision.
         pub verdict: Verdict,
-        /// The name or id of the one that stays. By default the newer, though a merge prefers a pinned or named one.
+        /// The name or id of the one that stays. By default the newest, though a merge prefers a pinned or named one.
         pub winner: Option<String>,
-        /// The text after a merge. By default the winner's for a duplicate, and both texts for a conflict.
+        /// The text after a merge. By default the winner's for a duplicate, and all the texts for a conflict.
         pub content: Option<String>,
         /// The session to attribute the change to.
         pub session: Option<String>,
@@ -72,7 +72,7 @@ requests! {
 responses! {
     /// A page of the review queue.
     pub struct ReviewQueue {
-        /// Stale and expired memories, then pairs.
+        /// Stale and expired memories, then groups.
         pub items: Vec<ReviewItem>,
         /// The cursor of the next page, if there is one.
         pub next: Option<String>,
@@ -80,16 +80,16 @@ responses! {
 
     /// Something that a person should decide.
     pub struct ReviewItem {
-        /// A pair's own id, or the id of the one memory.
+        /// A group's own id, or the id of the one memory.
         pub id: String,
         /// Why it is here.
         #[serde(rename = "type")]
         pub concern: Concern,
-        /// The one memory, or the pair with the older first.
+        /// The one memory, or the group with the oldest first.
         pub memories: Vec<Memory>,
-        /// How a pair differs, unless it says the same.
+        /// How two of a group differ, unless they say the same.
         pub difference: Option<Difference>,
-        /// How close a pair is.
+        /// How close those two are.
         pub cosine: Option<f64>,
     }
 

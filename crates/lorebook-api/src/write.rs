@@ -33,6 +33,12 @@ requests! {
         pub branch: Option<String>,
         /// The name or id of a memory that it replaces, and whose privacy and model patterns it takes by default.
         pub supersedes: Option<String>,
+        /// Supersede the memory that has this `name`, if there is one.
+        pub upsert: bool,
+        /// When it stops being true, and is no longer sent or recalled. A date means its start, in UTC.
+        #[serde(deserialize_with = "lorebook_core::time::read_start")]
+        #[schemars(with = "Option<crate::Rfc3339>")]
+        pub expires_at: Option<Timestamp>,
         /// With `supersedes`: refuse unless that memory is still at this version.
         pub if_version: Option<u32>,
         /// With `supersedes`: take `name`, `block`, `models` and `pinned` as they are given, even if empty.
@@ -107,6 +113,8 @@ requests! {
         pub paths: Option<Vec<String>>,
         /// Replaces its metadata.
         pub metadata: Option<Metadata>,
+        /// Its new expiry date, or a span from now such as `30d`. Empty removes it.
+        pub expires_at: Option<String>,
         /// Its new outcome.
         pub outcome: Option<Outcome>,
         /// Its new visibility.
@@ -209,7 +217,7 @@ responses! {
         pub memory: Memory,
         /// False if the same memory was there already.
         pub created: bool,
-        /// Close memories, one of which the caller may want to supersede.
+        /// The memories that it may be changing, closest first. Saving it again with `supersedes` replaces one.
         pub similar: Vec<Memory>,
         /// What no longer fits the opening block because of this save, the new memory included.
         pub displaced: Vec<Omitted>,
@@ -255,7 +263,7 @@ responses! {
         pub erased: bool,
         /// Whether its bytes are still in the store's files, because a reader is using them.
         pub pending: bool,
-        /// Other memories that quote the erased text.
+        /// Other memories that quote or state the erased text, and those that it replaced.
         pub quoted_by: Vec<Mention>,
         /// Where the erased bytes may still be, and why.
         pub warnings: Vec<String>,

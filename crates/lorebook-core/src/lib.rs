@@ -14,6 +14,7 @@ pub mod corrections;
 pub mod digest;
 pub mod distil;
 pub mod error;
+pub mod facts;
 pub mod fading;
 pub mod failures;
 pub mod history;

@@ -61,6 +61,8 @@ pub fn project(typed: &str) -> Result<String> {
         "it is the name of the scope that every project inherits"
     } else if digest::is_id('p', name) {
         "it looks like a project's id"
+    } else if name.starts_with(crate::project::KEY_PREFIX) {
+        "it looks like a project's key"
     } else if text::is_blank(name) || text::chars(name) > LONGEST || text::one_line(name) != name {
         "use 1 to 64 visible characters on one line"
     } else {

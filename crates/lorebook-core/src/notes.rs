@@ -74,7 +74,8 @@ pub fn fingerprint(record: &Record) -> String {
     let Record { name, description, load, kind, block, visibility, tags, pinned, .. } = record;
     let settings = json!([name, description, load, kind, block, visibility, tags, pinned]);
     let details = json!([record.models, record.overlays, record.cites, record.metadata, record.outcome]);
-    digest::short(&json!([lines, settings, details]).to_string())
+    let expiry = record.expires_at.map(|expiry| expiry.to_string()).unwrap_or_default();
+    digest::short(&(json!([lines, settings, details]).to_string() + &expiry))
 }
 
 /// `memory` with what `file` says. Where it came from, its use and its place in history stay.
@@ -96,6 +97,7 @@ pub fn with_edits(memory: &Record, file: &Record) -> Record {
         paths: file.paths.clone(),
         metadata: file.metadata.clone(),
         outcome: file.outcome,
+        expires_at: file.expires_at,
         ..memory.clone()
     }
 }

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
 
+/// Before a project's key, it makes that a reference to the project, as its name and its id are.
+pub const KEY_PREFIX: &str = "key:";
+
 /// A scope of its own for memories.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

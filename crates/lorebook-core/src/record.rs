@@ -49,6 +49,9 @@ pub struct Record {
     pub provenance: Provenance,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome>,
+    /// When it stops being true, if its author has said so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<Timestamp>,
 
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
@@ -122,6 +125,20 @@ impl Record {
 
     pub fn is_live(&self) -> bool {
         self.state == State::Live
+    }
+
+    /// Whether its own expiry date has passed.
+    pub fn has_lapsed(&self, now: Timestamp) -> bool {
+        self.expires_at.is_some_and(|expiry| expiry <= now)
+    }
+
+    /// Whether its metadata has each key of `wanted`, with an equal value.
+    pub fn has_metadata(&self, wanted: &serde_json::Map<String, serde_json::Value>) -> bool {
+        // JSON does not tell 1 from 1.0, but a float cannot hold every id.
+        let is_equal = |own: &serde_json::Value, value: &serde_json::Value| {
+            own == value || (own.is_f64() || value.is_f64()) && own.as_f64() == value.as_f64()
+        };
+        wanted.iter().all(|(key, value)| self.metadata.get(key).is_some_and(|own| is_equal(own, value)))
     }
 
     /// Equal for two memories whose content differs only in letter case and spacing.

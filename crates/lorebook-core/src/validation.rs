@@ -57,6 +57,7 @@ pub fn normalise(record: &mut Record) -> Result<()> {
         field.take_if(|value| value.is_empty());
     }
     record.at = crate::time::stored(record.at);
+    record.expires_at = record.expires_at.map(crate::time::stored);
     Ok(())
 }
 
@@ -70,6 +71,14 @@ pub fn check(record: &Record, limits: &Limits) -> Result<()> {
     check_importance(record.usage.importance)?;
     check_details(record)?;
     record.models.iter().try_for_each(|pattern| model::check_pattern(pattern))
+}
+
+/// Refuses an expiry date that has passed, which is more likely a slip than a wish to save what is never sent.
+pub fn check_expiry(expires_at: Option<crate::Timestamp>, now: crate::Timestamp) -> Result<()> {
+    expires_at.filter(|&expiry| expiry <= now).map_or(Ok(()), |expiry| {
+        let message = format!("The expiry date, {}, is not in the future.", crate::time::date(expiry));
+        Err(Error::invalid(message, "Give a later one, or forget the memory."))
+    })
 }
 
 pub fn check_importance(importance: f64) -> Result<()> {

@@ -43,13 +43,12 @@ pub struct QueryEmbedding {
 /// A memory's vectors.
 pub struct Embedded {
     packed: Vec<u8>,
-    /// Its first passage as a query, for finding its like.
-    pub query_embedding: QueryEmbedding,
+    label: String,
 }
 
 impl Embedded {
     pub fn vectors(&self) -> Vectors<'_> {
-        Vectors { label: &self.query_embedding.label, packed: &self.packed }
+        Vectors { label: &self.label, packed: &self.packed }
     }
 }
 
@@ -132,6 +131,20 @@ impl Embedding {
         is_calibrated && (label.contains("multilingual") || other.len() * 4 <= latin.len())
     }
 
+    /// What the model's cosines mean. It loads nothing.
+    pub fn thresholds(&self) -> Option<Thresholds> {
+        match &self.source {
+            Source::Off => None,
+            Source::Local(local) => Some(local.spec.thresholds),
+            Source::Endpoint(endpoint) => Some(endpoint.thresholds()),
+        }
+    }
+
+    /// The cosine that `text` has with unrelated ones, if the model can judge it.
+    pub fn unrelated_to(&self, text: &str) -> Option<f32> {
+        self.thresholds().filter(|_| self.can_judge(text)).map(|thresholds| thresholds.unrelated)
+    }
+
     pub fn embedder(&self) -> Result<Arc<dyn Embedder>> {
         match (&self.source, self.deadline) {
             (Source::Off, _) => {
@@ -147,7 +160,8 @@ impl Embedding {
 
     pub fn of_query(&self, text: &str) -> Result<QueryEmbedding> {
         let embedder = self.embedder()?;
-        Ok(query_embedding(&*embedder, &embedder.embed_query(text)?))
+        let probe = Probe::new(&embedder.embed_query(text)?);
+        Ok(QueryEmbedding { probe, label: embedder.label().to_owned(), thresholds: embedder.thresholds() })
     }
 
     /// The vectors of each record, in order.
@@ -158,15 +172,8 @@ impl Embedding {
         let mut vectors = embedder.embed_passages(&texts)?.into_iter();
         let embedded = passages.iter().map(|passages| {
             let own: Vec<Vec<f32>> = vectors.by_ref().take(passages.len()).collect();
-            Embedded {
-                packed: pack_vectors(&own),
-                query_embedding: query_embedding(&*embedder, own.first().map_or(&[], Vec::as_slice)),
-            }
+            Embedded { packed: pack_vectors(&own), label: embedder.label().to_owned() }
         });
         Ok(embedded.collect())
     }
-}
-
-fn query_embedding(embedder: &dyn Embedder, vector: &[f32]) -> QueryEmbedding {
-    QueryEmbedding { probe: Probe::new(vector), label: embedder.label().to_owned(), thresholds: embedder.thresholds() }
 }

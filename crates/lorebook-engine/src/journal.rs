@@ -162,7 +162,7 @@ impl<'a> Journal<'a> {
     }
 
     fn count_in_tier(&self, scope: &str, load: Load) -> Result<usize> {
-        self.writer.count_in_tier(scope, load, self.cx.settings.retention.cutoff(self.cx.now))
+        self.writer.count_in_tier(scope, load, self.cx.settings.retention.cutoff(self.cx.now), self.cx.now)
     }
 
     fn check_tiers(&self) -> Result<()> {
@@ -190,6 +190,7 @@ impl<'a> Journal<'a> {
 fn changes_what_is_sent(before: &Record, after: &Record) -> bool {
     let same_files = Record { cites: before.cites.clone(), ..after.clone() };
     (&before.content, &before.overlays, before.state) != (&after.content, &after.overlays, after.state)
+        || before.expires_at != after.expires_at
         || !before.has_settings_of(&same_files)
 }
 

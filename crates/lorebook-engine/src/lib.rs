@@ -20,6 +20,7 @@ mod checkout;
 #[doc(hidden)]
 pub mod config;
 mod embedding;
+mod facts;
 mod idempotency;
 mod ids;
 mod jobs;

@@ -17,6 +17,7 @@ pub fn memory(cx: &OpContext<'_>, reader: &Reader<'_>, record: Record, outdated:
         scope: name_of(reader, &record.scope)?,
         importance: decay.importance(&record, cx.now),
         expired: cx.is_expired(&record),
+        expires_at: record.expires_at,
         faded: decay.is_faded(&record, cx.now),
         stale: record.cites.iter().any(|citation| outdated.contains(citation)),
         uses: record.usage.uses,

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use lorebook_api::{Code, Error, Project, Result, State, Visibility};
 use lorebook_core::context::Session;
 use lorebook_core::overrides::Overrides;
+use lorebook_core::project::KEY_PREFIX;
 use lorebook_core::record::{GENERAL, GLOBAL};
 use lorebook_core::{Record, Remedy, digest, names, text};
 use lorebook_store::{Reader, checkout_scope};
@@ -24,7 +25,12 @@ pub struct Scope {
 
 impl Scope {
     pub fn global() -> Self {
-        Self { id: GLOBAL.to_owned(), name: GLOBAL.to_owned(), checkout: None }
+        Self::with_id(GLOBAL)
+    }
+
+    /// A scope to search, whose name is never shown.
+    pub fn with_id(id: &str) -> Self {
+        Self { id: id.to_owned(), name: id.to_owned(), checkout: None }
     }
 
     pub fn find(reader: &Reader<'_>, reference: &str) -> Result<Self> {
@@ -45,10 +51,18 @@ impl Scope {
 }
 
 pub fn find_project(reader: &Reader<'_>, reference: &str) -> Result<Project> {
-    let found =
-        if digest::is_id('p', reference) { reader.project(reference)? } else { reader.project_named(reference)? };
+    let key = reference.strip_prefix(KEY_PREFIX);
+    let found = match key.map(|key| reader.project_keyed(key)).transpose()?.flatten() {
+        None if digest::is_id('p', reference) => reader.project(reference)?,
+        // An earlier release let a name start as a key does.
+        None => reader.project_named(reference)?,
+        keyed => keyed,
+    };
     if let Some(project) = found {
         return Ok(project);
+    } else if key.is_some() {
+        let hint = "Nothing is stored under it. Keys are compared byte for byte.";
+        return Err(Error::new(Code::MemoryScopeUnknown, "No project has that key.", hint));
     }
     let known = reader.unkeyed_project_names()?;
     let hint = match names::nearest(reference, known.iter().map(String::as_str)) {
@@ -156,7 +170,7 @@ pub fn overrides<'r>(
             hiders.extend(reader.named(&scope.id, name)?);
         }
         if record.block != GENERAL {
-            hiders.extend(reader.holder_of_block(&scope.id, &record.block, retention.cutoff(cx.now))?);
+            hiders.extend(reader.holder_of_block(&scope.id, &record.block, retention.cutoff(cx.now), cx.now)?);
         }
     }
     let mut overrides = Overrides::of(&hiders, retention, cx.now);

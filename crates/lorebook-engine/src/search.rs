@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use lorebook_api::{Kind, Result, State, Timestamp};
-use lorebook_core::search::{Analysed, Hit, MemoryShelf, Query, QueryVector, Shelf, Slot, rank, rank_deep};
-use lorebook_core::{Record, text};
+use lorebook_core::Record;
+use lorebook_core::search::{Hit, MemoryShelf, Query, QueryVector, Shelf, Slot, rank, rank_deep};
 use lorebook_models::Reranker;
 use lorebook_store::{DocAddress, Reader, ShelfInfo, StoredShelf};
 
@@ -12,15 +12,12 @@ use crate::embedding::QueryEmbedding;
 use crate::op_context::OpContext;
 use crate::scope::{self, Scope, successor_of};
 
-/// Texts are compared for shared words by their opening.
-const COMPARED_CHARS: usize = 10_000;
 /// The most that importance moves a score: enough for a near-tie, never for a better match.
 const IMPORTANCE_WEIGHT: f32 = 0.05;
 /// Past versions that are embedded on the spot for `as_of`. Any more are matched on keywords.
 const PAST_VERSIONS_EMBEDDED: usize = 500;
 /// Hits ranked beyond those asked for, since some will be hidden or repeated.
 const SPARE_HITS: usize = 10;
-const SIMILAR_SHOWN: usize = 3;
 
 pub struct Search<'a> {
     /// Every scope if absent.
@@ -70,6 +67,16 @@ impl<'a> Search<'a> {
 pub struct Found {
     pub record: Record,
     pub hit: Hit,
+    /// Whether it is a turn that states a fact which holds no more.
+    pub is_outdated: bool,
+    /// The id of a newer memory on its subject.
+    pub newer: Option<String>,
+}
+
+impl Found {
+    pub fn new(record: Record, hit: Hit) -> Self {
+        Self { record, hit, is_outdated: false, newer: None }
+    }
 }
 
 /// The best live matches. A superseded one stands for its successor.
@@ -140,7 +147,7 @@ fn shown_of(
         if !is_too_faded && shown.insert(said) {
             let importance = cx.settings.decay.importance(&record, cx.now) as f32;
             hit.add("importance", IMPORTANCE_WEIGHT * (importance - 0.5));
-            found.push(Found { record, hit });
+            found.push(Found::new(record, hit));
         }
     }
     found.sort_by(|a, b| b.hit.score.total_cmp(&a.hit.score));
@@ -148,40 +155,20 @@ fn shown_of(
     Ok(found)
 }
 
-/// Live memories that say nearly what `record` does. Turns are chatter, and never count.
-pub fn similar(
+/// What a match is shown as, if at all.
+pub fn shown_for(
     cx: &OpContext<'_>,
     reader: &Reader<'_>,
-    scope: &Scope,
-    record: &Record,
-    query_embedding: Option<&QueryEmbedding>,
-) -> Result<Vec<Record>> {
-    let is_other = |other: &Record| other.id != record.id && other.is_live() && other.kind != Kind::Turn;
-    let Some(query_embedding) = query_embedding else {
-        let accept = |other: &Record| is_other(other) && share_most_terms(record, other);
-        let kinds: Vec<Kind> = Kind::ALL.iter().copied().filter(|&kind| kind != Kind::Turn).collect();
-        let search =
-            Search { accept: &accept, kinds: &kinds, ..Search::new(Some(scope), &record.content, SIMILAR_SHOWN) };
-        return Ok(run(cx, reader, &search)?.into_iter().map(|found| found.record).collect());
-    };
-    let mut close = Vec::new();
-    for shelf in open_shelves(reader, Some(scope), Some(&query_embedding.label))? {
-        let admit = |slot: Slot| shelf.catalog().docs().get(slot as usize).is_some_and(|doc| !doc.is_turn());
-        let mut nearest = shelf.nearest(&query_embedding.probe, &admit, 4 * SIMILAR_SHOWN)?;
-        nearest.retain(|(_, cosine)| *cosine >= query_embedding.thresholds.similar);
-        for (slot, cosine) in nearest {
-            close.extend(shelf.records(&[slot])?.pop().flatten().filter(is_other).map(|other| (cosine, other)));
-        }
-    }
-    close.sort_by(|a, b| b.0.total_cmp(&a.0));
-    Ok(close.into_iter().take(SIMILAR_SHOWN).map(|(_, other)| other).collect())
-}
-
-fn shown_for(cx: &OpContext<'_>, reader: &Reader<'_>, search: &Search<'_>, matched: Record) -> Result<Option<Record>> {
+    search: &Search<'_>,
+    matched: Record,
+) -> Result<Option<Record>> {
     let is_replaced = search.as_of.is_none() && matched.state == State::Superseded;
     let current = if is_replaced { successor_of(reader, &matched)? } else { Some(matched) };
-    let is_wanted =
-        |record: &Record| record.is_live() && (search.kinds.is_empty() || search.kinds.contains(&record.kind));
+    let is_wanted = |record: &Record| {
+        record.is_live()
+            && !record.has_lapsed(search.as_of.unwrap_or(cx.now))
+            && (search.kinds.is_empty() || search.kinds.contains(&record.kind))
+    };
     let Some(record) = current.filter(is_wanted).filter(search.accept) else { return Ok(None) };
     let is_hidden = search.scope.map_or(Ok(false), |scope| scope::is_overridden(cx, reader, scope, &record))?;
     Ok((!is_hidden).then_some(record))
@@ -217,19 +204,10 @@ pub fn shelves_of(reader: &Reader<'_>, scope: Option<&Scope>) -> Result<Vec<Shel
     Ok(scopes_of(scope).into_iter().map(|scope| reader.shelves(scope)).collect::<Result<Vec<_>>>()?.concat())
 }
 
-fn open_shelves<'r>(
+pub fn open_shelves<'r>(
     reader: &'r Reader<'r>,
     scope: Option<&Scope>,
     label: Option<&str>,
 ) -> Result<Vec<StoredShelf<'r>>> {
     shelves_of(reader, scope)?.into_iter().map(|shelf| reader.open_shelf(shelf, label)).collect()
-}
-
-fn share_most_terms(one: &Record, other: &Record) -> bool {
-    let terms = |record: &Record| {
-        let content = Record { content: text::clip(&record.content, COMPARED_CHARS).into_owned(), ..Record::default() };
-        Analysed::of(&content).terms.into_iter().map(|(term, _)| term).collect::<HashSet<_>>()
-    };
-    let (one, other) = (terms(one), terms(other));
-    2 * one.intersection(&other).count() >= one.union(&other).count()
 }

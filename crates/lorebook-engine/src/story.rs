@@ -5,28 +5,45 @@ use lorebook_core::context::Story;
 use lorebook_core::{Record, validation};
 use lorebook_store::{Reader, StoredTrail};
 
-pub fn of(reader: &Reader<'_>, StoredTrail { session, scope, trail }: StoredTrail) -> Result<Story> {
-    let turn = |key: Option<&String>| -> Result<Option<Record>> {
-        Ok(key.map(|key| reader.from_source(&scope, key)).transpose()?.flatten().filter(Record::is_live))
+use crate::facts::past::Past;
+use crate::op_context::OpContext;
+
+pub fn of(reader: &Reader<'_>, trail: StoredTrail) -> Result<Story> {
+    with_turns(reader, trail, |_| Ok(true))
+}
+
+/// For telling a model unasked: without the turns that state an outdated fact.
+pub fn current(cx: &OpContext<'_>, reader: &Reader<'_>, trail: StoredTrail) -> Result<Story> {
+    let mut past = Past::new(cx, reader);
+    with_turns(reader, trail, |turn| Ok(past.fate_of(turn)?.is_none()))
+}
+
+fn with_turns(
+    reader: &Reader<'_>,
+    StoredTrail { session, scope, trail }: StoredTrail,
+    mut is_told: impl FnMut(&Record) -> Result<bool>,
+) -> Result<Story> {
+    // Of an extract that stands in for a task, only the first line names it.
+    let mut read = |key: Option<&String>, is_task: bool| -> Result<Option<String>> {
+        let turn = key.map(|key| reader.from_source(&scope, key)).transpose()?.flatten().filter(Record::is_live);
+        let Some(turn) = turn else { return Ok(None) };
+        let content = &validation::as_delivered(&turn).content;
+        Ok(is_told(&turn)?.then(|| match is_task && turn.provenance.is_fragment {
+            true => content.lines().take(1).collect(),
+            false => content.clone(),
+        }))
     };
-    let content = |turn: &Record| validation::as_delivered(turn).content.clone();
-    let text = |key: Option<&String>| turn(key).map(|turn| turn.as_ref().map(content));
-    let heading = |turn: Record| match turn.provenance.is_fragment {
-        true => content(&turn).lines().take(1).collect(),
-        false => content(&turn),
-    };
-    let task = |key: Option<&String>| turn(key).map(|turn| turn.map(heading));
-    let distilled = text(trail.distilled.whole_summary(&session).filter(|_| !trail.is_unread()))?;
+    let distilled = read(trail.distilled.whole_summary(&session).filter(|_| !trail.is_unread()), false)?;
     let work = trail.work;
-    let last_task = task(work.last_task.as_ref())?;
+    let last_task = read(work.last_task.as_ref(), true)?;
     Ok(Story {
         session,
-        title: task(work.title.as_ref().map(|(key, _)| key).or(trail.first_turn.as_ref()))?.or(last_task.clone()),
+        title: read(work.title.as_ref().map(|(key, _)| key).or(trail.first_turn.as_ref()), true)?.or(last_task.clone()),
         last_task,
         distilled,
-        last_prompt: task(trail.last_prompt.as_ref())?,
-        outcome: text(work.outcome.as_ref().or(trail.last_reply.as_ref()))?,
-        prohibitions: work.prohibitions.iter().filter_map(|key| text(Some(key)).transpose()).collect::<Result<_>>()?,
+        last_prompt: read(trail.last_prompt.as_ref(), true)?,
+        outcome: read(work.outcome.as_ref().or(trail.last_reply.as_ref()), false)?,
+        prohibitions: work.prohibitions.iter().filter_map(|key| read(Some(key), false).transpose()).collect::<Result<_>>()?,
         work,
     })
 }

@@ -8,8 +8,10 @@ use lorebook_store::Reader;
 
 use lorebook_core::context::Item;
 use lorebook_core::insights::{Insight, InsightType};
-use lorebook_core::learning::lesson::Lesson;
+use lorebook_core::learning::lesson::{self, Lesson};
 
+use crate::facts::opening;
+use crate::facts::past::Past;
 use crate::learning;
 use crate::op_context::OpContext;
 use crate::scope::{self, Reach, Scope};
@@ -37,6 +39,7 @@ impl Viewer<'_> {
             mute,
             preload,
             outdated: self.outdated,
+            links: &[],
         }
     }
 
@@ -138,8 +141,14 @@ pub fn load(cx: &OpContext<'_>, reader: &Reader<'_>, viewer: &Viewer<'_>) -> Res
 }
 
 /// The view that `records` would give, whether or not they are stored as they are.
-pub fn of_records(cx: &OpContext<'_>, reader: &Reader<'_>, viewer: &Viewer<'_>, records: Vec<Record>) -> Result<View> {
-    let overrides = scope::overrides(cx, reader, viewer.scope, &records)?;
+pub fn of_records(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    viewer: &Viewer<'_>,
+    mut records: Vec<Record>,
+) -> Result<View> {
+    // Its author meant it to go, so nobody is asked to confirm it or told how to find it.
+    records.retain(|record| !record.has_lapsed(cx.now));
     let budget = Budget::within(viewer.settings.budget.value, viewer.cap);
     let (audience, session) = (viewer.audience(), &viewer.session);
     let lessons = lessons_for(cx, reader, viewer, &records)?;
@@ -150,9 +159,10 @@ pub fn of_records(cx: &OpContext<'_>, reader: &Reader<'_>, viewer: &Viewer<'_>, 
         Item::other(&lesson.insight.id, learning::section_of(lesson), &[time::date(lesson.at)], &lesson.line, &audience)
     };
     let (own, others): (Vec<_>, Vec<_>) = lessons.iter().partition(is_own);
-    let (learnt, reserve, taken) = Plan::share_out(others.into_iter().map(item).collect(), budget);
+    let (learnt, reserve, taken) =
+        Plan::share_out(others.into_iter().map(item).collect(), lesson::ROOM.min(budget.limit / 4), budget);
     let rest = Budget::new(budget.limit - taken, budget.unit);
-    let mut plan = Plan::new(&records, &overrides, &audience, &viewer.frame(), rest, cx.settings, cx.now);
+    let mut plan = opening::plan(cx, reader, viewer, &records, rest)?;
     plan.included.extend(learnt);
     (plan.budget, plan.reserve) = (budget, reserve.into_iter().chain(own.into_iter().map(item)).collect());
     Ok(View { plan, records, lessons, cap: viewer.binding_cap() })
@@ -180,7 +190,10 @@ fn lessons_for(
             && !lesson.is_stated_in(&said)
             && lines.insert(lesson.line.clone())
     });
-    Ok(lessons)
+    let mut past = Past::new(cx, reader);
+    let current =
+        |lesson: Lesson| past.outdates(&lesson).map(|is_outdated| (!is_outdated).then_some(lesson)).transpose();
+    lessons.into_iter().filter_map(current).collect()
 }
 
 /// The view that a new session would get.

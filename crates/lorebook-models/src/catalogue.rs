@@ -12,6 +12,8 @@ pub const DEFAULT_MODEL: &str = "all-MiniLM-L6-v2";
 /// The cosines that mean something in one model's vector space.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Thresholds {
+    /// Two short notes from one project that have nothing to do with each other.
+    pub unrelated: f32,
     /// Two memories are close enough to mention when one is saved.
     pub similar: f32,
     /// Two memories say the same thing.
@@ -75,6 +77,7 @@ const MINILM: ModelSpec = ModelSpec {
     query_prefix: "",
     passage_prefix: "",
     thresholds: Thresholds {
+        unrelated: 0.15,
         similar: 0.75,
         duplicate: 0.93,
         conflict: 0.85,
@@ -97,6 +100,7 @@ const E5_SMALL: ModelSpec = ModelSpec {
     query_prefix: "query: ",
     passage_prefix: "passage: ",
     thresholds: Thresholds {
+        unrelated: 0.76,
         similar: 0.93,
         duplicate: 0.98,
         conflict: 0.95,
@@ -117,6 +121,7 @@ const MULTILINGUAL: ModelSpec = ModelSpec {
     revision: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     max_tokens: 128,
     thresholds: Thresholds {
+        unrelated: 0.13,
         similar: 0.78,
         duplicate: 0.95,
         conflict: 0.85,

@@ -39,7 +39,9 @@ impl Writer<'_> {
     pub(crate) fn erase_derived(&mut self, erased: &Record, versions: &[Record]) -> Result<()> {
         // Which gist was its own is not recorded, and they are cheap to make again.
         self.execute("DELETE FROM gists WHERE org = ?1 AND scope = ?3", params![&erased.scope])?;
-        self.execute("DELETE FROM review_pairs WHERE org = ?1 AND ?3 IN (first, second)", params![&erased.id])?;
+        for side in ["first", "second"] {
+            self.execute(&format!("DELETE FROM review_pairs WHERE org = ?1 AND {side} = ?3"), params![&erased.id])?;
+        }
         let mut successors = versions.iter().filter_map(|version| version.superseded_by.as_ref());
         successors.try_for_each(|successor| self.erase_from_consolidated(successor, versions))
     }

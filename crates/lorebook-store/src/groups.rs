@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use lorebook_core::record::GENERAL;
 use lorebook_core::{Load, Record, Result, State};
+use serde_json::{Map, Value};
 
 use crate::sql::params;
 use crate::{DocAddress, Reader};
@@ -46,5 +47,23 @@ impl Reader<'_> {
             addresses.extend(few.all("shelf, slot", DocAddress::read)?);
         }
         Ok(Some(addresses))
+    }
+
+    /// Where the memories are whose metadata has all of `wanted`, in `scopes` or else in all.
+    pub fn addresses_with_metadata(
+        &self,
+        scopes: Option<&[&str]>,
+        wanted: &Map<String, Value>,
+    ) -> Result<HashSet<DocAddress>> {
+        let mut addresses = HashSet::new();
+        for scope in scopes.map_or(vec![None], |scopes| scopes.iter().copied().map(Some).collect()) {
+            let described = self.visible("memories").and_some("scope = ?", scope).and("metadata IS NOT NULL", &[]);
+            described.each("shelf, slot, metadata", |row| {
+                let (address, metadata) = (DocAddress::read(row)?, row.json()?);
+                addresses.extend(Record { metadata, ..Record::default() }.has_metadata(wanted).then_some(address));
+                Ok(())
+            })?;
+        }
+        Ok(addresses)
     }
 }

@@ -13,6 +13,7 @@ mod erase;
 mod erase_derived;
 mod erasures;
 mod export;
+mod facts;
 mod groups;
 mod history;
 mod index;

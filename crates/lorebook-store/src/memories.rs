@@ -10,8 +10,8 @@ use crate::rows::{self, COLUMNS};
 use crate::sql::{containing, params};
 use crate::{DocAddress, LockScope, Reader, Writer};
 
-/// A memory that retention has not withheld, given the cutoff as its parameter.
-const UNEXPIRED: &str = "pinned = 1 OR load = 'search' OR touched_at > ?";
+/// A memory that has not expired, given retention's cutoff and the time as its parameters.
+const UNEXPIRED: &str = "(pinned = 1 OR load = 'search' OR touched_at > ?) AND (expires_at IS NULL OR expires_at > ?)";
 
 /// Which memories to list.
 #[derive(Debug, Clone, Copy, Default)]
@@ -140,19 +140,28 @@ impl Reader<'_> {
     }
 
     /// One live memory of a named block that has not expired.
-    pub fn holder_of_block(&self, scope: &str, block: &str, cutoff: Timestamp) -> Result<Option<Record>> {
+    pub fn holder_of_block(
+        &self,
+        scope: &str,
+        block: &str,
+        cutoff: Timestamp,
+        now: Timestamp,
+    ) -> Result<Option<Record>> {
         let holders = self
             .visible("memories")
             .and("scope = ? AND block = ? AND block <> 'general' AND state = 'live'", params![scope, block]);
-        Ok(holders.and(UNEXPIRED, params![cutoff]).limit(1).records()?.pop())
+        Ok(holders.and(UNEXPIRED, params![cutoff, now]).limit(1).records()?.pop())
     }
 
     /// How many memories count against a tier's cap.
-    pub fn count_in_tier(&self, scope: &str, load: Load, cutoff: Timestamp) -> Result<usize> {
+    pub fn count_in_tier(&self, scope: &str, load: Load, cutoff: Timestamp, now: Timestamp) -> Result<usize> {
         // Saying it in so many words lets the small index of standing memories serve.
         let standing = if load == Load::Search { "" } else { "AND load <> 'search'" };
         let condition = format!("scope = ? AND state = 'live' AND load = ? {standing}");
-        self.visible("memories").and(&condition, params![scope, load.as_str()]).and(UNEXPIRED, params![cutoff]).count()
+        self.visible("memories")
+            .and(&condition, params![scope, load.as_str()])
+            .and(UNEXPIRED, params![cutoff, now])
+            .count()
     }
 
     /// The live non-events that say the same, oldest first.

@@ -1,31 +1,52 @@
-//! Close pairs that wait for a person, and what has been settled.
+//! Pairs of memories on one subject, those of them that wait for a person, and what has been settled.
 
+use lorebook_core::tidy::duplicates::pair_id;
 use lorebook_core::{Record, Result};
 
 use crate::sql::{Row, params};
 use crate::{Reader, Writer};
 
-/// Two memories that dedup found close. It is checked again when it is read, since either may have changed.
+/// Two memories that were found close. It is checked again when it is read, since either may have changed.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Pair {
     pub scope: String,
     pub id: String,
     pub memories: [String; 2],
+    /// 0 if they were not compared by meaning.
     pub cosine: f64,
+    /// See [`lorebook_core::facts::subject::Neighbour::closeness`].
+    pub closeness: f64,
+    /// Whether it is up for review.
+    pub is_queued: bool,
 }
 
-const PAIR_COLUMNS: &str = "scope, id, first, second, cosine";
+impl Pair {
+    /// A pair for a person to decide.
+    pub fn queued(older: &Record, newer: &Record, cosine: f64) -> Self {
+        let (id, memories) = (pair_id(older, newer), [older.id.clone(), newer.id.clone()]);
+        Self { scope: older.scope.clone(), id, memories, cosine, closeness: 1.0, is_queued: true }
+    }
+}
+
+const PAIR_COLUMNS: &str = "scope, id, first, second, cosine, closeness, is_queued";
 
 fn read_pair(row: &mut Row<'_>) -> Result<Pair> {
-    Ok(Pair { scope: row.take()?, id: row.take()?, memories: [row.take()?, row.take()?], cosine: row.take()? })
+    let (scope, id, memories) = (row.take()?, row.take()?, [row.take()?, row.take()?]);
+    Ok(Pair { scope, id, memories, cosine: row.take()?, closeness: row.take()?, is_queued: row.take()? })
+}
+
+/// The pairs that hold the memory `?3` and meet `condition`, closest first. Each half has an index of its own.
+fn pairs_with(condition: &str, limit: usize) -> String {
+    let half = |side| format!("SELECT {PAIR_COLUMNS} FROM review_pairs WHERE org = ?1 AND {side} = ?3 AND {condition}");
+    format!("{} UNION ALL {} ORDER BY closeness DESC, id LIMIT {limit}", half("first"), half("second"))
 }
 
 impl Reader<'_> {
-    /// Pairs in one scope or in all, by id. Their memories may be another user's.
+    /// Queued pairs in one scope or in all, by id. Their memories may be another user's.
     pub fn pairs(&self, scope: Option<&str>, after: &str, limit: usize) -> Result<Vec<Pair>> {
         self.in_reach("review_pairs", "scope")
             .and_some("scope = ?", scope)
-            .and("id > ?", params![after])
+            .and("is_queued = 1 AND id > ?", params![after])
             .order_by("id")
             .limit(limit)
             .all(PAIR_COLUMNS, read_pair)
@@ -33,8 +54,25 @@ impl Reader<'_> {
 
     pub fn pair(&self, scope: &str, id: &str) -> Result<Option<Pair>> {
         self.in_reach("review_pairs", "scope")
-            .and("scope = ? AND id = ?", params![scope, id])
+            .and("scope = ? AND id = ? AND is_queued = 1", params![scope, id])
             .one(PAIR_COLUMNS, read_pair)
+    }
+
+    /// The closest few pairs of each of these memories, other than those that a person has kept. The other side may be
+    /// one that the user cannot see.
+    pub fn closest_pairs(&self, ids: &[&str]) -> Result<Vec<Pair>> {
+        let sql = pairs_with("NOT EXISTS (SELECT 1 FROM verdicts WHERE org = ?1 AND key = review_pairs.id)", 12);
+        let mut pairs = Vec::new();
+        self.unscoped()
+            .each_of(&sql, ids.iter().map(|&id| [id.into()]), |_, row| read_pair(row).map(|pair| pairs.push(pair)))?;
+        Ok(pairs)
+    }
+
+    pub fn queued_pairs_with(&self, id: &str, limit: usize) -> Result<Vec<Pair>> {
+        let is_live =
+            |side| format!("EXISTS (SELECT 1 FROM memories WHERE org = ?1 AND id = {side} AND state = 'live')");
+        let condition = format!("is_queued = 1 AND {} AND {}", is_live("first"), is_live("second"));
+        self.unscoped().all(&pairs_with(&condition, limit), params![id], read_pair)
     }
 
     pub fn has_verdict(&self, key: &str) -> Result<bool> {
@@ -48,11 +86,13 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// Returns whether it is new.
+    /// Returns whether it is new, or has only now been queued.
     pub fn put_pair(&self, pair: &Pair) -> Result<bool> {
-        let sql = "INSERT INTO review_pairs VALUES (?1, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO NOTHING";
-        let [first, second] = &pair.memories;
-        Ok(self.execute(sql, params![&pair.scope, &pair.id, first, second, pair.cosine])? > 0)
+        let sql = "INSERT INTO review_pairs VALUES (?1, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (org, scope, id)
+                   DO UPDATE SET is_queued = 1, cosine = excluded.cosine, closeness = excluded.closeness
+                   WHERE review_pairs.is_queued < excluded.is_queued";
+        let Pair { scope, id, memories: [first, second], cosine, closeness, is_queued } = pair;
+        Ok(self.execute(sql, params![scope, id, first, second, *cosine, *closeness, *is_queued])? > 0)
     }
 
     pub fn delete_verdict(&self, key: &str) -> Result<()> {

@@ -7,7 +7,7 @@ use crate::sql::{Row, Value, damaged, json, params};
 pub const COLUMNS: &str = "id, scope, owner, visibility, state, load, kind, name, block, pinned, version, \
     superseded_by, outcome, session, role, author, source_ref, source_key, at, created_at, updated_at, \
     importance, importance_at, uses, touched_at, tags, models, cites, overlays, metadata, description, content, \
-    by_agent, allows_secret, paths, provenance";
+    by_agent, allows_secret, paths, provenance, expires_at";
 
 pub fn read(row: &mut Row<'_>) -> Result<Record> {
     Ok(Record {
@@ -49,6 +49,7 @@ pub fn read(row: &mut Row<'_>) -> Result<Record> {
         allows_secret: row.take()?,
         paths: row.json()?,
         provenance: row.json()?,
+        expires_at: row.take()?,
     })
 }
 
@@ -90,6 +91,7 @@ pub fn values(record: &Record) -> Vec<Value<'_>> {
         record.allows_secret,
         json(&record.paths),
         json(&record.provenance),
+        record.expires_at,
     ];
     values.to_vec()
 }

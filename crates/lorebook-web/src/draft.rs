@@ -2,12 +2,25 @@
 
 use lorebook_api::{Citation, Edit, Error, Load, Memory, Remember, Result, build};
 use lorebook_core::record::GENERAL;
+use lorebook_core::time;
 
 use crate::link::Fields;
 use crate::visit::Visit;
 
-const FIELDS: [&str; 11] =
-    ["content", "name", "description", "load", "kind", "block", "tags", "models", "visibility", "pinned", "importance"];
+const FIELDS: [&str; 12] = [
+    "content",
+    "name",
+    "description",
+    "load",
+    "kind",
+    "block",
+    "tags",
+    "models",
+    "visibility",
+    "pinned",
+    "importance",
+    "expires",
+];
 
 /// The form, filled in from a memory. Importance is left empty, since sending today's value back would stop its fading.
 pub fn of(memory: &Memory) -> Fields {
@@ -21,6 +34,7 @@ pub fn of(memory: &Memory) -> Fields {
     form.set("tags", memory.tags.join(", "));
     form.set("models", memory.models.join(", "));
     form.set("visibility", memory.visibility);
+    form.set("expires", memory.expires_at.map(|expiry| expiry.to_string()).unwrap_or_default());
     form.set("pinned", if memory.pinned { "on" } else { "" });
     form
 }
@@ -47,6 +61,7 @@ pub fn to_remember(visit: &Visit<'_>) -> Result<Remember> {
         pinned: form.has("pinned"),
         models: form.list("models"),
         visibility: form.word("visibility")?,
+        expires_at: form.text("expires").map(|written| time::parse_future(&written, visit.now)).transpose()?,
         supersedes: form.text("id"),
         if_version: form.number("version")?,
         exact: true,
@@ -88,6 +103,7 @@ pub fn to_edit(visit: &Visit<'_>, current: &Memory) -> Result<Edit> {
         block: text("block"),
         tags: list("tags"),
         importance: form.number("importance")?,
+        expires_at: text("expires"),
         pinned: Some(form.has("pinned")),
         models: list("models"),
         visibility: form.word("visibility")?,

@@ -15,6 +15,8 @@ const TONES: &[&str] = &["meaning", "keywords", "literal", "author", "date", "sa
 pub struct Ranking {
     pub score: f64,
     pub confident: bool,
+    /// Whether it is a turn that states a fact which holds no more.
+    pub outdated: bool,
     /// What raised it, as shares of the best result's score.
     pub bar: Vec<Segment>,
     /// The signals added up by family, largest first.
@@ -47,13 +49,14 @@ impl Ranking {
         let share = if best_score > 0.0 { (result.score / best_score).clamp(0.02, 1.0) } else { 0.02 };
         let whole = raising.clone().map(|reason| reason.points).sum::<f64>() / share;
         let bar = stacked(raising.map(|reason| (reason.tone, reason.points)), whole);
-        Self { score: result.score, confident: result.confident, bar, reasons, signals }
+        Self { score: result.score, confident: result.confident, outdated: result.outdated, bar, reasons, signals }
     }
 }
 
 /// Search by meaning always has a nearest memory, however far off it is.
 pub fn is_close(result: &Match) -> bool {
-    let is_exact = |signal: &str| ["keywords", "literal", "author", "date"].contains(&family_of(signal).1);
+    let is_exact =
+        |signal: &str| ["keywords", "literal", "author", "date"].contains(&family_of(signal).1) || signal == "newer";
     result.confident || result.signals.iter().flatten().any(|(signal, points)| *points > 0.0 && is_exact(signal))
 }
 

@@ -58,7 +58,7 @@ fn with_values_apart(arguments: &[OsString]) -> Vec<OsString> {
 #[derive(Args, Default)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
-    /// Use this project instead of the one around the working folder
+    /// Use this project instead of the one around the working folder: its name, its id, or key:KEY
     #[arg(long, short, global = true, value_name = "NAME")]
     pub project: Option<String>,
     /// Use the scope that every project inherits

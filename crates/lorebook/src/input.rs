@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{IsTerminal, Read};
 use std::path::Path;
 
-use lorebook_api::{Code, Error, Result};
+use lorebook_api::{Code, Error, Metadata, Result};
 
 use crate::app::App;
 use crate::output::{STRONG, Text};
@@ -70,6 +70,12 @@ pub fn choose(question: &str, choices: &str) -> Option<char> {
 /// The JSON in [`read`].
 pub fn json<T: serde::de::DeserializeOwned>(path: &Path, code: Code, hint: &str, app: &App) -> Result<T> {
     parse_json(&read(path, code, app)?, code, hint)
+}
+
+/// The value of `--metadata`.
+pub fn metadata(json: Option<String>) -> Result<Option<Metadata>> {
+    let hint = "Give --metadata an object, such as {\"ticket\": 12}.";
+    json.map(|json| parse_json(&json, Code::InvalidInput, hint)).transpose()
 }
 
 pub fn parse_json<T: serde::de::DeserializeOwned>(json: &str, code: Code, hint: &str) -> Result<T> {

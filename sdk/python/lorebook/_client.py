@@ -62,12 +62,17 @@ class Lorebook(Operations):
         with self._link.use():
             pass
 
-    def project(self, name: str | None = None, *, key: str | None = None) -> Self:
+    def project(self, name: str | None = None, *, key: str | None = None, create: bool = True) -> Self:
         """The same connection, with a project as its scope. The project is created if need be.
 
         Give a `name`, or a `key`: your own id for it, such as an end user's, which is compared byte for byte.
+        With `create=False`, a project that does not exist is refused with `memory_scope_unknown`.
         """
         view = copy.copy(self)
+        if not create:
+            found = self.get_project(scope=f"key:{key}" if key is not None else name or "")["project"]
+            view.scope = name if found is None else found["id"]
+            return view
         if name is None or key is not None:
             view.scope = self.create_project(name=name, key=key)["project"]["id"]
             return view
@@ -138,10 +143,10 @@ class AsyncLorebook(AsyncOperations):
         """The scope of every request that names none."""
         return self.blocking.scope
 
-    async def project(self, name: str | None = None, *, key: str | None = None) -> Self:
+    async def project(self, name: str | None = None, *, key: str | None = None, create: bool = True) -> Self:
         """As `Lorebook.project`."""
         view = copy.copy(self)
-        view.blocking = await asyncio.to_thread(self.blocking.project, name, key=key)
+        view.blocking = await asyncio.to_thread(self.blocking.project, name, key=key, create=create)
         return view
 
     def session(

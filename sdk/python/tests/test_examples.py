@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from itertools import pairwise
 
 import pytest
 
-from lorebook import Lorebook
+from lorebook import Lorebook, LorebookError
 
 from conftest import SDK, contents
 from model import Call, Json, Say, ScriptedModel
@@ -90,6 +91,23 @@ def test_the_langgraph_store(model: ScriptedModel) -> None:
     model.script += [Call("save_note", {"content": FACT})]
     run("langgraph_store.py", model, "Remember this")
     assert holding(FACT, run("langgraph_store.py", model, "Good morning", "How hot is the kiln?")) == [0, 1]
+
+
+def test_the_support_chatbot(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.delenv("LOREBOOK_EMBEDDING_MODEL")
+    source = (SDK / "python/examples/support_chatbot.py").read_text()
+    assert source.split('"""\n\n', 1)[1] in (SDK.parent / "docs/chatbots.md").read_text()
+    printed = subprocess.check_output(command("support_chatbot.py"), text=True)
+    first, moved, replaced, forgotten, erased = (chat.partition("\n")[2] or chat for chat in printed[2:].split("\n> "))
+
+    assert "<lorebook" not in first
+    assert re.search(r"; [\d-]{10}\] The customer moved to Ghent.*address; [\d-]{10}[^\n]*Porto", moved, re.DOTALL)
+    assert "Ghent" in replaced and "Premium" in replaced and "Porto" not in replaced and "Basic" not in replaced
+    assert "holiday" in forgotten and "wool" not in forgotten
+    assert erased.endswith("erased 10 memories\n")
+    with pytest.raises(LorebookError, match="No project has that key"):
+        Lorebook().project(key="customer-4711", create=False)
+    assert Lorebook().list_projects()["projects"] == []
 
 
 def test_the_python_quickstart(monkeypatch: pytest.MonkeyPatch) -> None:

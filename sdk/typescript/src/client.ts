@@ -26,8 +26,13 @@ export class Lorebook extends Operations {
    * A client with a project as its scope. The project is created if need be.
    *
    * Give a name, or a `key`: your own id for it, such as an end user's, which is compared byte for byte.
+   * With `create: false`, a project that does not exist is refused with `memory_scope_unknown`.
    */
-  async project(project: string | { key: string; name?: string }): Promise<Lorebook> {
+  async project(project: string | { key: string; name?: string }, { create = true } = {}): Promise<Lorebook> {
+    if (!create) {
+      const scope = typeof project === "string" ? project : `key:${project.key}`;
+      return new Lorebook({ ...this.#options, scope: (await this.getProject({ scope })).project?.id ?? scope });
+    }
     if (typeof project !== "string") {
       return new Lorebook({ ...this.#options, scope: (await this.createProject(project)).project.id });
     }

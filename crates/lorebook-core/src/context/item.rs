@@ -1,6 +1,7 @@
 //! One memory as a line of a block. Whatever its text holds, it stays inside its own line.
 
 use super::{Included, Omitted, Reason, Section};
+use crate::facts::Link;
 use crate::record::GLOBAL;
 use crate::{Citation, Record, digest, model, text, time, validation};
 
@@ -18,6 +19,8 @@ pub struct Audience<'a> {
     /// Citations whose files have changed or gone.
     pub outdated: &'a [Citation],
     pub session: Option<&'a super::Session>,
+    /// Which of the memories are on one subject.
+    pub links: &'a [Link],
 }
 
 impl Audience<'_> {
@@ -122,6 +125,15 @@ impl Item {
         );
         let outdated = record.cites.iter().find(|citation| audience.outdated.contains(citation));
         marks.extend(outdated.map(|citation| format!("possibly stale: {} has changed", mark(&citation.path))));
+        // Another fact on its subject is no change to this one, and must not have it sent again.
+        let line_digest = digest::short(&line_of(&marks, shown));
+        if section != Section::Recall
+            && audience.links.iter().any(|link| [&link.older, &link.newer.id].contains(&&record.id))
+        {
+            marks.insert(1, time::date(record.at));
+        }
+        let firm = audience.links.iter().filter(|link| link.older == record.id && link.is_firm());
+        marks.extend(firm.max_by_key(|link| link.newer.at).map(|link| format!("older than {}", link.newer.label())));
         let line = line_of(&marks, shown);
         let content = audience.content_of(record);
         let info = Included {
@@ -131,7 +143,7 @@ impl Item {
             section,
             chars: text::chars(&content),
             digest: digest::short(&content),
-            line_digest: digest::short(&line),
+            line_digest,
             stale: outdated.is_some(),
         };
         Self { info, line }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::block::{heading_line, heading_of};
 use super::{Audience, Block, Budget, DeliveryKind, Frame, Item, Omitted, Reason, Section};
-use crate::learning::lesson;
+use crate::facts::{self, Link};
 use crate::overrides::Overrides;
 use crate::settings::Settings;
 use crate::{Load, Record, Timestamp, model, text};
@@ -56,6 +56,10 @@ impl Plan {
             }
         }
         candidates.sort_by(|a, b| a.priority().cmp(&b.priority()));
+        // An agent's note never takes the room of the user's own.
+        let is_users = |id: &str| records.iter().any(|record| record.id == id && !record.by_agent);
+        let goes_ahead = |link: &&Link| link.is_firm() && !(link.newer.by_agent && is_users(&link.older));
+        newer_first(&mut candidates, audience.links.iter().filter(goes_ahead).collect());
 
         let expired = omitted.iter().filter(|omitted| omitted.reason == Reason::Expired).count();
         let mut room = Room::new(frame, budget, expired, settings);
@@ -71,14 +75,15 @@ impl Plan {
             .extend(unplaced.iter().map(|candidate| audience.omit(candidate.record, room.reason_against(candidate))));
         let index_start = placed.partition_point(|candidate| candidate.section() != Section::Index);
         placed[index_start..].sort_by(|a, b| a.record.label().cmp(b.record.label()));
+        newer_first(&mut placed, audience.links.iter().collect());
         let items = |candidates: Vec<Candidate<'_>>| candidates.into_iter().map(|candidate| candidate.item).collect();
         Self { included: items(placed), unplaced: items(unplaced), omitted, reserve: Vec::new(), budget }
     }
 
-    /// The lessons, given weightiest first, that have room in an opening block of `budget`, the others, and the room taken.
-    pub fn share_out(lessons: Vec<Item>, budget: Budget) -> (Vec<Item>, Vec<Item>, usize) {
-        let (room, mut used, mut sections) = (lesson::ROOM.min(budget.limit / 4), 0, Vec::new());
-        let (mut placed, reserve): (Vec<_>, Vec<_>) = lessons.into_iter().partition(|item| {
+    /// Those of `items` that fit in `room` of an opening block, the others, and the room taken. The first have priority.
+    pub fn share_out(items: Vec<Item>, room: usize, budget: Budget) -> (Vec<Item>, Vec<Item>, usize) {
+        let (mut used, mut sections) = (0, Vec::new());
+        let (mut placed, reserve): (Vec<_>, Vec<_>) = items.into_iter().partition(|item| {
             let heading =
                 if sections.contains(&item.info.section) { "" } else { &heading_line(heading_of(item.info.section)) };
             let size = budget.size_of(heading) + budget.size_of(&item.line);
@@ -115,6 +120,13 @@ impl Plan {
     /// The characters that the lines of `section` would take if all had room.
     pub fn chars_wanted(&self, section: Section) -> usize {
         self.chars_in(section) + chars_of(&self.unplaced, section)
+    }
+}
+
+/// Reorders within each section.
+fn newer_first(candidates: &mut [Candidate<'_>], links: Vec<&Link>) {
+    for section in candidates.chunk_by_mut(|one, other| one.section() == other.section()) {
+        facts::newer_first(section, &links, |candidate| &candidate.record.id);
     }
 }
 

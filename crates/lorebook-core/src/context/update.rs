@@ -75,8 +75,12 @@ impl Update {
         let mut update = Self { block: Block::new(DeliveryKind::Update, frame), included: vec![], removed: vec![] };
         let mut changed = Vec::new();
         for earlier in &seen.standing {
-            let current =
-                plan.included.iter().chain(&plan.unplaced).chain(&plan.reserve).find(|item| item.info.id == earlier.id);
+            let current = plan
+                .included
+                .iter()
+                .chain(&plan.unplaced)
+                .chain(&plan.reserve)
+                .find(|item| item.info.id == earlier.id && item.info.section != Section::Recall);
             match current.filter(|item| item.info.label() == earlier.label()) {
                 Some(item) if is_same(&item.info, earlier) => {}
                 Some(item) if fits_alone(item, frame, plan.budget) => changed.push(item),
@@ -90,7 +94,12 @@ impl Update {
         for item in changed {
             update.add(item, heading(item, CHANGED, CHANGED_IN_INDEX), budget);
         }
-        for item in &plan.included {
+        // A fact that an older one brings along is sent once, as a match is.
+        let has_been_sent = |item: &Item| {
+            let is_it = |earlier: &Included| (&earlier.id, &earlier.digest) == (&item.info.id, &item.info.digest);
+            item.info.section == Section::Recall && seen.recalled.iter().any(is_it)
+        };
+        for item in plan.included.iter().filter(|item| !has_been_sent(item)) {
             // A label that the model still knows must be withdrawn before another memory can take it.
             let clashes = |earlier: &Included| earlier.id == item.info.id || earlier.label() == item.info.label();
             if !seen.standing.iter().any(|earlier| clashes(earlier) && !update.removed.contains(&earlier.id)) {

@@ -72,7 +72,7 @@ pub fn read(given: Map<String, Value>, occurrence: u32, now: Timestamp, masked: 
 /// `value` as [`Record`] reads it, or `None` for a key that a record does not have.
 fn stored_form(key: &str, value: &Value) -> Result<Option<Value>> {
     Ok(Some(match (key, value) {
-        ("at" | "created_at" | "updated_at", _) => {
+        ("at" | "created_at" | "updated_at" | "expires_at", _) => {
             let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
             time::stored(time::parse(&written)?.start).to_string().into()
         }

@@ -124,6 +124,11 @@ impl Doc {
         Kind::from_code(self.kind).is_some_and(|kind| kind.traits().is_deliberate)
     }
 
+    /// Whether it is current and no turn.
+    pub fn is_live_note(&self) -> bool {
+        !self.is_vacant() && !self.is_turn() && !self.has(DocFlags::SUPERSEDED)
+    }
+
     /// Whether it is current and no event, and so could be a repeat.
     pub fn is_live_statement(&self) -> bool {
         Kind::from_code(self.kind).is_some_and(|kind| !kind.is_event()) && !self.has(DocFlags::SUPERSEDED)

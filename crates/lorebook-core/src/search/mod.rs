@@ -9,7 +9,7 @@ mod confidence;
 mod cosine_stats;
 pub mod dates;
 mod doc;
-mod english;
+pub(crate) mod english;
 mod entry;
 mod hamming;
 mod keywords;
@@ -28,7 +28,7 @@ mod weights;
 #[cfg(test)]
 mod tests;
 
-pub use analyser::terms;
+pub use analyser::{terms, words};
 pub use authors::text_to_embed;
 pub use catalog::Catalog;
 pub use dates::periods;

@@ -17,6 +17,7 @@ fn is_candidate(record: &Record) -> bool {
         && record.kind.traits().is_lasting
         && record.provenance.consolidated_from.is_empty()
         // Each of these says something about one text, which the whole could not carry.
+        && record.expires_at.is_none()
         && (record.name.is_none() && record.cites.is_empty() && record.models.is_empty() && record.overlays.is_empty())
 }
 

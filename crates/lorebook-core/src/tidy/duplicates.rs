@@ -50,7 +50,7 @@ pub fn judge(first: &Record, second: &Record, cosine: f32, bars: Bars) -> Option
     finding.filter(|_| first.kind != Kind::Scratch && second.kind != Kind::Scratch)
 }
 
-fn share_readers(first: &Record, second: &Record) -> bool {
+pub(crate) fn share_readers(first: &Record, second: &Record) -> bool {
     first.owner == second.owner || [first, second].iter().any(|record| record.visibility == crate::Visibility::Shared)
 }
 
@@ -58,6 +58,7 @@ fn may_merge(first: &Record, second: &Record) -> bool {
     first.has_settings_of(second)
         && !first.pinned
         && first.name.is_none()
+        && first.expires_at == second.expires_at
         && (&first.owner, &first.overlays, first.outcome) == (&second.owner, &second.overlays, second.outcome)
         // "I am vegetarian" from two people is two facts.
         && first.author == second.author

@@ -1,17 +1,20 @@
-//! The dedup job: merging true repeats, and queueing other close pairs for review.
+//! The dedup job: merging true repeats, linking facts on one subject, and queueing other close pairs for review.
 
 use std::collections::{HashMap, HashSet};
 
 use lorebook_api::{Action, Result, Tally, Timestamp};
 use lorebook_core::Record;
+use lorebook_core::facts::{Link, is_fact};
 use lorebook_core::tidy::duplicates::{self, Bars, Finding};
 use lorebook_store::{Pair, Reader};
 
-use super::partners::PartnerSearch;
+use super::partners::{MOST_LOOK_UPS, PartnerSearch};
 use super::{Done, Run, Step};
+use crate::facts::neighbours;
 use crate::journal::Journal;
 use crate::op_context::OpContext;
 use crate::operations::remember::supersede;
+use crate::scope::Scope;
 
 /// Few, because the index keeps what it reads only from its second opening on.
 const SEARCHED_AT_ONCE: usize = 8;
@@ -42,29 +45,56 @@ impl Run<'_> {
                         close.extend(partners.into_iter().flatten().map(pair));
                     }
                 }
-                run.settle(close, bars)
+                run.settle(close, bars)?;
+                // A search for each of so many would take far longer than the rest of the job.
+                if pending.len() > MOST_LOOK_UPS { Ok(()) } else { run.link(&slice.records) }
             })
+        })
+    }
+
+    /// Links what came by an import or a sync, as a save does. A fact that announces a change is also queued.
+    fn link(&mut self, records: &[Record]) -> Step {
+        let (cx, mut pairs) = (self.cx, Vec::new());
+        let facts: Vec<&Record> = records.iter().filter(|record| is_fact(record)).collect();
+        for batch in facts.chunks(SEARCHED_AT_ONCE) {
+            self.read_each(batch, |reader, &record| {
+                let mut earlier = neighbours::of(cx, reader, &Scope::with_id(&record.scope), record)?;
+                earlier.retain(|other| other.record.at < record.at);
+                for (rank, mut pair) in neighbours::pairs(record, &earlier).into_iter().enumerate() {
+                    let [older, _] = pair.memories.clone();
+                    let is_here = |other: &Record| other.id == older && other.scope == record.scope;
+                    pair.is_queued = rank == 0
+                        && earlier
+                            .iter()
+                            .any(|other| is_here(&other.record) && duplicates::is_candidate(&other.record))
+                        && Link { older, newer: record.clone(), closeness: pair.closeness as f32 }.announces_change();
+                    pairs.push(pair);
+                }
+                Ok(())
+            })?;
+        }
+        self.write_each(Action::Merge, &pairs, |journal, pair, done| {
+            if journal.put_pair(pair)? && pair.is_queued && !journal.has_verdict(&pair.id)? {
+                done.count(Tally::Queued);
+            }
+            Ok(())
         })
     }
 
     /// Merges first, so that nothing is queued against a memory that is about to go.
     fn settle(&mut self, close: Vec<Close>, bars: Bars) -> Step {
-        let (mut merges, mut queue, mut has_review) = (Vec::new(), Vec::new(), HashSet::new());
+        let (mut merges, mut queue) = (Vec::new(), Vec::new());
         let mut variants: Vec<Close> = Vec::new();
-        self.read_each(&close, |reader, pair @ ([own, _], cosine)| {
-            // One question a memory is enough: a series of alike notes would otherwise flood the queue.
-            if has_review.contains(own) && *cosine < bars.merge {
-                return Ok(());
-            }
+        self.read_each(&close, |reader, pair @ (_, cosine)| {
             match judged(reader, pair.0.each_ref().map(String::as_str), *cosine, bars)? {
                 Some((Finding::Merge, _)) => merges.push(pair.clone()),
                 Some((Finding::Variant, _)) => variants.push(pair.clone()),
-                Some(_) if has_review.insert(own.clone()) => queue.push(pair.clone()),
-                _ => {}
+                Some(_) => queue.push(pair.clone()),
+                None => {}
             }
             Ok(())
         })?;
-        queue.extend(outside_lists(&variants).filter(|([own, _], _)| has_review.insert(own.clone())).cloned());
+        queue.extend(outside_lists(&variants).cloned());
 
         let (cx, mut survivors) = (self.cx, HashMap::<String, String>::new());
         self.write_each(Action::Merge, &[merges, queue].concat(), |journal, (ids, cosine), done| {
@@ -75,8 +105,7 @@ impl Run<'_> {
                     survivors.insert(newer.id, older.id);
                 }
                 Some((_, [older, newer])) => {
-                    let (id, cosine) = (duplicates::pair_id(&older, &newer), f64::from(*cosine));
-                    if journal.put_pair(&Pair { scope: older.scope, id, memories: [older.id, newer.id], cosine })? {
+                    if journal.put_pair(&Pair::queued(&older, &newer, f64::from(*cosine)))? {
                         done.count(Tally::Queued);
                     }
                 }

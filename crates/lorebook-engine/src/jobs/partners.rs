@@ -14,7 +14,7 @@ use crate::op_context::OpContext;
 /// How many of its closest neighbours a memory is judged against.
 const PARTNERS: usize = 3;
 /// Beyond this many memories, reading every vector once is cheaper than asking the index about each.
-const MOST_LOOK_UPS: usize = 1_000;
+pub const MOST_LOOK_UPS: usize = 1_000;
 
 /// Ids with their cosines, closest first.
 pub type Partners = Vec<(String, f32)>;

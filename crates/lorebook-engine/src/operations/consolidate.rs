@@ -5,6 +5,7 @@ use lorebook_store::LockScope;
 
 use super::forget::trash;
 use super::remember::{prepare, save};
+use crate::facts::neighbours;
 use crate::journal::Journal;
 use crate::op_context::OpContext;
 use crate::scope::{self, Scope};
@@ -69,8 +70,10 @@ fn all_or_nothing(
     let advice = view::advise(cx, &journal, scope, Some(before), &saved.iter().collect::<Vec<_>>())?;
     warnings.extend(advice.warnings);
     warnings.dedup();
+    let records = saved.clone();
     let (deleted, saved) =
         (present::memories(cx, &journal, deleted, &[])?, present::memories(cx, &journal, saved, &[])?);
     let change = journal.commit()?;
+    neighbours::try_linking(cx, scope, &records.iter().collect::<Vec<_>>());
     Ok((build!(Consolidated { deleted, saved, displaced: advice.displaced, warnings, change }), created))
 }

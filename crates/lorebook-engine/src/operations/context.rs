@@ -143,7 +143,7 @@ pub fn plan(
         }
     }
     let seen = Seen::replay(&present);
-    let mut due = standing_due(&reader, &viewer, &view, opening, &seen, &triggers)?;
+    let mut due = standing_due(cx, &reader, &viewer, &view, opening, &seen, &triggers)?;
     for trigger in &triggers {
         match trigger {
             Trigger::Prompt { text } => {

@@ -2,10 +2,11 @@
 
 use lorebook_api::{Action, Changed, Code, Confirm, Edit, Error, Restore, Result, State, Surface, build};
 use lorebook_core::search::passages;
-use lorebook_core::{Record, Remedy, Usage, model, text, validation};
+use lorebook_core::{Record, Remedy, Usage, facts, model, text, time, validation};
 use lorebook_store::{LockScope, Reader};
 
-use super::remember::try_embedding;
+use super::remember::{supersede, try_embedding};
+use crate::facts::{links, neighbours};
 use crate::journal::Journal;
 use crate::op_context::OpContext;
 use crate::scope::{self, Reach, Situation};
@@ -20,7 +21,11 @@ pub fn edit(cx: &OpContext<'_>, request: Edit) -> Result<Changed> {
     }
     revise(cx, &situation, Action::Edit, |reader| {
         let before = scope::find_live(cx, reader, &situation.scope, &request.reference, request.if_version)?;
-        let after = apply_edit(cx, &before, request.clone())?;
+        let mut after = apply_edit(cx, &before, request.clone())?;
+        // Otherwise the new text would go behind a fact that came between the two.
+        if after.content != before.content && links::has_newer(cx, reader, &before)? {
+            after.at = after.at.max(time::stored(cx.now));
+        }
         Ok((before, after))
     })
 }
@@ -32,6 +37,7 @@ pub fn confirm(cx: &OpContext<'_>, request: Confirm) -> Result<Changed> {
         let mut after =
             Record { cites: request.cites.clone().unwrap_or_else(|| before.cites.clone()), ..before.clone() };
         after.usage.touched_at = cx.now;
+        after.expires_at.take_if(|_| before.has_lapsed(cx.now));
         Ok((before, after))
     })
 }
@@ -43,12 +49,12 @@ pub fn restore(cx: &OpContext<'_>, request: Restore) -> Result<Changed> {
         // By name, the caller means the one that is gone, even if a live memory has taken the name since.
         let namesakes = reader.named(&situation.scope.id, &request.reference.trim().to_lowercase())?;
         let before = namesakes.into_iter().find(|record| !record.is_live()).unwrap_or(found);
-        let after = restored(cx, &before);
+        let after = restored(cx, reader, &before)?;
         Ok((before, after))
     })
 }
 
-pub(super) fn restored(cx: &OpContext<'_>, before: &Record) -> Record {
+pub(super) fn restored(cx: &OpContext<'_>, reader: &Reader<'_>, before: &Record) -> Result<Record> {
     let mut after = Record { state: State::Live, superseded_by: None, ..before.clone() };
     if !before.is_live() {
         cx.touch(&mut after);
@@ -57,7 +63,29 @@ pub(super) fn restored(cx: &OpContext<'_>, before: &Record) -> Record {
             after.usage = Usage { uses: after.usage.uses, ..Usage::new(None, cx.now) };
         }
     }
-    after
+    let rival = rival_of(reader, before)?;
+    Ok(rival.map(|rival| facts::with_standing_of(&after, &rival, &cx.settings.limits)).unwrap_or(after))
+}
+
+/// Stores `after` as the next version of `before`. If that restores a superseded memory, the two change places.
+pub(super) fn put_version(
+    cx: &OpContext<'_>,
+    journal: &mut Journal<'_>,
+    before: &Record,
+    after: Record,
+) -> Result<Record> {
+    if let Some(rival) = rival_of(journal, before)?.filter(|_| after.is_live()) {
+        supersede(cx, journal, &rival, &after)?;
+    }
+    journal.update(before, after)
+}
+
+/// What stands in a superseded memory's place, unless that was merged from it and so holds more than it does.
+fn rival_of(reader: &Reader<'_>, record: &Record) -> Result<Option<Record>> {
+    let Some(rival) = scope::successor_of(reader, record)? else { return Ok(None) };
+    let next = record.superseded_by.as_deref().map(|id| reader.memory(id)).transpose()?.flatten();
+    let parts = next.map(|next| reader.folded_into(&next)).transpose()?.unwrap_or_default();
+    Ok(Some(rival).filter(|_| parts.iter().all(|part| part.id != record.id)))
 }
 
 /// Stores the new version that `propose` makes. It is asked twice: to embed outside the lock, and again under it.
@@ -78,13 +106,17 @@ fn revise(
     let (before, after) = propose(&journal)?;
     validation::check(&after, &cx.settings.limits)?;
     let view = view::before_write(cx, &journal, &situation.scope, &[&after])?;
-    let after = if after == before { after } else { journal.update(&before, after)? };
+    let after = if after == before { after } else { put_version(cx, &mut journal, &before, after)? };
     journal
         .add_vectors(&after, embedded.as_ref().filter(|_| (&before.id, before.version) == (&seen.id, seen.version)))?;
     let advice = view::advise(cx, &journal, &situation.scope, view, &[&after])?;
     warnings.extend(advice.warnings);
-    let memory = present::memory(cx, &journal, after, &[])?;
-    Ok(build!(Changed { memory, displaced: advice.displaced, warnings, change: journal.commit()? }))
+    let memory = present::memory(cx, &journal, after.clone(), &[])?;
+    let change = journal.commit()?;
+    if !before.is_live() || before.content != after.content {
+        neighbours::try_linking(cx, &situation.scope, &[&after]);
+    }
+    Ok(build!(Changed { memory, displaced: advice.displaced, warnings, change }))
 }
 
 pub fn apply_edit(cx: &OpContext<'_>, before: &Record, edit: Edit) -> Result<Record> {
@@ -111,6 +143,10 @@ pub fn apply_edit(cx: &OpContext<'_>, before: &Record, edit: Edit) -> Result<Rec
     set(&mut after.metadata, edit.metadata);
     set(&mut after.outcome, edit.outcome.map(Some));
     set(&mut after.visibility, edit.visibility);
+    if let Some(written) = edit.expires_at {
+        after.expires_at = or_none(written).map(|written| time::parse_future(&written, cx.now)).transpose()?;
+        validation::check_expiry(after.expires_at, cx.now)?;
+    }
     // Fading so far is charged at the old speed, and from now at the new one.
     if (after.load, after.kind, after.pinned) != (before.load, before.kind, before.pinned) || edit.importance.is_some()
     {

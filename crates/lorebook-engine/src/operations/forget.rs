@@ -6,6 +6,7 @@ use lorebook_api::{
 use lorebook_core::{Record, Remedy, time};
 use lorebook_store::{Durability, Filter, LockScope, Reader, Scrubbed};
 
+use crate::facts::past;
 use crate::journal::Journal;
 use crate::op_context::OpContext;
 use crate::present::{self, mention};
@@ -40,10 +41,16 @@ pub fn forget(cx: &OpContext<'_>, request: Forget) -> Result<Forgotten> {
     }
 
     let (versions, twin) = (journal.versions_of(&record)?, merged_into(&journal, &record)?);
+    let earlier = lineage_of(&journal, &record)?;
+    let mut stating = tie_turns(cx, &journal, &versions)?;
+    for predecessor in &earlier {
+        stating.extend(past::turns_stating(cx, &journal, predecessor)?);
+    }
     erase_with_parts(&mut journal, vec![record])?;
     let change = journal.commit()?;
     let (pending, warnings) = if request.defer { Default::default() } else { scrub(cx) };
-    let quoted_by = quoting(&cx.read()?, &situation.scope, &versions, twin)?;
+    let related = twin.into_iter().chain(earlier).chain(stating).map(|other| other.id).collect();
+    let quoted_by = quoting(&cx.read()?, &situation.scope, &versions, related)?;
     Ok(build!(Forgotten { id, erased: true, pending, warnings, quoted_by, change }))
 }
 
@@ -103,6 +110,7 @@ pub fn forget_where(
         let current = batch.iter().filter_map(|record| journal.memory(&record.id).transpose());
         let due: Vec<Record> = current.filter(|record| record.as_ref().map_or(true, &is_due)).collect::<Result<_>>()?;
         if erase {
+            tie_turns(cx, &journal, &due)?;
             erase_with_parts(&mut journal, due)?;
         } else {
             due.iter().try_for_each(|record| trash(cx, &mut journal, record).map(drop))?;
@@ -167,6 +175,27 @@ pub fn scrub(cx: &OpContext<'_>) -> (bool, Vec<String>) {
     (pending.is_some(), pending.into_iter().chain(kept).collect())
 }
 
+/// Keeps the turns that state these facts from being sent once the facts have been erased, and gives those turns.
+fn tie_turns(cx: &OpContext<'_>, journal: &Journal<'_>, facts: &[Record]) -> Result<Vec<Record>> {
+    let (mut turns, mut searched) = (Vec::new(), BTreeSet::new());
+    for fact in facts.iter().filter(|fact| searched.insert((&fact.scope, &fact.content))) {
+        turns.extend(past::turns_stating(cx, journal, fact)?);
+    }
+    turns.iter().try_for_each(|turn| journal.put_verdict(&turn.scope, &past::key_of_tie(turn)))?;
+    Ok(turns)
+}
+
+/// The memories that `record` replaced, those that they replaced, and so on.
+fn lineage_of(reader: &Reader<'_>, record: &Record) -> Result<Vec<Record>> {
+    let (mut earlier, mut visited) = (reader.predecessors_of(record)?, 0);
+    while let Some(next) = earlier.get(visited).filter(|_| visited < QUOTES_SHOWN) {
+        let unseen = |other: &Record| other.id != record.id && !earlier.contains(other);
+        earlier.extend(reader.predecessors_of(next)?.into_iter().filter(unseen).collect::<Vec<_>>());
+        visited += 1;
+    }
+    Ok(earlier)
+}
+
 /// What was merged into a memory holds its text in an earlier form, and so goes with it.
 fn erase_with_parts(journal: &mut Journal<'_>, mut doomed: Vec<Record>) -> Result<()> {
     let mut ids: BTreeSet<String> = doomed.iter().map(|record| record.id.clone()).collect();
@@ -188,15 +217,15 @@ fn merged_into(reader: &Reader<'_>, record: &Record) -> Result<Option<Record>> {
     Ok(Some(successor).filter(|successor| was_folded && successor.provenance.consolidated_from.is_empty()))
 }
 
-/// The other memories that hold, or once held, the text of any of an erased memory's `versions`.
-fn quoting(reader: &Reader<'_>, scope: &Scope, versions: &[Record], twin: Option<Record>) -> Result<Vec<Mention>> {
+/// Those of `related` that are left, and the other memories that hold, or once held,
+/// the text of any of an erased memory's `versions`.
+fn quoting(reader: &Reader<'_>, scope: &Scope, versions: &[Record], related: Vec<String>) -> Result<Vec<Mention>> {
     let quote = |version: &Record| version.content.trim().chars().take(QUOTE_CHARS).collect::<String>();
-    let mut found = Vec::from_iter(twin);
+    let mut found = related.iter().filter_map(|id| reader.memory(id).transpose()).collect::<Result<Vec<_>>>()?;
     for quote in versions.iter().rev().take(VERSIONS_SEARCHED).map(quote).collect::<BTreeSet<_>>() {
         found.extend(reader.quoting(&quote, QUOTES_SHOWN)?);
     }
     if let Some(erased) = versions.last() {
-        found.extend(reader.predecessors_of(erased)?);
         found.extend(reader.distilled_from(erased)?);
         found.extend(
             reader.applied_insights()?.into_iter().filter(|other| other.provenance.quotes.contains(&erased.id)),

@@ -97,7 +97,7 @@ fn known_project(reader: &Reader<'_>, request: &Locate) -> Result<Option<(Projec
 
 fn described(reader: &Reader<'_>, project: Project, folder: Folder, repository: &Folder) -> Result<Located> {
     // Captures do not count: a hook stores them before the user has had time to take up an offer.
-    let count = |load| reader.count_in_tier(&project.id, load, Timestamp::UNIX_EPOCH);
+    let count = |load| reader.count_in_tier(&project.id, load, Timestamp::UNIX_EPOCH, Timestamp::UNIX_EPOCH);
     let unused = matches!(&project.folders[..], [only] if only.path == repository.path)
         && project.key.is_none()
         && count(Load::Always)? == 0

@@ -84,13 +84,16 @@ pub fn list(cx: &OpContext<'_>, request: List) -> Result<Listed> {
     let mut rows = Vec::new();
     for (number, &listed) in scopes.iter().enumerate().skip(first_scope) {
         while rows.len() <= size {
-            let batch = reader.list(&Filter { scope: listed, before, ..filter }, size + 1 - rows.len())?;
+            // Few may have the metadata, and a small page would take a query for each that has not.
+            let wanted = if request.metadata.is_empty() { size + 1 - rows.len() } else { PAGE };
+            let batch = reader.list(&Filter { scope: listed, before, ..filter }, wanted)?;
             before = batch.last().map(|(seq, _)| *seq);
             if batch.is_empty() {
                 break;
             }
             let overrides = scope::overrides(cx, &reader, &scope, batch.iter().map(|(_, record)| record))?;
             let shown = batch.into_iter().filter(|(_, record)| request.all || overrides.hider_of(record).is_none());
+            let shown = shown.filter(|(_, record)| record.has_metadata(&request.metadata));
             rows.extend(shown.map(|(seq, record)| (number, seq, record)));
         }
     }

@@ -8,7 +8,7 @@ use crate::op_context::OpContext;
 use crate::paging::bounded;
 use crate::scope::{self, Situation};
 use crate::search::{self, Found, Search};
-use crate::{present, query};
+use crate::{facts, present, query};
 
 const DEFAULT_RESULTS: usize = 10;
 const MOST_RESULTS: usize = 1_000;
@@ -32,6 +32,7 @@ pub fn recall(cx: &OpContext<'_>, request: Recall) -> Result<Recalled> {
         let reader = cx.read()?;
         let tied = super::context::files::memories_about(&reader, &situation.scope, std::slice::from_ref(file))?
             .into_iter()
+            .filter(|record| !record.has_lapsed(cx.now) && record.has_metadata(&request.metadata))
             .take(count);
         let found = |record| {
             Ok(build!(Match {
@@ -107,11 +108,17 @@ fn find_matches(
         let is_being_answered = answering.is_some() && record.source_key == answering;
         request.file.as_ref().is_none_or(is_of_file)
             && !is_being_answered
+            && record.has_metadata(&request.metadata)
             && request.load.is_none_or(|load| load == record.load)
             && block.as_ref().is_none_or(|block| *block == record.block)
     };
+    let scopes = scope.map(|scope| scope.chain());
+    let only = match request.metadata.is_empty() {
+        true => reader.addresses_of_few(scopes.as_deref(), request.load, block.as_deref())?,
+        false => Some(reader.addresses_with_metadata(scopes.as_deref(), &request.metadata)?),
+    };
     let search = Search {
-        only: reader.addresses_of_few(scope.map(|scope| scope.chain()).as_deref(), request.load, block.as_deref())?,
+        only,
         kinds: &request.kinds,
         tags: &tags,
         since: request.since,
@@ -124,7 +131,8 @@ fn find_matches(
         ..Search::new(scope, &request.query, search.count)
     };
     let mut results: Vec<Match> = Vec::new();
-    for Found { mut record, hit } in search::run(cx, &reader, &search)? {
+    let found = facts::results::for_recall(cx, &reader, &search, search::run(cx, &reader, &search)?)?;
+    for Found { mut record, hit, is_outdated: outdated, newer } in found {
         record.content = audience.content_of(&record);
         let excerpt = request.budget.is_some() && text::chars(&record.content) > room;
         if excerpt && room < SHORTEST_PASSAGE && !results.is_empty() {
@@ -138,7 +146,15 @@ fn find_matches(
             .explain
             .then(|| hit.signals.iter().map(|&(name, value)| (name.to_owned(), rounded(value))).collect());
         let memory = present::memory(cx, &reader, record, &request.outdated)?;
-        results.push(build!(Match { memory, score: rounded(hit.score), confident: hit.confident, excerpt, signals }));
+        results.push(build!(Match {
+            memory,
+            score: rounded(hit.score),
+            confident: hit.confident,
+            outdated,
+            newer,
+            excerpt,
+            signals
+        }));
     }
     Ok(results)
 }

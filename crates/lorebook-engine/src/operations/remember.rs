@@ -1,15 +1,17 @@
 use lorebook_api::{Action, Code, Error, Kind, Remember, Remembered, Result, State, Surface, Visibility, build};
 use lorebook_core::context::Audience;
+use lorebook_core::facts::subject;
 use lorebook_core::settings::Limits;
 use lorebook_core::{Provenance, Record, Remedy, Usage, names, native, validation};
 use lorebook_store::{LockScope, Reader};
 
 use crate::embedding::Embedded;
+use crate::facts::{links, neighbours};
 use crate::ids::new_id;
 use crate::journal::Journal;
 use crate::op_context::OpContext;
-use crate::scope::{self, Situation};
-use crate::{present, search, view};
+use crate::scope::{self, Reach, Situation};
+use crate::{present, view};
 
 /// A memory that has passed every check that needs no transaction.
 pub struct Draft {
@@ -72,13 +74,16 @@ pub fn remember_with(cx: &OpContext<'_>, mut provenance: Provenance, request: Re
     let change = journal.commit()?;
     warnings.extend(advice.warnings);
 
-    let find_similar = || {
-        let reader = cx.read()?;
-        let query_embedding = draft.embedded.as_ref().map(|embedded| &embedded.query_embedding);
-        let (mut similar, mute) =
-            (search::similar(cx, &reader, scope, &record, query_embedding)?, scope::muted(cx, &situation));
-        similar.retain(|other| !Audience { mute: &mute, ..Audience::default() }.mutes(other));
-        present::memories(cx, &reader, similar, &[])
+    let find_similar = || -> Result<_> {
+        let (reader, mute) = (cx.read()?, scope::muted(cx, &situation));
+        let near = neighbours::of(cx, &reader, scope, &record)?;
+        let alike = cx.embedding.thresholds().map_or(1.0, |thresholds| thresholds.similar);
+        let similar = subject::similar(&record, &near, alike).into_iter().map(|other| other.record.clone());
+        let similar = similar.filter(|other| !Audience { mute: &mute, ..Audience::default() }.mutes(other));
+        let similar = present::memories(cx, &reader, similar.collect(), &[])?;
+        drop(reader);
+        _ = neighbours::store(cx, scope, &neighbours::pairs(&record, &near));
+        Ok(similar)
     };
     // The memory is stored, so from here on nothing may be reported as a failure to save it.
     let similar = if record.kind == Kind::Turn { Vec::new() } else { find_similar().unwrap_or_default() };
@@ -93,6 +98,13 @@ pub fn prepare(
     warnings: &mut Vec<String>,
 ) -> Result<Draft> {
     let now = cx.now;
+    if request.upsert && (request.name.is_none() || request.supersedes.is_some()) {
+        return Err(Error::invalid(
+            "An upsert goes by the memory's name.",
+            "Give it a name, and nothing to supersede.",
+        ));
+    }
+    validation::check_expiry(request.expires_at, now)?;
     let asked = request.clone();
     let mut record = Record {
         id: new_id('m')?,
@@ -111,6 +123,7 @@ pub fn prepare(
         paths: request.paths,
         metadata: request.metadata,
         outcome: request.outcome,
+        expires_at: request.expires_at,
         session: situation.session_id.clone(),
         role: request.role,
         author: request.author,
@@ -154,7 +167,11 @@ pub fn try_embedding(cx: &OpContext<'_>, record: &Record, warnings: &mut Vec<Str
 
 /// Stores a draft, or finds that it is there already.
 pub fn save(cx: &OpContext<'_>, journal: &mut Journal<'_>, situation: &Situation, draft: &Draft) -> Result<Saved> {
-    let supersedes = draft.asked.supersedes.as_deref();
+    let holder = match draft.record.name.as_deref().filter(|_| draft.asked.upsert) {
+        Some(name) => scope::look_up(cx, journal, &situation.scope, name, Reach::Own)?.filter(Record::is_live),
+        None => None,
+    };
+    let supersedes = draft.asked.supersedes.as_deref().or(holder.as_ref().map(|holder| &*holder.id));
     let replaced = supersedes
         .map(|reference| scope::find_live(cx, journal, &situation.scope, reference, draft.asked.if_version))
         .transpose()?;
@@ -166,10 +183,27 @@ pub fn save(cx: &OpContext<'_>, journal: &mut Journal<'_>, situation: &Situation
         replaced.as_ref().is_some_and(|replaced| replaced.id == repeat.id) && repeat.content != record.content
     };
     let repeat = repeat_of(journal, &record, draft.asked.importance)?.filter(|repeat| !is_corrected(repeat));
-    let (record, created) = match repeat {
-        // Saying it again shows that it still holds.
-        Some(repeat) if cx.is_expired(&repeat) || repeat.by_agent && !record.by_agent => {
-            let mut confirmed = Record { by_agent: repeat.by_agent && record.by_agent, ..repeat.clone() };
+    // Whoever has seen the old fact in `similar` saves the new one again, now to supersede it.
+    let saved_before = match replaced.as_ref().filter(|_| repeat.is_none()) {
+        Some(replaced) => {
+            repeat_of(journal, &draft.record, draft.asked.importance)?.filter(|own| own.id != replaced.id)
+        }
+        None => None,
+    };
+    let (record, created) = match repeat.or(saved_before.clone()) {
+        Some(own) if saved_before.is_some() => {
+            let usage = Usage { uses: own.usage.uses, ..record.usage };
+            let Record { id, created_at, at, session, .. } = own.clone();
+            let successor = journal.update(&own, Record { id, created_at, at, session, usage, ..record })?;
+            journal.add_vectors(&successor, draft.embedded.as_ref())?;
+            (successor, false)
+        }
+        Some(repeat) if is_news(cx, journal, &repeat, &record)? => {
+            let expires_at = record.expires_at.or(repeat.expires_at.filter(|_| !repeat.has_lapsed(cx.now)));
+            let mut confirmed = Record { by_agent: repeat.by_agent && record.by_agent, expires_at, ..repeat.clone() };
+            if links::has_newer(cx, journal, &repeat)? {
+                confirmed.at = repeat.at.max(record.at);
+            }
             cx.touch(&mut confirmed);
             (journal.update(&repeat, confirmed)?, false)
         }
@@ -192,6 +226,14 @@ pub fn save(cx: &OpContext<'_>, journal: &mut Journal<'_>, situation: &Situation
         supersede(cx, journal, replaced, &record)?;
     }
     Ok(Saved { record, created })
+}
+
+/// Whether saying `repeat` again, as `record`, shows something: that it still holds, for longer, or once more.
+fn is_news(cx: &OpContext<'_>, reader: &Reader<'_>, repeat: &Record, record: &Record) -> Result<bool> {
+    Ok(cx.is_expired(repeat)
+        || repeat.by_agent && !record.by_agent
+        || record.expires_at.is_some() && record.expires_at != repeat.expires_at
+        || record.source_key.is_none() && record.at > repeat.at && links::has_newer(cx, reader, repeat)?)
 }
 
 pub fn supersede(cx: &OpContext<'_>, journal: &mut Journal<'_>, replaced: &Record, successor: &Record) -> Result<()> {

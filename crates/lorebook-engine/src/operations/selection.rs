@@ -6,7 +6,7 @@ use lorebook_api::{
 use lorebook_core::{Record, validation};
 use lorebook_store::{LockScope, Reader};
 
-use super::edit::{apply_edit, restored};
+use super::edit::{apply_edit, put_version, restored};
 use super::remember::try_embedding;
 use crate::journal::Journal;
 use crate::op_context::OpContext;
@@ -40,7 +40,7 @@ pub fn change_selection(cx: &OpContext<'_>, request: ChangeSelection) -> Result<
     for (selected, (seen, embedded)) in request.memories.iter().zip(&vectors) {
         let (before, after) = propose(cx, &journal, &scope, selected, step)?;
         if after != before {
-            let after = journal.update(&before, after)?;
+            let after = put_version(cx, &mut journal, &before, after)?;
             journal.add_vectors(&after, embedded.as_ref().filter(|_| before.version == *seen))?;
             changed.push(after);
         }
@@ -68,7 +68,7 @@ fn propose(
     let after = match step {
         Step::Forget if before.state == State::Trashed => before.clone(),
         Step::Forget => Record { state: State::Trashed, updated_at: cx.now, ..before.clone() },
-        Step::Restore => restored(cx, &before),
+        Step::Restore => restored(cx, reader, &before)?,
         Step::Shelve => apply_edit(cx, &before, build!(Edit { load: Some(Load::Search) }))?,
         _ => apply_edit(cx, &before, build!(Edit { pinned: Some(step == Step::Pin) }))?,
     };

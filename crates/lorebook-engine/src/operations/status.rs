@@ -26,7 +26,7 @@ pub fn status(cx: &OpContext<'_>, request: GetStatus) -> Result<Status> {
     let mut warnings = view::notices(cx, &view);
     warnings.extend(view.cap_notice());
     for &load in Load::ALL {
-        let count = reader.count_in_tier(&scope.id, load, retention.cutoff(cx.now))?;
+        let count = reader.count_in_tier(&scope.id, load, retention.cutoff(cx.now), cx.now)?;
         tiers.push(build!(Tier { load, count, limit: cx.settings.limits.count(load) }));
         warnings.extend(view::crowding(cx, &scope, &view, load));
     }

@@ -9,6 +9,7 @@ use lorebook_core::{Record, model, text, time};
 use lorebook_store::Reader;
 
 use super::sessions::no_session;
+use crate::facts::past::{Fate, Past};
 use crate::op_context::OpContext;
 use crate::present;
 use crate::scope::{self, Reach, Scope, may_mention, name_of, successor_of};
@@ -113,12 +114,24 @@ fn judge(
         return Ok(verdict(Standing::Trashed, "It is in the trash.", restore));
     }
     if !record.is_live() {
-        // Restoring it beside its successor would give the model both.
         let (by, fix) = match successor_of(reader, record)? {
             Some(successor) => (successor.label().to_owned(), Some(command(reader, &successor, "why", "")?)),
             None => ("a memory that has since gone".to_owned(), restore),
         };
         return Ok(verdict(Standing::Superseded, format!("It has been superseded by {by}."), fix));
+    }
+    if let Some(expiry) = record.expires_at.filter(|_| record.has_lapsed(cx.now)) {
+        let explanation = format!("It was saved to expire on {}.", time::date(expiry));
+        let fix = Some(command(reader, record, "confirm", "")?);
+        return Ok(Verdict { reason: Some(Reason::Expired), ..verdict(Standing::Omitted, explanation, fix) });
+    }
+    if let Some(fate) = Past::new(cx, reader).fate_of(record)? {
+        let (how, fix) = match fate {
+            Fate::Forgotten => ("has been forgotten or has expired".to_owned(), None),
+            Fate::Replaced(by) => (format!("{} has replaced", by.label()), Some(command(reader, &by, "why", "")?)),
+        };
+        let explanation = format!("It states a fact that {how}, so it is not sent unprompted. Recall still finds it.");
+        return Ok(verdict(Standing::OnRecall, explanation, fix));
     }
     let plan = view::load(cx, reader, viewer)?.plan;
     if let Some(item) = plan.included.iter().find(|item| item.info.id == record.id) {

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use lorebook_api::{Action, Result};
 use lorebook_core::capture::add_fix;
 use lorebook_core::sync::{Body, Chain, Entry, Mark, Meeting, digest_of, merged_usage};
-use lorebook_core::tidy::duplicates;
 use lorebook_core::{Record, digest, validation};
 use lorebook_store::Pair;
 
@@ -199,9 +198,9 @@ impl Receiver<'_> {
         }
         let mut sides = [first, second];
         sides.sort_by_key(|record| (record.updated_at.min(self.cx.now), &record.id));
-        let (id, memories) = (duplicates::pair_id(first, second), sides.map(|record| record.id.clone()));
         // They were not compared by meaning.
-        self.journal.put_pair(&Pair { scope: first.scope.clone(), id: id.clone(), memories, cosine: 0.0 })?;
-        Ok(Some(id))
+        let pair = Pair::queued(sides[0], sides[1], 0.0);
+        self.journal.put_pair(&pair)?;
+        Ok(Some(pair.id))
     }
 }

@@ -23,9 +23,10 @@ use crate::written::tidy;
 
 /// The keys of the front matter, in their order.
 #[rustfmt::skip]
-const KEYS: [&str; 23] = [
+const KEYS: [&str; 24] = [
     "name", "description", "kind", "load", "visibility", "block", "tags", "pinned", "models", "outcome", "overlays",
-    "cites", "paths", "metadata", "provenance", "session", "role", "author", "at", "ref", "scope", "id", lineage::KEY,
+    "cites", "paths", "metadata", "provenance", "session", "role", "author", "at", "expires_at", "ref", "scope", "id",
+    lineage::KEY,
 ];
 
 /// The result of an export.

@@ -13,7 +13,7 @@ use super::front_matter;
 use super::note::Note;
 
 /// The keys of the front matter, in their order. Any other is ignored, so a file can set nothing else.
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 15] = [
     "name",
     "description",
     "kind",
@@ -27,6 +27,7 @@ const KEYS: [&str; 14] = [
     "cites",
     "paths",
     "metadata",
+    "expires_at",
     "id",
 ];
 

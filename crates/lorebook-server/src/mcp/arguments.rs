@@ -1,6 +1,6 @@
 //! Each tool's arguments. An unknown one is refused, so that a model's slip never passes as a success.
 
-use lorebook_api::{Error, Kind, Load, Result};
+use lorebook_api::{Error, Kind, Load, Metadata, Result};
 use lorebook_core::outline::parse_inner;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -20,7 +20,7 @@ fn mend(arguments: &mut Arguments) {
     arguments.retain(|key, value| !value.is_null() && (value != "" || key == "content" || key == "query"));
     for (key, value) in arguments {
         let is_list = ["names", "tags", "cites", "delete", "save"].contains(&key.as_str());
-        let is_scalar = ["k", "offset", "if_version", "global", "pinned"].contains(&key.as_str());
+        let is_scalar = ["k", "offset", "if_version", "global", "pinned", "upsert", "metadata"].contains(&key.as_str());
         let inner = value.as_str().filter(|_| is_list || is_scalar).and_then(parse_inner::<Value>);
         if let Some(inner) = inner.filter(|inner| is_scalar || inner.is_array()) {
             *value = inner;
@@ -51,6 +51,8 @@ pub(super) struct Recall {
     pub since: Option<String>,
     pub until: Option<String>,
     pub file: Option<String>,
+    #[serde(default)]
+    pub metadata: Metadata,
 }
 
 #[derive(Deserialize)]
@@ -89,6 +91,11 @@ pub(super) struct Save {
     #[serde(default)]
     pub paths: Vec<String>,
     pub supersedes: Option<String>,
+    #[serde(default)]
+    pub upsert: bool,
+    pub expires: Option<String>,
+    #[serde(default)]
+    pub metadata: Metadata,
 }
 
 #[derive(Deserialize)]

@@ -61,7 +61,7 @@ impl<'a> Caller<'a> {
         }
     }
 
-    fn recall(self, arguments::Recall { query, k, since, until, file }: arguments::Recall) -> Result<String> {
+    fn recall(self, arguments::Recall { query, k, since, until, file, metadata }: arguments::Recall) -> Result<String> {
         let outdated = self.outdated()?;
         let Self { api, scope, session, .. } = self;
         let k = k.map(|k| k.clamp(1, MOST_RESULTS));
@@ -69,7 +69,8 @@ impl<'a> Caller<'a> {
             written.map(|written| lorebook_core::time::parse_relative(&written, api::Timestamp::now())).transpose()
         };
         let (since, until) = (period(since)?.map(|period| period.start), period(until)?.map(|period| period.end));
-        let request = build!(api::Recall { scope, session, outdated, query: query.clone(), k, since, until, file });
+        let request =
+            build!(api::Recall { scope, session, outdated, query: query.clone(), k, since, until, file, metadata });
         Ok(render::recalled(&api.recall(request)?, &query))
     }
 
@@ -130,7 +131,22 @@ impl<'a> Caller<'a> {
     }
 
     fn to_remember(&self, save: arguments::Save) -> Result<api::Remember> {
-        let arguments::Save { content, name, description, kind, load, tags, cites, paths, supersedes } = save;
+        let arguments::Save {
+            content,
+            name,
+            description,
+            kind,
+            load,
+            tags,
+            cites,
+            paths,
+            supersedes,
+            upsert,
+            expires,
+            metadata,
+        } = save;
+        let expires_at =
+            expires.map(|written| lorebook_core::time::parse_future(&written, Timestamp::now())).transpose()?;
         let scope = self.scope_to_write()?;
         let cites = self.workspace.cite(scope, &cites)?;
         let (scope, session) = (Some(scope.to_owned()), self.session.clone());
@@ -146,7 +162,10 @@ impl<'a> Caller<'a> {
             cites,
             paths,
             branch: self.workspace.branch(),
-            supersedes
+            supersedes,
+            upsert,
+            expires_at,
+            metadata
         }))
     }
 

@@ -18,7 +18,12 @@ pub(super) fn recalled(recalled: &Recalled, query: &str) -> String {
         let marks =
             [(!found.confident, "weak match"), (passage.trim().len() < found.memory.content.trim().len(), "excerpt")];
         let marks = marks.into_iter().filter(|(applies, _)| *applies).map(|(_, mark)| mark.to_owned());
-        line(&found.memory, marks, passage)
+        let standing = match (found.outdated, &found.newer) {
+            (true, Some(successor)) => Some(format!("outdated, replaced by {successor}")),
+            (true, None) => Some("outdated, since forgotten".to_owned()),
+            (false, newer) => newer.as_ref().map(|newer| format!("older than {newer}")),
+        };
+        line(&found.memory, marks.chain(standing), passage)
     });
     let lines: String = lines.chain(recalled.sessions.iter().map(super::sessions::line)).collect();
     let found = if lines.is_empty() { "Nothing matches.".to_owned() } else { framed(&lines) };
@@ -40,7 +45,7 @@ pub(super) fn saved(saved: &Remembered) -> String {
     let mut told = format!("{} {}.", if saved.created { "Saved" } else { "Already saved as" }, summary(&saved.memory));
     if !saved.similar.is_empty() {
         let lines = saved.similar.iter().map(|memory| line(memory, None, &text::clip(&memory.content, GLIMPSE)));
-        told += "\nThese are similar. Forget any that it replaces or contradicts.\n";
+        told += "\nThese may be on its subject. If it replaces one, save it again with supersedes.\n";
         told += &framed(&lines.collect::<String>());
     }
     with_remarks(told, &saved.displaced, &saved.warnings)
@@ -64,7 +69,7 @@ pub(super) fn consolidated(result: &Consolidated) -> String {
 pub(super) fn refusal(mut error: Error) -> String {
     let hint = match error.code {
         Code::MemoryContainsSecret => "Leave the secret out, and say where it is kept instead.",
-        Code::MemoryNameTaken => "Update that memory, or choose another name.",
+        Code::MemoryNameTaken => "Update that memory, set upsert, or choose another name.",
         Code::MemoryVersionConflict => "Read it again, then retry with its new version.",
         Code::MemoryScopeFull => "Merge memories with consolidate, or save this one with load search.",
         Code::MemoryTooLong => "Shorten it, or use load index (with a description) or search.",
@@ -90,6 +95,7 @@ fn line(memory: &Memory, more_marks: impl IntoIterator<Item = String>, shown: &s
         (memory.stale, "possibly stale"),
     ];
     marks.extend(flags.into_iter().filter(|(applies, _)| *applies).map(|(_, flag)| flag.to_owned()));
+    marks.extend(memory.expires_at.map(|expiry| format!("until {}", time::date(expiry))));
     marks.extend(more_marks);
     memory_line(&marks, shown)
 }

@@ -80,7 +80,8 @@ impl Tool {
 
     /// Its description, its required arguments, and its arguments besides `cites`, `global` and `session`.
     fn interface(self) -> (&'static str, &'static [&'static str], Value) {
-        let [text, number, switch] = ["string", "integer", "boolean"].map(|kind| json!({"type": kind}));
+        let [text, number, switch, object] =
+            ["string", "integer", "boolean", "object"].map(|kind| json!({"type": kind}));
         let texts = json!({"type": "array", "items": text});
         let load = json!({"type": "string", "enum": ["always", "index", "search"]});
         let kinds = Vec::from_iter(lorebook_api::Kind::ALL.iter().filter(|kind| kind.traits().is_offered_to_agents));
@@ -89,7 +90,7 @@ impl Tool {
             Self::Recall => (
                 "Search memories and past conversations by keyword and meaning. Gives short lines; `read` gives the whole text. k: how many. since, until: a date or a span such as 7d.",
                 &["query"],
-                json!({"query": text, "k": number, "since": text, "until": text, "file": text}),
+                json!({"query": text, "k": number, "since": text, "until": text, "file": text, "metadata": object}),
             ),
             Self::Read => {
                 ("Read memories in full, by name or id.", &["names"], json!({"names": texts, "offset": number}))
@@ -97,10 +98,10 @@ impl Tool {
             Self::Save => (
                 "Save a memory for later sessions. load: always (sent to every session; keep it short; default for a fact, \
                  preference or procedure), index (only name and description are sent; default with a description) or \
-                 search (found by recall). supersedes: a memory it replaces.",
+                 search (found by recall). supersedes: a memory it replaces. upsert: replace any of this name. expires: a date or span.",
                 &["content"],
                 json!({"content": text, "name": text, "description": text, "kind": kind, "load": load, "tags": texts,
-                    "supersedes": text}),
+                    "supersedes": text, "upsert": switch, "expires": text, "metadata": object}),
             ),
             Self::Update => (
                 "Change a memory, by name or id. With no change, confirms that a stale or expired one still holds. \

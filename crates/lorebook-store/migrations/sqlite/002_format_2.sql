@@ -68,3 +68,16 @@ CREATE INDEX trails_unread ON trails (org, owner, active_at) WHERE unread = 1;
 
 ALTER TABLE memories ADD COLUMN paths TEXT;
 CREATE INDEX memories_tied_to_files ON memories (org, scope, state) WHERE paths IS NOT NULL OR cites IS NOT NULL;
+
+ALTER TABLE memories ADD COLUMN expires_at INTEGER;
+-- The saved memories that a turn may state in an outdated form.
+CREATE INDEX memories_revised ON memories (org, scope, updated_at)
+    WHERE kind NOT IN ('turn', 'error', 'correction', 'scratch')
+    AND (state <> 'live' OR version > 1 OR expires_at IS NOT NULL);
+
+-- A pair is now any two memories on one subject, and only some wait for a person.
+ALTER TABLE review_pairs ADD COLUMN closeness REAL NOT NULL DEFAULT 1;
+ALTER TABLE review_pairs ADD COLUMN is_queued INTEGER NOT NULL DEFAULT 1;
+CREATE INDEX review_pairs_queued ON review_pairs (org, scope, id) WHERE is_queued = 1;
+CREATE INDEX review_pairs_by_first ON review_pairs (org, first);
+CREATE INDEX review_pairs_by_second ON review_pairs (org, second);

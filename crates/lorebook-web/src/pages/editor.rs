@@ -31,7 +31,7 @@ impl Page<'_> {
     }
 
     fn has_details(&self) -> bool {
-        self.frame.visit.refusal.is_some() || self.form.has("models")
+        self.frame.visit.refusal.is_some() || self.form.has("models") || self.form.has("expires")
     }
 }
 

@@ -21,7 +21,7 @@ struct Page<'a> {
 
 struct Case {
     item: ReviewItem,
-    /// The text of each of its memories. In a pair, what only one of them says is marked.
+    /// The text of each of its memories. In a group, what sets it apart from the newest is marked.
     texts: Vec<Vec<Piece>>,
     /// A start for the text of a merge.
     merged: String,
@@ -49,13 +49,14 @@ pub fn queue(visit: &Visit<'_>) -> Result<Response> {
 
 fn case(item: ReviewItem, outdated: &[Citation]) -> Case {
     let changed_files = item.memories.iter().flat_map(|memory| words::changed_files(memory, outdated)).collect();
-    let (older, newer) = (item.memories.first(), item.memories.last());
-    let (older, newer) = older.zip(newer).map_or(("", ""), |(older, newer)| (&*older.content, &*newer.content));
-    let pieces = diff::between(older, newer);
-    let side = |other: Mark| {
-        let own = pieces.iter().filter(|piece| piece.mark != other).cloned();
+    let contents = Vec::from_iter(item.memories.iter().map(|memory| &*memory.content));
+    let (newest, older) = contents.split_last().unwrap_or((&"", &[]));
+    let side = |older: &str, other: Mark| {
+        let own = diff::between(older, newest).into_iter().filter(|piece| piece.mark != other);
         own.map(|piece| if piece.mark == Mark::Plain { piece } else { Piece { mark: Mark::Found, ..piece } }).collect()
     };
-    let merged = if item.concern == Concern::Conflict { format!("{older}\n{newer}") } else { newer.to_owned() };
-    Case { texts: vec![side(Mark::Added), side(Mark::Removed)], merged, changed_files, item }
+    let mut texts = Vec::from_iter(older.iter().map(|older| side(older, Mark::Added)));
+    texts.push(side(older.last().unwrap_or(newest), Mark::Removed));
+    let merged = if item.concern == Concern::Conflict { contents.join("\n") } else { (*newest).to_owned() };
+    Case { texts, merged, changed_files, item }
 }

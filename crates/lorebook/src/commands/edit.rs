@@ -39,7 +39,7 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let (api, scope, fields) = (app.api()?, app.one_scope()?, args.fields);
-    let metadata = fields.metadata()?;
+    let metadata = input::metadata(fields.metadata)?;
     let cite = |paths: Vec<String>| app.workspace()?.cite(api, scope.as_deref(), &paths);
     let changed = api.edit(build!(Edit {
         content: args.content.map(|content| input::text(content, app)).transpose()?,
@@ -59,6 +59,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         importance: fields.importance,
         pinned: (fields.pin || args.unpin).then_some(fields.pin),
         models: fields.models,
+        expires_at: fields.expires,
         outcome: fields.outcome,
         visibility: fields.visibility,
         session: fields.session,

@@ -124,6 +124,9 @@ fn describe(text: &mut Text, forgotten: &Forgotten, is_alone: bool) {
     for other in &forgotten.quoted_by {
         text.add(CAUTION, "Still quoted by ").add(NAME, &other.id).line(PLAIN, format!(" in {}", other.scope));
     }
+    if !forgotten.quoted_by.is_empty() {
+        text.line(QUIET, "`lorebook show REF` reads one, and `lorebook forget --erase REF...` erases them too.");
+    }
 }
 
 pub fn caution(text: &mut Text, warnings: &[String]) {

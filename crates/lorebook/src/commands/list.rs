@@ -5,6 +5,7 @@ use lorebook_api::{Kind, List, Load, Result, State, build};
 use super::forget::Span;
 use crate::app::App;
 use crate::cli::{Page, word};
+use crate::input;
 use crate::output::{QUIET, memories};
 
 /// List a scope's memories, newest first, and then those that it inherits
@@ -30,6 +31,9 @@ pub struct Args {
     /// Only those with this tag; repeat to require several
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
+    /// Only those whose metadata has all that this JSON object has
+    #[arg(long, value_name = "JSON")]
+    metadata: Option<String>,
     #[command(flatten)]
     span: Span,
     #[command(flatten)]
@@ -43,6 +47,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         load,
         block,
         tags,
+        metadata,
         span: Span { from_session, since, until },
         page: Page { limit, cursor },
     } = args;
@@ -60,6 +65,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         load,
         block,
         tags,
+        metadata: input::metadata(metadata)?.unwrap_or_default(),
         from_session,
         since,
         until,

@@ -23,7 +23,8 @@ A git repository becomes a project by itself, the first time that Lorebook is us
 Examples:
   lorebook project list
   lorebook project link shop                   this folder now belongs to shop
-  lorebook project create --key user-4711      one project for each end user of an application")]
+  lorebook project create --key user-4711      one project for each end user of an application
+  lorebook project delete key:user-4711 --erase")]
 pub struct Args {
     #[command(subcommand)]
     action: Action,
@@ -63,7 +64,7 @@ enum Action {
     },
     /// Delete a project
     Delete {
-        /// Its name or id
+        /// Its name, its id, or key:KEY
         name: String,
         /// Erase its memories too. This cannot be undone
         #[arg(long)]

@@ -8,6 +8,7 @@ use lorebook_formats::jsonl;
 
 use crate::app::App;
 use crate::cli::word;
+use crate::input;
 use crate::output::{CAUTION, GOOD, NAME, PLAIN, QUIET, Text, memories, print_json};
 
 /// The most of a result's text that is shown to a person.
@@ -46,6 +47,9 @@ pub struct Args {
     /// Only memories with this tag; repeat to require several
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
+    /// Only memories whose metadata has all that this JSON object has
+    #[arg(long, value_name = "JSON")]
+    metadata: Option<String>,
     /// Only what happened from this time on
     #[arg(long, value_name = "TIME")]
     since: Option<String>,
@@ -91,6 +95,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         load: args.load,
         block: args.block,
         tags: args.tags,
+        metadata: input::metadata(args.metadata)?.unwrap_or_default(),
         since: app.period("--since", args.since.as_deref())?.map(|period| period.start),
         until: app.period("--until", args.until.as_deref())?.map(|period| period.end),
         as_of: app.period("--as-of", args.as_of.as_deref())?.map(|period| period.end),
@@ -148,6 +153,12 @@ fn describe(text: &mut Text, rank: usize, result: &Match, query: &str) {
     );
     text.add(QUIET, format!(" · {:.1}", result.score)).add(GOOD, if result.confident { " confident" } else { "" });
     text.line(CAUTION, format!(" {}", memories::marks(memory)).trim_end());
+    match (result.outdated, &result.newer) {
+        (true, Some(successor)) => _ = text.line(CAUTION, format!("    outdated: replaced by {successor}")),
+        (true, None) => _ = text.line(CAUTION, "    outdated: it states a fact that was forgotten or has expired"),
+        (false, Some(newer)) => _ = text.line(QUIET, format!("    older than {newer}")),
+        (false, None) => {}
+    }
     text.line(PLAIN, format!("    {}", one_line(best_passage(query, &memory.content, PASSAGE_CHARS))));
     if let Some(signals) = &result.signals {
         let mut signals: Vec<_> = signals.iter().filter(|(_, value)| value.abs() >= 0.005).collect();

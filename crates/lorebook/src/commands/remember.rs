@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
-use lorebook_api::{Code, Kind, Load, Metadata, Outcome, Remember, Result, Visibility, build};
+use lorebook_api::{Kind, Load, Outcome, Remember, Result, Visibility, build};
+use lorebook_core::time;
 
 use crate::app::App;
 use crate::cli::word;
@@ -15,6 +16,7 @@ Examples:
   lorebook remember --global --kind preference \"Answer briefly\"
   lorebook remember - --name deploy --description \"How we deploy\" < deploy.md
   lorebook remember \"We install with pnpm\" --supersedes installer
+  lorebook remember \"The freeze is on\" --name freeze --upsert --expires 14d
   lorebook remember \"Retries live in net/retry.rs\" --cites net/retry.rs")]
 pub struct Args {
     /// What to remember, or - to read it from standard input
@@ -25,6 +27,9 @@ pub struct Args {
     /// Replace the memory with this name or id
     #[arg(long, value_name = "REF")]
     supersedes: Option<String>,
+    /// Replace the memory that has this --name, if there is one
+    #[arg(long, requires = "name", conflicts_with = "supersedes")]
+    upsert: bool,
     /// When it happened [default: now]
     #[arg(long, value_name = "TIME")]
     at: Option<String>,
@@ -66,6 +71,9 @@ pub struct Fields {
     /// Deliver it when the agent first reads or edits a file that matches this glob; repeat for several
     #[arg(long = "path", value_name = "GLOB")]
     pub paths: Option<Vec<String>>,
+    /// When it stops being true: a date, a time, or a span from now such as 30d
+    #[arg(long, value_name = "TIME")]
+    pub expires: Option<String>,
     /// How it turned out
     #[arg(long, ignore_case = true, value_parser = word::<Outcome>(Outcome::WORDS))]
     pub outcome: Option<Outcome>,
@@ -83,19 +91,12 @@ pub struct Fields {
     pub allow_secret: bool,
 }
 
-impl Fields {
-    pub fn metadata(&self) -> Result<Option<Metadata>> {
-        let parse =
-            |json| input::parse_json(json, Code::InvalidInput, "Give --metadata an object, such as {\"ticket\": 12}.");
-        self.metadata.as_deref().map(parse).transpose()
-    }
-}
-
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let (api, scope, fields) = (app.api()?, app.scope_to_save_in()?, args.fields);
+    let expires_at = fields.expires.map(|written| time::parse_future(&written, app.clock.now())).transpose();
     let saved = api.remember(build!(Remember {
         content: input::text(args.text, app)?,
-        metadata: fields.metadata()?.unwrap_or_default(),
+        metadata: input::metadata(fields.metadata)?.unwrap_or_default(),
         cites: app.workspace()?.cite(api, scope.as_deref(), &fields.cites.unwrap_or_default())?,
         at: app.period("--at", args.at.as_deref())?.map(|period| period.start),
         scope,
@@ -115,6 +116,8 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         pinned: fields.pin,
         models: fields.models.unwrap_or_default(),
         supersedes: args.supersedes,
+        upsert: args.upsert,
+        expires_at: expires_at.map_err(|error| error.within("--expires"))?,
         outcome: fields.outcome,
         visibility: fields.visibility,
         session: fields.session,
@@ -128,7 +131,12 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
             text.add(CAUTION, "Similar memories").line(QUIET, " (to replace one, save again with --supersedes REF):");
             let mut table = Table::default();
             for memory in &saved.similar {
-                table.row([(NAME, memory.label()), (QUIET, &memory.scope), (PLAIN, &memories::gist(memory))]);
+                table.row([
+                    (NAME, memory.label()),
+                    (QUIET, &memory.scope),
+                    (QUIET, &time::date(memory.at)),
+                    (PLAIN, &memories::gist(memory)),
+                ]);
             }
             table.write_to(text);
         }

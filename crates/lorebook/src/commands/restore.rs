@@ -5,7 +5,7 @@ use lorebook_api::{Restore, Result, build};
 use crate::app::App;
 use crate::output::memories::show_changed;
 
-/// Bring back a forgotten or superseded memory
+/// Bring back a forgotten memory, or swap a superseded one with its successor
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -21,22 +21,22 @@ Examples:
   lorebook review --supersede r.8w2k5hq0cd3n --winner m.3f9kq2x7ab0c
   lorebook review --merge r.8w2k5hq0cd3n --content \"Tabs in Go, spaces elsewhere\"")]
 pub struct Args {
-    /// Let both memories of this pair stand
+    /// Let all the memories of this group stand
     #[arg(long, value_name = "ID", group = "decision")]
     keep: Option<String>,
-    /// Make one memory of this pair, with the tags and uses of both
+    /// Make one memory of this group, with the tags and uses of all
     #[arg(long, value_name = "ID", groups = ["decision", "choice"])]
     merge: Option<String>,
-    /// Let one memory of this pair replace the other
+    /// Let one memory of this group replace the others
     #[arg(long, value_name = "ID", groups = ["decision", "choice"])]
     supersede: Option<String>,
     /// Say that this stale or expired memory still holds
     #[arg(long, value_name = "REF", group = "decision")]
     confirm: Option<String>,
-    /// The memory that stays [default: the newer]
+    /// The memory that stays [default: the newest]
     #[arg(long, value_name = "REF", requires = "choice")]
     winner: Option<String>,
-    /// The merged text [default: the winner's for a duplicate, both texts for a conflict]
+    /// The merged text [default: the winner's for a duplicate, all the texts for a conflict]
     #[arg(long, value_name = "TEXT", requires = "merge")]
     content: Option<String>,
     /// List the queue without asking
@@ -115,7 +115,14 @@ fn go_through(app: &App, mut request: Review) -> Result<ExitCode> {
         let (scope, id) = (request.scope.clone(), item.id.clone());
         let answer = match item.memories.len() {
             1 => input::choose("[c]onfirm, [f]orget, [s]kip or [q]uit?", "cfsq"),
-            _ => input::choose("[k]eep both, [m]erge, keep only [1] or [2], [s]kip or [q]uit?", "km12sq"),
+            2 => input::choose("[k]eep both, [m]erge, keep only [1] or [2], [s]kip or [q]uit?", "km12sq"),
+            count => {
+                let choices: String = (1..=count).map(|number| number.to_string()).chain(["kmsq".into()]).collect();
+                input::choose(
+                    &format!("[k]eep all, [m]erge, keep only one of [1] to [{count}], [s]kip or [q]uit?"),
+                    &choices,
+                )
+            }
         };
         let outcome = match answer {
             None | Some('q') => return Ok(ExitCode::SUCCESS),
@@ -125,7 +132,8 @@ fn go_through(app: &App, mut request: Review) -> Result<ExitCode> {
             Some('k') => resolve(app, build!(Resolve { scope, id, verdict: Verdict::Keep })),
             Some('m') => resolve(app, build!(Resolve { scope, id, verdict: Verdict::Merge })),
             Some(number) => {
-                let winner = item.memories.get(usize::from(number == '2')).map(|memory| memory.id.clone());
+                let winner =
+                    ('1'..).zip(&item.memories).find(|(own, _)| *own == number).map(|(_, memory)| memory.id.clone());
                 resolve(app, build!(Resolve { scope, id, verdict: Verdict::Supersede, winner }))
             }
         };

@@ -73,6 +73,7 @@ pub fn in_full(text: &mut Text, memory: &Memory) {
             "importance",
             format!("{:.2}, {}", memory.importance, lorebook_core::text::count_of(memory.uses as usize, "use", "uses")),
         )
+        .field("expires", memory.expires_at.map(minute).unwrap_or_default())
         .field("superseded by", or_empty(&memory.superseded_by))
         .field("command", or_empty(&memory.provenance.command))
         .field("fix", or_empty(&memory.provenance.fix))

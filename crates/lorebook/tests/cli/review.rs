@@ -94,3 +94,52 @@ fn texts_that_differ_in_one_word_are_conflicts_unless_they_are_a_list_and_status
     list.json(&["maintain"]);
     assert_eq!(list.json(&["status"])["to_review"], 0, "{:?}", queue(&list));
 }
+
+/// A store with a timeout for each of these numbers of minutes, the last of them the newest.
+fn with_timeouts(minutes: &[usize]) -> (Sandbox, Vec<String>) {
+    let sandbox = Sandbox::with_model();
+    let save = |(day, n): (usize, &usize)| {
+        let flags = if day == 0 { "--pin --name timeout" } else { "--load search" };
+        sandbox.after_days(day).remember(&format!("The session timeout is {n} minutes."), flags)
+    };
+    let ids = minutes.iter().enumerate().map(save).collect();
+    let later = sandbox.after_days(minutes.len());
+    later.json(&["maintain"]);
+    (later, ids)
+}
+
+#[test]
+fn conflicting_facts_are_one_item_and_the_one_that_is_kept_takes_the_standing_of_the_others() {
+    let (sandbox, ids) = with_timeouts(&[30, 45, 60]);
+    let [item] = &queue(&sandbox)[..] else { panic!("{:?}", queue(&sandbox)) };
+    assert_eq!(each(&item["memories"], "id"), ids);
+    sandbox.json(&["review", "--supersede", item["id"].as_str().unwrap()]);
+    assert_eq!(
+        sandbox.listed("name load pinned content"),
+        ["timeout | always | true | The session timeout is 60 minutes."]
+    );
+    assert!(queue(&sandbox).is_empty());
+
+    sandbox.json(&["undo"]);
+    sandbox.json(&["forget", &ids[1]]);
+    assert_eq!(each(&queue(&sandbox)[0]["memories"], "id"), [&*ids[0], &*ids[2]]);
+}
+
+#[test]
+fn keeping_a_group_settles_every_pair_of_it() {
+    let (sandbox, ids) = with_timeouts(&[30, 45, 60, 90, 120]);
+    let kept = sandbox.json(&["review", "--keep", queue(&sandbox)[0]["id"].as_str().unwrap()]);
+    assert_eq!(each(&kept["memories"], "id"), ids);
+    sandbox.json(&["edit", &ids[4], "--tag", "auth"]);
+    sandbox.json(&["maintain"]);
+    assert!(queue(&sandbox).is_empty());
+}
+
+#[test]
+fn the_queue_is_empty_only_when_one_of_a_long_series_of_conflicts_is_left() {
+    let (sandbox, _) = with_timeouts(&[21, 22, 23, 24, 25, 26, 27, 28, 29, 31]);
+    while let Some(item) = queue(&sandbox).pop() {
+        sandbox.json(&["review", "--supersede", item["id"].as_str().unwrap()]);
+    }
+    assert_eq!(sandbox.list(), ["The session timeout is 31 minutes."]);
+}

@@ -5,8 +5,10 @@ use lorebook_core::context::{Item, Seen, Update};
 use lorebook_core::{Record, model, text};
 use lorebook_store::Reader;
 
+use crate::facts::results;
 use crate::op_context::OpContext;
 use crate::scope::Scope;
+use crate::search::Search;
 use crate::view::Viewer;
 
 const MOST_AT_ONCE: usize = 5;
@@ -28,14 +30,15 @@ pub fn add(
     due: &mut Update,
 ) -> Result<()> {
     let audience = viewer.audience();
-    let mut tied = memories_about(reader, viewer.scope, paths)?;
-    tied.retain(|record| {
+    let accept = |record: &Record| {
         let is_due = record.load != Load::Index && due.included.iter().any(|item| item.id == record.id);
         let is_withheld =
             audience.mutes(record) || !model::admits(&record.models, audience.model) || cx.is_expired(record);
         !seen.has_text_of(&record.id) && !is_due && !is_withheld
-    });
-    for record in tied.iter().take(MOST_AT_ONCE) {
+    };
+    let tied = memories_about(reader, viewer.scope, paths)?.into_iter().filter(accept).take(MOST_AT_ONCE);
+    let search = Search { accept: &accept, ..Search::new(Some(viewer.scope), "", MOST_AT_ONCE) };
+    for (record, ()) in &results::with_newer(cx, reader, &search, tied.map(|record| (record, ())).collect())? {
         let item = Item::recalled(record, &text::clip(&audience.content_of(record), LONGEST), &audience);
         if due.block.push_item_within(&item, &[viewer.cap]) {
             due.included.push(item.info);

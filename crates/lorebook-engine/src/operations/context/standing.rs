@@ -5,11 +5,13 @@ use lorebook_core::context::{Block, Conversation, Seen, Session, Trigger, Update
 use lorebook_core::{Record, digest, validation};
 use lorebook_store::Reader;
 
+use crate::op_context::OpContext;
 use crate::scope::Situation;
 use crate::view::{View, Viewer};
 
 /// The opening block if the model has none, else at the start of a turn the differences, else nothing.
 pub(super) fn standing_due(
+    cx: &OpContext<'_>,
     reader: &Reader<'_>,
     viewer: &Viewer<'_>,
     view: &View,
@@ -24,7 +26,7 @@ pub(super) fn standing_due(
         return Ok(Update { block: opening, included, removed: Vec::new() });
     }
     if starts_turn {
-        let withdrawn = withdrawn_matches(reader, viewer, seen)?;
+        let withdrawn = withdrawn_matches(cx, reader, viewer, seen)?;
         let update = Update::new(seen, &view.plan, &withdrawn, &viewer.frame(), viewer.cap);
         if !update.block.is_empty() {
             return Ok(update);
@@ -34,12 +36,18 @@ pub(super) fn standing_due(
 }
 
 /// Earlier matches that have since been changed, removed or muted.
-fn withdrawn_matches<'s>(reader: &Reader<'_>, viewer: &Viewer<'_>, seen: &'s Seen) -> Result<Vec<&'s Included>> {
+fn withdrawn_matches<'s>(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    viewer: &Viewer<'_>,
+    seen: &'s Seen,
+) -> Result<Vec<&'s Included>> {
     let audience = viewer.audience();
     let mut withdrawn = Vec::new();
     for item in seen.recalled.iter().filter(|item| seen.standing.iter().all(|standing| standing.id != item.id)) {
         let holds = |record: &Record| {
             record.is_live()
+                && !record.has_lapsed(cx.now)
                 && !audience.mutes(record)
                 && digest::short(&audience.content_of(&validation::as_delivered(record))) == item.digest
         };

@@ -1,13 +1,14 @@
 //! Recall that nobody asked for. It sends only what it is sure of, which is usually nothing.
 
 use lorebook_api::{Kind, Result, Section, Surface, Timestamp};
-use lorebook_core::context::{Budget, Item, Seen, Session, Unit, Update};
+use lorebook_core::context::{Audience, Budget, Item, Seen, Session, Unit, Update};
 use lorebook_core::learning::relevance::{self, Moment};
 use lorebook_core::search::best_passage;
 use lorebook_core::{Record, digest, model, text};
 use lorebook_store::Reader;
 
 use crate::embedding::QueryEmbedding;
+use crate::facts::{links, results};
 use crate::op_context::OpContext;
 use crate::operations::recall::SHORTEST_PASSAGE;
 use crate::query;
@@ -80,7 +81,11 @@ pub fn add_matches(
     let matches = search::run(cx, reader, &search)?.into_iter().map(|Found { record, .. }| record);
     candidates
         .extend(matches.filter(|record| candidates.iter().all(|named| named.id != record.id)).collect::<Vec<_>>());
-    let found = relevance::choose(&moment, candidates, limits.recall_items);
+    let candidates = results::without_outdated_turns(cx, reader, &search, candidates)?;
+    let found = results::with_newer(cx, reader, &search, relevance::choose(&moment, candidates, limits.recall_items))?;
+    let records: Vec<&Record> = found.iter().map(|(record, _)| record).collect();
+    let links = links::for_audience(cx, reader, &viewer.scope.chain(), &audience, &records)?;
+    let audience = Audience { links: &links, ..audience };
 
     // The heading and any frame come out of the same allowance as the matches.
     let before = if due.block.is_empty() { 0 } else { text::chars(&due.block.text()) };

@@ -50,7 +50,7 @@ pub fn add_brief(
         let is_under_way = work.branch == session.origin.branch && work.commits.is_empty();
         work.branch.as_ref().is_some_and(|branch| session.has_merged(branch)) && !is_under_way
     };
-    if let Some(story) = latest(reader, viewer, others.into_iter().filter(|other| !is_over(other)).collect())? {
+    if let Some(story) = latest(cx, reader, viewer, others.into_iter().filter(|other| !is_over(other)).collect())? {
         let active = active.unwrap_or_default();
         let room = BRIEF_CHARS - HEADING_CHARS - chars(&item(viewer, &story, &active).line);
         push(viewer, &story, &(story.told_in(room) + &active), due);
@@ -77,10 +77,10 @@ pub fn add_for_prompt(
     if wish == Wish::LookBack && !periods.is_empty() {
         let count = others.len().min(MOST_SESSIONS_TOLD);
         for other in others.into_iter().take(count).rev() {
-            let story = story::of(reader, other)?;
+            let story = story::current(cx, reader, other)?;
             push(viewer, &story, &story.told_in((FULL_CHARS / count).max(400)), due);
         }
-    } else if let Some(story) = latest(reader, viewer, others)? {
+    } else if let Some(story) = latest(cx, reader, viewer, others)? {
         let summary = story
             .work
             .summary
@@ -111,13 +111,18 @@ fn others(reader: &Reader<'_>, viewer: &Viewer<'_>, since: Timestamp, limit: usi
 }
 
 /// One on the viewer's branch comes before any other, and one with a task before one that only gave a routine order.
-fn latest(reader: &Reader<'_>, viewer: &Viewer<'_>, mut others: Vec<StoredTrail>) -> Result<Option<Story>> {
+fn latest(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    viewer: &Viewer<'_>,
+    mut others: Vec<StoredTrail>,
+) -> Result<Option<Story>> {
     let branch = viewer.session.origin.branch.as_deref();
     let is_here = |other: &StoredTrail| branch.is_some() && other.trail.work.branch.as_deref() == branch;
     let is_routine = |other: &StoredTrail| other.trail.work.last_task.is_none() && other.trail.work.files.is_empty();
     others.sort_by_key(|other| (!is_here(other), is_routine(other)));
     for other in others {
-        let story = story::of(reader, other)?;
+        let story = story::current(cx, reader, other)?;
         if story.title.is_some() {
             return Ok(Some(story));
         }

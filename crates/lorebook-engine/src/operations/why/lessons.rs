@@ -48,7 +48,7 @@ pub fn explain(
         }
         _ => (
             Standing::Omitted,
-            "It has expired, is muted or another machine's, or an instruction or a memory says it already.",
+            "It has expired, is muted or another machine's, or an instruction or a memory says it, even one that has since been forgotten or replaced.",
         ),
     };
     let has_it = Seen::replay(&reader.deliveries(&session.id, session.epoch)?).has_text_of(&insight.id);

@@ -27,15 +27,23 @@ impl Reference {
             importance = importance.or(Some(wear.importance));
         }
         let new = self.new_entry(self.numbered(note), importance);
-        let is_repeat = |Entry { note, wear, .. }: &&Entry| {
-            (!note.is_event() && note.has_settings_of(&new.note) && note.tags == new.note.tags)
+        let repeats = |Entry { note, wear, .. }: &Entry, asked: &Note| {
+            (!note.is_event() && note.has_settings_of(asked) && note.tags == asked.tags)
                 && folded(&note.content) == folded(&save.content)
                 && save.importance.is_none_or(|importance| importance == wear.importance)
         };
         let is_corrected = |repeat: &Entry| Some(repeat) == old.as_ref() && repeat.note.content != save.content;
-        let repeat = self.of(scope).find(is_repeat).cloned().filter(|repeat| !is_corrected(repeat));
-        let id = repeat.as_ref().unwrap_or(&new).id.clone();
-        match repeat {
+        let repeat_of = |asked: &Note| self.of(scope).find(|entry| repeats(entry, asked)).cloned();
+        let repeat = repeat_of(&new.note).filter(|repeat| !is_corrected(repeat));
+        // What was saved before without `supersedes` becomes the successor.
+        let saved_before = repeat_of(&Note::asked(scope, save, self.now))
+            .filter(|own| repeat.is_none() && old.as_ref().is_some_and(|old| old.id != own.id));
+        let id = repeat.as_ref().or(saved_before.as_ref()).unwrap_or(&new).id.clone();
+        match repeat.or(saved_before.clone()) {
+            Some(own) if saved_before.is_some() => {
+                let (note, wear) = (Note { at: own.note.at, ..new.note }, Wear { uses: own.wear.uses, ..new.wear });
+                self.revise(Entry { note, wear, edited: self.now, ..own });
+            }
             Some(repeat) if self.is_expired(&repeat) => drop(self.revise(self.touched(repeat))),
             Some(Entry { wear, .. }) => {
                 self.get_mut(&id).wear =
@@ -124,10 +132,32 @@ impl Reference {
         if entry.note.is_live() {
             return Ok(Answer::Memory(entry.id));
         }
+        let rival = self.successor_of(&entry).filter(|_| !entry.is_folded);
         (entry.note.state, entry.note.superseded_by, entry.is_folded) = (State::Live, None, false);
         if self.is_faded(&entry) {
             (entry.wear.importance, entry.wear.since) = (0.5, self.now);
         }
+        if let Some(rival) = rival {
+            refuse_if(entry.note.private && !rival.note.private, Code::InvalidInput)?;
+            let (note, theirs) = (&mut entry.note, &rival.note);
+            (note.pinned, note.name) = (note.pinned || theirs.pinned, note.name.clone().or(theirs.name.clone()));
+            if note.block == "general" {
+                note.block.clone_from(&theirs.block);
+            }
+            if theirs.load < note.load && (Note { load: theirs.load, ..note.clone() }).faults().is_empty() {
+                note.load = theirs.load;
+            }
+            entry.wear.importance = entry.wear.importance.max(rival.wear.importance);
+            self.supersede(rival, &entry.id, false);
+        }
         Ok(self.revise(self.touched(entry)))
+    }
+
+    fn successor_of(&self, entry: &Entry) -> Option<Entry> {
+        let next = |entry: &&Entry| {
+            let id = entry.note.superseded_by.as_ref().filter(|_| entry.note.state == State::Superseded)?;
+            self.of(&entry.note.scope).find(|other| other.id == *id)
+        };
+        std::iter::successors(Some(entry), next).take(self.memories.len()).find(|last| last.note.is_live()).cloned()
     }
 }
