@@ -74,6 +74,7 @@ def _memories(shop: Sandbox) -> None:
         "remember --kind decision --outcome failed --at 2026-03-01 --session monday 'We tried a CDN'",
         "remember --name kiln --load search 'The kiln code is 17'",
         "remember --supersedes kiln --load search 'The kiln code is 71'",
+        "remember --name freeze --load search --expires 2090-01-01 'The release freeze is on'",
         "remember --name trashed 'An old note'",
         "forget trashed",
         "remember --name restored 'A note that came back'",

@@ -28,6 +28,13 @@ test("a memory is recalled in its own project only", async () => {
   assert.deepEqual((await other.recall({ query: "kiln" })).results, []);
 });
 
+test("an end user is found by key without being created", async () => {
+  const [lorebook, key] = [new Lorebook(server), crypto.randomUUID()];
+  await assert.rejects(lorebook.project({ key }, { create: false }), { code: "memory_scope_unknown" });
+  const { scope } = await lorebook.project({ key });
+  assert.equal((await lorebook.project({ key }, { create: false })).scope, scope);
+});
+
 test("callers that race for a named project all get it", async () => {
   const views = await Promise.all([1, 2, 3, 4].map(() => new Lorebook(server).project("raced")));
   await Promise.all(views.map((view, number) => view.remember({ content: `Note ${number}` })));
