@@ -54,6 +54,7 @@ mod stats;
 mod team;
 mod transfer;
 mod write;
+mod written;
 
 #[doc(hidden)]
 pub mod http;
@@ -98,3 +99,4 @@ pub use stats::*;
 pub use team::*;
 pub use transfer::*;
 pub use write::*;
+pub use written::*;

@@ -87,14 +87,20 @@ pub fn announces_change(content: &str) -> bool {
     search::words(content).iter().any(|word| english::is_change_word(word))
 }
 
-/// Whether the two fill one sentence differently, and the question names the older's filling: "Where is the staging
-/// database?" is not answered better by a newer note on the production database.
+/// Whether a question names something that only the older fact has, and the newer does not look like its update.
+/// "Where is the staging database?" is not answered better by a newer note on the production database.
 pub fn singles_out(question: &str, older: &str, newer: &str) -> bool {
-    let (asked, kept) = (terms_of(question), terms_of(newer));
-    let is_named = terms_of(older).iter().any(|term| asked.contains(term) && !kept.contains(term));
-    let (one, other) = (search::words(older), search::words(newer));
+    let (asked, kept, terms) = (terms_of(question), terms_of(newer), search::terms(older));
+    let Some(named) = terms.iter().position(|term| asked.contains(term) && !kept.contains(term)) else { return false };
+    let plain = |text| Vec::from_iter(search::words(text).into_iter().filter(|word| !english::is_change_word(word)));
+    let (one, other) = (plain(older), plain(newer));
     let is_same_frame = in_common(&one, &other) as f32 >= SAME_FRAME * one.len().max(other.len()) as f32;
-    is_named && is_same_frame && !announces_change(newer)
+    if announces_change(newer) {
+        // "Rack 5 now draws 310 W" has another subject, where "We now use pnpm" has another value.
+        return is_same_frame && terms[named..].iter().any(|term| kept.contains(term));
+    }
+    let is_amount = |word: &String| word.contains(char::is_numeric) || english::is_amount_word(word);
+    is_same_frame || older.contains(char::is_numeric) && !other.iter().any(is_amount)
 }
 
 fn closest<'n>(

@@ -45,6 +45,13 @@ word_list!(
 );
 
 word_list!(
+    /// Words that give an amount without a figure.
+    is_amount_word,
+    "no none zero one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred
+     thousand million half dozen once twice minute hour day week month year noon midnight free unlimited"
+);
+
+word_list!(
     /// Words with which a statement says that it replaces an earlier one.
     is_change_word,
     "now moved switched migrated changed replaced replaces renamed upgraded downgraded instead anymore longer dropped

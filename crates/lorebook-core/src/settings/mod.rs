@@ -124,6 +124,8 @@ pub struct ContextSettings {
     pub mute: Vec<String>,
     pub preload: Vec<String>,
     pub subagents: bool,
+    /// Whether facts on one subject are dated, ordered and sent together.
+    pub link_facts: bool,
 }
 
 impl Default for ContextSettings {
@@ -139,6 +141,7 @@ impl Default for ContextSettings {
             mute: Vec::new(),
             preload: Vec::new(),
             subagents: false,
+            link_facts: true,
         }
     }
 }

@@ -61,6 +61,7 @@ pub const TABLE: &[Setting] = settings! {
     context.model: Text, "The model to assume until a session names one";
     context.mute: Names, "Memories hidden from every session";
     context.preload: Names, "Memories whose whole text every session gets";
+    context.link_facts: Switch, "Whether a fact is sent and recalled behind a newer one that seems to be on its subject";
     context.subagents: Switch, "Whether subagents get all the context, and not only the pitfalls";
     capture.enabled: Switch, "Whether hooks capture sessions at all";
     capture.sensitive_files: Patterns, "More files, beside .env and keys, whose readers' output is never kept";

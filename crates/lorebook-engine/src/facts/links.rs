@@ -19,6 +19,9 @@ const LONGEST_CHAIN: usize = 16;
 
 /// The links that these memories are on either side of, the closest of each first. With `scopes`, both sides are there.
 pub fn of(cx: &OpContext<'_>, reader: &Reader<'_>, scopes: Option<&[&str]>, records: &[&Record]) -> Result<Vec<Link>> {
+    if !cx.settings.context.link_facts {
+        return Ok(Vec::new());
+    }
     let ids: Vec<&str> = records.iter().filter(|record| is_fact(record)).map(|record| &*record.id).collect();
     let is_current = |record: &Record| {
         record.is_live() && !record.has_lapsed(cx.now) && scopes.is_none_or(|scopes| scopes.contains(&&*record.scope))
@@ -54,9 +57,9 @@ pub fn for_audience(
     Ok(links)
 }
 
-/// Whether a firm link says that `record` may be out of date.
-pub fn has_newer(cx: &OpContext<'_>, reader: &Reader<'_>, record: &Record) -> Result<bool> {
-    Ok(of(cx, reader, None, &[record])?.iter().any(|link| link.older == record.id && link.is_firm()))
+/// The links in which `record` is the older.
+pub fn from(cx: &OpContext<'_>, reader: &Reader<'_>, scopes: Option<&[&str]>, record: &Record) -> Result<Vec<Link>> {
+    Ok(of(cx, reader, scopes, &[record])?.into_iter().filter(|link| link.older == record.id).collect())
 }
 
 /// The newer facts that must go with `record` in answer to a search, the newest first.
@@ -66,10 +69,10 @@ pub fn newer_than(
     search: &Search<'_>,
     record: &Record,
 ) -> Result<Vec<Record>> {
-    let step = |from: &Record, least: f32| -> Result<Vec<Record>> {
+    let step = |older: &Record, least: f32| -> Result<Vec<Record>> {
         let (scopes, mut newer) = (search.scope.map(|scope| scope.chain()), Vec::new());
-        for link in of(cx, reader, scopes.as_deref(), &[from])? {
-            if link.older == from.id && link.closeness >= least && bears_on(cx, reader, search, &link)? {
+        for link in from(cx, reader, scopes.as_deref(), older)? {
+            if link.closeness >= least && bears_on(cx, reader, search, &link)? {
                 newer.push(link.newer);
             }
         }

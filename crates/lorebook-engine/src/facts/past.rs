@@ -1,7 +1,7 @@
 //! Tying turns to the facts that they state. It is worked out on reading, so an undo or an import needs no repair.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
 use lorebook_api::{Kind, Result, Timestamp};
 use lorebook_core::facts::is_fact;
@@ -9,7 +9,7 @@ use lorebook_core::facts::statement::{Said, Statement, is_said, is_same_exchange
 use lorebook_core::learning::lesson::Lesson;
 use lorebook_core::record::GLOBAL;
 use lorebook_core::{Record, digest};
-use lorebook_store::Reader;
+use lorebook_store::{Reader, Writer};
 
 use crate::op_context::OpContext;
 use crate::scope::{Scope, successor_of};
@@ -63,7 +63,7 @@ impl<'a> Past<'a> {
     fn fate_of_words(&mut self, turn: &Record, words: &str) -> Result<Option<Fate>> {
         if !is_said(turn) {
             return Ok(None);
-        } else if self.reader.has_verdict(&key_of_tie(turn))? {
+        } else if self.reader.has_verdict(&key_of_mark(turn))? {
             return Ok(Some(Fate::Forgotten));
         }
         let (cx, reader, said, mut fate) = (self.cx, self.reader, Said::of(words), None);
@@ -73,7 +73,7 @@ impl<'a> Past<'a> {
                 Entry::Vacant(unknown) => unknown.insert(load(cx, reader, scope)?),
             };
             for fact in facts {
-                match fact.fate_if_stated(cx, reader, turn, &said)? {
+                match fact.fate_if_stated(cx, reader, turn, &said, words == turn.content)? {
                     Some(Fate::Forgotten) => return Ok(Some(Fate::Forgotten)),
                     replaced => fate = fate.or(replaced),
                 }
@@ -90,13 +90,16 @@ impl PastFact {
         reader: &Reader<'_>,
         turn: &Record,
         said: &Said,
+        is_whole: bool,
     ) -> Result<Option<Fate>> {
         // A user who says it again afterwards means it. An agent only echoes it, as in "I have forgotten that…".
         if turn.at > self.ended_at && turn.role.as_deref() != Some("assistant") {
             return Ok(None);
         }
         let is_near = is_same_exchange(&self.record, turn);
-        let stated = self.statements.iter().filter_map(|old| Some((old, old.share_in(said, is_near)?)));
+        let is_source_of = |fact: &Record| is_whole && sources_of(fact).contains(&turn.id);
+        let share_of = |old: &Statement| old.share_in(said, is_near).or(is_source_of(&self.record).then_some(1.0));
+        let stated = self.statements.iter().filter_map(|old| Some((old, share_of(old)?)));
         let Some((old, share)) = stated.max_by(|one, other| one.1.total_cmp(&other.1)) else { return Ok(None) };
         let current =
             if self.record.is_live() { Some(self.record.clone()) } else { successor_of(reader, &self.record)? };
@@ -105,7 +108,8 @@ impl PastFact {
         };
         let new = Statement::of(&current.content);
         let is_folded = current.provenance.consolidated_from.contains(&self.record.id);
-        let still_holds = is_folded || new.includes(old) || new.share_in(said, true).is_some_and(|own| own >= share);
+        let is_its_source = current.id != self.record.id && is_source_of(&current);
+        let still_holds = is_its_source || is_folded || new.includes(old) || new.share_in(said, true).is_some_and(|own| own >= share);
         Ok((!still_holds).then(|| Fate::Replaced(Box::new(current))))
     }
 }
@@ -124,21 +128,37 @@ fn load(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &str) -> Result<Vec<Past
     Ok(records.into_iter().zip(versions).map(past).collect())
 }
 
-/// The caller's live turns that state `fact`.
-pub fn turns_stating(cx: &OpContext<'_>, reader: &Reader<'_>, fact: &Record) -> Result<Vec<Record>> {
-    if !is_fact(fact) {
-        return Ok(Vec::new());
+/// The caller's live turns that state any of `facts`.
+pub fn turns_stating(cx: &OpContext<'_>, reader: &Reader<'_>, facts: &[Record]) -> Result<Vec<Record>> {
+    let (mut turns, mut searched) = (Vec::new(), HashSet::new());
+    for fact in facts.iter().filter(|fact| is_fact(fact) && searched.insert((&fact.scope, &fact.content))) {
+        // A global fact may have been stated in any project.
+        let scope = Some(Scope::with_id(&fact.scope)).filter(|scope| !scope.is_global());
+        let search = Search {
+            kinds: &[Kind::Turn, Kind::Correction],
+            ..Search::new(scope.as_ref(), &fact.content, TURNS_COMPARED)
+        };
+        let statement = Statement::of(&fact.content);
+        let states =
+            |turn: &Record| statement.share_in(&Said::of(&turn.content), is_same_exchange(fact, turn)).is_some();
+        turns.extend(search::run(cx, reader, &search)?.into_iter().map(|found| found.record).filter(states));
+        for id in sources_of(fact) {
+            turns.extend(reader.memory(id)?.filter(Record::is_live));
+        }
     }
-    // A global fact may have been stated in any project.
-    let scope = Some(Scope::with_id(&fact.scope)).filter(|scope| !scope.is_global());
-    let search =
-        Search { kinds: &[Kind::Turn, Kind::Correction], ..Search::new(scope.as_ref(), &fact.content, TURNS_COMPARED) };
-    let (found, statement) = (search::run(cx, reader, &search)?, Statement::of(&fact.content));
-    let states = |turn: &Record| statement.share_in(&Said::of(&turn.content), is_same_exchange(fact, turn)).is_some();
-    Ok(found.into_iter().map(|found| found.record).filter(states).collect())
+    Ok(turns)
 }
 
-/// The verdict that keeps a turn tied to a fact that has been erased, and so can no longer be compared with it.
-pub fn key_of_tie(turn: &Record) -> String {
-    digest::key(&["states an erased fact", &turn.id, &turn.content])
+/// The ids of the turns that a language model drew a fact from, however it worded that.
+fn sources_of(fact: &Record) -> &[String] {
+    if fact.provenance.distilled_by.is_some() { &fact.provenance.quotes } else { &[] }
+}
+
+/// Keeps turns outdated although the fact that they state is being erased, and cannot be compared with them again.
+pub fn mark_outdated(writer: &Writer<'_>, turns: &[Record]) -> Result<()> {
+    turns.iter().try_for_each(|turn| writer.put_verdict(&turn.scope, &key_of_mark(turn)))
+}
+
+fn key_of_mark(turn: &Record) -> String {
+    digest::key(&["states an erased fact", &turn.id])
 }

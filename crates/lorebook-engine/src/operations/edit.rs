@@ -23,7 +23,8 @@ pub fn edit(cx: &OpContext<'_>, request: Edit) -> Result<Changed> {
         let before = scope::find_live(cx, reader, &situation.scope, &request.reference, request.if_version)?;
         let mut after = apply_edit(cx, &before, request.clone())?;
         // Otherwise the new text would go behind a fact that came between the two.
-        if after.content != before.content && links::has_newer(cx, reader, &before)? {
+        let is_reworded = after.content != before.content && !before.kind.is_event();
+        if is_reworded && links::from(cx, reader, None, &before)?.iter().any(facts::Link::is_firm) {
             after.at = after.at.max(time::stored(cx.now));
         }
         Ok((before, after))

@@ -42,10 +42,9 @@ pub fn forget(cx: &OpContext<'_>, request: Forget) -> Result<Forgotten> {
 
     let (versions, twin) = (journal.versions_of(&record)?, merged_into(&journal, &record)?);
     let earlier = lineage_of(&journal, &record)?;
-    let mut stating = tie_turns(cx, &journal, &versions)?;
-    for predecessor in &earlier {
-        stating.extend(past::turns_stating(cx, &journal, predecessor)?);
-    }
+    let mut stating = past::turns_stating(cx, &journal, &versions)?;
+    past::mark_outdated(&journal, &stating)?;
+    stating.extend(past::turns_stating(cx, &journal, &earlier)?);
     erase_with_parts(&mut journal, vec![record])?;
     let change = journal.commit()?;
     let (pending, warnings) = if request.defer { Default::default() } else { scrub(cx) };
@@ -103,6 +102,8 @@ pub fn forget_where(
 ) -> Result<Option<String>> {
     let mut change = None;
     each_batch(cx, filter, |batch| {
+        // Searching under the lock would keep hooks waiting.
+        let stating = if erase { past::turns_stating(cx, &cx.read()?, &batch)? } else { Vec::new() };
         let mut journal = match change.clone() {
             Some(change) => Journal::resume(cx, change)?,
             None => Journal::begin(cx, if erase { Action::Erase } else { Action::Forget }, None)?,
@@ -110,7 +111,7 @@ pub fn forget_where(
         let current = batch.iter().filter_map(|record| journal.memory(&record.id).transpose());
         let due: Vec<Record> = current.filter(|record| record.as_ref().map_or(true, &is_due)).collect::<Result<_>>()?;
         if erase {
-            tie_turns(cx, &journal, &due)?;
+            past::mark_outdated(&journal, &stating)?;
             erase_with_parts(&mut journal, due)?;
         } else {
             due.iter().try_for_each(|record| trash(cx, &mut journal, record).map(drop))?;
@@ -173,16 +174,6 @@ pub fn scrub(cx: &OpContext<'_>) -> (bool, Vec<String>) {
         format!("{file} cannot be edited, and may hold the erased text. Delete it once you need nothing else from it.")
     });
     (pending.is_some(), pending.into_iter().chain(kept).collect())
-}
-
-/// Keeps the turns that state these facts from being sent once the facts have been erased, and gives those turns.
-fn tie_turns(cx: &OpContext<'_>, journal: &Journal<'_>, facts: &[Record]) -> Result<Vec<Record>> {
-    let (mut turns, mut searched) = (Vec::new(), BTreeSet::new());
-    for fact in facts.iter().filter(|fact| searched.insert((&fact.scope, &fact.content))) {
-        turns.extend(past::turns_stating(cx, journal, fact)?);
-    }
-    turns.iter().try_for_each(|turn| journal.put_verdict(&turn.scope, &past::key_of_tie(turn)))?;
-    Ok(turns)
 }
 
 /// The memories that `record` replaced, those that they replaced, and so on.

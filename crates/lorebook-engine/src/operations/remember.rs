@@ -201,7 +201,7 @@ pub fn save(cx: &OpContext<'_>, journal: &mut Journal<'_>, situation: &Situation
         Some(repeat) if is_news(cx, journal, &repeat, &record)? => {
             let expires_at = record.expires_at.or(repeat.expires_at.filter(|_| !repeat.has_lapsed(cx.now)));
             let mut confirmed = Record { by_agent: repeat.by_agent && record.by_agent, expires_at, ..repeat.clone() };
-            if links::has_newer(cx, journal, &repeat)? {
+            if !links::from(cx, journal, None, &repeat)?.is_empty() {
                 confirmed.at = repeat.at.max(record.at);
             }
             cx.touch(&mut confirmed);
@@ -233,7 +233,7 @@ fn is_news(cx: &OpContext<'_>, reader: &Reader<'_>, repeat: &Record, record: &Re
     Ok(cx.is_expired(repeat)
         || repeat.by_agent && !record.by_agent
         || record.expires_at.is_some() && record.expires_at != repeat.expires_at
-        || record.source_key.is_none() && record.at > repeat.at && links::has_newer(cx, reader, repeat)?)
+        || record.source_key.is_none() && record.at > repeat.at && !links::from(cx, reader, None, repeat)?.is_empty())
 }
 
 pub fn supersede(cx: &OpContext<'_>, journal: &mut Journal<'_>, replaced: &Record, successor: &Record) -> Result<()> {

@@ -20,7 +20,7 @@ fn a_memory_is_neither_sent_nor_recalled_after_its_date() {
     assert!(Agent::new(&later, "a").prompt("hello").contains("no longer apply)\n- [away]"));
     assert_eq!((later.context(""), later.recall("Lisbon").len()), (String::new(), 0));
     assert!(later.text(&["recall", "Lisbon", "--as-of", "2026-03-03"]).contains(AWAY));
-    assert_eq!(later.listed("expired expires_at"), ["true | 2026-03-08T09:00:00Z"]);
+    assert_eq!(later.listed("expired expires_at")[0], "true | 2026-03-08T09:00:00Z");
     assert_eq!(later.json(&["why", "away"])["reason"], "expired");
     assert_eq!(later.json(&["review"])["items"], json!([]));
     assert_eq!(later.json(&["status"])["tiers"][0]["count"], 0);

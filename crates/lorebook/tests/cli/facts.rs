@@ -48,7 +48,8 @@ fn the_opening_block_dates_only_facts_on_one_subject_and_saying_the_old_one_agai
         sandbox.remember("Use tabs", "--name tabs");
         sandbox.remember(PORTO, "--name old --at 2025-02-01");
         let block = sandbox.context("");
-        assert_in_order(&block, &["[new; 2025-10-01]", "[old; 2025-02-01; older than new]", "[tabs]"]);
+        assert!(!sandbox.with("LOREBOOK_CONTEXT_LINK_FACTS", "false").context("").contains("2025"));
+        assert_in_order(&block, &["[new; 2025-10-01]", "[old; 2025-02-01", "[tabs]"]);
 
         sandbox.after_days(1).remember(PORTO, "--name old");
         assert_in_order(&sandbox.after_days(2).context(""), &["[old; 2026-03-02]", "[new; 2025-10-01"]);
@@ -66,7 +67,7 @@ fn an_old_fact_in_the_block_brings_a_newer_search_memory_once() {
     assert!(update.contains(GHENT) && !update.contains(PORTO), "{update}");
 
     let agent = Agent::new(&sandbox, "late");
-    assert_in_order(&agent.start("startup"), &[GHENT, PORTO]);
+    assert_in_order(&agent.start("startup"), &[GHENT, "[old; 2025-02-01; older than m.", PORTO]);
     assert_eq!(agent.prompt("hello"), "");
     sandbox.json(&["forget", "old"]);
     assert_eq!(agent.prompt("hello again").matches("\n- [").count(), 1, "only the old one is withdrawn");

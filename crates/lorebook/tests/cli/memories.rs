@@ -124,6 +124,8 @@ fn a_superseded_memory_leaves_context_and_points_to_its_successor() {
         ["We install with yarn"]
     );
     later.refuses(&["edit", &old, "--pin"], "memory_not_found");
+    later.json(&["forget", "installer"]);
+    later.remember("Bun installs everything", "--name installer");
     later.refuses(&["restore", &old], "memory_name_taken");
 }
 

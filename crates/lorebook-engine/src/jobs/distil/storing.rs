@@ -7,12 +7,13 @@ use lorebook_core::{Provenance, Record, Usage, build, validation};
 use lorebook_store::{Durability, LockScope, Reader};
 
 use crate::embedding::Embedded;
+use crate::facts::neighbours;
 use crate::ids::new_id;
 use crate::jobs::Done;
 use crate::journal::Journal;
 use crate::op_context::OpContext;
 use crate::operations::remember::{supersede, try_embedding};
-use crate::scope::successor_of;
+use crate::scope::{Scope, successor_of};
 
 const MOST_QUOTES: usize = 20;
 
@@ -57,7 +58,7 @@ pub(super) fn store(
         drafts.push(record.map(|record| (try_embedding(cx, &record, &mut Vec::new()), record)));
     }
     let journal = Journal::begin_in(cx, LockScope::Scope(scope), Action::Distil, None)?;
-    let mut store = Storing { cx, journal, done: Done::default(), settings };
+    let mut store = Storing { cx, journal, done: Done::default(), settings, added: Vec::new() };
     let mut dropped = answer.dropped;
     let mut progress = Vec::new();
     for extract in &request.extracts {
@@ -83,7 +84,9 @@ pub(super) fn store(
         progress.map_or(Ok(()), |progress| store.journal.set_progress(scope, &extract.session, progress))?;
     }
     store.done.counts.push((Tally::Dropped, dropped));
-    store.journal.commit().map(|_| store.done)
+    store.journal.commit()?;
+    neighbours::try_linking(cx, &Scope::with_id(scope), &store.added.iter().collect::<Vec<_>>());
+    Ok(store.done)
 }
 
 /// The memory that an operation makes, if it makes one that is within the limits.
@@ -137,6 +140,7 @@ struct Storing<'a> {
     journal: Journal<'a>,
     done: Done,
     settings: &'a DistilSettings,
+    added: Vec<Record>,
 }
 
 type Draft = (Option<Embedded>, Record);
@@ -169,6 +173,7 @@ impl Storing<'_> {
         record.load = self.tier_for(&record)?;
         self.journal.create(&record)?;
         self.journal.add_vectors(&record, embedded.as_ref())?;
+        self.added.push(record.clone());
         let tally = if replaced.is_some() { Tally::Superseded } else { Tally::Added };
         self.done.change(&self.journal, tally, &[&record]).map(|()| true)
     }

@@ -63,7 +63,7 @@ impl Subject {
         let config = format!(
             "limits.always_count = {CAP}\nlimits.index_count = {CAP}\ncontext.items = {ITEMS}\n\
              limits.always_chars = {always}\nlimits.index_chars = {index}\nlimits.search_chars = {search}\n\
-             jobs.duplicate_cosine = 0.93\ndecay.on_fade = \"{on_fade}\"\n"
+             context.link_facts = false\njobs.duplicate_cosine = 0.93\ndecay.on_fade = \"{on_fade}\"\n"
         );
         std::fs::write(home.path().join("config.toml"), config).unwrap();
         let [actor, onlooker] = [Some(endpoint), None].map(|endpoint| open(home.path(), database.as_ref(), endpoint));
