@@ -28,7 +28,7 @@ const RARE_AMONG: usize = 2;
 /// With no model, the share of terms that unrelated facts often have in common.
 const CHANCE_OVERLAP: f32 = 0.3;
 /// The share of words, in order, that makes two facts one sentence with different slots.
-const SAME_FRAME: f32 = 0.6;
+const SAME_FRAME: f32 = 0.5;
 
 pub struct Neighbour {
     pub record: Record,

@@ -125,7 +125,7 @@ fn describe(text: &mut Text, maintained: &Maintained) {
             !maintained.changes.is_empty(),
             "`lorebook history` has every change, and `lorebook undo CHANGE` reverses one.",
         ),
-        (did(Tally::Queued), "`lorebook review` shows the pairs that need a decision."),
+        (did(Tally::Queued), "`lorebook review` shows what needs a decision."),
         (did(Tally::Found), "`lorebook insights` shows what was found."),
     ];
     if maintained.dry_run {

@@ -28,10 +28,10 @@ impl Counts {
     }
 }
 
-fn measure(part: &str) -> BTreeMap<String, usize> {
+fn measure(sandbox: &Sandbox, part: &str) -> BTreeMap<String, usize> {
     let pairs = include_str!("../fixtures/changes.jsonl").lines().map(|line| serde_json::from_str(line).unwrap());
     let pairs: Vec<Pair> = pairs.filter(|pair: &Pair| pair.part == part).collect();
-    let (sandbox, mut counts) = (Sandbox::with_model(), Counts::default());
+    let mut counts = Counts::default();
     for pairs in pairs.chunk_by(|one, other| one.project == other.project) {
         as_search_memories(&sandbox.repository(&pairs[0].project), pairs, &mut counts);
         in_the_opening_block(&sandbox.repository(&format!("{}-always", pairs[0].project)), pairs, &mut counts);
@@ -101,10 +101,17 @@ fn check(counts: &BTreeMap<String, usize>) {
 
 #[test]
 fn the_newer_fact_comes_first_in_the_tuning_part() {
-    check(&measure("tuning"));
+    check(&measure(&Sandbox::with_model(), "tuning"));
 }
 
 #[test]
 fn the_newer_fact_comes_first_in_the_held_out_part() {
-    check(&measure("held_out"));
+    check(&measure(&Sandbox::with_model(), "held_out"));
+}
+
+#[test]
+#[ignore = "a baseline for docs/benchmarks.md"]
+fn without_links_the_newer_fact_comes_first_less_often() {
+    let counts = measure(&Sandbox::with_model().with("LOREBOOK_CONTEXT_LINK_FACTS", "false"), "held_out");
+    assert!(counts["changed: recall has the newer first"] < 40);
 }
