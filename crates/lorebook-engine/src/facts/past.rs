@@ -109,7 +109,8 @@ impl PastFact {
         let new = Statement::of(&current.content);
         let is_folded = current.provenance.consolidated_from.contains(&self.record.id);
         let is_its_source = current.id != self.record.id && is_source_of(&current);
-        let still_holds = is_its_source || is_folded || new.includes(old) || new.share_in(said, true).is_some_and(|own| own >= share);
+        let still_holds =
+            is_its_source || is_folded || new.includes(old) || new.share_in(said, true).is_some_and(|own| own >= share);
         Ok((!still_holds).then(|| Fate::Replaced(Box::new(current))))
     }
 }

@@ -75,3 +75,17 @@ fn two_changes_in_one_answer_end_with_the_later() {
     assert_eq!(distil(&app.after_days(4))["counts"]["superseded"], 2);
     assert_eq!(texts(&ann), ["Lives in York."]);
 }
+
+#[test]
+fn forgetting_a_distilled_fact_outdates_its_turn_however_that_was_worded() {
+    let model = Model::start();
+    let app = model.serving(&Sandbox::new());
+    let ann = of_user(&app, "ann");
+    chat(&ann, "a1", "No meat has passed my lips for years");
+    model.will(finding([add("fact", "Is vegetarian.", "No meat has passed my lips")]));
+    distil(&app.after_days(1));
+    let later = ann.after_days(2);
+    assert_eq!(later.json(&["recall", "meat"])["results"][0]["outdated"], Value::Null);
+    later.json(&["forget", later.json(&["list", "--kind", "fact"])["memories"][0]["id"].as_str().unwrap()]);
+    assert_eq!(later.json(&["recall", "meat"])["results"][0]["outdated"], true);
+}
