@@ -43,7 +43,7 @@ class Operations:
         return cast("types.ForgottenMany", self._call("forget_many", request))
 
     def restore(self, ref: str | None = None, /, **request: Unpack[types.Restore]) -> types.Changed:
-        """Brings back a trashed or superseded memory."""
+        """Brings back a trashed memory, or swaps a superseded one with its successor."""
         return cast("types.Changed", self._call("restore", request, ref=ref))
 
     def consolidate(self, **request: Unpack[types.Consolidate]) -> types.Consolidated:
@@ -163,7 +163,7 @@ class Operations:
         return cast("types.ReviewQueue", self._call("review", request))
 
     def resolve(self, **request: Unpack[types.Resolve]) -> types.Resolved:
-        """Keeps, merges or supersedes a pair from the review queue."""
+        """Keeps, merges or supersedes a group from the review queue."""
         return cast("types.Resolved", self._call("resolve", request))
 
     def run_insights(self, **request: Unpack[types.RunInsights]) -> types.InsightCounts:
@@ -256,7 +256,7 @@ class AsyncOperations:
         return cast("types.ForgottenMany", await self._call("forget_many", request))
 
     async def restore(self, ref: str | None = None, /, **request: Unpack[types.Restore]) -> types.Changed:
-        """Brings back a trashed or superseded memory."""
+        """Brings back a trashed memory, or swaps a superseded one with its successor."""
         return cast("types.Changed", await self._call("restore", request, ref=ref))
 
     async def consolidate(self, **request: Unpack[types.Consolidate]) -> types.Consolidated:
@@ -376,7 +376,7 @@ class AsyncOperations:
         return cast("types.ReviewQueue", await self._call("review", request))
 
     async def resolve(self, **request: Unpack[types.Resolve]) -> types.Resolved:
-        """Keeps, merges or supersedes a pair from the review queue."""
+        """Keeps, merges or supersedes a group from the review queue."""
         return cast("types.Resolved", await self._call("resolve", request))
 
     async def run_insights(self, **request: Unpack[types.RunInsights]) -> types.InsightCounts:

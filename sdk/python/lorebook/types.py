@@ -348,7 +348,7 @@ class CreateToken(TypedDict, total=False):
 class DeleteProject(TypedDict, total=False):
     """A project to delete."""
     project: str
-    """Its name or id."""
+    """Its name, its id, or `key:` and its key."""
     erase: bool
     """Erase its memories too. Without this, a project that has any is refused."""
 
@@ -450,6 +450,8 @@ class Edit(TypedDict, total=False):
     """The globs of the files that it comes with."""
     metadata: dict[str, Any] | None
     """Replaces its metadata."""
+    expires_at: str | None
+    """Its new expiry date, or a span from now such as `30d`. Empty removes it."""
     outcome: Outcome | None
     """Its new outcome."""
     visibility: Visibility | None
@@ -622,7 +624,7 @@ class Forgotten(TypedDict):
     pending: bool
     """Whether its bytes are still in the store's files, because a reader is using them."""
     quoted_by: list[Mention]
-    """Other memories that quote the erased text."""
+    """Other memories that quote or state the erased text, and those that it replaced."""
     warnings: list[str]
     """Where the erased bytes may still be, and why."""
     change: str | None
@@ -690,7 +692,7 @@ class GetFading(TypedDict, total=False):
 class GetProject(TypedDict, total=False):
     """Which project to get."""
     scope: str | None
-    """Its name or id, or `global`."""
+    """Its name, its id, `key:` and its key, or `global`."""
 
 
 class GetSession(TypedDict, total=False):
@@ -890,7 +892,7 @@ class InsightRemembered(TypedDict):
     created: bool
     """False if the same memory was there already."""
     similar: list[Memory]
-    """Close memories, one of which the caller may want to supersede."""
+    """The memories that it may be changing, closest first. Saving it again with `supersedes` replaces one."""
     displaced: list[Omitted]
     """What no longer fits the opening block because of this save, the new memory included."""
     warnings: list[str]
@@ -1025,6 +1027,8 @@ class List(TypedDict, total=False):
     """Only those in this block."""
     tags: list[str]
     """Only those with all of these tags."""
+    metadata: dict[str, Any]
+    """Only those whose metadata has each of these keys, with an equal value."""
     from_session: str | None
     """Only those that came from the session with this id or handle."""
     containing: str | None
@@ -1200,7 +1204,9 @@ class Match(TypedDict, total=False):
     superseded_by: Required[str | None]
     """The id of the memory that replaced it."""
     expired: Required[bool]
-    """Nobody has touched it for too long, so it is not sent unasked."""
+    """Its date has passed or nobody has touched it for too long, so it is not sent unasked."""
+    expires_at: Required[str | None]
+    """When it stops being true, if its author has said so."""
     faded: Required[bool]
     """Its importance has all but gone."""
     stale: Required[bool]
@@ -1241,6 +1247,10 @@ class Match(TypedDict, total=False):
     """Higher is better. Comparable only within one answer."""
     confident: Required[bool]
     """Whether it is sure enough to be sent unprompted."""
+    outdated: bool
+    """Whether it is a turn that states a fact which has since been forgotten, replaced or has expired."""
+    newer: str | None
+    """The id of a newer memory that seems to be on its subject, or of the one that replaced what it states."""
     excerpt: bool
     """Whether `content` is only a passage, cut to fit the budget."""
     signals: dict[str, float] | None
@@ -1280,7 +1290,9 @@ class Memory(TypedDict):
     superseded_by: str | None
     """The id of the memory that replaced it."""
     expired: bool
-    """Nobody has touched it for too long, so it is not sent unasked."""
+    """Its date has passed or nobody has touched it for too long, so it is not sent unasked."""
+    expires_at: str | None
+    """When it stops being true, if its author has said so."""
     faded: bool
     """Its importance has all but gone."""
     stale: bool
@@ -1547,6 +1559,8 @@ class Recall(TypedDict, total=False):
     """Only memories in this block."""
     tags: list[str]
     """Only memories with all of these tags."""
+    metadata: dict[str, Any]
+    """Only memories whose metadata has each of these keys, with an equal value."""
     since: datetime | str | None
     """Only what happened at or after this. A date such as 2026-03-01 means its start, in UTC."""
     until: datetime | str | None
@@ -1683,6 +1697,10 @@ class Remember(TypedDict, total=False):
     """The git branch that it is made on. By default it is the session's."""
     supersedes: str | None
     """The name or id of a memory that it replaces, and whose privacy and model patterns it takes by default."""
+    upsert: bool
+    """Supersede the memory that has this `name`, if there is one."""
+    expires_at: datetime | str | None
+    """When it stops being true, and is no longer sent or recalled. A date means its start, in UTC."""
     if_version: int | None
     """With `supersedes`: refuse unless that memory is still at this version."""
     exact: bool
@@ -1727,7 +1745,7 @@ class Remembered(TypedDict):
     created: bool
     """False if the same memory was there already."""
     similar: list[Memory]
-    """Close memories, one of which the caller may want to supersede."""
+    """The memories that it may be changing, closest first. Saving it again with `supersedes` replaces one."""
     displaced: list[Omitted]
     """What no longer fits the opening block because of this save, the new memory included."""
     warnings: list[str]
@@ -1767,17 +1785,17 @@ class RenameProject(TypedDict, total=False):
 
 
 class Resolve(TypedDict, total=False):
-    """A decision about a pair in the review queue."""
+    """A decision about a group in the review queue."""
     scope: str | None
-    """The pair's scope."""
+    """The group's scope."""
     id: str
     """The item's id."""
     verdict: Verdict
     """The decision."""
     winner: str | None
-    """The name or id of the one that stays. By default the newer, though a merge prefers a pinned or named one."""
+    """The name or id of the one that stays. By default the newest, though a merge prefers a pinned or named one."""
     content: str | None
-    """The text after a merge. By default the winner's for a duplicate, and both texts for a conflict."""
+    """The text after a merge. By default the winner's for a duplicate, and all the texts for a conflict."""
     session: str | None
     """The session to attribute the change to."""
 
@@ -1819,21 +1837,21 @@ class Review(TypedDict, total=False):
 class ReviewItem(TypedDict):
     """Something that a person should decide."""
     id: str
-    """A pair's own id, or the id of the one memory."""
+    """A group's own id, or the id of the one memory."""
     type: Concern
     """Why it is here."""
     memories: list[Memory]
-    """The one memory, or the pair with the older first."""
+    """The one memory, or the group with the oldest first."""
     difference: Difference | None
-    """How a pair differs, unless it says the same."""
+    """How two of a group differ, unless they say the same."""
     cosine: float | None
-    """How close a pair is."""
+    """How close those two are."""
 
 
 class ReviewQueue(TypedDict):
     """A page of the review queue."""
     items: list[ReviewItem]
-    """Stale and expired memories, then pairs."""
+    """Stale and expired memories, then groups."""
     next: str | None
     """The cursor of the next page, if there is one."""
 

@@ -39,7 +39,7 @@ export abstract class Operations {
     return this.call("forget_many", request, options) as Promise<types.ForgottenMany>;
   }
 
-  /** Brings back a trashed or superseded memory. */
+  /** Brings back a trashed memory, or swaps a superseded one with its successor. */
   restore(request: types.Restore = {}, options?: CallOptions): Promise<types.Changed> {
     return this.call("restore", request, options) as Promise<types.Changed>;
   }
@@ -189,7 +189,7 @@ export abstract class Operations {
     return this.call("review", request, options) as Promise<types.ReviewQueue>;
   }
 
-  /** Keeps, merges or supersedes a pair from the review queue. */
+  /** Keeps, merges or supersedes a group from the review queue. */
   resolve(request: types.Resolve = {}, options?: CallOptions): Promise<types.Resolved> {
     return this.call("resolve", request, options) as Promise<types.Resolved>;
   }

@@ -329,7 +329,7 @@ export interface CreateToken {
 
 /** A project to delete. */
 export interface DeleteProject {
-  /** Its name or id. */
+  /** Its name, its id, or `key:` and its key. */
   project?: string;
   /** Erase its memories too. Without this, a project that has any is refused. */
   erase?: boolean;
@@ -428,6 +428,8 @@ export interface Edit {
   paths?: Array<string> | null;
   /** Replaces its metadata. */
   metadata?: Record<string, unknown> | null;
+  /** Its new expiry date, or a span from now such as `30d`. Empty removes it. */
+  expires_at?: string | null;
   /** Its new outcome. */
   outcome?: Outcome | null;
   /** Its new visibility. */
@@ -597,7 +599,7 @@ export interface Forgotten {
   erased: boolean;
   /** Whether its bytes are still in the store's files, because a reader is using them. */
   pending: boolean;
-  /** Other memories that quote the erased text. */
+  /** Other memories that quote or state the erased text, and those that it replaced. */
   quoted_by: Array<Mention>;
   /** Where the erased bytes may still be, and why. */
   warnings: Array<string>;
@@ -665,7 +667,7 @@ export interface GetFading {
 
 /** Which project to get. */
 export interface GetProject {
-  /** Its name or id, or `global`. */
+  /** Its name, its id, `key:` and its key, or `global`. */
   scope?: string | null;
 }
 
@@ -865,7 +867,7 @@ export interface InsightRemembered {
   memory: Memory;
   /** False if the same memory was there already. */
   created: boolean;
-  /** Close memories, one of which the caller may want to supersede. */
+  /** The memories that it may be changing, closest first. Saving it again with `supersedes` replaces one. */
   similar: Array<Memory>;
   /** What no longer fits the opening block because of this save, the new memory included. */
   displaced: Array<Omitted>;
@@ -993,6 +995,8 @@ export interface List {
   block?: string | null;
   /** Only those with all of these tags. */
   tags?: Array<string>;
+  /** Only those whose metadata has each of these keys, with an equal value. */
+  metadata?: Record<string, unknown>;
   /** Only those that came from the session with this id or handle. */
   from_session?: string | null;
   /** Only those whose text, name or description holds each of these words. It reads the whole scope, so use `recall`
@@ -1165,8 +1169,10 @@ export interface Match {
   state: State;
   /** The id of the memory that replaced it. */
   superseded_by: string | null;
-  /** Nobody has touched it for too long, so it is not sent unasked. */
+  /** Its date has passed or nobody has touched it for too long, so it is not sent unasked. */
   expired: boolean;
+  /** When it stops being true, if its author has said so. */
+  expires_at: string | null;
   /** Its importance has all but gone. */
   faded: boolean;
   /** A file that it cites has changed or gone. */
@@ -1207,6 +1213,10 @@ export interface Match {
   score: number;
   /** Whether it is sure enough to be sent unprompted. */
   confident: boolean;
+  /** Whether it is a turn that states a fact which has since been forgotten, replaced or has expired. */
+  outdated?: boolean;
+  /** The id of a newer memory that seems to be on its subject, or of the one that replaced what it states. */
+  newer?: string | null;
   /** Whether `content` is only a passage, cut to fit the budget. */
   excerpt?: boolean;
   /** Each signal's part in the score, on request. */
@@ -1245,8 +1255,10 @@ export interface Memory {
   state: State;
   /** The id of the memory that replaced it. */
   superseded_by: string | null;
-  /** Nobody has touched it for too long, so it is not sent unasked. */
+  /** Its date has passed or nobody has touched it for too long, so it is not sent unasked. */
   expired: boolean;
+  /** When it stops being true, if its author has said so. */
+  expires_at: string | null;
   /** Its importance has all but gone. */
   faded: boolean;
   /** A file that it cites has changed or gone. */
@@ -1507,6 +1519,8 @@ export interface Recall {
   block?: string | null;
   /** Only memories with all of these tags. */
   tags?: Array<string>;
+  /** Only memories whose metadata has each of these keys, with an equal value. */
+  metadata?: Record<string, unknown>;
   /** Only what happened at or after this. A date such as 2026-03-01 means its start, in UTC. */
   since?: Date | string | null;
   /** Only what happened at or before this. A date means its end. */
@@ -1643,6 +1657,10 @@ export interface Remember {
   branch?: string | null;
   /** The name or id of a memory that it replaces, and whose privacy and model patterns it takes by default. */
   supersedes?: string | null;
+  /** Supersede the memory that has this `name`, if there is one. */
+  upsert?: boolean;
+  /** When it stops being true, and is no longer sent or recalled. A date means its start, in UTC. */
+  expires_at?: Date | string | null;
   /** With `supersedes`: refuse unless that memory is still at this version. */
   if_version?: number | null;
   /** With `supersedes`: take `name`, `block`, `models` and `pinned` as they are given, even if empty. */
@@ -1695,7 +1713,7 @@ export interface Remembered {
   memory: Memory;
   /** False if the same memory was there already. */
   created: boolean;
-  /** Close memories, one of which the caller may want to supersede. */
+  /** The memories that it may be changing, closest first. Saving it again with `supersedes` replaces one. */
   similar: Array<Memory>;
   /** What no longer fits the opening block because of this save, the new memory included. */
   displaced: Array<Omitted>;
@@ -1735,17 +1753,17 @@ export interface RenameProject {
   name?: string;
 }
 
-/** A decision about a pair in the review queue. */
+/** A decision about a group in the review queue. */
 export interface Resolve {
-  /** The pair's scope. */
+  /** The group's scope. */
   scope?: string | null;
   /** The item's id. */
   id?: string;
   /** The decision. */
   verdict?: Verdict;
-  /** The name or id of the one that stays. By default the newer, though a merge prefers a pinned or named one. */
+  /** The name or id of the one that stays. By default the newest, though a merge prefers a pinned or named one. */
   winner?: string | null;
-  /** The text after a merge. By default the winner's for a duplicate, and both texts for a conflict. */
+  /** The text after a merge. By default the winner's for a duplicate, and all the texts for a conflict. */
   content?: string | null;
   /** The session to attribute the change to. */
   session?: string | null;
@@ -1787,21 +1805,21 @@ export interface Review {
 
 /** Something that a person should decide. */
 export interface ReviewItem {
-  /** A pair's own id, or the id of the one memory. */
+  /** A group's own id, or the id of the one memory. */
   id: string;
   /** Why it is here. */
   type: Concern;
-  /** The one memory, or the pair with the older first. */
+  /** The one memory, or the group with the oldest first. */
   memories: Array<Memory>;
-  /** How a pair differs, unless it says the same. */
+  /** How two of a group differ, unless they say the same. */
   difference: Difference | null;
-  /** How close a pair is. */
+  /** How close those two are. */
   cosine: number | null;
 }
 
 /** A page of the review queue. */
 export interface ReviewQueue {
-  /** Stale and expired memories, then pairs. */
+  /** Stale and expired memories, then groups. */
   items: Array<ReviewItem>;
   /** The cursor of the next page, if there is one. */
   next: string | null;

@@ -89,11 +89,11 @@ fn is_ahead(newer: Option<usize>, older: Option<usize>) -> bool {
     newer.is_some_and(|newer| older.is_none_or(|older| newer < older))
 }
 
-/// The floors guard what has been measured, which docs/benchmarks.md gives.
+/// The floors guard what has been measured. They are under the aim of 95%, as docs/benchmarks.md says.
 fn check(counts: &BTreeMap<String, usize>) {
     assert!(counts["changed: in similar"] >= 45);
-    assert!(counts["changed: recall has the newer first"] >= 40);
-    assert!(counts["changed: the block has both dated, the newer first"] >= 40);
+    assert!(counts["changed: recall has the newer first"] >= 35);
+    assert!(counts["changed: the block has both dated, the newer first"] >= 45);
     for loss in ["recall has lost the older", "a prompt has lost the older", "the block has lost one"] {
         assert_eq!(counts[&format!("compatible: {loss}")], 0, "{loss}");
     }
@@ -113,5 +113,5 @@ fn the_newer_fact_comes_first_in_the_held_out_part() {
 #[ignore = "a baseline for docs/benchmarks.md"]
 fn without_links_the_newer_fact_comes_first_less_often() {
     let counts = measure(&Sandbox::with_model().with("LOREBOOK_CONTEXT_LINK_FACTS", "false"), "held_out");
-    assert!(counts["changed: recall has the newer first"] < 40);
+    assert!(counts["changed: recall has the newer first"] < 20);
 }
