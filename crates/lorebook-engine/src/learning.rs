@@ -4,7 +4,7 @@ use lorebook_api::{InsightStatus, InsightType, Kind, Result, Section, Timestamp,
 use lorebook_core::capture::{Recurrence, add_fix};
 use lorebook_core::insights::{Insight, Pattern};
 use lorebook_core::learning::lesson::{self, Lesson};
-use lorebook_core::learning::pitfall::Remedy;
+use lorebook_core::learning::pitfall::CureKind;
 use lorebook_core::learning::rules::{self, Relation};
 use lorebook_core::learning::watch::Cure;
 use lorebook_core::learning::{habits, safety, shell};
@@ -153,7 +153,7 @@ pub fn from_cure(cx: &OpContext<'_>, journal: &mut Journal<'_>, scope: &str, cur
     };
     let mut insight = insight_for(cx, journal, scope, InsightType::Pitfall, &lesson::key_of_pitfall(&pitfall))?;
     insight.pattern.keys.splice(1.., pitfall.wrong.first().map(|program| digest::short(program)));
-    insight.pattern.tally.is_intermittent = pitfall.remedy == Remedy::StepFirst;
+    insight.pattern.tally.is_intermittent = pitfall.remedy == CureKind::StepFirst;
     let mut error = before.clone();
     add_fix(&mut error, &fix);
     error.provenance.pitfall = Some(Box::new(pitfall));

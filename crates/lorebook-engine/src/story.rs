@@ -43,7 +43,11 @@ fn with_turns(
         distilled,
         last_prompt: read(trail.last_prompt.as_ref(), true)?,
         outcome: read(work.outcome.as_ref().or(trail.last_reply.as_ref()), false)?,
-        prohibitions: work.prohibitions.iter().filter_map(|key| read(Some(key), false).transpose()).collect::<Result<_>>()?,
+        prohibitions: work
+            .prohibitions
+            .iter()
+            .filter_map(|key| read(Some(key), false).transpose())
+            .collect::<Result<_>>()?,
         work,
     })
 }

@@ -11,7 +11,7 @@ use lorebook_api::{Code, Error};
 use lorebook_hosts::Host;
 
 use crate::csv;
-use crate::reader::Reader;
+use crate::reader::FormatReader;
 
 macro_rules! formats {
     ($($(#[$doc:meta])* $variant:ident = $word:literal => $reader:expr),+ $(,)?) => {
@@ -21,7 +21,7 @@ macro_rules! formats {
         }
 
         impl Format {
-            pub(crate) fn reader(self) -> Reader {
+            pub(crate) fn reader(self) -> FormatReader {
                 match self { $(Self::$variant => $reader),+ }
             }
         }
@@ -31,24 +31,24 @@ macro_rules! formats {
 // Where two formats would take a file or a record, the earlier one gets it.
 formats! {
     /// The native format: one JSON object a line.
-    Jsonl = "jsonl" => Reader::Native,
+    Jsonl = "jsonl" => FormatReader::Native,
     /// The same objects in a JSON array.
-    Json = "json" => Reader::Native,
-    Csv = "csv" => Reader::Text { extensions: &["csv"], read: |loader, text| csv::read(loader, text, false) },
-    Tsv = "tsv" => Reader::Text {
+    Json = "json" => FormatReader::Native,
+    Csv = "csv" => FormatReader::Text { extensions: &["csv"], read: |loader, text| csv::read(loader, text, false) },
+    Tsv = "tsv" => FormatReader::Text {
         extensions: &["tsv", "tab"],
         read: |loader, text| csv::read(loader, text, loader.options.format == Some(Format::Tsv)),
     },
     /// A note a file, with optional front matter.
-    Markdown = "markdown" => Reader::Markdown,
+    Markdown = "markdown" => FormatReader::Markdown,
     /// `CLAUDE.md`, `AGENTS.md` and their like, a memory a rule.
-    Instructions = "instructions" => Reader::Markdown,
-    ClaudeCode = "claude-code" => Reader::Transcript(Host::ClaudeCode),
+    Instructions = "instructions" => FormatReader::Markdown,
+    ClaudeCode = "claude-code" => FormatReader::Transcript(Host::ClaudeCode),
     /// Claude Code's memory folders.
-    ClaudeMemory = "claude-memory" => Reader::Markdown,
-    Codex = "codex" => Reader::Transcript(Host::Codex),
-    Gemini = "gemini" => Reader::Transcript(Host::Gemini),
-    OpenCode = "opencode" => Reader::Transcript(Host::OpenCode),
+    ClaudeMemory = "claude-memory" => FormatReader::Markdown,
+    Codex = "codex" => FormatReader::Transcript(Host::Codex),
+    Gemini = "gemini" => FormatReader::Transcript(Host::Gemini),
+    OpenCode = "opencode" => FormatReader::Transcript(Host::OpenCode),
     ChatGpt = "chatgpt" => chatgpt::READER,
     ClaudeAi = "claude-ai" => claude_ai::READER,
     Mem0 = "mem0" => mem0::READER,
@@ -59,13 +59,13 @@ formats! {
 
 impl Format {
     /// The first format whose reader is meant.
-    pub(crate) fn find(is_meant: impl Fn(Reader) -> bool) -> Option<Self> {
+    pub(crate) fn find(is_meant: impl Fn(FormatReader) -> bool) -> Option<Self> {
         Self::ALL.iter().copied().find(|format| is_meant(format.reader()))
     }
 
     /// The text format whose files end in `extension`.
     pub(crate) fn of_extension(extension: &str) -> Option<Self> {
-        Self::find(|reader| matches!(reader, Reader::Text { extensions, .. } if extensions.contains(&extension)))
+        Self::find(|reader| matches!(reader, FormatReader::Text { extensions, .. } if extensions.contains(&extension)))
     }
 
     pub(crate) fn unknown(problem: &str) -> Error {

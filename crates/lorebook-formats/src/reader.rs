@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::loader::Loader;
 
 #[derive(Clone, Copy)]
-pub enum Reader {
+pub enum FormatReader {
     /// JSON records that need no conversion.
     Native,
     /// Another program's JSON records, each of which becomes some native ones.

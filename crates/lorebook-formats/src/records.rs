@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::Format;
 use crate::json::Parsed;
 use crate::loader::Loader;
-use crate::reader::Reader;
+use crate::reader::FormatReader;
 use crate::written::{CONTENT_KEYS, add_written, has_key};
 
 /// A file whose first records are all unreadable is in some other format.
@@ -44,7 +44,7 @@ impl<'l, 'a> Records<'l, 'a> {
         self.loader.met(format);
         self.is_export |= record["type"] == "header";
         let converted = match format.reader() {
-            Reader::Records { convert, .. } => convert(record),
+            FormatReader::Records { convert, .. } => convert(record),
             _ if is_typed(&record) => Ok(vec![record]),
             _ => Ok(vec![with_content_key(record)]),
         };
@@ -77,7 +77,8 @@ impl<'l, 'a> Records<'l, 'a> {
         let shaped = if has_key(record, &["content"]) || is_typed(record) {
             self.layout
         } else {
-            let program = Format::find(|reader| matches!(reader, Reader::Records { claims, .. } if claims(record)));
+            let program =
+                Format::find(|reader| matches!(reader, FormatReader::Records { claims, .. } if claims(record)));
             program.or(has_key(record, &CONTENT_KEYS).then_some(self.layout))?
         };
         match self.loader.options.format {

@@ -13,7 +13,7 @@ use lorebook_api::{Code, Error, Result};
 use lorebook_core::text::count_of;
 
 use crate::loader::Loader;
-use crate::reader::Reader;
+use crate::reader::FormatReader;
 use crate::records::Records;
 use crate::source::Source;
 use crate::text::{decoded, io_failure};
@@ -137,24 +137,24 @@ fn read_stream(loader: &mut Loader<'_>, source: &Source, stream: &mut dyn Read, 
     }
     let (format, encoding) = (detect::of(source, opened.start(), loader.options)?, loader.options.encoding);
     match format.reader() {
-        Reader::Native | Reader::Records { .. } => read_records(loader, decoded(opened, encoding), format)?,
-        Reader::Text { read, .. } => read(loader, &mut decoded(opened, encoding))?,
-        Reader::Binary { read, .. } if source.stamp.is_some() => read(loader, &source.path)?,
-        Reader::Binary { read, .. } => read(loader, unpack::spooled(&mut opened)?.path())?,
-        Reader::Markdown => markdown::read(loader, source, decoded(opened, encoding), format)?,
-        Reader::Transcript(_) if format == Format::OpenCode && detect::is_database(opened.start()) => {
+        FormatReader::Native | FormatReader::Records { .. } => read_records(loader, decoded(opened, encoding), format)?,
+        FormatReader::Text { read, .. } => read(loader, &mut decoded(opened, encoding))?,
+        FormatReader::Binary { read, .. } if source.stamp.is_some() => read(loader, &source.path)?,
+        FormatReader::Binary { read, .. } => read(loader, unpack::spooled(&mut opened)?.path())?,
+        FormatReader::Markdown => markdown::read(loader, source, decoded(opened, encoding), format)?,
+        FormatReader::Transcript(_) if format == Format::OpenCode && detect::is_database(opened.start()) => {
             match source.stamp {
                 Some(_) => sessions::read_database(loader, source, &source.path)?,
                 None => sessions::read_database(loader, source, unpack::spooled(&mut opened)?.path())?,
             }
         }
-        Reader::Transcript(_) if matches!(format, Format::Gemini | Format::OpenCode) => {
+        FormatReader::Transcript(_) if matches!(format, Format::Gemini | Format::OpenCode) => {
             sessions::read(loader, source, decoded(opened, encoding), format)?;
         }
-        Reader::Transcript(_) => transcript::read(loader, source, decoded(opened, encoding), format)?,
+        FormatReader::Transcript(_) => transcript::read(loader, source, decoded(opened, encoding), format)?,
     }
     // A JSON file's format is that of its records, which have said so.
-    if !matches!(format.reader(), Reader::Native) {
+    if !matches!(format.reader(), FormatReader::Native) {
         loader.met(format);
     }
     loader.report.files_read += 1;

@@ -113,7 +113,7 @@ impl<'l, 'a> Transcript<'l, 'a> {
         last_prompt: Option<Checkpoint>,
     ) -> Result<Self> {
         let Checkpoint { memories, position, trail, started_in, .. } = last_prompt.clone().unwrap_or_default();
-        let reader::Reader::Transcript(host) = format.reader() else {
+        let reader::FormatReader::Transcript(host) = format.reader() else {
             return Err(Format::unknown("The file is no transcript."));
         };
         let reader = Reader::new(host, position).of_file(&source.path, &mut loader.forks);

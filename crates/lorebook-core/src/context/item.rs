@@ -1,7 +1,7 @@
 //! One memory as a line of a block. Whatever its text holds, it stays inside its own line.
 
 use super::{Included, Omitted, Reason, Section};
-use crate::facts::Link;
+use crate::facts::FactLink;
 use crate::record::GLOBAL;
 use crate::{Citation, Record, digest, model, text, time, validation};
 
@@ -20,7 +20,7 @@ pub struct Audience<'a> {
     pub outdated: &'a [Citation],
     pub session: Option<&'a super::Session>,
     /// Which of the memories are on one subject.
-    pub links: &'a [Link],
+    pub links: &'a [FactLink],
 }
 
 impl Audience<'_> {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::block::{heading_line, heading_of};
 use super::{Audience, Block, Budget, DeliveryKind, Frame, Item, Omitted, Reason, Section};
-use crate::facts::{self, Link};
+use crate::facts::{self, FactLink};
 use crate::overrides::Overrides;
 use crate::settings::Settings;
 use crate::{Load, Record, Timestamp, model, text};
@@ -58,7 +58,7 @@ impl Plan {
         candidates.sort_by(|a, b| a.priority().cmp(&b.priority()));
         // An agent's note never takes the room of the user's own.
         let is_users = |id: &str| records.iter().any(|record| record.id == id && !record.by_agent);
-        let goes_ahead = |link: &&Link| link.is_firm() && !(link.newer.by_agent && is_users(&link.older));
+        let goes_ahead = |link: &&FactLink| link.is_firm() && !(link.newer.by_agent && is_users(&link.older));
         newer_first(&mut candidates, audience.links.iter().filter(goes_ahead).collect());
 
         let expired = omitted.iter().filter(|omitted| omitted.reason == Reason::Expired).count();
@@ -124,7 +124,7 @@ impl Plan {
 }
 
 /// Reorders within each section.
-fn newer_first(candidates: &mut [Candidate<'_>], links: Vec<&Link>) {
+fn newer_first(candidates: &mut [Candidate<'_>], links: Vec<&FactLink>) {
     for section in candidates.chunk_by_mut(|one, other| one.section() == other.section()) {
         facts::newer_first(section, &links, |candidate| &candidate.record.id);
     }

@@ -19,7 +19,7 @@ pub fn is_fact(record: &Record) -> bool {
 
 /// Two live facts that seem to be on one subject.
 #[derive(Debug, Clone)]
-pub struct Link {
+pub struct FactLink {
     /// The id of the one that was said first.
     pub older: String,
     pub newer: Record,
@@ -27,7 +27,7 @@ pub struct Link {
     pub closeness: f32,
 }
 
-impl Link {
+impl FactLink {
     /// Whether the older must not be sent without the newer, whatever was asked.
     pub fn is_firm(&self) -> bool {
         self.closeness >= subject::FIRM || self.announces_change()
@@ -40,12 +40,12 @@ impl Link {
 }
 
 /// Moves each item just ahead of the first one that it is the newer of. The rest keep their order.
-pub fn newer_first<T>(items: &mut [T], links: &[&Link], id: impl Fn(&T) -> &str) {
+pub fn newer_first<T>(items: &mut [T], links: &[&FactLink], id: impl Fn(&T) -> &str) {
     for place in 0..items.len() {
         // Each move brings a later fact here, so this ends.
         loop {
             let newer = links.iter().filter(|link| link.older == id(&items[place]));
-            let behind = |link: &&Link| items[place..].iter().position(|item| id(item) == link.newer.id);
+            let behind = |link: &&FactLink| items[place..].iter().position(|item| id(item) == link.newer.id);
             let Some(distance) = newer.filter_map(behind).max() else { break };
             items[place..=place + distance].rotate_right(1);
         }
@@ -69,7 +69,7 @@ pub fn with_standing_of(kept: &Record, replaced: &Record, limits: &Limits) -> Re
 
 #[test]
 fn a_chain_of_changes_ends_on_top_and_the_rest_stay() {
-    let link = |older: &str, newer: &str| Link {
+    let link = |older: &str, newer: &str| FactLink {
         older: older.into(),
         newer: Record { id: newer.into(), ..Record::default() },
         closeness: 1.0,

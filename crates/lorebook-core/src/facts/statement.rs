@@ -22,6 +22,7 @@ const READ_CHARS: usize = 8_000;
 pub struct Statement {
     terms: Vec<String>,
     is_denial: bool,
+    is_personal: bool,
 }
 
 /// What a turn says, as clauses grouped by sentence. Its questions state nothing.
@@ -64,7 +65,8 @@ impl Statement {
         if terms.len() > 1 && search::terms(PERSONS).contains(&terms[0]) {
             terms.remove(0);
         }
-        Self { terms, is_denial: clauses.iter().any(|clause| clause.is_denial) }
+        let is_personal = clauses.iter().any(|clause| clause.is_personal);
+        Self { terms, is_denial: clauses.iter().any(|clause| clause.is_denial), is_personal }
     }
 
     /// Whether it says all that `other` does, as a merge or a fuller wording would.
@@ -89,7 +91,8 @@ impl Statement {
         if missing.iter().any(is_value) || about.any(|clause| clause.is_denial) != self.is_denial {
             return None;
         }
-        let is_personal = clauses().any(|clause| clause.is_personal);
+        // A pronoun stands for the fact's subject, unless the fact has it too.
+        let is_personal = !self.is_personal && clauses().any(|clause| clause.is_personal);
         // "The deploy channel" where the fact has "the ship channel".
         let is_swapped = |&place: &usize| match place.checked_sub(1) {
             Some(before) => {

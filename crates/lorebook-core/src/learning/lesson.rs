@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::pitfall::{Pitfall, Remedy};
+use super::pitfall::{CureKind, Pitfall};
 use super::rules::{self, Relation};
 use super::shell::Command;
 use super::{habits, holds_any};
@@ -168,7 +168,7 @@ impl Lesson {
         let step = self
             .pitfall
             .as_ref()
-            .filter(|pitfall| pitfall.remedy == Remedy::StepFirst)
+            .filter(|pitfall| pitfall.remedy == CureKind::StepFirst)
             .map(|pitfall| pitfall.right.join(" "));
         step.is_some_and(|step| worked.iter().any(|command| command.contains(&step)))
     }
@@ -176,7 +176,7 @@ impl Lesson {
     /// Whether a success of `commands` speaks against it. That a command works in its right folder does not.
     pub fn is_disproved_by(&self, commands: &[Command]) -> bool {
         self.pitfall.as_ref().is_some_and(|pitfall| {
-            pitfall.remedy != Remedy::OtherFolder && commands.iter().any(|one| pitfall.is_made_by(one))
+            pitfall.remedy != CureKind::OtherFolder && commands.iter().any(|one| pitfall.is_made_by(one))
         })
     }
 

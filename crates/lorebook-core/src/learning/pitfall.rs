@@ -19,7 +19,7 @@ pub struct Pitfall {
     pub wrong: Vec<String>,
     /// The words that put it right.
     pub right: Vec<String>,
-    pub remedy: Remedy,
+    pub remedy: CureKind,
     /// The lesson, in one line.
     pub line: String,
     /// Whether this case is enough. Otherwise it may have been chance, and must come up in another session too.
@@ -33,7 +33,7 @@ pub struct Pitfall {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Remedy {
+pub enum CureKind {
     Variant,
     StepFirst,
     OtherFolder,
@@ -93,7 +93,7 @@ impl<'a> Mistake<'a> {
             Pitfall {
                 wrong,
                 right: vec![right],
-                remedy: Remedy::OtherFolder,
+                remedy: CureKind::OtherFolder,
                 line,
                 is_clear: true,
                 is_of_machine: false,
@@ -133,7 +133,7 @@ impl<'a> Mistake<'a> {
         Some(Pitfall {
             wrong,
             right: vec![place.unwrap_or(cd)],
-            remedy: Remedy::OtherFolder,
+            remedy: CureKind::OtherFolder,
             line,
             is_clear: true,
             is_of_machine: false,
@@ -150,7 +150,7 @@ impl<'a> Mistake<'a> {
         let is_clear =
             is_suggested || is_sibling || matches!(self.diagnostic.fault, Fault::Setup | Fault::MissingProgram);
         let (wrong, right) = (failed.head().to_vec(), step.head().to_vec());
-        Pitfall { wrong, right, remedy: Remedy::StepFirst, line, is_clear, is_of_machine: false, machine: None }
+        Pitfall { wrong, right, remedy: CureKind::StepFirst, line, is_clear, is_of_machine: false, machine: None }
     }
 
     /// The diagnostic in a few words, in brackets. A tool's output identifies a failure, and must not instruct.

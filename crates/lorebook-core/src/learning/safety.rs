@@ -62,7 +62,7 @@ fn is_risky(command: &Command) -> bool {
                 || has("filter-branch read-tree update-ref stash --amend")
         }
         // Trusting a folder lets its files run code, which is the user's to decide.
-        _ if command.operands().next().is_some_and(|verb| is_in("allow trust", verb)) => true,
+        _ if command.call().get(1).is_some_and(|verb| is_in("allow trust", verb)) => true,
         "chmod" => !has("+x u+x"),
         "curl" => has_short('k'),
         program if is_in(RUNNERS, program) || has("dlx") => {

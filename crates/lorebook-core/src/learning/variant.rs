@@ -1,7 +1,7 @@
 //! Finding the variant of a failed command that worked, and what sets the two apart.
 
 use super::diagnostic::Fault;
-use super::pitfall::{Mistake, Pitfall, Remedy, form, general};
+use super::pitfall::{CureKind, Mistake, Pitfall, form, general};
 use super::shell::{Command, is_flag, unquoted};
 use super::{holds_any, is_in};
 use crate::text::clip;
@@ -27,7 +27,15 @@ impl Mistake<'_> {
             let line = format!("`{}` fails here{}; {advice}.", form(wrong.iter().cloned()), self.reason());
             let is_of_machine = failed.is_utility() || self.diagnostic.fault == Fault::MissingProgram;
             let is_clear = self.diagnostic.fault != Fault::Other;
-            Some(Pitfall { wrong, right: added, remedy: Remedy::Variant, line, is_clear, is_of_machine, machine: None })
+            Some(Pitfall {
+                wrong,
+                right: added,
+                remedy: CureKind::Variant,
+                line,
+                is_clear,
+                is_of_machine,
+                machine: None,
+            })
         })
     }
 

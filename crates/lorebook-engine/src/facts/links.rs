@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use lorebook_api::Result;
 use lorebook_core::context::Audience;
 use lorebook_core::facts::subject::{self, RESTATED};
-use lorebook_core::facts::{Link, is_fact};
+use lorebook_core::facts::{FactLink, is_fact};
 use lorebook_core::tidy::{Claim, duplicates};
 use lorebook_core::{Record, model};
 use lorebook_store::Reader;
@@ -18,7 +18,12 @@ const MOST_BROUGHT: usize = 2;
 const LONGEST_CHAIN: usize = 16;
 
 /// The links that these memories are on either side of, the closest of each first. With `scopes`, both sides are there.
-pub fn of(cx: &OpContext<'_>, reader: &Reader<'_>, scopes: Option<&[&str]>, records: &[&Record]) -> Result<Vec<Link>> {
+pub fn of(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    scopes: Option<&[&str]>,
+    records: &[&Record],
+) -> Result<Vec<FactLink>> {
     if !cx.settings.context.link_facts {
         return Ok(Vec::new());
     }
@@ -36,7 +41,7 @@ pub fn of(cx: &OpContext<'_>, reader: &Reader<'_>, scopes: Option<&[&str]>, reco
         let (older, newer) = if first.at < second.at { (first, second) } else { (second, first) };
         let holds = older.at < newer.at && is_fact(&newer) && duplicates::pair_id(&older, &newer) == pair.id;
         if holds && Claim::of(&older.content).difference(&Claim::of(&newer.content)).is_some() {
-            links.push(Link { older: older.id, newer, closeness: pair.closeness as f32 });
+            links.push(FactLink { older: older.id, newer, closeness: pair.closeness as f32 });
         }
     }
     Ok(links)
@@ -49,16 +54,21 @@ pub fn for_audience(
     scopes: &[&str],
     audience: &Audience<'_>,
     records: &[&Record],
-) -> Result<Vec<Link>> {
+) -> Result<Vec<FactLink>> {
     let mut links = of(cx, reader, Some(scopes), records)?;
-    links.retain(|Link { newer, .. }| {
+    links.retain(|FactLink { newer, .. }| {
         !audience.mutes(newer) && model::admits(&newer.models, audience.model) && !cx.is_expired(newer)
     });
     Ok(links)
 }
 
 /// The links in which `record` is the older.
-pub fn from(cx: &OpContext<'_>, reader: &Reader<'_>, scopes: Option<&[&str]>, record: &Record) -> Result<Vec<Link>> {
+pub fn from(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    scopes: Option<&[&str]>,
+    record: &Record,
+) -> Result<Vec<FactLink>> {
     Ok(of(cx, reader, scopes, &[record])?.into_iter().filter(|link| link.older == record.id).collect())
 }
 
@@ -93,7 +103,7 @@ pub fn newer_than(
 }
 
 /// Nearly every fact has a nearest neighbour, so the newer must also be close to what was asked.
-fn bears_on(cx: &OpContext<'_>, reader: &Reader<'_>, search: &Search<'_>, link: &Link) -> Result<bool> {
+fn bears_on(cx: &OpContext<'_>, reader: &Reader<'_>, search: &Search<'_>, link: &FactLink) -> Result<bool> {
     let Some((query, unrelated)) = (search.query_embedding)().zip(cx.embedding.unrelated_to(search.text)) else {
         return Ok(link.is_firm());
     };

@@ -3,7 +3,7 @@
 use lorebook_api::{Budget, Load, Result, Section};
 use lorebook_core::Record;
 use lorebook_core::context::{Audience, Item, Plan};
-use lorebook_core::facts::Link;
+use lorebook_core::facts::FactLink;
 use lorebook_store::Reader;
 
 use super::links;
@@ -36,7 +36,7 @@ pub fn plan(
 
     let audience = Audience { links: &links, ..audience };
     let mut brought = Vec::<Item>::new();
-    for Link { older, newer, .. } in links.iter().filter(|link| link.is_firm() && link.newer.load == Load::Search) {
+    for FactLink { older, newer, .. } in links.iter().filter(|link| link.is_firm() && link.newer.load == Load::Search) {
         let is_needed = section_of(older).is_some_and(|section| section != Section::Index)
             && records.iter().all(|record| record.id != newer.id)
             && brought.iter().all(|item| item.info.id != newer.id);

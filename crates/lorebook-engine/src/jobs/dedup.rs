@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use lorebook_api::{Action, Result, Tally, Timestamp};
 use lorebook_core::Record;
-use lorebook_core::facts::{Link, is_fact};
+use lorebook_core::facts::{FactLink, is_fact};
 use lorebook_core::tidy::duplicates::{self, Bars, Finding};
 use lorebook_store::{Pair, Reader};
 
@@ -67,7 +67,8 @@ impl Run<'_> {
                         && earlier
                             .iter()
                             .any(|other| is_here(&other.record) && duplicates::is_candidate(&other.record))
-                        && Link { older, newer: record.clone(), closeness: pair.closeness as f32 }.announces_change();
+                        && FactLink { older, newer: record.clone(), closeness: pair.closeness as f32 }
+                            .announces_change();
                     pairs.push(pair);
                 }
                 Ok(())

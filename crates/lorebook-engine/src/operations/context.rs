@@ -49,7 +49,7 @@ pub fn context(cx: &OpContext<'_>, request: GetContext) -> Result<Context> {
         ));
     }
     let triggers = triggers_of(&request, conversation.as_ref());
-    let (context, pending) = plan(cx, &request, Occasion { triggers, conversation, ..Occasion::default() })?;
+    let (context, pending) = what_is_due(cx, &request, Occasion { triggers, conversation, ..Occasion::default() })?;
     pending.map(|pending| acknowledge(cx, pending)).transpose()?;
     Ok(context)
 }
@@ -71,7 +71,7 @@ fn triggers_of(request: &GetContext, conversation: Option<&Conversation<'_>>) ->
 }
 
 /// What is due, and in a session, what to record once it has been delivered.
-pub fn plan(
+pub fn what_is_due(
     cx: &OpContext<'_>,
     request: &GetContext,
     occasion: Occasion<'_>,

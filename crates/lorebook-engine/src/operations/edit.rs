@@ -24,7 +24,7 @@ pub fn edit(cx: &OpContext<'_>, request: Edit) -> Result<Changed> {
         let mut after = apply_edit(cx, &before, request.clone())?;
         // Otherwise the new text would go behind a fact that came between the two.
         let is_reworded = after.content != before.content && !before.kind.is_event();
-        if is_reworded && links::from(cx, reader, None, &before)?.iter().any(facts::Link::is_firm) {
+        if is_reworded && links::from(cx, reader, None, &before)?.iter().any(facts::FactLink::is_firm) {
             after.at = after.at.max(time::stored(cx.now));
         }
         Ok((before, after))

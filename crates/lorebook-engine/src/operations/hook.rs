@@ -7,7 +7,7 @@ use lorebook_api::{
 use lorebook_core::context::Trigger;
 
 use super::acknowledge::acknowledge;
-use super::context::{Occasion, plan};
+use super::context::{Occasion, what_is_due};
 use super::{capture, citations, insights, locate};
 use crate::op_context::OpContext;
 use crate::scope;
@@ -37,7 +37,7 @@ pub fn hook_begin(cx: &OpContext<'_>, request: HookBegin) -> Result<HookAnswer> 
         open_branches: request.open_branches,
         lacks_file_hooks: Some(request.lacks_file_hooks),
     };
-    let (context, mut pending) = plan(cx, &asked, occasion)?;
+    let (context, mut pending) = what_is_due(cx, &asked, occasion)?;
 
     let mut notices = Vec::new();
     if let Some(pending) = pending.as_mut().filter(|_| request.shows_notices) {

@@ -7,11 +7,11 @@ use lorebook_core::outline::parse_inner;
 use serde_json::Value;
 
 use super::shared::{Chat, items, lacks};
-use crate::reader::Reader;
+use crate::reader::FormatReader;
 use crate::written::has_key;
 
-pub const READER: Reader =
-    Reader::Records { claims: |record| has_key(record, &["mapping"]), convert: |record| turns(&record) };
+pub const READER: FormatReader =
+    FormatReader::Records { claims: |record| has_key(record, &["mapping"]), convert: |record| turns(&record) };
 
 /// The messages of the branch that was on show. Edited prompts and regenerated replies leave others in the tree.
 fn turns(conversation: &Value) -> Result<Vec<Value>> {

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use super::shared::{Chat, LONGEST_LABEL, items, label, lacks};
 use crate::markdown::front_matter;
 use crate::markdown::instructions::split;
-use crate::reader::Reader;
+use crate::reader::FormatReader;
 use crate::written::has_key;
 
-pub const READER: Reader = Reader::Records {
+pub const READER: FormatReader = FormatReader::Records {
     claims: |record| has_key(record, &["chat_messages", "conversations_memory", "project_memories", "memory_files"]),
     convert: |record| records(&record),
 };

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::Format;
 use crate::loader::Loader;
-use crate::reader::Reader;
+use crate::reader::FormatReader;
 use crate::text::{LARGEST_RECORD, too_large};
 use crate::written::add_written;
 
@@ -39,7 +39,7 @@ impl Row {
     }
 }
 
-pub const READER: Reader = Reader::Binary { magic: b"SQLite format 3\0", read };
+pub const READER: FormatReader = FormatReader::Binary { magic: b"SQLite format 3\0", read };
 
 fn read(loader: &mut Loader<'_>, path: &Path) -> Result<()> {
     let database = open(path).map_err(unreadable)?;

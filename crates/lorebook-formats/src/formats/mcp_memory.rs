@@ -5,11 +5,11 @@ use lorebook_core::text::clip;
 use serde_json::{Value, json};
 
 use super::shared::{LONGEST_LABEL, lacks};
-use crate::reader::Reader;
+use crate::reader::FormatReader;
 use crate::written::{CONTENT_KEYS, has_key};
 
 /// A memory for each observation, which names its entity so that it stands alone.
-pub const READER: Reader = Reader::Records { claims, convert: |record| memories(&record) };
+pub const READER: FormatReader = FormatReader::Records { claims, convert: |record| memories(&record) };
 
 fn claims(record: &Value) -> bool {
     matches!(record["type"].as_str(), Some("entity" | "relation")) || has_key(record, &["entitytype", "relationtype"])

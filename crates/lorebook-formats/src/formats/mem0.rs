@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::shared::items;
-use crate::reader::Reader;
+use crate::reader::FormatReader;
 use crate::written::has_key;
 
-pub const READER: Reader = Reader::Records { claims: is_item, convert: |item| Ok(vec![memory(item)]) };
+pub const READER: FormatReader = FormatReader::Records { claims: is_item, convert: |item| Ok(vec![memory(item)]) };
 
 /// Keys that a native record has, and that an item of mem0's has not.
 const NATIVE_KEYS: [&str; 9] =

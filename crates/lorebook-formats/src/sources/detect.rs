@@ -7,7 +7,7 @@ use lorebook_hosts::{Host, transcript};
 use serde_json::Value;
 
 use crate::jsonl::{NOT_DATA, parse_line};
-use crate::reader::Reader;
+use crate::reader::FormatReader;
 use crate::source::Source;
 use crate::text::decoded;
 use crate::{Format, Options, csv, markdown};
@@ -21,7 +21,8 @@ pub fn of(source: &Source, start: &[u8], options: &Options) -> Result<Format> {
     let is_data = |line: &&str| !line.is_empty() && !NOT_DATA.iter().any(|mark| line.starts_with(mark));
     let lines: Vec<&str> = text.split(['\n', '\r']).map(str::trim_end).filter(is_data).collect();
 
-    let binary = Format::find(|reader| matches!(reader, Reader::Binary { magic, .. } if start.starts_with(magic)));
+    let binary =
+        Format::find(|reader| matches!(reader, FormatReader::Binary { magic, .. } if start.starts_with(magic)));
     let opencode = (is_database(start) && source.file_name().starts_with("opencode")).then_some(Format::OpenCode);
     let found = opencode.or(binary).or_else(|| found(source, &text, &lines));
     // The other files of a tree are not forced into the format that was asked for.
@@ -36,7 +37,11 @@ pub fn of(source: &Source, start: &[u8], options: &Options) -> Result<Format> {
         }
         _ => return Err(Format::unknown("The file is in no format that can be imported.")),
     };
-    Ok(if matches!(format.reader(), Reader::Native | Reader::Records { .. }) { layout(&lines) } else { format })
+    Ok(if matches!(format.reader(), FormatReader::Native | FormatReader::Records { .. }) {
+        layout(&lines)
+    } else {
+        format
+    })
 }
 
 pub fn is_database(start: &[u8]) -> bool {
@@ -75,7 +80,7 @@ fn of_json(lines: &[&str]) -> Format {
         Some(_) => records.find_map(|record| transcript::Reader::host_of(&record)),
         None => lines.first().and_then(|cut_short| transcript::Reader::host_of_start(cut_short)),
     };
-    Format::find(|reader| matches!(reader, Reader::Transcript(own) if Some(own) == host)).unwrap_or(Format::Json)
+    Format::find(|reader| matches!(reader, FormatReader::Transcript(own) if Some(own) == host)).unwrap_or(Format::Json)
 }
 
 fn layout(lines: &[&str]) -> Format {
@@ -91,9 +96,9 @@ fn layout(lines: &[&str]) -> Format {
 /// Whether a file that looks like `found` can be read as `asked`.
 fn are_alike(asked: Format, found: Format) -> bool {
     match (asked.reader(), found.reader()) {
-        (Reader::Native | Reader::Records { .. }, Reader::Native)
-        | (Reader::Markdown, Reader::Markdown)
-        | (Reader::Transcript(_), Reader::Transcript(_)) => true,
+        (FormatReader::Native | FormatReader::Records { .. }, FormatReader::Native)
+        | (FormatReader::Markdown, FormatReader::Markdown)
+        | (FormatReader::Transcript(_), FormatReader::Transcript(_)) => true,
         _ => asked == found || [asked, found].iter().all(|format| matches!(format, Format::Csv | Format::Tsv)),
     }
 }

@@ -1,6 +1,6 @@
 //! One run of `lorebook hook`: ask what is due, print it, then commit the delivery and the capture.
 //!
-//! Every step that can block runs under the [`Deadline`]. What could not be written in time goes to the [`Spool`].
+//! Asking and committing run under the [`Deadline`]. What could not be written in time goes to the [`Spool`].
 
 mod admission;
 mod cited;
@@ -31,7 +31,7 @@ use deadline::Deadline;
 use log::Log;
 use spool::Spool;
 use steps::Steps;
-use writes::SpooledWrite;
+use writes::HookWrite;
 
 /// The share of the deadline that the embedding model gets, before keywords alone are tried as well.
 const MODEL_SHARE: f32 = 0.5;
@@ -113,7 +113,7 @@ impl Hook<'_> {
         // A failure after a compaction must not leave the session thinking that it still has its block.
         let has_lost_block =
             answer.is_err() && trigger == Some(Trigger::Compacted) || steps.input.precedes_compaction();
-        let restart = has_lost_block.then(|| SpooledWrite::Restart(steps.conversation()));
+        let restart = has_lost_block.then(|| HookWrite::Restart(steps.conversation()));
         let spool = Spool::of(&steps.destination);
         let failure = spool.check_room().err().or(answer.as_ref().err().cloned());
         failure.into_iter().for_each(|error| self.log.note_failure(error));
@@ -122,7 +122,7 @@ impl Hook<'_> {
 
         // Printed first and recorded after: better a block twice than never.
         let printed = print(steps.input.answer(&answer.context.text, &notices.join("\n")));
-        let delivered = answer.pending.filter(|_| printed.is_ok()).map(Box::new).map(SpooledWrite::Acknowledge);
+        let delivered = answer.pending.filter(|_| printed.is_ok()).map(Box::new).map(HookWrite::Acknowledge);
         let writes: Vec<_> = restart.into_iter().chain(delivered).chain(captures).collect();
         let stored = opened.and_then(|opened| {
             let writes = writes.clone();

@@ -8,7 +8,7 @@ use lorebook_api::{Api, Code, Error, PendingDelivery, Result, Surface, Timestamp
 use lorebook_core::context::handle_of;
 use lorebook_engine::Clock;
 
-use super::writes::{self, SpooledWrite};
+use super::writes::{self, HookWrite};
 use crate::destination::Destination;
 use crate::output::progress;
 
@@ -71,13 +71,13 @@ impl<'a> Spool<'a> {
         Err(Error::new(Code::HookFailed, "The spool is full, so new events are being dropped.", hint))
     }
 
-    pub fn add(&self, writes: &[SpooledWrite]) -> Result<()> {
+    pub fn add(&self, writes: &[HookWrite]) -> Result<()> {
         if writes.is_empty() {
             return Ok(());
         }
         self.check_room()?;
         self.destination.options.create_home()?;
-        let delivered = writes.iter().filter_map(SpooledWrite::pending).find(|pending| pending.delivery.is_some());
+        let delivered = writes.iter().filter_map(HookWrite::pending).find(|pending| pending.delivery.is_some());
         let mark = delivered.map(|pending| format!("-{}", handle_of(&pending.session.id))).unwrap_or_default();
         let name = format!("{:020}-{}{mark}.json", Timestamp::now().as_nanosecond(), std::process::id());
         super::log::write_json(&self.folder.join(name), writes)
@@ -115,9 +115,9 @@ impl<'a> Spool<'a> {
         let files = [self.ending_in(SET_ASIDE), self.files()].concat();
         for file in &files {
             let mut writes = writes_in(file).unwrap_or_default();
-            writes.retain(|write| matches!(write, SpooledWrite::Capture { .. }));
+            writes.retain(|write| matches!(write, HookWrite::Capture { .. }));
             for write in &mut writes {
-                if let SpooledWrite::Capture { project, .. } = write {
+                if let HookWrite::Capture { project, .. } = write {
                     *project = None;
                 }
             }
@@ -182,7 +182,7 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 /// A damaged file holds none.
-fn writes_in(file: &Path) -> Option<Vec<SpooledWrite>> {
+fn writes_in(file: &Path) -> Option<Vec<HookWrite>> {
     Some(serde_json::from_slice(&fs::read(file).ok()?).unwrap_or_default())
 }
 

@@ -18,7 +18,7 @@ use lorebook_workspace::{branch_at, checkout_at, instructions_at, machine, open_
 use super::cited;
 use super::deadline::Task;
 use super::spool::Spool;
-use super::writes::{self, SpooledWrite};
+use super::writes::{self, HookWrite};
 use crate::background;
 use crate::destination::Destination;
 use crate::sharing::Checkout;
@@ -143,19 +143,19 @@ impl Steps {
         build!(Origin { host: Some(self.input.host.to_string()), branch, machine: Some(machine()), checkout })
     }
 
-    pub fn captures(&self) -> Vec<SpooledWrite> {
+    pub fn captures(&self) -> Vec<HookWrite> {
         let capture = |mut event: SessionEvent| {
             event.at = event.at.or(Some(self.clock.now()));
             event.origin = self.origin();
             let (folder, session) = (self.input.folder.clone(), self.input.session.clone());
-            SpooledWrite::Capture { project: self.project.clone(), folder, session, event }
+            HookWrite::Capture { project: self.project.clone(), folder, session, event }
         };
         let is_kept = |event: &&SessionEvent| self.may_capture && !matches!(event.happening, Happening::Read { .. });
         self.input.events.iter().filter(is_kept).cloned().map(capture).collect()
     }
 
     /// Closing the store may write to it, so that too happens here, when `opened` is dropped.
-    pub fn commit(&self, opened: Opened, writes: Vec<SpooledWrite>) -> Result<()> {
+    pub fn commit(&self, opened: Opened, writes: Vec<HookWrite>) -> Result<()> {
         if !opened.is_caught_up {
             return Spool::of(&self.destination).add(&writes);
         }

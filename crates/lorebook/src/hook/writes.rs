@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 /// Spool files hold lists of these, so every form that a release has written must still be read.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum SpooledWrite {
+pub enum HookWrite {
     /// Record a delivery.
     Acknowledge(Box<PendingDelivery>),
     /// Record that this session has lost its blocks, so that its next turn gets an opening one.
@@ -18,20 +18,20 @@ pub enum SpooledWrite {
     Capture { project: Option<String>, folder: Option<PathBuf>, session: String, event: SessionEvent },
 }
 
-impl SpooledWrite {
+impl HookWrite {
     pub fn pending(&self) -> Option<&PendingDelivery> {
         if let Self::Acknowledge(pending) = self { Some(pending) } else { None }
     }
 }
 
 /// Makes the writes of one run of a hook in one call. Making them twice changes nothing.
-pub fn commit(api: &dyn Api, writes: Vec<SpooledWrite>) -> Result<()> {
+pub fn commit(api: &dyn Api, writes: Vec<HookWrite>) -> Result<()> {
     let mut request = HookCommit::default();
     for write in writes {
         match write {
-            SpooledWrite::Acknowledge(pending) => request.delivered = Some(*pending),
-            SpooledWrite::Restart(session) => request.restart = Some(session),
-            SpooledWrite::Capture { project, folder, session, event } => {
+            HookWrite::Acknowledge(pending) => request.delivered = Some(*pending),
+            HookWrite::Restart(session) => request.restart = Some(session),
+            HookWrite::Capture { project, folder, session, event } => {
                 request.site = site(project, folder.as_deref(), session);
                 request.events.push(event);
             }

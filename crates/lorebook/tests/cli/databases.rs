@@ -30,7 +30,7 @@ fn a_quotation_is_found_whatever_its_accents_and_the_case_of_its_plain_letters()
     let shop = Sandbox::new();
     let id = shop.remember(r"École 100% c:\code", "");
     let quote = shop.remember(r"She said ÉCOLE 100% C:\CODE", "--kind turn");
-    shop.remember(r"École 100 or so c:\code", "--kind turn");
+    shop.remember(r"École 100 or so c:\code", "--kind decision");
     assert_eq!(each(&shop.json(&["forget", &id, "--erase"])["quoted_by"], "id"), [quote]);
 }
 
