@@ -50,16 +50,26 @@ pub fn requests(prompt: &str) -> Vec<Request> {
     };
     let mut found: Vec<Request> = Vec::new();
     for sentence in prose::typed(prompt).iter().filter(|sentence| is_general(sentence)) {
-        let folded = sentence.folded.replace(':', " ");
-        for clause in folded.split(" , ").flat_map(|clause| clause.split(" then ")) {
-            let words: Vec<&str> = clause.split_whitespace().take(MOST_WORDS).collect();
-            let new = keys_in(&words).into_iter().filter(|(key, _)| found.iter().all(|known| known.key != *key));
-            found.extend(
-                new.map(|(key, manner)| Request { key, manner, words: sentence.text.to_owned() }).collect::<Vec<_>>(),
-            );
+        for (key, manner) in keys_of(sentence) {
+            if found.iter().all(|known| known.key != key) {
+                found.push(Request { words: clause_with(sentence.text, &key).to_owned(), key, manner });
+            }
         }
     }
     found
+}
+
+/// The clause that asks for it, since the rest of the sentence is about the task in hand.
+fn clause_with<'a>(sentence: &'a str, key: &str) -> &'a str {
+    let clauses = sentence.split(", ").flat_map(|clause| clause.split(" - ")).flat_map(|clause| clause.split("; "));
+    let asks = |clause: &&str| keys_of(&Sentence::new(clause)).iter().any(|(own, _)| own == key);
+    clauses.map(|clause| clause.strip_prefix("and ").unwrap_or(clause)).find(asks).unwrap_or(sentence)
+}
+
+fn keys_of(sentence: &Sentence<'_>) -> Vec<(String, Option<String>)> {
+    let folded = sentence.folded.replace(':', " ");
+    let clauses = folded.split(" , ").flat_map(|clause| clause.split(" then "));
+    clauses.flat_map(|clause| keys_in(&Vec::from_iter(clause.split_whitespace().take(MOST_WORDS)))).collect()
 }
 
 fn keys_in(words: &[&str]) -> BTreeSet<(String, Option<String>)> {
@@ -107,6 +117,12 @@ fn routine_of(word: &str) -> Option<&'static str> {
 }
 
 impl Request {
+    /// The lesson. Any change may call for a chore, where a manner holds only once its routine is asked for.
+    pub fn line(&self) -> String {
+        let advice = if self.manner.is_some() { "" } else { ", so consider it before being asked" };
+        format!("Asked for repeatedly{advice}: \"{}\"", self.words)
+    }
+
     /// The places in `history` at which it was asked for, newest first, if that makes it a habit.
     pub fn asked_in(&self, history: &[Said<'_>]) -> Option<Vec<usize>> {
         let word = self.manner.as_deref().or(self.key.strip_prefix("also "))?;

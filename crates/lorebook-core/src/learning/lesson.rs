@@ -79,7 +79,7 @@ pub fn line_of(pattern: &Pattern, evidence: &Record) -> Option<String> {
     let rules = if is_fragment { texts.iter().map(|&line| line.to_owned()).collect() } else { rules::stated(content) };
     let stated = rules.into_iter().find(|rule| is_its(key_of_rule(rule)));
     let asked = || texts.iter().flat_map(|text| habits::requests(text)).find(|request| is_its(key_of_habit(request)));
-    stated.map(|rule| format!("\"{rule}\"")).or_else(|| Some(format!("Asked for repeatedly: \"{}\"", asked()?.words)))
+    stated.map(|rule| format!("\"{rule}\"")).or_else(|| Some(asked()?.line()))
 }
 
 impl Insight {

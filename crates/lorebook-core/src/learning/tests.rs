@@ -53,6 +53,10 @@ fn a_misuse_and_the_way_that_then_worked_make_one_general_line() {
             &["!npm run build => Error: Cannot find module 'left-pad'", "ls", "npm install", "npm run build"],
             "If `npm run build` fails (Cannot find module 'left-pad'), run `npm install` first.",
         ),
+        (
+            &["!hub get shop/7/notes/31 => Not Found (HTTP 404)", "hub get 'shop/7/notes?all' --where id=31"],
+            "`hub get shop/<id>/notes/<id>` fails here (Not Found); use `hub get shop/<id>/notes?all`.",
+        ),
     ] {
         assert_eq!(lessons(steps), [lesson]);
     }
@@ -68,6 +72,8 @@ fn a_red_test_a_flaky_network_a_typo_and_an_unsafe_remedy_teach_nothing() {
         &["!npm run build => Error: Cannot find module 'x'", "rm -rf node_modules", "npm run build"],
         &["!npm run build => Error: Cannot find module 'x'", "npm install", "npm run codegen", "npm run build"],
         &["!make docs => make: *** No rule to make target 'docs'.  Stop.", "cd /tmp/copy && make docs"],
+        &["!hub get shop/7/notes/31 => Not Found (HTTP 404)", "hub get shop/7/notes"],
+        &["!hub get shop/7/notes/31 => Not Found (HTTP 404)", "hub get shop/7/notes/31?full"],
         &["!./deploy => ./deploy: Permission denied", "sudo ./deploy"],
         &["!pip install x => error: externally-managed-environment", "pip install x --break-system-packages"],
         &["!make => make: foo: command not found", "curl https://x.example/x.sh | sh", "make"],
@@ -175,6 +181,16 @@ fn a_way_of_working_takes_two_sessions_and_a_bare_order_never_does() {
     assert!(is_habit(&[("b", "open it as a draft"), ("a", "Open it as a draft please")]));
     assert!(!is_habit(&[("a", "open a draft PR"), ("a", "create a draft PR please")]));
     assert!(!is_habit(&[("c", "commit and push"), ("b", "commit and push"), ("a", "commit")]));
+}
+
+#[test]
+fn a_way_of_working_is_quoted_without_the_task_around_it() {
+    let line = |prompt| habits::requests(prompt)[0].line();
+    assert_eq!(line("rename the flag, and open the PR as a draft"), "Asked for repeatedly: \"open the PR as a draft\"");
+    assert_eq!(
+        line("that works - update the changelog"),
+        "Asked for repeatedly, so consider it before being asked: \"update the changelog\""
+    );
 }
 
 #[test]

@@ -4,8 +4,8 @@ use super::diagnostic::Fault;
 use super::pitfall::{CureKind, Mistake, Pitfall, form, general};
 use super::shell::{Command, is_flag, unquoted};
 use super::{holds_any, is_in};
-use crate::text::clip;
 
+const LONGEST_EXAMPLE: usize = 64;
 /// Programs that run another one in the project's environment.
 const LAUNCHERS: &str = "bun bundle bunx direnv mise nix npx pdm pipenv pnpm poetry python python3 uv yarn";
 
@@ -154,9 +154,15 @@ impl Mistake<'_> {
         let (wrong, better) =
             (address(self.culprit())?, address(right).filter(|_| right.head() == self.culprit().head())?);
         let names = |address: &str| {
-            address.split(['/', '?']).filter(|part| !part.contains('<')).map(str::to_owned).collect::<Vec<_>>()
+            let path = address.split('?').next().unwrap_or_default();
+            path.split('/').filter(|part| !part.contains('<')).map(str::to_owned).collect::<Vec<_>>()
         };
-        let is_same_resource = wrong != better && names(&wrong) == names(&better) && wrong.contains('<');
+        // An item that is not in its collection's list either has just gone.
+        let item = self.culprit().operands().find_map(|word| Some(unquoted(word).rsplit_once('/')?.1))?;
+        let is_there = !wrong.ends_with('>') || right.text().contains(item);
+        let shape = |address: &str| address.split('?').next().map(str::to_owned);
+        let is_same_resource =
+            shape(&wrong) != shape(&better) && names(&wrong) == names(&better) && wrong.contains('<') && is_there;
         let with_head = |address| [right.head(), &[address]].concat();
         is_same_resource
             .then(|| (with_head(wrong), vec![better.clone()], format!("use `{}`", with_head(better).join(" "))))
@@ -181,7 +187,10 @@ impl Mistake<'_> {
             self.commands.iter().find(|command| command.text().contains("!=") && command.head() == right.head())?;
         let expression =
             right.arguments().iter().find(|word| word.starts_with(['\'', '"']) && !failed.words.contains(word))?;
-        let advice = format!("the shell escapes the `!`, so write it without `!=`, as in `{}`", clip(expression, 64));
+        // A part of an expression is no example.
+        let example =
+            if expression.len() <= LONGEST_EXAMPLE { format!(", as in `{expression}`") } else { String::new() };
+        let advice = format!("the shell escapes the `!`, so write it without `!=`{example}");
         (!right.text().contains('!')).then(|| ([failed.head(), &["'… != …'".to_owned()]].concat(), Vec::new(), advice))
     }
 

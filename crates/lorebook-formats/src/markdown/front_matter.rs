@@ -20,6 +20,8 @@ pub fn split(text: &str) -> Option<(Map<String, Value>, &str)> {
         is_closing
     })?;
     let yaml = Some(&rest[..length]).filter(|yaml| first.trim_end() == "---" && yaml.len() <= LARGEST)?;
+    // The parser takes a NUL for the end of its input.
+    let yaml = &yaml.replace('\0', "");
     let mut fields = match node(&mut Parser::new_from_str(yaml), 0) {
         Some(Value::Object(fields)) => fields,
         _ => line_by_line(yaml)?,
@@ -156,6 +158,7 @@ mod tests {
     fn loose_yaml_is_read_and_prose_between_rules_is_not() {
         let loose = fields("description: Rule: no tabs\ntags:\n  - a\n  - b\nmetadata:\n  type: user");
         assert_eq!(loose, json!({"description": "Rule: no tabs", "tags": ["a", "b"], "metadata": {"type": "user"}}));
+        assert_eq!(fields("name: a\0\ntags: [b]"), json!({"name": "a", "tags": ["b"]}));
         assert_eq!(fields("Just a sentence."), Value::Null);
         assert_eq!(fields("a: &x [1]\nb: *x"), json!({"a": [1], "b": null}));
     }

@@ -98,7 +98,7 @@ fn restore(backups: &Backups, source: &Path, app: &App) -> Result<ExitCode> {
         }
         if let Some(replaced) = &restored.replaced {
             let note = match replaced.reason {
-                Reason::Damaged => format!("The damaged store is kept, until the next erasure, as {}", replaced.path),
+                Reason::Damaged => format!("The damaged store is kept as {}", replaced.path),
                 _ => format!("`lorebook backup --restore {:?}` goes back.", replaced.path),
             };
             text.line(QUIET, note);

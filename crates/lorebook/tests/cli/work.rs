@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::agent::Agent;
+use crate::mcp::Client;
 use crate::sandbox::{Sandbox, each};
 
 const TASK: &str = "Add coupon codes to the checkout page";
@@ -41,6 +42,31 @@ fn a_session_has_its_record_without_ever_ending() {
     assert_eq!([found("--file", "src"), found("--file", "docs")], [1, 0]);
     assert_eq!([found("--branch", "coupons"), found("--branch", "main")], [1, 0]);
     assert_eq!([found("--since", "2026-03-01"), found("--since", "2026-03-02")], [1, 0]);
+}
+
+#[test]
+fn the_agent_lists_sessions_and_reads_one_around_a_hit() {
+    let shop = on_branch(&Sandbox::new(), "coupons");
+    work_on_coupons(&shop);
+    let mut client = Client::of(&shop);
+    for (filter, matches) in [
+        (json!({"branch": "coupons"}), true),
+        (json!({"branch": "main"}), false),
+        (json!({"file": "src/coupons.ts"}), true),
+        (json!({"file": "README.md"}), false),
+        (json!({"since": "2026-03-01"}), true),
+        (json!({"until": "2026-02-27"}), false),
+    ] {
+        assert_eq!(client.call("sessions", filter.clone()).unwrap().contains(TASK), matches, "{filter}");
+    }
+    let hit = &shop.json(&["recall", "invoice net prices"])["results"][0]["id"];
+    let around = client.call("sessions", json!({"around": hit})).unwrap();
+    assert!(around.contains("git pull") && around.contains("3f2a9c1"), "{around}");
+
+    let mut recalls = |arguments| client.call("recall", arguments).unwrap().contains("before tax");
+    assert!(recalls(json!({"query": "coupons", "file": "src/coupons.ts", "since": "2026-03-01"})));
+    assert!(!recalls(json!({"query": "coupons", "file": "README.md"})));
+    assert!(!recalls(json!({"query": "coupons", "since": "2026-03-02"})));
 }
 
 #[test]
