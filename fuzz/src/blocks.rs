@@ -13,7 +13,7 @@ use lorebook_core::context::{
 use lorebook_core::native::Line;
 use lorebook_core::overrides::Overrides;
 use lorebook_core::settings::Settings;
-use lorebook_core::{Record, build, digest, names, text, validation};
+use lorebook_core::{MemoryId, Record, build, digest, names, text, validation};
 use serde_json::Value;
 
 use super::now;
@@ -56,7 +56,7 @@ struct Session {
 impl Session {
     fn save(&mut self, slot: usize, line: Value) {
         let Ok(Line::Memory(memory)) = Line::read(line, 0, now(), None) else { return };
-        let record = Record { id: digest::id('m', slot as u64), ..*memory };
+        let record = Record { id: MemoryId::new(digest::id('m', slot as u64)), ..*memory };
         let is_rival = |other: &Record| {
             other.id != record.id && other.is_global() == record.is_global() && other.label() == record.label()
         };

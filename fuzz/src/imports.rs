@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use lorebook_api::{Api, Code, Error, Export, Result};
 use lorebook_core::native::Line;
 use lorebook_core::settings::Limits;
-use lorebook_core::{Load, Record, digest, notes, validation};
+use lorebook_core::{Load, MemoryId, Record, ScopeId, digest, notes, validation};
 use lorebook_formats::{Options, Sources, markdown};
 use serde_json::{Value, json};
 
@@ -64,7 +64,7 @@ fn stored(record: Value) -> Option<Record> {
         return None;
     };
     let (id, scope, owner) = (digest::id('m', 1), "global".to_owned(), "local".to_owned());
-    let mut memory = Record { id, scope, owner, ..*memory };
+    let mut memory = Record { id: MemoryId::new(id), scope: ScopeId::new(scope), owner, ..*memory };
     if validation::check_length(&memory, &Limits::default()).is_err() {
         memory.load = Load::Search;
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Record, State, Timestamp, Usage, word_enum};
+use crate::{MemoryId, Record, State, Timestamp, Usage, word_enum};
 
 word_enum! {
     /// The way in that a change came through.
@@ -88,7 +88,7 @@ impl ChangeRecord {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Revision {
     pub change: String,
-    pub memory: String,
+    pub memory: MemoryId,
     pub before: Option<Record>,
     pub after: Option<Record>,
 }

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal and may change in any release. Programs use `lorebook-api`.
 
+mod ids;
 mod macros;
 mod retention;
 #[cfg(test)]
@@ -43,6 +44,7 @@ pub mod validation;
 pub mod vocabulary;
 
 pub use error::{Code, Error, Result};
+pub use ids::{MemoryId, ScopeId};
 pub use jiff::Timestamp;
 pub use kind::Kind;
 pub use provenance::Provenance;

@@ -9,7 +9,7 @@ use crate::context::{Delivery, Session};
 use crate::history::{ChangeRecord, Revision};
 use crate::insights::Insight;
 use crate::project::Project;
-use crate::{Code, Error, Record, Result, Timestamp, digest, provenance, text};
+use crate::{Code, Error, MemoryId, Record, Result, ScopeId, Timestamp, digest, provenance, text};
 
 /// The version that exports are written in.
 pub const VERSION: u32 = 2;
@@ -23,13 +23,13 @@ pub enum Line {
     Memory(Box<Record>),
     Change(ChangeRecord),
     Revision {
-        scope: String,
+        scope: ScopeId,
         #[serde(flatten)]
         revision: Box<Revision>,
     },
     /// The textless mark that an erased memory leaves.
     Erased {
-        scope: String,
+        scope: ScopeId,
         key: String,
         /// Whether it holds for its owner alone.
         #[serde(default)]
@@ -46,18 +46,18 @@ pub enum Line {
     Insight(Box<Insight>),
     /// The digest of something that has been settled, and that no job may bring up or do again.
     Verdict {
-        scope: String,
+        scope: ScopeId,
         key: String,
     },
     /// What cured a captured error.
     Fix {
-        scope: String,
+        scope: ScopeId,
         #[serde(flatten)]
         cure: Box<crate::learning::watch::Cure>,
     },
     /// The record of a session's work.
     Trail {
-        scope: String,
+        scope: ScopeId,
         session: String,
         trail: Box<crate::capture::Trail>,
     },
@@ -80,11 +80,11 @@ pub struct Header {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Gone {
-    pub id: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub scope: String,
+    pub id: MemoryId,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub scope: ScopeId,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub superseded_by: Option<String>,
+    pub superseded_by: Option<MemoryId>,
     /// Ends with the version that is gone. An erased memory has none.
     pub lineage: Vec<String>,
 }
@@ -93,7 +93,7 @@ pub struct Gone {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Use {
     pub session: String,
-    pub memory: String,
+    pub memory: MemoryId,
     pub at: Timestamp,
     /// Whether the agent asked for it by name, rather than meeting it as a match.
     pub read: bool,
@@ -155,16 +155,18 @@ impl Line {
         }
     }
 
-    /// Every scope that the line names. A store knows scopes by id, and a file by name.
-    pub fn scopes_mut(&mut self) -> Vec<&mut String> {
-        match self {
+    /// Replaces every scope that the line names. A store knows scopes by id, and a file by name.
+    pub fn map_scopes(&mut self, map: impl Fn(ScopeId) -> Result<ScopeId>) -> Result<()> {
+        let scopes = match self {
             Self::Memory(record) => vec![&mut record.scope],
             Self::Revision { scope, revision } => {
                 let sides = revision.before.iter_mut().chain(&mut revision.after);
                 sides.map(|record| &mut record.scope).chain([scope]).collect()
             }
             Self::Insight(insight) => vec![&mut insight.scope],
-            Self::CaptureOff { subject } if !crate::digest::is_id('s', subject) => vec![subject],
+            Self::CaptureOff { subject } if !digest::is_id('s', subject) => {
+                return map(ScopeId::new(&*subject)).map(|scope| *subject = scope.into());
+            }
             Self::Erased { scope, .. }
             | Self::Gone(Gone { scope, .. })
             | Self::Fix { scope, .. }
@@ -179,7 +181,8 @@ impl Line {
             | Self::Delivery { .. }
             | Self::Use(_)
             | Self::CaptureOff { .. } => Vec::new(),
-        }
+        };
+        scopes.into_iter().try_for_each(|scope| map(scope.clone()).map(|mapped| *scope = mapped))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::record::GENERAL;
 use crate::settings::Retention;
-use crate::{Record, Timestamp};
+use crate::{MemoryId, Record, Timestamp};
 
 /// The names and named blocks that a project uses, each with the label of a memory that uses it.
 #[derive(Debug, Default)]
@@ -12,7 +12,7 @@ pub struct Overrides {
     names: HashMap<String, String>,
     blocks: HashMap<String, String>,
     /// The path of the file that stands in for each memory which the user has shared, by the memory's id.
-    pub files: HashMap<String, String>,
+    pub files: HashMap<MemoryId, String>,
 }
 
 impl Overrides {

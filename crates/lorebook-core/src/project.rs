@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Timestamp;
+use crate::{ScopeId, Timestamp};
 
 /// Before a project's key, it makes that a reference to the project, as its name and its id are.
 pub const KEY_PREFIX: &str = "key:";
@@ -45,6 +45,12 @@ pub struct Folder {
 }
 
 impl Project {
+    /// Its id, as the other crates take it.
+    #[doc(hidden)]
+    pub fn scope(&self) -> ScopeId {
+        ScopeId::new(&self.id)
+    }
+
     /// Whether both have folders, and nothing shows any two of those to be one repository.
     #[doc(hidden)]
     pub fn is_another_repository_than(&self, other: &Self) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Kind, Load, Outcome, Provenance, State, Timestamp, Visibility, digest};
+use crate::{Kind, Load, MemoryId, Outcome, Provenance, ScopeId, State, Timestamp, Visibility, digest};
 
 /// The id and the name of the scope that every project inherits.
 pub const GLOBAL: &str = "global";
@@ -16,9 +16,8 @@ pub const GENERAL: &str = "general";
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
-    pub id: String,
-    /// A project's id, or [`GLOBAL`].
-    pub scope: String,
+    pub id: MemoryId,
+    pub scope: ScopeId,
     pub owner: String,
     pub visibility: Visibility,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -77,7 +76,7 @@ pub struct Record {
 
     pub state: State,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub superseded_by: Option<String>,
+    pub superseded_by: Option<MemoryId>,
     pub version: u32,
     pub created_at: Timestamp,
     /// When it was last edited.
@@ -120,7 +119,7 @@ impl Record {
     }
 
     pub fn is_global(&self) -> bool {
-        self.scope == GLOBAL
+        self.scope.is_global()
     }
 
     pub fn is_live(&self) -> bool {

@@ -1,6 +1,7 @@
 //! What to do about an error, where that is said differently to a person with flags, a program with fields, and an
 //! agent with tools. Advice that reads the same to all of them is a plain hint.
 
+use crate::MemoryId;
 use crate::history::Surface;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -12,8 +13,8 @@ pub enum Remedy {
     /// Find the right name or id.
     ListMemories,
     /// Bring back the memory with this id.
-    Restore(String),
-    RestoreOrErase(String),
+    Restore(MemoryId),
+    RestoreOrErase(MemoryId),
     /// Replace the memory with this name.
     Supersede(String),
     ShareSuccessor,

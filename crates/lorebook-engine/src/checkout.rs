@@ -5,7 +5,7 @@ use std::path::Path;
 
 use lorebook_api::{Edit, Error, Load, Result, Visibility};
 use lorebook_core::notes::fingerprint;
-use lorebook_core::{Record, Usage, digest, validation};
+use lorebook_core::{MemoryId, Record, ScopeId, Usage, digest, validation};
 use lorebook_store::{Durability, checkout_scope};
 
 use crate::Local;
@@ -47,7 +47,7 @@ impl Local {
         let cx = self.op_context();
         let reader = cx.read()?;
         for id in evidence {
-            if reader.memory(id)?.is_some_and(|case| case.provenance.is_of_machine()) {
+            if reader.memory(&MemoryId::new(id))?.is_some_and(|case| case.provenance.is_of_machine()) {
                 let message = "That was learnt about this machine's own programs, and may be wrong on another.";
                 return Err(Error::invalid(
                     message,
@@ -82,19 +82,19 @@ pub fn key_of(checkout: &Path) -> String {
     digest::short(&checkout.to_string_lossy())
 }
 
-fn copies_scope(cx: &OpContext<'_>, project: &str) -> String {
-    checkout_scope(project, cx.checkout.unwrap_or_default())
+fn copies_scope(cx: &OpContext<'_>, project: &str) -> ScopeId {
+    checkout_scope(&ScopeId::new(project), cx.checkout.unwrap_or_default())
 }
 
 fn set_copies(
     cx: &OpContext<'_>,
-    scope: &str,
+    scope: &ScopeId,
     signature: &str,
     files: &[(String, Record)],
 ) -> Result<Vec<(String, Error)>> {
     let (copies, refused) = copies_of(cx, scope, files);
     let mut writer = cx.write(Durability::Relaxed)?;
-    let mut earlier: HashMap<String, Record> =
+    let mut earlier: HashMap<MemoryId, Record> =
         writer.oldest(scope, i32::MAX as usize)?.into_iter().map(|copy| (copy.id.clone(), copy)).collect();
     for copy in copies {
         match earlier.remove(&copy.id) {
@@ -113,16 +113,16 @@ fn set_copies(
     writer.commit().map(|()| refused)
 }
 
-fn copies_of(cx: &OpContext<'_>, scope: &str, files: &[(String, Record)]) -> (Vec<Record>, Vec<(String, Error)>) {
+fn copies_of(cx: &OpContext<'_>, scope: &ScopeId, files: &[(String, Record)]) -> (Vec<Record>, Vec<(String, Error)>) {
     let limits = &cx.settings.limits;
     let (mut copies, mut refused, mut counts) = (Vec::<Record>::new(), Vec::new(), HashMap::<Load, usize>::new());
     for (path, file) in files {
         // By the id in the file, a renamed file is still the same memory. A duplicated one is another.
-        let original = Some(&file.id)
-            .filter(|&id| !id.is_empty() && copies.iter().all(|other| other.source_key.as_ref() != Some(id)));
+        let original = Some(file.id.as_str())
+            .filter(|&id| !id.is_empty() && copies.iter().all(|other| other.source_key.as_deref() != Some(id)));
         let mut copy = Record {
-            id: digest::derived_id('m', &[scope, original.unwrap_or(path)]),
-            source_key: original.cloned(),
+            id: MemoryId::new(digest::derived_id('m', &[scope, original.unwrap_or(path)])),
+            source_key: original.map(str::to_owned),
             scope: scope.to_owned(),
             owner: cx.identity.user.clone(),
             visibility: Visibility::Shared,

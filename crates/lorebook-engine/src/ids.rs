@@ -1,9 +1,13 @@
 //! Random ids.
 
 use lorebook_api::{Code, Error, Result};
-use lorebook_core::digest;
+use lorebook_core::{MemoryId, digest};
 
-/// A fresh id: `m` for a memory, `p` for a project, `c` for a change.
+pub fn new_memory_id() -> Result<MemoryId> {
+    new_id('m').map(MemoryId::new)
+}
+
+/// A fresh id: `p` for a project, `c` for a change.
 pub fn new_id(prefix: char) -> Result<String> {
     Ok(digest::id(prefix, u64::from_le_bytes(random_bytes()?)))
 }

@@ -5,8 +5,7 @@ use std::ops::Deref;
 
 use lorebook_api::{Action, Code, Error, Load, Result, Surface};
 use lorebook_core::history::ChangeRecord;
-use lorebook_core::record::GLOBAL;
-use lorebook_core::{Record, Remedy, text};
+use lorebook_core::{MemoryId, Record, Remedy, ScopeId, text};
 use lorebook_store::{Durability, LockScope, Writer};
 
 use crate::embedding::Embedded;
@@ -22,9 +21,9 @@ pub struct Journal<'a> {
     pub change: ChangeRecord,
     is_logged: bool,
     /// How many more memories each scope's capped tiers hold than they did.
-    growth: HashMap<(String, Load), isize>,
+    growth: HashMap<(ScopeId, Load), isize>,
     /// The scopes and names that live memories have taken.
-    names: Vec<(String, String)>,
+    names: Vec<(ScopeId, String)>,
 }
 
 impl<'a> Journal<'a> {
@@ -89,12 +88,12 @@ impl<'a> Journal<'a> {
         self.writer.erase(records)
     }
 
-    /// Its own history goes with a project, so the deletion is logged in that of `global`.
-    pub fn delete_project(&mut self, id: &str) -> Result<usize> {
+    /// Its own history goes with a project, so the deletion is logged in that of `global`, as a memory with its id.
+    pub fn delete_project(&mut self, id: &ScopeId) -> Result<usize> {
         let erased = self.writer.delete_project(id)?;
         if erased > 0 {
-            let (owner, scope) = (self.change.actor.clone(), GLOBAL.to_owned());
-            self.log(&Record { id: id.to_owned(), scope, owner, ..Record::default() }, None)?;
+            let (owner, scope) = (self.change.actor.clone(), ScopeId::GLOBAL.clone());
+            self.log(&Record { id: MemoryId::new(id.as_str()), scope, owner, ..Record::default() }, None)?;
         }
         Ok(erased)
     }
@@ -161,7 +160,7 @@ impl<'a> Journal<'a> {
         record.is_live() && record.load != Load::Search && !self.cx.is_expired(record)
     }
 
-    fn count_in_tier(&self, scope: &str, load: Load) -> Result<usize> {
+    fn count_in_tier(&self, scope: &ScopeId, load: Load) -> Result<usize> {
         self.writer.count_in_tier(scope, load, self.cx.settings.retention.cutoff(self.cx.now), self.cx.now)
     }
 

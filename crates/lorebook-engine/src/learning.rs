@@ -8,7 +8,7 @@ use lorebook_core::learning::pitfall::CureKind;
 use lorebook_core::learning::rules::{self, Relation};
 use lorebook_core::learning::watch::Cure;
 use lorebook_core::learning::{habits, safety, shell};
-use lorebook_core::{Record, digest};
+use lorebook_core::{MemoryId, Record, ScopeId, digest};
 use lorebook_store::Reader;
 
 use crate::journal::Journal;
@@ -23,7 +23,7 @@ const SESSIONS_SEARCHED: usize = 30;
 pub fn lessons(
     cx: &OpContext<'_>,
     reader: &Reader<'_>,
-    scope: &str,
+    scope: &ScopeId,
     is_wanted: impl Fn(&Insight) -> bool,
 ) -> Result<Vec<Lesson>> {
     let mut insights = reader.insights(Some(scope), Some(InsightStatus::Active))?;
@@ -44,7 +44,7 @@ pub fn lessons(
 pub fn pitfalls_of(
     cx: &OpContext<'_>,
     reader: &Reader<'_>,
-    scope: &str,
+    scope: &ScopeId,
     commands: &[shell::Command],
 ) -> Result<Vec<Lesson>> {
     let programs: Vec<String> = commands.iter().map(|command| digest::short(&command.call()[0])).collect();
@@ -57,7 +57,14 @@ pub fn worded(reader: &Reader<'_>, insight: Insight) -> Result<Option<Lesson>> {
         let Some(case) = reader.memory(id)?.filter(Record::is_live) else { continue };
         if let Some(line) = lesson::line_of(&insight.pattern, &case) {
             let pitfall = case.provenance.pitfall.map(|pitfall| *pitfall);
-            return Ok(Some(Lesson { insight, line, case: case.id, at: case.at, session: case.session, pitfall }));
+            return Ok(Some(Lesson {
+                insight,
+                line,
+                case: case.id.into(),
+                at: case.at,
+                session: case.session,
+                pitfall,
+            }));
         }
     }
     Ok(None)
@@ -145,7 +152,12 @@ fn from_requests(cx: &OpContext<'_>, journal: &Journal<'_>, turn: &Record) -> Re
 }
 
 /// Stores the cure of an error, and gives the error's id.
-pub fn from_cure(cx: &OpContext<'_>, journal: &mut Journal<'_>, scope: &str, cure: Cure) -> Result<Option<String>> {
+pub fn from_cure(
+    cx: &OpContext<'_>,
+    journal: &mut Journal<'_>,
+    scope: &ScopeId,
+    cure: Cure,
+) -> Result<Option<MemoryId>> {
     let Cure { key, fix, pitfall } = cure;
     let needs_one = |error: &Record| error.is_live() && error.kind == Kind::Error && error.provenance.fix.is_none();
     let Some(before) = journal.from_source(scope, &key)?.filter(needs_one).filter(|_| safety::is_safe(&fix)) else {
@@ -201,7 +213,7 @@ fn count_case(reader: &Reader<'_>, insight: &mut Insight, error: &Record) -> Res
 pub fn disproved_by(
     cx: &OpContext<'_>,
     reader: &Reader<'_>,
-    scope: &str,
+    scope: &ScopeId,
     line: &str,
     machine: Option<&str>,
 ) -> Result<Vec<Lesson>> {
@@ -221,7 +233,7 @@ pub fn count_disproof(cx: &OpContext<'_>, journal: &Journal<'_>, mut lesson: Les
 }
 
 /// An import brings sessions in any order, so disproofs are counted from their records.
-pub fn recount_disproofs(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &str) -> Result<()> {
+pub fn recount_disproofs(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &ScopeId) -> Result<()> {
     let pitfalls = lessons(cx, journal, scope, |insight| insight.pattern.insight_type == InsightType::Pitfall)?;
     let trails = if pitfalls.is_empty() {
         Vec::new()
@@ -245,15 +257,21 @@ pub fn recount_disproofs(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &str)
     Ok(())
 }
 
-pub fn id_of(cx: &OpContext<'_>, scope: &str, key: &str) -> String {
+pub fn id_of(cx: &OpContext<'_>, scope: &ScopeId, key: &str) -> String {
     digest::derived_id('i', &[scope, &cx.identity.user, key])
 }
 
-fn insight_for(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &str, of: InsightType, key: &str) -> Result<Insight> {
+fn insight_for(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    scope: &ScopeId,
+    of: InsightType,
+    key: &str,
+) -> Result<Insight> {
     let id = id_of(cx, scope, key);
     let new = || Insight {
         id: id.clone(),
-        scope: scope.into(),
+        scope: scope.clone(),
         pattern: new_pattern(cx, of, key),
         created_at: cx.now,
         ..Insight::default()

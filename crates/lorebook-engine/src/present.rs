@@ -21,7 +21,7 @@ pub fn memory(cx: &OpContext<'_>, reader: &Reader<'_>, record: Record, outdated:
         faded: decay.is_faded(&record, cx.now),
         stale: record.cites.iter().any(|citation| outdated.contains(citation)),
         uses: record.usage.uses,
-        id: record.id,
+        id: record.id.into(),
         name: record.name,
         description: record.description,
         content: record.content,
@@ -32,7 +32,7 @@ pub fn memory(cx: &OpContext<'_>, reader: &Reader<'_>, record: Record, outdated:
         pinned: record.pinned,
         version: record.version,
         state: record.state,
-        superseded_by: record.superseded_by,
+        superseded_by: record.superseded_by.map(String::from),
         models: record.models,
         overlays: record.overlays,
         cites: record.cites,
@@ -62,5 +62,5 @@ pub fn memories(
 }
 
 pub fn mention(reader: &Reader<'_>, record: Record) -> Result<Mention> {
-    Ok(build!(Mention { scope: name_of(reader, &record.scope)?, id: record.id, name: record.name }))
+    Ok(build!(Mention { scope: name_of(reader, &record.scope)?, id: record.id.into(), name: record.name }))
 }

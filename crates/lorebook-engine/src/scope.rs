@@ -7,7 +7,7 @@ use lorebook_core::context::Session;
 use lorebook_core::overrides::Overrides;
 use lorebook_core::project::KEY_PREFIX;
 use lorebook_core::record::{GENERAL, GLOBAL};
-use lorebook_core::{Record, Remedy, digest, names, text};
+use lorebook_core::{MemoryId, Record, Remedy, ScopeId, digest, names, text};
 use lorebook_store::{Reader, checkout_scope};
 
 use crate::op_context::OpContext;
@@ -16,44 +16,44 @@ const SESSION_ID_CHARS: usize = 1_024;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Scope {
-    pub id: String,
+    pub id: ScopeId,
     pub name: String,
     /// The scope of the memories that the caller's checkout of the project shares. If the project is on a server,
     /// they are read with `global`, which is what this store adds to it.
-    pub checkout: Option<String>,
+    pub checkout: Option<ScopeId>,
 }
 
 impl Scope {
     pub fn global() -> Self {
-        Self::with_id(GLOBAL)
+        Self::with_id(ScopeId::GLOBAL)
     }
 
     /// A scope to search, whose name is never shown.
-    pub fn with_id(id: &str) -> Self {
-        Self { id: id.to_owned(), name: id.to_owned(), checkout: None }
+    pub fn with_id(id: &ScopeId) -> Self {
+        Self { id: id.clone(), name: id.to_string(), checkout: None }
     }
 
     pub fn find(reader: &Reader<'_>, reference: &str) -> Result<Self> {
         if reference.trim().eq_ignore_ascii_case(GLOBAL) {
             return Ok(Self::global());
         }
-        find_project(reader, reference).map(|project| Self { id: project.id, name: project.name, checkout: None })
+        find_project(reader, reference).map(|project| Self { id: project.scope(), name: project.name, checkout: None })
     }
 
     pub fn is_global(&self) -> bool {
-        self.id == GLOBAL
+        self.id.is_global()
     }
 
     /// The scopes that a read here sees, its own first.
-    pub fn chain(&self) -> Vec<&str> {
-        [&*self.id].into_iter().chain(self.checkout.as_deref()).chain((!self.is_global()).then_some(GLOBAL)).collect()
+    pub fn chain(&self) -> Vec<&ScopeId> {
+        [&self.id].into_iter().chain(&self.checkout).chain((!self.is_global()).then_some(ScopeId::GLOBAL)).collect()
     }
 }
 
 pub fn find_project(reader: &Reader<'_>, reference: &str) -> Result<Project> {
     let key = reference.strip_prefix(KEY_PREFIX);
     let found = match key.map(|key| reader.project_keyed(key)).transpose()?.flatten() {
-        None if digest::is_id('p', reference) => reader.project(reference)?,
+        None if digest::is_id('p', reference) => reader.project(&ScopeId::new(reference))?,
         // An earlier release let a name start as a key does.
         None => reader.project_named(reference)?,
         keyed => keyed,
@@ -73,17 +73,17 @@ pub fn find_project(reader: &Reader<'_>, reference: &str) -> Result<Project> {
 }
 
 /// A scope's name. History can speak of a project that has gone, and then gets its id.
-pub fn name_of(reader: &Reader<'_>, scope: &str) -> Result<String> {
+pub fn name_of(reader: &Reader<'_>, scope: &ScopeId) -> Result<String> {
     if scope.contains('@') {
         return Ok("repository".to_owned());
     }
-    let name = if scope == GLOBAL { None } else { reader.project_name(scope)? };
-    Ok(name.unwrap_or_else(|| scope.to_owned()))
+    let name = if scope.is_global() { None } else { reader.project_name(scope)? };
+    Ok(name.unwrap_or_else(|| scope.to_string()))
 }
 
 /// Whether what is in scope `other` may be mentioned in `scope`. A keyed project's are its end user's business.
-pub fn may_mention(reader: &Reader<'_>, scope: &Scope, other: &str) -> Result<bool> {
-    let is_keyed = |id: &str| Ok(reader.project(id)?.is_some_and(|project| project.key.is_some()));
+pub fn may_mention(reader: &Reader<'_>, scope: &Scope, other: &ScopeId) -> Result<bool> {
+    let is_keyed = |id: &ScopeId| Ok(reader.project(id)?.is_some_and(|project| project.key.is_some()));
     Ok(scope.chain().contains(&other) || !(is_keyed(&scope.id)? || is_keyed(other)?))
 }
 
@@ -210,10 +210,10 @@ fn look_up_stored(
     reach: Reach,
 ) -> Result<Option<Record>> {
     let reference = reference.trim().to_lowercase();
-    let scopes = if reach == Reach::Own { vec![scope.id.as_str()] } else { scope.chain() };
+    let scopes = if reach == Reach::Own { vec![&scope.id] } else { scope.chain() };
     if digest::is_id('m', &reference) {
-        let is_reached = |record: &Record| reach == Reach::Anywhere || scopes.contains(&record.scope.as_str());
-        return Ok(reader.memory(&reference)?.filter(is_reached));
+        let is_reached = |record: &Record| reach == Reach::Anywhere || scopes.contains(&&record.scope);
+        return Ok(reader.memory(&MemoryId::new(reference))?.filter(is_reached));
     }
     // A teammate may share a name that this user has kept private. An edit meant for that must not be published.
     let is_farther = |record: &Record| (record.scope != scope.id, record.visibility == Visibility::Shared);

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use lorebook_api::{Kind, Result, State, Timestamp};
-use lorebook_core::Record;
 use lorebook_core::search::{Hit, MemoryShelf, Query, QueryVector, Shelf, Slot, rank, rank_deep};
+use lorebook_core::{MemoryId, Record, ScopeId};
 use lorebook_models::Reranker;
 use lorebook_store::{DocAddress, Reader, ShelfInfo, StoredShelf};
 
@@ -70,7 +70,7 @@ pub struct Found {
     /// Whether it is a turn that states a fact which holds no more.
     pub is_outdated: bool,
     /// The id of a newer memory on its subject.
-    pub newer: Option<String>,
+    pub newer: Option<MemoryId>,
 }
 
 impl Found {
@@ -143,7 +143,7 @@ fn shown_of(
         let Some(record) = shown_for(cx, reader, search, matched)? else { continue };
         let is_too_faded = search.confident_only && !hit.strong && cx.settings.decay.is_faded(&record, cx.now);
         // A correction and the turn that it was heard in say the same, which is worth sending once.
-        let said = if search.confident_only { record.content.clone() } else { record.id.clone() };
+        let said = if search.confident_only { record.content.clone() } else { record.id.to_string() };
         if !is_too_faded && shown.insert(said) {
             let importance = cx.settings.decay.importance(&record, cx.now) as f32;
             hit.add("importance", IMPORTANCE_WEIGHT * (importance - 0.5));
@@ -196,7 +196,7 @@ fn past_shelf(
     Ok(MemoryShelf::new(versions.into_iter().map(|version| (version, vectors.next())).collect()))
 }
 
-fn scopes_of(scope: Option<&Scope>) -> Vec<Option<&str>> {
+fn scopes_of(scope: Option<&Scope>) -> Vec<Option<&ScopeId>> {
     scope.map_or(vec![None], |scope| scope.chain().into_iter().map(Some).collect())
 }
 

@@ -3,7 +3,7 @@
 use lorebook_core::capture::Trail;
 use lorebook_core::context::handle_of;
 use lorebook_core::digest;
-use lorebook_core::{Record, Result, Timestamp};
+use lorebook_core::{Record, Result, ScopeId, Timestamp};
 
 use crate::sql::{containing, json, params};
 use crate::{Reader, Writer};
@@ -12,7 +12,7 @@ const TRAIL_COLUMNS: &str = "session, scope, active_at, body";
 
 pub struct StoredTrail {
     pub session: String,
-    pub scope: String,
+    pub scope: ScopeId,
     pub trail: Trail,
 }
 
@@ -25,7 +25,7 @@ fn read_trail(row: &mut crate::sql::Row<'_>) -> Result<StoredTrail> {
 }
 
 impl Reader<'_> {
-    pub fn trail(&self, scope: &str, session: &str) -> Result<Trail> {
+    pub fn trail(&self, scope: &ScopeId, session: &str) -> Result<Trail> {
         Ok(self
             .own("trails")
             .and("session = ? AND scope = ?", params![session, scope])
@@ -33,10 +33,11 @@ impl Reader<'_> {
             .unwrap_or_default())
     }
 
-    /// The user's captured sessions, the most recently active first. Each holds the text `mention`, if there is one.
+    /// The user's captured sessions, the most recently active first. `mention` is only a prefilter: it may be anywhere
+    /// in a trail's JSON, so the caller checks the field that it means.
     pub fn trails(
         &self,
-        scope: Option<&str>,
+        scope: Option<&ScopeId>,
         since: Timestamp,
         mention: Option<&str>,
         limit: usize,
@@ -55,7 +56,7 @@ impl Reader<'_> {
     }
 
     /// The user's latest prompts    /// The user's latest prompts in a scope, without the long ones, which are pasted.
-    pub fn typed_prompts(&self, scope: &str, limit: usize) -> Result<Vec<Record>> {
+    pub fn typed_prompts(&self, scope: &ScopeId, limit: usize) -> Result<Vec<Record>> {
         self.own("memories")
             .and(
                 "scope = ? AND kind = 'turn' AND role = 'user' AND +state = 'live' AND length(content) <= 1200",
@@ -77,7 +78,7 @@ impl Reader<'_> {
     }
 
     /// The newest live errors that have a fix and whose command mentions `program`.
-    pub fn fixed_errors(&self, scope: &str, program: &str, limit: usize) -> Result<Vec<Record>> {
+    pub fn fixed_errors(&self, scope: &ScopeId, program: &str, limit: usize) -> Result<Vec<Record>> {
         self.visible("memories")
             .and("scope = ? AND state = 'live' AND kind = 'error' AND fixed_command IS NOT NULL", params![scope])
             .and(r"fixed_command LIKE ? ESCAPE '\'", params![containing(program)])
@@ -88,7 +89,7 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    pub fn put_trail(&self, scope: &str, session: &str, trail: &Trail, now: Timestamp) -> Result<()> {
+    pub fn put_trail(&self, scope: &ScopeId, session: &str, trail: &Trail, now: Timestamp) -> Result<()> {
         let sql = "INSERT INTO trails VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (org, owner, session, scope)
                    DO UPDATE SET active_at = excluded.active_at, body = excluded.body, handle = excluded.handle,
                    unread = excluded.unread";

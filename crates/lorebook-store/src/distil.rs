@@ -3,22 +3,22 @@
 use std::ops::RangeInclusive;
 
 use lorebook_core::distil::{Progress, Spending};
-use lorebook_core::{Record, Result, Timestamp};
+use lorebook_core::{Record, Result, ScopeId, Timestamp};
 
-use crate::sql::{containing, json, params};
+use crate::sql::{json, params};
 use crate::{Reader, Writer};
 
 const SPENDING: &str = "distil_spending";
-const IS_DISTILLED: &str = r#"provenance LIKE '%"distilled_by":%'"#;
+const IS_DISTILLED: &str = "distilled_by IS NOT NULL";
 
 impl Reader<'_> {
     /// The scope and the id of each of the user's sessions with unread turns that was last active `then`, oldest first.
     pub fn unread_sessions(
         &self,
-        scope: Option<&str>,
+        scope: Option<&ScopeId>,
         then: RangeInclusive<Timestamp>,
         limit: usize,
-    ) -> Result<Vec<(String, String)>> {
+    ) -> Result<Vec<(ScopeId, String)>> {
         self.own("trails")
             .within_reach("scope")
             .and("unread = 1 AND active_at >= ? AND active_at <= ?", params![*then.start(), *then.end()])
@@ -29,7 +29,7 @@ impl Reader<'_> {
     }
 
     /// A session's captured turns in any state, in the order of their storing.
-    pub fn captured_turns(&self, scope: &str, session: &str) -> Result<Vec<Record>> {
+    pub fn captured_turns(&self, scope: &ScopeId, session: &str) -> Result<Vec<Record>> {
         let mut turns = self
             .own("memories")
             .and("scope = ? AND session = ? AND kind = 'turn'", params![scope, session])
@@ -41,7 +41,7 @@ impl Reader<'_> {
     }
 
     /// A scope's live memories that are in the opening block or were distilled, newest first.
-    pub fn standing_or_distilled(&self, scope: &str, limit: usize) -> Result<Vec<Record>> {
+    pub fn standing_or_distilled(&self, scope: &ScopeId, limit: usize) -> Result<Vec<Record>> {
         let distilled = self
             .own("memories")
             .and("scope = ? AND state = 'live' AND load = 'search' AND kind <> 'turn'", params![scope])
@@ -51,10 +51,10 @@ impl Reader<'_> {
 
     /// The memories and summaries, in any state, that a model made from this turn.
     pub fn distilled_from(&self, turn: &Record) -> Result<Vec<Record>> {
-        self.visible("memories")
-            .and(r"scope = ? AND provenance LIKE ? ESCAPE '\'", params![&turn.scope, containing(&turn.id)])
-            .and(IS_DISTILLED, &[])
-            .records()
+        let mut distilled =
+            self.visible("memories").and("scope = ?", params![&turn.scope]).and(IS_DISTILLED, &[]).records()?;
+        distilled.retain(|memory| memory.provenance.quotes.iter().any(|quoted| *quoted == turn.id));
+        Ok(distilled)
     }
 
     pub fn spending(&self) -> Result<Spending> {
@@ -68,7 +68,7 @@ impl Writer<'_> {
     }
 
     /// This is no activity of the session's, and does not bring back a trail that has been erased.
-    pub fn set_progress(&self, scope: &str, session: &str, progress: Progress) -> Result<()> {
+    pub fn set_progress(&self, scope: &ScopeId, session: &str, progress: Progress) -> Result<()> {
         let mut trail = self.trail(scope, session)?;
         trail.distilled = progress;
         let sql =

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use lorebook_core::context::{Delivery, Session};
-use lorebook_core::{Error, Record, Result, Visibility, digest};
+use lorebook_core::{Error, MemoryId, Record, Result, ScopeId, Visibility, digest};
 
 use crate::erasures::Erased;
 use crate::insights::read_insight;
@@ -56,7 +56,7 @@ impl Reader<'_> {
     }
 
     /// The ids of the memories that have been erased from `scope` and from `global`.
-    pub fn erased_ids(&self, scope: &str) -> Result<Vec<String>> {
+    pub fn erased_ids(&self, scope: &ScopeId) -> Result<Vec<MemoryId>> {
         self.org_wide("erased")
             .and("scope IN (?, 'global') AND key > 'm.' AND key < 'm/'", params![scope])
             .all("key", |row| row.take())
@@ -78,12 +78,13 @@ impl Writer<'_> {
         let Some(first) = records.first() else { return Ok(()) };
         records.iter().try_for_each(|record| self.erase_one(record))?;
         let ids: HashSet<&str> = records.iter().map(|record| record.id.as_str()).collect();
-        // One pass serves them all.
-        let mention = containing(if ids.len() == 1 { &first.id } else { "m." });
+        // One pass serves them all. The pattern only spares parsing the rows that cannot name any.
+        let mention = containing(if ids.len() == 1 { first.id.as_str() } else { "m." });
         self.erase_from_deliveries(&mention, &ids)?;
         let sql = "SELECT scope, body FROM insights WHERE org = ?1 AND body LIKE ?3 ESCAPE '\\'";
         for mut insight in self.unscoped().all(sql, params![mention], read_insight)? {
-            let mentioned = mentioned_in(&insight, &ids);
+            let mentioned =
+                Vec::from_iter(insight.pattern.evidence.iter().filter(|id| ids.contains(id.as_str())).cloned());
             mentioned.iter().for_each(|id| insight.erase(id));
             if !mentioned.is_empty() {
                 self.put_insight(&insight)?;
@@ -98,7 +99,7 @@ impl Writer<'_> {
         for version in &versions {
             // An event's words can recur innocently, so only its source identifies it.
             let content_key = (!version.kind.is_event()).then(|| version.content_key());
-            for key in [Some(id.clone()), content_key, version.source_key.clone()].iter().flatten() {
+            for key in [Some(id.to_string()), content_key, version.source_key.clone()].iter().flatten() {
                 self.mark_erased(
                     &record.scope,
                     key,
@@ -135,13 +136,13 @@ impl Writer<'_> {
     }
 
     /// `only_for` is the owner of a private memory.
-    pub fn mark_erased(&self, scope: &str, key: &str, only_for: Option<&str>) -> Result<()> {
+    pub fn mark_erased(&self, scope: &ScopeId, key: &str, only_for: Option<&str>) -> Result<()> {
         let sql = "INSERT INTO erased VALUES (?1, ?3, ?4, ?5) ON CONFLICT DO NOTHING";
         self.execute(sql, params![scope, key, only_for.unwrap_or_default()]).map(drop)
     }
 
     /// Removes a project and everything in it, whoever owns it. Returns how many memories went.
-    pub fn delete_project(&mut self, id: &str) -> Result<usize> {
+    pub fn delete_project(&mut self, id: &ScopeId) -> Result<usize> {
         self.require(LockScope::Everything)?;
         self.drop_shelves(id)?;
         self.drop_copies(Some(id), None, None)?;
@@ -200,12 +201,12 @@ impl Writer<'_> {
     }
 
     pub(crate) fn erase_from_deliveries(&self, mention: &str, ids: &HashSet<&str>) -> Result<()> {
-        // A memory that overrode another is named beside that one's omission.
+        // `delivery_items` lacks what was left out or withdrawn. The pattern is only a prefilter.
         let sql = "SELECT seq, body FROM deliveries WHERE org = ?1 AND body LIKE ?3 ESCAPE '\\'";
         for (seq, mut delivery) in
             self.unscoped().all(sql, params![mention], |row| Ok((row.take::<i64>()?, row.json::<Delivery>()?)))?
         {
-            let mentioned = mentioned_in(&delivery, ids);
+            let mentioned = Vec::from_iter(delivery.ids().filter_map(|id| ids.get(id.as_str())));
             if mentioned.is_empty() {
                 continue;
             }
@@ -216,21 +217,18 @@ impl Writer<'_> {
     }
 
     /// A name can be made from the text, and sessions keep the names that they mute or preload.
-    fn erase_from_sessions(&self, name: &str, id: &str) -> Result<()> {
+    fn erase_from_sessions(&self, name: &str, id: &MemoryId) -> Result<()> {
+        // The pattern is only a prefilter.
         let sessions = self
             .org_wide("sessions")
             .and("body LIKE ? ESCAPE '\\'", params![containing(&format!("\"{name}\""))])
             .all("owner, body", |row| Ok((row.take::<String>()?, row.json::<Session>()?)))?;
         for (owner, mut session) in sessions {
             let listed = session.mute.iter_mut().chain(&mut session.preload).flatten();
-            listed.filter(|listed| *listed == name).for_each(|listed| id.clone_into(listed));
+            listed.filter(|listed| *listed == name).for_each(|listed| *listed = id.to_string());
             let sql = "UPDATE sessions SET body = ?5 WHERE org = ?1 AND owner = ?3 AND id = ?4";
             self.execute(sql, params![&owner, &session.id, json(&session)])?;
         }
         Ok(())
     }
-}
-
-fn mentioned_in<'a>(value: &impl serde::Serialize, ids: &HashSet<&'a str>) -> Vec<&'a str> {
-    serde_json::json!(value).to_string().split('"').filter_map(|text| ids.get(text).copied()).collect()
 }

@@ -1,7 +1,7 @@
 //! Removing an erased memory's text from what the jobs made of it.
 
 use lorebook_core::tidy::consolidation;
-use lorebook_core::{Record, Result};
+use lorebook_core::{MemoryId, Record, Result};
 
 use crate::query::Query;
 use crate::rows::{self, COLUMNS};
@@ -48,7 +48,7 @@ impl Writer<'_> {
 
     /// Cuts a part out of every version of the memory `id`, if a job consolidated it. That is no edit: with one in
     /// history, the text would be there too.
-    fn erase_from_consolidated(&mut self, id: &str, part: &[Record]) -> Result<()> {
+    fn erase_from_consolidated(&mut self, id: &MemoryId, part: &[Record]) -> Result<()> {
         let Some(current) = self.org_wide("memories").and("id = ?", params![id]).one(COLUMNS, rows::read)? else {
             return Ok(());
         };

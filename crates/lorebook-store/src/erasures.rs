@@ -1,6 +1,6 @@
 //! The list of what has been erased or revoked, and doing the same to a copy of the store that has missed some of it.
 
-use lorebook_core::Result;
+use lorebook_core::{MemoryId, Result, ScopeId};
 
 use crate::rows::{self, COLUMNS};
 use crate::sql::{Backend, params};
@@ -85,10 +85,10 @@ impl Writer<'_> {
                     None => 0,
                 }
             }
-            Erased::Project => self.delete_project(subject)?,
+            Erased::Project => self.delete_project(&ScopeId::new(subject))?,
             Erased::User => self.erase_own_traces().map(|()| 0)?,
             Erased::Receipt => self.erase_receipt(subject.split(' ').next().unwrap_or_default()).map(|()| 0)?,
-            Erased::Secrets => self.mask_secrets_in(subject).map(|()| 0)?,
+            Erased::Secrets => self.mask_secrets_in(&MemoryId::new(subject)).map(|()| 0)?,
             Erased::Token => self.revoke_token(subject).map(|()| 0)?,
         };
         self.execute("INSERT INTO erasures VALUES (?1, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET times = ?5", key)?;

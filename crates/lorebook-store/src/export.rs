@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use lorebook_core::history::Revision;
 use lorebook_core::native::Line;
-use lorebook_core::{Error, Record, Result};
+use lorebook_core::{Error, Record, Result, ScopeId};
 
 use crate::checkouts::NO_COPIES;
 use crate::history::{CHANGE_COLUMNS, read_change};
@@ -36,7 +36,7 @@ const SECTIONS: &[Section] = &[
         rows: |reader| reader.in_reach("projects", "id"),
         position: "id",
         columns: "id",
-        read: |reader, row| Ok(Line::Project(reader.project(&row.take::<String>()?)?.unwrap_or_default())),
+        read: |reader, row| Ok(Line::Project(reader.project(&row.take()?)?.unwrap_or_default())),
         scope: Some("id"),
     },
     Section {
@@ -151,7 +151,7 @@ impl FromStr for ExportCursor {
 
 impl Reader<'_> {
     /// The next lines of an export of `scope`, or of everything, and where to go on from.
-    pub fn export(&self, scope: Option<&str>, cursor: &ExportCursor) -> Result<(Vec<Line>, Option<ExportCursor>)> {
+    pub fn export(&self, scope: Option<&ScopeId>, cursor: &ExportCursor) -> Result<(Vec<Line>, Option<ExportCursor>)> {
         let Some(section) = SECTIONS.get(cursor.section).filter(|section| section.scope.is_some() || scope.is_none())
         else {
             return Ok((Vec::new(), None));
@@ -176,7 +176,7 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     /// Puts back a revision from an export, unless it is there already. `scope` is for one whose memory is erased.
-    pub fn restore_revision(&self, scope: &str, revision: &Revision) -> Result<()> {
+    pub fn restore_revision(&self, scope: &ScopeId, revision: &Revision) -> Result<()> {
         let sides = revision.before.as_ref().zip(revision.after.as_ref());
         let present: Vec<Option<Record>> = self
             .org_wide("revisions")

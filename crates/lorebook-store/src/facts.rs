@@ -1,6 +1,6 @@
 //! What is needed to tell a current fact from an outdated one.
 
-use lorebook_core::{Record, Result, Timestamp};
+use lorebook_core::{Record, Result, ScopeId, Timestamp};
 
 use crate::Reader;
 use crate::sql::params;
@@ -12,7 +12,7 @@ const REVISED: &str = "kind NOT IN ('turn', 'error', 'correction', 'scratch')
 impl Reader<'_> {
     /// A scope's saved memories that have been changed, replaced or forgotten, or have passed their expiry date. The
     /// latest come first.
-    pub fn revised(&self, scope: &str, now: Timestamp, limit: usize) -> Result<Vec<Record>> {
+    pub fn revised(&self, scope: &ScopeId, now: Timestamp, limit: usize) -> Result<Vec<Record>> {
         self.visible("memories")
             .and(&format!("scope = ? AND {REVISED}"), params![scope])
             .and("state <> 'live' OR version > 1 OR expires_at <= ?", params![now])

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use lorebook_core::record::GENERAL;
-use lorebook_core::{Load, Record, Result, State};
+use lorebook_core::{Load, Record, Result, ScopeId, State};
 use serde_json::{Map, Value};
 
 use crate::sql::params;
@@ -11,7 +11,7 @@ use crate::{DocAddress, Reader};
 
 impl Reader<'_> {
     /// How many of a scope's memories have each tier, kind, block and name, with a record that holds only those.
-    pub fn groups(&self, scope: &str, state: State) -> Result<Vec<(Record, usize)>> {
+    pub fn groups(&self, scope: &ScopeId, state: State) -> Result<Vec<(Record, usize)>> {
         self.visible("memories")
             .and("scope = ? AND state = ?", params![scope, state.as_str()])
             .group_by("load, kind, block, name")
@@ -28,7 +28,7 @@ impl Reader<'_> {
     /// survive a search's cuts. `None` for `search` and `general`, which hold nearly everything.
     pub fn addresses_of_few(
         &self,
-        scopes: Option<&[&str]>,
+        scopes: Option<&[&ScopeId]>,
         load: Option<Load>,
         block: Option<&str>,
     ) -> Result<Option<HashSet<DocAddress>>> {
@@ -52,7 +52,7 @@ impl Reader<'_> {
     /// Where the memories are whose metadata has all of `wanted`, in `scopes` or else in all.
     pub fn addresses_with_metadata(
         &self,
-        scopes: Option<&[&str]>,
+        scopes: Option<&[&ScopeId]>,
         wanted: &Map<String, Value>,
     ) -> Result<HashSet<DocAddress>> {
         let mut addresses = HashSet::new();

@@ -1,7 +1,7 @@
 //! The audit log.
 
 use lorebook_core::history::{ChangeRecord, Revision};
-use lorebook_core::{Record, Result, Timestamp, Visibility};
+use lorebook_core::{MemoryId, Record, Result, ScopeId, Timestamp, Visibility};
 
 use crate::query::Query;
 use crate::sql::{Row, json, params};
@@ -19,8 +19,8 @@ pub struct LoggedChange {
 /// Which revisions count.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ChangeFilter<'a> {
-    pub scope: Option<&'a str>,
-    pub memory: Option<&'a str>,
+    pub scope: Option<&'a ScopeId>,
+    pub memory: Option<&'a MemoryId>,
 }
 
 impl<'a> ChangeFilter<'a> {
@@ -90,7 +90,7 @@ impl Reader<'_> {
     ) -> Result<Vec<(i64, Revision)>> {
         let page = filter.revisions_in(self, entry).and("seq < ?", params![before]).order_by("seq DESC").limit(limit);
         page.all("seq, memory, before, after", |row| {
-            let (seq, memory): (i64, String) = (row.take()?, row.take()?);
+            let (seq, memory): (i64, MemoryId) = (row.take()?, row.take()?);
             let (before, stored_after): (_, Option<Record>) = (row.json()?, row.json()?);
             let after = stored_after.map_or_else(|| self.as_created(&memory, seq), |after| Ok(Some(after)))?;
             Ok((seq, Revision { change: entry.change.id.clone(), memory, before, after }))
@@ -98,7 +98,7 @@ impl Reader<'_> {
     }
 
     /// What the creation at position `seq` made, unless it has been erased.
-    fn as_created(&self, memory: &str, seq: i64) -> Result<Option<Record>> {
+    fn as_created(&self, memory: &MemoryId, seq: i64) -> Result<Option<Record>> {
         self.org_wide("revisions")
             .and("memory = ? AND seq > ?", params![memory, seq])
             .order_by("seq")
@@ -108,7 +108,7 @@ impl Reader<'_> {
     }
 
     /// For each memory of `scope` (or of any) that has been changed since `time`, what it was then.
-    pub fn versions_at(&self, scope: Option<&str>, time: Timestamp) -> Result<Vec<Record>> {
+    pub fn versions_at(&self, scope: Option<&ScopeId>, time: Timestamp) -> Result<Vec<Record>> {
         let since = "before IS NOT NULL AND change IN (SELECT seq FROM changes WHERE org = ?1 AND at > ?)";
         let later = self.visible("revisions").and(since, params![time]).and_some("scope = ?", scope);
         later.group_by("memory").follow("min(seq)", "revisions").order_by("seq").all("before", |row| row.json())

@@ -1,7 +1,7 @@
 //! Insights, and the evidence that they are made from.
 
 use lorebook_core::insights::{Insight, InsightStatus};
-use lorebook_core::{Record, Result, Timestamp};
+use lorebook_core::{Record, Result, ScopeId, Timestamp};
 
 use crate::rows::{self, COLUMNS};
 use crate::sql::{Row, json, params};
@@ -21,7 +21,7 @@ impl Reader<'_> {
     }
 
     /// The insights of one scope or of all, in one status or in any.
-    pub fn insights(&self, scope: Option<&str>, status: Option<InsightStatus>) -> Result<Vec<Insight>> {
+    pub fn insights(&self, scope: Option<&ScopeId>, status: Option<InsightStatus>) -> Result<Vec<Insight>> {
         self.visible("insights")
             .and_some("scope = ?", scope)
             .and_some("status = ?", status.map(InsightStatus::as_str))
@@ -36,13 +36,13 @@ impl Reader<'_> {
             .all(INSIGHT_COLUMNS, read_insight)
     }
 
-    pub fn unannounced_insights(&self, scope: &str, min_confidence: f64) -> Result<Vec<Insight>> {
+    pub fn unannounced_insights(&self, scope: &ScopeId, min_confidence: f64) -> Result<Vec<Insight>> {
         let condition = "scope = ? AND status = 'active' AND announced = 0 AND confidence >= ? AND owner = ?2";
         self.visible("insights").and(condition, params![scope, min_confidence]).all(INSIGHT_COLUMNS, read_insight)
     }
 
     /// Visits the user's own evidence from `since` on: failed outcomes, and every kind that the index does not rule out.
-    pub fn each_event(&self, scope: &str, since: Timestamp, mut visit: impl FnMut(Record)) -> Result<()> {
+    pub fn each_event(&self, scope: &ScopeId, since: Timestamp, mut visit: impl FnMut(Record)) -> Result<()> {
         self.own("memories")
             .and("scope = ? AND at >= ? AND state = 'live'", params![scope, since])
             .and("kind NOT IN ('fact', 'preference', 'procedure', 'turn', 'scratch') OR outcome = 'failed'", &[])
@@ -50,12 +50,12 @@ impl Reader<'_> {
     }
 
     /// The scopes with a memory that has been used `uses` times or more.
-    pub fn scopes_with_uses(&self, uses: usize) -> Result<Vec<String>> {
+    pub fn scopes_with_uses(&self, uses: usize) -> Result<Vec<ScopeId>> {
         self.org_wide("memories").and("uses > 0 AND uses >= ?", params![uses]).all("DISTINCT scope", |row| row.take())
     }
 
     /// Live memories with `uses` or more uses ever, each with how many of the user's sessions used it from `since` on.
-    pub fn much_used(&self, scope: &str, uses: usize, since: Timestamp) -> Result<Vec<(usize, Record)>> {
+    pub fn much_used(&self, scope: &ScopeId, uses: usize, since: Timestamp) -> Result<Vec<(usize, Record)>> {
         let lately = "SELECT count(*) FROM uses WHERE org = ?1 AND memory = memories.id AND at >= ? AND +owner = ?2";
         self.visible("memories")
             .and("scope = ? AND uses > 0 AND uses >= ? AND +state = 'live' AND kind <> 'turn'", params![scope, uses])
@@ -64,7 +64,7 @@ impl Reader<'_> {
     }
 
     /// Visits the key and packed vector of each gist that is kept for a scope.
-    pub fn each_gist(&self, scope: &str, mut visit: impl FnMut(String, &[u8])) -> Result<()> {
+    pub fn each_gist(&self, scope: &ScopeId, mut visit: impl FnMut(String, &[u8])) -> Result<()> {
         self.own("gists").and("scope = ?", params![scope]).each("key, packed", |row| {
             visit(row.take()?, row.take()?);
             Ok(())
@@ -83,12 +83,12 @@ impl Writer<'_> {
         self.execute(sql, values).map(drop)
     }
 
-    pub fn put_gist(&self, scope: &str, key: &str, packed: &[u8]) -> Result<()> {
+    pub fn put_gist(&self, scope: &ScopeId, key: &str, packed: &[u8]) -> Result<()> {
         let sql = "INSERT INTO gists VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING";
         self.execute(sql, params![scope, key, packed]).map(drop)
     }
 
-    pub fn delete_gist(&self, scope: &str, key: &str) -> Result<()> {
+    pub fn delete_gist(&self, scope: &ScopeId, key: &str) -> Result<()> {
         self.execute(&format!("DELETE FROM gists WHERE {OWN_GISTS} AND key = ?4"), params![scope, key]).map(drop)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use lorebook_core::tidy::Job;
 use lorebook_core::tidy::runs::{JobRun, Lease, Mark, RUNS_KEPT, Totals};
-use lorebook_core::{Result, Timestamp};
+use lorebook_core::{MemoryId, Result, ScopeId, Timestamp};
 
 use crate::sql::{json, params};
 use crate::{Reader, Writer};
@@ -17,7 +17,7 @@ const OWN_SUBJECT: &str = "org = ?1 AND owner = ?2 AND scope = ?3 AND subject = 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reminder {
     pub due_at: Timestamp,
-    pub memory: String,
+    pub memory: MemoryId,
 }
 
 impl Reader<'_> {
@@ -43,7 +43,7 @@ impl Reader<'_> {
     }
 
     /// By scope.
-    pub fn job_marks(&self, job: Job) -> Result<HashMap<String, Mark>> {
+    pub fn job_marks(&self, job: Job) -> Result<HashMap<ScopeId, Mark>> {
         Ok(self
             .own("job_marks")
             .and("job = ?", params![job.as_str()])
@@ -58,7 +58,7 @@ impl Reader<'_> {
     }
 
     /// The ids of a scope's memories that have changed since a revision, or of all its live ones.
-    pub fn changed_memories(&self, scope: &str, since: Option<i64>) -> Result<Vec<String>> {
+    pub fn changed_memories(&self, scope: &ScopeId, since: Option<i64>) -> Result<Vec<MemoryId>> {
         let Some(since) = since else {
             let live = self.visible("memories").and("scope = ? AND state = 'live'", params![scope]);
             return live.order_by("seq").all("id", |row| row.take());
@@ -71,19 +71,19 @@ impl Reader<'_> {
     }
 
     /// A number that is larger for a memory that was stored later.
-    pub fn seq_of(&self, id: &str) -> Result<Option<i64>> {
+    pub fn seq_of(&self, id: &MemoryId) -> Result<Option<i64>> {
         self.org_wide("memories").and("id = ?", params![id]).one("seq", |row| row.take())
     }
 
     /// The reminders that are due by `now`.
-    pub fn reminders(&self, job: Job, scope: &str, now: Timestamp) -> Result<Vec<Reminder>> {
+    pub fn reminders(&self, job: Job, scope: &ScopeId, now: Timestamp) -> Result<Vec<Reminder>> {
         self.own("job_reminders")
             .and("job = ? AND scope = ? AND due_at <= ?", params![job.as_str(), scope, now])
             .all("memory, due_at", |row| Ok(Reminder { memory: row.take()?, due_at: row.take()? }))
     }
 
     /// When the earliest reminder is due.
-    pub fn first_reminder(&self, job: Job, scope: &str) -> Result<Option<Timestamp>> {
+    pub fn first_reminder(&self, job: Job, scope: &ScopeId) -> Result<Option<Timestamp>> {
         self.own("job_reminders")
             .and("job = ? AND scope = ?", params![job.as_str(), scope])
             .order_by("due_at")
@@ -92,7 +92,7 @@ impl Reader<'_> {
     }
 
     /// The ids of the memories that wait for others on this subject. Any of them may have changed or gone since.
-    pub fn waiting(&self, scope: &str, subject: &str) -> Result<Vec<String>> {
+    pub fn waiting(&self, scope: &ScopeId, subject: &str) -> Result<Vec<MemoryId>> {
         self.own("job_waiting")
             .and("scope = ? AND subject = ?", params![scope, subject])
             .all("memory", |row| row.take())
@@ -101,9 +101,9 @@ impl Reader<'_> {
     /// Visits the id and vectors of a scope's live non-events. One with no vectors from this model has `None`.
     pub fn each_fact_vector(
         &self,
-        scope: &str,
+        scope: &ScopeId,
         label: &str,
-        mut visit: impl FnMut(String, Option<&[u8]>),
+        mut visit: impl FnMut(MemoryId, Option<&[u8]>),
     ) -> Result<()> {
         let columns =
             "id, (SELECT packed FROM vectors WHERE org = ?1 AND shelf = memories.shelf AND slot = memories.slot
@@ -140,28 +140,28 @@ impl Writer<'_> {
         self.execute(sql, params![since]).map(drop)
     }
 
-    pub fn put_job_mark(&self, job: Job, scope: &str, mark: &Mark) -> Result<()> {
+    pub fn put_job_mark(&self, job: Job, scope: &ScopeId, mark: &Mark) -> Result<()> {
         let sql = "INSERT INTO job_marks VALUES (?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT (org, owner, job, scope) DO UPDATE SET body = ?5";
         self.execute(sql, params![job.as_str(), scope, json(mark)]).map(drop)
     }
 
-    pub fn put_waiting(&self, scope: &str, subject: &str, memory: &str) -> Result<()> {
+    pub fn put_waiting(&self, scope: &ScopeId, subject: &str, memory: &MemoryId) -> Result<()> {
         let sql = "INSERT INTO job_waiting VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING";
         self.execute(sql, params![scope, subject, memory]).map(drop)
     }
 
-    pub fn delete_waiting(&self, scope: &str, subject: &str, memory: &str) -> Result<()> {
+    pub fn delete_waiting(&self, scope: &ScopeId, subject: &str, memory: &MemoryId) -> Result<()> {
         let sql = format!("DELETE FROM job_waiting WHERE {OWN_SUBJECT} AND memory = ?5");
         self.execute(&sql, params![scope, subject, memory]).map(drop)
     }
 
-    pub fn put_reminder(&self, job: Job, scope: &str, reminder: &Reminder) -> Result<()> {
+    pub fn put_reminder(&self, job: Job, scope: &ScopeId, reminder: &Reminder) -> Result<()> {
         let sql = "INSERT INTO job_reminders VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING";
         self.execute(sql, params![job.as_str(), scope, reminder.due_at, &reminder.memory]).map(drop)
     }
 
-    pub fn delete_reminder(&self, job: Job, scope: &str, reminder: &Reminder) -> Result<()> {
+    pub fn delete_reminder(&self, job: Job, scope: &ScopeId, reminder: &Reminder) -> Result<()> {
         let sql = format!("DELETE FROM job_reminders WHERE {OWN_JOB} AND scope = ?4 AND due_at = ?5 AND memory = ?6");
         self.execute(&sql, params![job.as_str(), scope, reminder.due_at, &reminder.memory]).map(drop)
     }

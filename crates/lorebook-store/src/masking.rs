@@ -1,6 +1,6 @@
 //! Masking the secrets that are stored already, in every version of a memory.
 
-use lorebook_core::{Record, Result, validation};
+use lorebook_core::{MemoryId, Record, Result, validation};
 
 use crate::erasures::Erased;
 use crate::rows::{self, COLUMNS};
@@ -11,7 +11,7 @@ const PAGE: usize = 2_000;
 
 impl Reader<'_> {
     /// The ids of the organisation's memories, whoever owns them, that hold or once held a secret that nobody allowed.
-    pub fn holding_secrets(&self) -> Result<Vec<String>> {
+    pub fn holding_secrets(&self) -> Result<Vec<MemoryId>> {
         let holds_one = |record: &Record| validation::as_delivered(record).as_ref() != record;
         let (mut found, mut after) = (std::collections::BTreeSet::new(), 0_i64);
         loop {
@@ -34,7 +34,7 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     /// This is no edit: with one in history, the secret would be there too.
-    pub fn mask_secrets_in(&mut self, id: &str) -> Result<()> {
+    pub fn mask_secrets_in(&mut self, id: &MemoryId) -> Result<()> {
         let Some(current) = self.org_wide("memories").and("id = ?", params![id]).one(COLUMNS, rows::read)? else {
             return Ok(());
         };

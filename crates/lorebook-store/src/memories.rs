@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use lorebook_core::{Citation, Kind, Load, Record, Result, State, Timestamp, Usage};
+use lorebook_core::{Citation, Kind, Load, MemoryId, Record, Result, ScopeId, State, Timestamp, Usage};
 
 use crate::checkouts::NO_COPIES;
 use crate::rows::{self, COLUMNS};
@@ -17,16 +17,17 @@ const UNEXPIRED: &str = "(pinned = 1 OR load = 'search' OR touched_at > ?) AND (
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Filter<'a> {
     /// Every scope if absent.
-    pub scope: Option<&'a str>,
+    pub scope: Option<&'a ScopeId>,
     pub state: Option<State>,
     pub kind: Option<Kind>,
     pub load: Option<Load>,
     pub block: Option<&'a str>,
+    /// Only a prefilter, on the JSON of the list. The caller checks each record's tags.
     pub tags: &'a [String],
     pub session: Option<&'a str>,
     /// Words that must each be in the text, the name or the description.
     pub words: &'a [&'a str],
-    pub superseded_by: Option<&'a str>,
+    pub superseded_by: Option<&'a MemoryId>,
     /// Only those that happened at or after this time.
     pub since: Option<Timestamp>,
     /// Only those that happened before this time.
@@ -37,17 +38,17 @@ pub struct Filter<'a> {
 
 impl Reader<'_> {
     /// A memory in any scope and state.
-    pub fn memory(&self, id: &str) -> Result<Option<Record>> {
+    pub fn memory(&self, id: &MemoryId) -> Result<Option<Record>> {
         Ok(self.visible("memories").and("id = ?", params![id]).records()?.pop())
     }
 
     /// Whether any memory of the organisation has this id, even one that the user may not see.
-    pub fn is_id_taken(&self, id: &str) -> Result<bool> {
+    pub fn is_id_taken(&self, id: &MemoryId) -> Result<bool> {
         Ok(self.org_wide("memories").and("id = ?", params![id]).count()? > 0)
     }
 
     /// The scopes that these memories are in, in the order in which to lock them.
-    pub fn scopes_of(&self, ids: &[String]) -> Result<BTreeSet<String>> {
+    pub fn scopes_of(&self, ids: &[MemoryId]) -> Result<BTreeSet<ScopeId>> {
         let mut scopes = BTreeSet::new();
         let sql = "SELECT scope FROM memories WHERE org = ?1 AND id = ?3";
         self.unscoped().each_of(sql, ids.iter().map(|id| [id.into()]), |_, row| {
@@ -57,7 +58,7 @@ impl Reader<'_> {
     }
 
     /// The memories that have had a name: live ones first, then the most recently changed.
-    pub fn named(&self, scope: &str, name: &str) -> Result<Vec<Record>> {
+    pub fn named(&self, scope: &ScopeId, name: &str) -> Result<Vec<Record>> {
         self.visible("memories")
             .and("scope = ? AND name = ?", params![scope, name])
             .order_by("state <> 'live', updated_at DESC, seq DESC")
@@ -76,7 +77,7 @@ impl Reader<'_> {
     }
 
     /// The live saved notes that have one of `labels` as their name or a tag.
-    pub fn named_by(&self, scopes: &[&str], labels: &[String]) -> Result<Vec<Record>> {
+    pub fn named_by(&self, scopes: &[&ScopeId], labels: &[String]) -> Result<Vec<Record>> {
         let mut found = Vec::new();
         for scope in scopes {
             let notes = self
@@ -86,7 +87,7 @@ impl Reader<'_> {
                 .order_by("seq DESC")
                 .limit(2_000)
                 .all("id, name, tags", |row| {
-                    Ok((row.take::<String>()?, row.take::<Option<String>>()?, row.json::<Vec<String>>()?))
+                    Ok((row.take::<MemoryId>()?, row.take::<Option<String>>()?, row.json::<Vec<String>>()?))
                 })?;
             let carriers = |label: &String| {
                 notes
@@ -104,8 +105,8 @@ impl Reader<'_> {
     }
 
     /// The live memories that have paths or cite files.
-    pub fn tied_to_files(&self, scopes: &[&str]) -> Result<Vec<Record>> {
-        let of = |scope: &&str| {
+    pub fn tied_to_files(&self, scopes: &[&ScopeId]) -> Result<Vec<Record>> {
+        let of = |scope: &&ScopeId| {
             let live = self.visible("memories").and("scope = ? AND state = 'live'", params![*scope]);
             live.and("paths IS NOT NULL OR cites IS NOT NULL", &[]).limit(2_000).records()
         };
@@ -113,7 +114,7 @@ impl Reader<'_> {
     }
 
     /// The names of a scope's live memories.
-    pub fn names(&self, scope: &str) -> Result<Vec<String>> {
+    pub fn names(&self, scope: &ScopeId) -> Result<Vec<String>> {
         self.visible("memories")
             .and("scope = ? AND name IS NOT NULL AND state = 'live'", params![scope])
             .limit(5000)
@@ -121,7 +122,7 @@ impl Reader<'_> {
     }
 
     /// A scope's live `always` and `index` memories, newest first.
-    pub fn standing(&self, scope: &str) -> Result<Vec<Record>> {
+    pub fn standing(&self, scope: &ScopeId) -> Result<Vec<Record>> {
         self.visible("memories")
             .and("scope = ? AND state = 'live' AND load <> 'search'", params![scope])
             .order_by("seq DESC")
@@ -129,7 +130,7 @@ impl Reader<'_> {
     }
 
     /// A scope's oldest memories, in any state.
-    pub fn oldest(&self, scope: &str, limit: usize) -> Result<Vec<Record>> {
+    pub fn oldest(&self, scope: &ScopeId, limit: usize) -> Result<Vec<Record>> {
         self.visible("memories")
             .and("scope = ?", params![scope])
             .order_by("seq")
@@ -142,7 +143,7 @@ impl Reader<'_> {
     /// One live memory of a named block that has not expired.
     pub fn holder_of_block(
         &self,
-        scope: &str,
+        scope: &ScopeId,
         block: &str,
         cutoff: Timestamp,
         now: Timestamp,
@@ -154,7 +155,7 @@ impl Reader<'_> {
     }
 
     /// How many memories count against a tier's cap.
-    pub fn count_in_tier(&self, scope: &str, load: Load, cutoff: Timestamp, now: Timestamp) -> Result<usize> {
+    pub fn count_in_tier(&self, scope: &ScopeId, load: Load, cutoff: Timestamp, now: Timestamp) -> Result<usize> {
         // Saying it in so many words lets the small index of standing memories serve.
         let standing = if load == Load::Search { "" } else { "AND load <> 'search'" };
         let condition = format!("scope = ? AND state = 'live' AND load = ? {standing}");
@@ -175,7 +176,7 @@ impl Reader<'_> {
     }
 
     /// The memory, in any state, that came from the source with this key.
-    pub fn from_source(&self, scope: &str, source_key: &str) -> Result<Option<Record>> {
+    pub fn from_source(&self, scope: &ScopeId, source_key: &str) -> Result<Option<Record>> {
         Ok(self
             .visible("memories")
             .and("scope = ? AND source_key = ?", params![scope, source_key])
@@ -195,13 +196,13 @@ impl Reader<'_> {
         let in_json = serde_json::Value::from(literal).to_string();
         let in_content = format!("%\"content\":{}", containing(&in_json[1..in_json.len() - 1]));
         let once_did = self.visible("revisions").and(r"before LIKE ? ESCAPE '\'", params![in_content]).limit(limit);
-        for id in once_did.all("DISTINCT memory", |row| row.take::<String>())? {
+        for id in once_did.all("DISTINCT memory", |row| row.take::<MemoryId>())? {
             found.extend(self.memory(&id)?.filter(|record| !found.contains(record)));
         }
         Ok(found)
     }
 
-    pub fn citations(&self, scope: &str) -> Result<Vec<Citation>> {
+    pub fn citations(&self, scope: &ScopeId) -> Result<Vec<Citation>> {
         Ok(self
             .visible("memories")
             .and("scope = ? AND state = 'live' AND cites IS NOT NULL", params![scope])
@@ -244,12 +245,12 @@ impl Reader<'_> {
     }
 
     /// Where a memory is in the search index.
-    pub fn address_of(&self, id: &str) -> Result<Option<DocAddress>> {
+    pub fn address_of(&self, id: &MemoryId) -> Result<Option<DocAddress>> {
         self.org_wide("memories").and("id = ?", params![id]).one("shelf, slot", DocAddress::read)
     }
 
     /// Where the memories are that a session has stored since `since`.
-    pub fn addresses_of_session(&self, scope: &str, session: &str, since: Timestamp) -> Result<Vec<DocAddress>> {
+    pub fn addresses_of_session(&self, scope: &ScopeId, session: &str, since: Timestamp) -> Result<Vec<DocAddress>> {
         self.org_wide("memories")
             .and("scope = ? AND session = ? AND created_at >= ?", params![scope, session, since])
             .all("shelf, slot", DocAddress::read)
@@ -257,7 +258,7 @@ impl Reader<'_> {
 }
 
 static UPSERT: LazyLock<String> = LazyLock::new(|| {
-    let columns = format!("shelf, slot, content_key, fixed_command, insight, {COLUMNS}");
+    let columns = format!("shelf, slot, content_key, fixed_command, insight, distilled_by, {COLUMNS}");
     let names: Vec<&str> = columns.split(',').map(str::trim).collect();
     let marks: Vec<String> = (3..3 + names.len()).map(|number| format!("?{number}")).collect();
     let updates: Vec<String> = names.iter().map(|name| format!("{name} = excluded.{name}")).collect();
@@ -273,11 +274,11 @@ impl Writer<'_> {
         before.into_iter().chain([after]).try_for_each(|record| self.require(LockScope::Scope(&record.scope)))?;
         let address = self.index_memory(before, after)?;
         let content_key = (!after.kind.is_event()).then(|| after.content_key());
-        let [fixed_command, insight] = rows::look_up_keys(&after.provenance);
+        let [fixed_command, insight, distilled_by] = rows::look_up_keys(&after.provenance);
         self.execute(
             &UPSERT,
             &[
-                params![address.shelf, address.slot, content_key, fixed_command, insight].as_slice(),
+                params![address.shelf, address.slot, content_key, fixed_command, insight, distilled_by].as_slice(),
                 &rows::values(after),
             ]
             .concat(),
@@ -293,7 +294,7 @@ impl Writer<'_> {
     }
 
     /// Usage is not versioned, so this is no change in history.
-    pub fn set_usage(&self, id: &str, usage: &Usage) -> Result<()> {
+    pub fn set_usage(&self, id: &MemoryId, usage: &Usage) -> Result<()> {
         let sql = "UPDATE memories SET importance = ?4, importance_at = ?5, uses = ?6, touched_at = ?7 WHERE org = ?1 AND id = ?3";
         self.execute(sql, params![id, usage.importance, usage.importance_at, usage.uses, usage.touched_at]).map(drop)
     }

@@ -1,7 +1,7 @@
 //! Projects and their folders.
 
 use lorebook_core::project::{Folder, Project};
-use lorebook_core::{Result, build};
+use lorebook_core::{Result, ScopeId, build};
 
 use crate::query::Query;
 use crate::sql::{Value, json, params};
@@ -14,13 +14,13 @@ impl Reader<'_> {
 
     fn read_projects(&self, query: Query<'_>) -> Result<Vec<Project>> {
         query.all("id, name, key, created_at", |row| {
-            let id: String = row.take()?;
+            let id: ScopeId = row.take()?;
             let folders = self.folders_of(&id)?;
-            Ok(build!(Project { id, name: row.take()?, key: row.take()?, created_at: row.take()?, folders }))
+            Ok(build!(Project { id: id.into(), name: row.take()?, key: row.take()?, created_at: row.take()?, folders }))
         })
     }
 
-    fn folders_of(&self, project: &str) -> Result<Vec<Folder>> {
+    fn folders_of(&self, project: &ScopeId) -> Result<Vec<Folder>> {
         self.own("folders")
             .and("project = ? AND path <> coalesce(marker, '')", params![project])
             .order_by("path")
@@ -29,11 +29,11 @@ impl Reader<'_> {
             })
     }
 
-    pub fn project(&self, id: &str) -> Result<Option<Project>> {
+    pub fn project(&self, id: &ScopeId) -> Result<Option<Project>> {
         Ok(self.read_projects(self.projects_where("id = ?", params![id]))?.pop())
     }
 
-    pub fn project_name(&self, id: &str) -> Result<Option<String>> {
+    pub fn project_name(&self, id: &ScopeId) -> Result<Option<String>> {
         self.projects_where("id = ?", params![id]).one("name", |row| row.take())
     }
 
@@ -96,7 +96,7 @@ impl Reader<'_> {
     }
 
     /// How many memories a scope holds in any state, whoever may see them.
-    pub fn count_in_scope(&self, scope: &str) -> Result<usize> {
+    pub fn count_in_scope(&self, scope: &ScopeId) -> Result<usize> {
         self.org_wide("memories").and("scope = ?", params![scope]).count()
     }
 }
@@ -110,10 +110,10 @@ impl Writer<'_> {
             sql,
             params![&project.id, &project.name, project.name.to_lowercase(), &project.key, project.created_at],
         )?;
-        project.folders.iter().try_for_each(|folder| self.link_folder(folder, &project.id))
+        project.folders.iter().try_for_each(|folder| self.link_folder(folder, &project.scope()))
     }
 
-    pub fn link_folder(&self, folder: &Folder, project: &str) -> Result<()> {
+    pub fn link_folder(&self, folder: &Folder, project: &ScopeId) -> Result<()> {
         if let Some(marker) = &folder.marker {
             self.execute("DELETE FROM folders WHERE org = ?1 AND owner = ?2 AND marker = ?3", params![marker])?;
             // The repository that was here may only have moved, and is known again by its marker.
@@ -127,7 +127,7 @@ impl Writer<'_> {
         self.execute(sql, params![&folder.path, project, &folder.remote, &folder.marker]).map(drop)
     }
 
-    pub fn move_folders(&self, from: &str, to: &str) -> Result<()> {
+    pub fn move_folders(&self, from: &ScopeId, to: &ScopeId) -> Result<()> {
         self.execute(
             "UPDATE folders SET project = ?4 WHERE org = ?1 AND owner = ?2 AND project = ?3",
             params![from, to],
@@ -141,7 +141,7 @@ impl Writer<'_> {
     }
 
     /// Gives the user's sessions and insights in one scope, and its erasure marks and verdicts, to another.
-    pub fn carry_over(&self, from: &str, to: &str) -> Result<()> {
+    pub fn carry_over(&self, from: &ScopeId, to: &ScopeId) -> Result<()> {
         let marks = "INSERT INTO erased SELECT org, ?4, key, audience FROM erased WHERE org = ?1 AND scope = ?3 ON CONFLICT DO NOTHING";
         self.execute(marks, params![from, to])?;
         self.execute("UPDATE verdicts SET scope = ?4 WHERE org = ?1 AND scope = ?3", params![from, to])?;

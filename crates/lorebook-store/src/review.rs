@@ -1,7 +1,7 @@
 //! Pairs of memories on one subject, those of them that wait for a person, and what has been settled.
 
 use lorebook_core::tidy::duplicates::pair_id;
-use lorebook_core::{Record, Result};
+use lorebook_core::{MemoryId, Record, Result, ScopeId};
 
 use crate::sql::{Row, params};
 use crate::{Reader, Writer};
@@ -9,9 +9,9 @@ use crate::{Reader, Writer};
 /// Two memories that were found close. It is checked again when it is read, since either may have changed.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Pair {
-    pub scope: String,
+    pub scope: ScopeId,
     pub id: String,
-    pub memories: [String; 2],
+    pub memories: [MemoryId; 2],
     /// 0 if they were not compared by meaning.
     pub cosine: f64,
     /// See [`lorebook_core::facts::subject::Neighbour::closeness`].
@@ -43,7 +43,7 @@ fn pairs_with(condition: &str, limit: usize) -> String {
 
 impl Reader<'_> {
     /// Queued pairs in one scope or in all, by id. Their memories may be another user's.
-    pub fn pairs(&self, scope: Option<&str>, after: &str, limit: usize) -> Result<Vec<Pair>> {
+    pub fn pairs(&self, scope: Option<&ScopeId>, after: &str, limit: usize) -> Result<Vec<Pair>> {
         self.in_reach("review_pairs", "scope")
             .and_some("scope = ?", scope)
             .and("is_queued = 1 AND id > ?", params![after])
@@ -52,7 +52,7 @@ impl Reader<'_> {
             .all(PAIR_COLUMNS, read_pair)
     }
 
-    pub fn pair(&self, scope: &str, id: &str) -> Result<Option<Pair>> {
+    pub fn pair(&self, scope: &ScopeId, id: &str) -> Result<Option<Pair>> {
         self.in_reach("review_pairs", "scope")
             .and("scope = ? AND id = ? AND is_queued = 1", params![scope, id])
             .one(PAIR_COLUMNS, read_pair)
@@ -60,7 +60,7 @@ impl Reader<'_> {
 
     /// The closest few pairs of each of these memories, other than those that a person has kept. The other side may be
     /// one that the user cannot see.
-    pub fn closest_pairs(&self, ids: &[&str]) -> Result<Vec<Pair>> {
+    pub fn closest_pairs(&self, ids: &[&MemoryId]) -> Result<Vec<Pair>> {
         let sql = pairs_with("NOT EXISTS (SELECT 1 FROM verdicts WHERE org = ?1 AND key = review_pairs.id)", 12);
         let mut pairs = Vec::new();
         self.unscoped()
@@ -68,7 +68,7 @@ impl Reader<'_> {
         Ok(pairs)
     }
 
-    pub fn queued_pairs_with(&self, id: &str, limit: usize) -> Result<Vec<Pair>> {
+    pub fn queued_pairs_with(&self, id: &MemoryId, limit: usize) -> Result<Vec<Pair>> {
         let is_live =
             |side| format!("EXISTS (SELECT 1 FROM memories WHERE org = ?1 AND id = {side} AND state = 'live')");
         let condition = format!("is_queued = 1 AND {} AND {}", is_live("first"), is_live("second"));
@@ -80,7 +80,7 @@ impl Reader<'_> {
     }
 
     /// A scope's live memories that cite a file.
-    pub fn citing(&self, scope: &str) -> Result<Vec<Record>> {
+    pub fn citing(&self, scope: &ScopeId) -> Result<Vec<Record>> {
         self.visible("memories").and("scope = ? AND state = 'live' AND cites IS NOT NULL", params![scope]).records()
     }
 }
@@ -99,7 +99,7 @@ impl Writer<'_> {
         self.execute("DELETE FROM verdicts WHERE org = ?1 AND key = ?3", params![key]).map(drop)
     }
 
-    pub fn put_verdict(&self, scope: &str, key: &str) -> Result<()> {
+    pub fn put_verdict(&self, scope: &ScopeId, key: &str) -> Result<()> {
         self.execute("INSERT INTO verdicts VALUES (?1, ?3, ?4) ON CONFLICT DO NOTHING", params![key, scope]).map(drop)
     }
 }

@@ -66,7 +66,7 @@ pub fn values(record: &Record) -> Vec<Value<'_>> {
         &record.block,
         record.pinned,
         record.version,
-        &record.superseded_by,
+        record.superseded_by.as_ref(),
         record.outcome.map(Outcome::as_str),
         &record.session,
         &record.role,
@@ -96,8 +96,8 @@ pub fn values(record: &Record) -> Vec<Value<'_>> {
     values.to_vec()
 }
 
-/// The columns `fixed_command` and `insight`: copies of what is looked up, so that an index can hold them.
-pub fn look_up_keys(provenance: &Provenance) -> [Option<&str>; 2] {
+/// The columns `fixed_command`, `insight` and `distilled_by`: copies of what is looked up, for an index to hold.
+pub fn look_up_keys(provenance: &Provenance) -> [Option<&str>; 3] {
     let command = provenance.command.as_deref().unwrap_or_default();
-    [provenance.fix.as_ref().map(|_| command), provenance.insight.as_deref()]
+    [provenance.fix.as_ref().map(|_| command), provenance.insight.as_deref(), provenance.distilled_by.as_deref()]
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use lorebook_core::context::{Delivery, Session, handle_of};
 use lorebook_core::native::Use;
-use lorebook_core::{Result, Timestamp};
+use lorebook_core::{MemoryId, Result, ScopeId, Timestamp};
 
 use crate::erasures::Erased;
 use crate::sql::{Row, containing, json, params};
@@ -37,7 +37,13 @@ impl Reader<'_> {
     }
 
     /// Sessions active since `since`, the most recent first.
-    pub fn sessions(&self, scope: Option<&str>, since: Timestamp, offset: usize, limit: usize) -> Result<Vec<Session>> {
+    pub fn sessions(
+        &self,
+        scope: Option<&ScopeId>,
+        since: Timestamp,
+        offset: usize,
+        limit: usize,
+    ) -> Result<Vec<Session>> {
         let active = self
             .own("sessions")
             .within_reach("scope")
@@ -47,7 +53,7 @@ impl Reader<'_> {
     }
 
     /// The latest session in `scope`. A save asks this, so only the user's last 500 sessions are looked at.
-    pub fn latest_session(&self, scope: &str, since: Timestamp) -> Result<Option<Session>> {
+    pub fn latest_session(&self, scope: &ScopeId, since: Timestamp) -> Result<Option<Session>> {
         let recent = format!(
             "SELECT scope, body, active_at FROM sessions WHERE {OWN} AND active_at >= ?3 ORDER BY active_at DESC LIMIT 500"
         );
@@ -69,7 +75,7 @@ impl Reader<'_> {
     }
 
     /// When each block was sent to the sessions of `scope` that have been active since `since`, and its size.
-    pub fn sizes_sent(&self, scope: &str, since: Timestamp) -> Result<Vec<(Timestamp, usize)>> {
+    pub fn sizes_sent(&self, scope: &ScopeId, since: Timestamp) -> Result<Vec<(Timestamp, usize)>> {
         #[derive(Default, serde::Deserialize)]
         struct Sent {
             at: Timestamp,
@@ -85,7 +91,12 @@ impl Reader<'_> {
     }
 
     /// The latest deliveries that carried a memory, each with its session.
-    pub fn deliveries_of(&self, memory: &str, session: Option<&str>, limit: usize) -> Result<Vec<(String, Delivery)>> {
+    pub fn deliveries_of(
+        &self,
+        memory: &MemoryId,
+        session: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<(String, Delivery)>> {
         let carried = self.org_wide("delivery_items").and("delivery = deliveries.seq AND memory = ?", params![memory]);
         let deliveries = self.own("deliveries").and_exists(carried).and_some("session = ?", session);
         deliveries.order_by("seq DESC").limit(limit).all("session, body", |row| Ok((row.take()?, row.json()?)))
@@ -133,9 +144,9 @@ impl Writer<'_> {
     }
 
     /// Erases what is kept of a session beside its memories, in `scope` or else in all. Its subagents' receipts go too.
-    pub fn erase_session(&self, id: &str, scope: Option<&str>) -> Result<()> {
+    pub fn erase_session(&self, id: &str, scope: Option<&ScopeId>) -> Result<()> {
         let own = |table| self.own(table).within_reach("scope").and_some("scope = ?", scope);
-        let trails: Vec<String> = own("trails").and("session = ?", params![id]).all("scope", |row| row.take())?;
+        let trails: Vec<ScopeId> = own("trails").and("session = ?", params![id]).all("scope", |row| row.take())?;
         for scope in &trails {
             self.execute(
                 &format!("DELETE FROM trails WHERE {OWN} AND session = ?3 AND scope = ?4"),

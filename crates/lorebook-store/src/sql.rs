@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use lorebook_core::{Code, Error, Result, Timestamp};
+use lorebook_core::{Code, Error, MemoryId, Result, ScopeId, Timestamp};
 
 /// A parameter or a column.
 #[derive(Debug, Clone)]
@@ -154,20 +154,22 @@ convert! {
     Timestamp: |time: Timestamp| Value::Integer(time.as_microsecond()), Value::Integer(micros) => Timestamp::from_microsecond(micros).ok();
     Cow<'a, str>: Value::Text, Value::Text(text) => Some(text);
     String: |text| Value::Text(Cow::Owned(text)), Value::Text(text) => Some(text.into_owned());
+    MemoryId: |id: MemoryId| String::from(id).into(), Value::Text(text) => Some(MemoryId::new(text));
+    ScopeId: |id: ScopeId| String::from(id).into(), Value::Text(text) => Some(ScopeId::new(text));
     &'a [u8]: Value::Blob, Value::Blob(bytes) => Some(bytes);
 }
 
-impl<'a> From<&'a str> for Value<'a> {
-    fn from(text: &'a str) -> Self {
-        Self::Text(text.into())
-    }
+macro_rules! borrow_text {
+    ($($type:ty),+) => { $(
+        impl<'a> From<&'a $type> for Value<'a> {
+            fn from(text: &'a $type) -> Self {
+                Self::Text(Cow::Borrowed(text))
+            }
+        }
+    )+ };
 }
 
-impl<'a> From<&'a String> for Value<'a> {
-    fn from(text: &'a String) -> Self {
-        text.as_str().into()
-    }
-}
+borrow_text!(str, String, MemoryId, ScopeId);
 
 impl<'a> From<&'a Option<String>> for Value<'a> {
     fn from(text: &'a Option<String>) -> Self {

@@ -4,7 +4,7 @@
 use lorebook_core::capture::Trail;
 use lorebook_core::project::Folder;
 use lorebook_core::sync::Mark;
-use lorebook_core::{Result, Timestamp, build};
+use lorebook_core::{MemoryId, Result, ScopeId, Timestamp, build};
 
 use crate::sql::{json, params};
 use crate::{Reader, Writer};
@@ -36,51 +36,51 @@ impl Reader<'_> {
     }
 
     /// The ids of the rival edits of a memory.
-    pub fn rivals_of(&self, id: &str) -> Result<Vec<String>> {
+    pub fn rivals_of(&self, id: &MemoryId) -> Result<Vec<MemoryId>> {
         self.own("sync_marks").and("rival = ?", params![id]).all("key", |row| row.take())
     }
 
     /// Whether a memory was erased here, even if a backup has been restored since.
-    pub fn was_ever_erased(&self, id: &str) -> Result<bool> {
+    pub fn was_ever_erased(&self, id: &MemoryId) -> Result<bool> {
         Ok(self.org_wide("erasures").and("kind = 'memory' AND subject = ?", params![id]).count()? > 0)
     }
 
     /// The first revisions after position `after`, each with the id of its memory.
-    pub fn revised_after(&self, after: i64, limit: usize) -> Result<Vec<(i64, String)>> {
+    pub fn revised_after(&self, after: i64, limit: usize) -> Result<Vec<(i64, MemoryId)>> {
         let later = self.visible("revisions").and("seq > ?", params![after]).by_seq();
         later.order_by("seq").limit(limit).all("seq, memory", |row| Ok((row.take()?, row.take()?)))
     }
 
     /// The memories that the user's sessions have used since `since`.
-    pub fn used_since(&self, since: Timestamp) -> Result<Vec<String>> {
+    pub fn used_since(&self, since: Timestamp) -> Result<Vec<MemoryId>> {
         self.own("uses").and("at >= ?", params![since]).all("DISTINCT memory", |row| row.take())
     }
 
     /// The scope, the session and the body of each of the user's trails, the latest first.
-    pub fn every_trail(&self) -> Result<Vec<(String, String, Timestamp, Trail)>> {
+    pub fn every_trail(&self) -> Result<Vec<(ScopeId, String, Timestamp, Trail)>> {
         self.own("trails")
             .order_by("active_at DESC, scope")
             .all("scope, session, active_at, body", |row| Ok((row.take()?, row.take()?, row.take()?, row.json()?)))
     }
 
-    pub fn trail_as_stored(&self, scope: &str, session: &str) -> Result<Option<(Timestamp, Trail)>> {
+    pub fn trail_as_stored(&self, scope: &ScopeId, session: &str) -> Result<Option<(Timestamp, Trail)>> {
         let trail = self.own("trails").and("session = ? AND scope = ?", params![session, scope]);
         trail.one("active_at, body", |row| Ok((row.take()?, row.json()?)))
     }
 
     /// The scope and the key of each verdict.
-    pub fn every_verdict(&self) -> Result<Vec<(String, String)>> {
+    pub fn every_verdict(&self) -> Result<Vec<(ScopeId, String)>> {
         self.in_reach("verdicts", "scope").all("scope, key", |row| Ok((row.take()?, row.take()?)))
     }
 
     /// The remotes of a project's repositories in order, whether or not they have clones here.
-    pub fn remotes_of(&self, project: &str) -> Result<Vec<String>> {
+    pub fn remotes_of(&self, project: &ScopeId) -> Result<Vec<String>> {
         let known = self.own("folders").and("project = ? AND remote IS NOT NULL", params![project]);
         known.order_by("remote").all("remote", |row| row.take())
     }
 
     /// The project that came from another machine, and waits for a clone of this remote.
-    pub fn project_awaiting(&self, remote: &str) -> Result<Option<String>> {
+    pub fn project_awaiting(&self, remote: &str) -> Result<Option<ScopeId>> {
         self.own("folders").and("marker = ?", params![format!("{ELSEWHERE}{remote}")]).one("project", |row| row.take())
     }
 }
@@ -89,7 +89,7 @@ impl Writer<'_> {
     pub fn put_sync_mark(&self, key: &str, mark: &Mark) -> Result<()> {
         let sql = "INSERT INTO sync_marks VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (org, owner, key)
                    DO UPDATE SET is_erased = excluded.is_erased, rival = excluded.rival, body = excluded.body";
-        self.execute(sql, params![key, mark.is_erased, &mark.rival, json(mark)]).map(drop)
+        self.execute(sql, params![key, mark.is_erased, mark.rival.as_ref(), json(mark)]).map(drop)
     }
 
     pub fn delete_sync_marks(&self, prefix: &str) -> Result<()> {
@@ -102,7 +102,7 @@ impl Writer<'_> {
     }
 
     /// Ties a project to a remote that has no clone here.
-    pub fn await_clone(&self, project: &str, remote: &str) -> Result<()> {
+    pub fn await_clone(&self, project: &ScopeId, remote: &str) -> Result<()> {
         let marker = format!("{ELSEWHERE}{remote}");
         let folder = build!(Folder { path: marker.clone(), marker: Some(marker), remote: Some(remote.to_owned()) });
         self.link_folder(&folder, project)

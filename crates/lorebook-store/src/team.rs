@@ -1,7 +1,7 @@
 //! Organisations, users and tokens.
 
 use lorebook_core::access::{OPERATOR, Purpose, Role, Token};
-use lorebook_core::{Record, Result, Timestamp};
+use lorebook_core::{Record, Result, ScopeId, Timestamp};
 
 use crate::erasures::Erased;
 use crate::sql::{json, params};
@@ -64,7 +64,7 @@ impl Reader<'_> {
     }
 
     /// Whether anyone else has a folder or a memory in a project.
-    pub fn is_used_by_others(&self, project: &str) -> Result<bool> {
+    pub fn is_used_by_others(&self, project: &ScopeId) -> Result<bool> {
         let uses = ["folders WHERE project = ?3", "memories WHERE scope = ?3"].map(|rows| {
             format!("(SELECT count(*) FROM (SELECT 1 FROM {rows} AND org = ?1 AND owner <> ?2 LIMIT 1) AS found)")
         });

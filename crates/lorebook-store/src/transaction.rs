@@ -4,8 +4,7 @@ use std::cell::RefCell;
 use std::ops::Deref;
 
 use lorebook_core::access::{OPERATOR, Role, Token};
-use lorebook_core::record::GLOBAL;
-use lorebook_core::{Code, Error, Result};
+use lorebook_core::{Code, Error, Result, ScopeId};
 
 use crate::index::{IndexChanges, ShelfCache};
 use crate::sql::{Backend, Connection, Lock, Row, Value, params};
@@ -39,8 +38,8 @@ impl Identity {
         self.org == Self::local().org && self.projects().is_none()
     }
 
-    pub fn reaches(&self, scope: &str) -> bool {
-        scope == GLOBAL || self.projects().is_none_or(|projects| projects.iter().any(|project| project == scope))
+    pub fn reaches(&self, scope: &ScopeId) -> bool {
+        scope.is_global() || self.projects().is_none_or(|projects| projects.iter().any(|project| project == scope))
     }
 }
 
@@ -63,7 +62,7 @@ pub enum LockScope<'a> {
     /// Nothing until it [holds](Writer::hold) one.
     Nothing,
     /// The scope with this id: its memories, and all that is made from them.
-    Scope(&'a str),
+    Scope(&'a ScopeId),
     /// One of the user's sessions.
     Session(&'a str),
     /// The names, keys and folders that a new project could take.

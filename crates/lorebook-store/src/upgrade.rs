@@ -21,7 +21,8 @@ pub fn convert_rows(format: usize, run: Run<'_>) -> Result<()> {
     for_each_row(run, "memories", memory, |seq, row| {
         let Record { metadata, provenance, .. } = Record::deserialize(upgraded(row)?).ok()?;
         let metadata = literal(Some(&*json!(metadata).to_string()).filter(|_| !metadata.is_empty()));
-        let [command, insight] = look_up_keys(&provenance).map(literal);
+        // Format 1 distilled nothing.
+        let [command, insight, _] = look_up_keys(&provenance).map(literal);
         let provenance = literal(Some(&json!(provenance).to_string()));
         Some(format!(
             "UPDATE memories SET metadata = {metadata}, provenance = {provenance}, fixed_command = {command},

@@ -41,7 +41,7 @@ impl Audience<'_> {
     }
 
     pub fn omit(&self, record: &Record, reason: Reason) -> Omitted {
-        Omitted { id: record.id.clone(), name: record.name.clone(), scope: self.scope_of(record), reason, by: None }
+        Omitted { id: record.id.to_string(), name: record.name.clone(), scope: self.scope_of(record), reason, by: None }
     }
 
     fn scope_of(&self, record: &Record) -> String {
@@ -83,7 +83,7 @@ impl Item {
         let (record, passage) = (&*delivered, if is_whole { passage } else { &opening });
         let speaker = record.author.as_deref().or(record.role.as_deref());
         let what = speaker.map_or(record.kind.to_string(), |speaker| format!("{} by {}", record.kind, mark(speaker)));
-        let mut marks = vec![record.id.clone(), time::date(record.at), what];
+        let mut marks = vec![record.id.to_string(), time::date(record.at), what];
         marks.extend(record.name.clone());
         if passage.trim().len() < record.content.trim().len() {
             marks.push("excerpt".to_owned());
@@ -137,7 +137,7 @@ impl Item {
         let line = line_of(&marks, shown);
         let content = audience.content_of(record);
         let info = Included {
-            id: record.id.clone(),
+            id: record.id.to_string(),
             name: record.name.clone(),
             scope: audience.scope_of(record),
             section,

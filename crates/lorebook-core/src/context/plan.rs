@@ -7,7 +7,7 @@ use super::{Audience, Block, Budget, DeliveryKind, Frame, Item, Omitted, Reason,
 use crate::facts::{self, FactLink};
 use crate::overrides::Overrides;
 use crate::settings::Settings;
-use crate::{Load, Record, Timestamp, model, text};
+use crate::{Load, MemoryId, Record, Timestamp, model, text};
 
 /// The view that a model should have now.
 #[derive(Debug, Clone)]
@@ -57,7 +57,7 @@ impl Plan {
         }
         candidates.sort_by(|a, b| a.priority().cmp(&b.priority()));
         // An agent's note never takes the room of the user's own.
-        let is_users = |id: &str| records.iter().any(|record| record.id == id && !record.by_agent);
+        let is_users = |id: &MemoryId| records.iter().any(|record| record.id == *id && !record.by_agent);
         let goes_ahead = |link: &&FactLink| link.is_firm() && !(link.newer.by_agent && is_users(&link.older));
         newer_first(&mut candidates, audience.links.iter().filter(goes_ahead).collect());
 

@@ -155,6 +155,13 @@ pub struct Delivery {
 }
 
 impl Delivery {
+    /// The ids of all that it carried, withdrew or left out, and of what overrode the last, unless that has a name.
+    #[doc(hidden)]
+    pub fn ids(&self) -> impl Iterator<Item = &String> {
+        let omitted = self.omitted.iter().flat_map(|omitted| omitted.by.iter().chain([&omitted.id]));
+        self.included.iter().map(|item| &item.id).chain(&self.removed).chain(omitted)
+    }
+
     /// Drops what could give away an erased memory's text. Its id stays, so that the next update withdraws it.
     #[doc(hidden)]
     pub fn erase(&mut self, id: &str) {

@@ -5,15 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Budget;
 use crate::settings::{ModelSettings, Settings, Source};
-use crate::{Timestamp, digest, model};
+use crate::{ScopeId, Timestamp, digest, model};
 
 /// A conversation that has asked for context.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Session {
     /// The caller's own id for it.
     pub id: String,
-    /// A project's id, or `global`.
-    pub scope: String,
+    pub scope: ScopeId,
     /// The model that it last named.
     pub model: Option<String>,
     pub mute: Option<Vec<String>>,

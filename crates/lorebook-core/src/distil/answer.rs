@@ -7,7 +7,7 @@ use super::extract::{Line, Voice};
 use super::{Extract, Request, Subject};
 use crate::learning::safety;
 use crate::text::{chars, one_line};
-use crate::{Kind, Load, Timestamp, secrets};
+use crate::{Kind, Load, MemoryId, Timestamp, secrets};
 
 const MOST_OPERATIONS: usize = 30;
 const LONGEST_MEMORY: usize = 300;
@@ -23,10 +23,10 @@ pub enum Deed {
         kind: Kind,
         load: Load,
         text: String,
-        replaces: Option<String>,
+        replaces: Option<MemoryId>,
     },
     /// Notes that the memory with this id was said again.
-    Confirm(String),
+    Confirm(MemoryId),
     Summarise(String),
 }
 
@@ -37,7 +37,7 @@ pub struct Operation {
     /// Its session's place among the request's extracts.
     pub extract: usize,
     /// The id and the time of the turn that it quotes.
-    pub turn: String,
+    pub turn: MemoryId,
     pub at: Timestamp,
 }
 

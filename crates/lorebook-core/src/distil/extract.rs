@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Progress, Subject};
 use crate::learning::{conclusions, habits, prose, rules, titles};
 use crate::text::{chars, clip, one_line};
-use crate::{Record, Timestamp, corrections, secrets};
+use crate::{MemoryId, Record, Timestamp, corrections, secrets};
 
 const LONGEST_MESSAGE: usize = 2_000;
 const LONGEST_TITLE: usize = 100;
@@ -29,7 +29,7 @@ pub(super) struct Line {
     pub voice: Voice,
     pub text: String,
     /// The id and the time of its turn.
-    pub turn: String,
+    pub turn: MemoryId,
     pub at: Timestamp,
 }
 
@@ -93,7 +93,7 @@ impl Extract {
     }
 
     /// The ids of the turns that it draws on.
-    pub fn turns(&self) -> impl Iterator<Item = &String> {
+    pub fn turns(&self) -> impl Iterator<Item = &MemoryId> {
         self.lines.iter().map(|line| &line.turn)
     }
 }

@@ -7,7 +7,7 @@ pub mod statement;
 pub mod subject;
 
 use crate::settings::Limits;
-use crate::{Record, text, validation};
+use crate::{MemoryId, Record, text, validation};
 
 /// A longer text says many things, and a newer one does not replace it whole.
 pub const LONGEST: usize = 600;
@@ -21,7 +21,7 @@ pub fn is_fact(record: &Record) -> bool {
 #[derive(Debug, Clone)]
 pub struct FactLink {
     /// The id of the one that was said first.
-    pub older: String,
+    pub older: MemoryId,
     pub newer: Record,
     /// See [`subject::Neighbour::closeness`].
     pub closeness: f32,
@@ -40,12 +40,12 @@ impl FactLink {
 }
 
 /// Moves each item just ahead of the first one that it is the newer of. The rest keep their order.
-pub fn newer_first<T>(items: &mut [T], links: &[&FactLink], id: impl Fn(&T) -> &str) {
+pub fn newer_first<T>(items: &mut [T], links: &[&FactLink], id: impl Fn(&T) -> &MemoryId) {
     for place in 0..items.len() {
         // Each move brings a later fact here, so this ends.
         loop {
-            let newer = links.iter().filter(|link| link.older == id(&items[place]));
-            let behind = |link: &&FactLink| items[place..].iter().position(|item| id(item) == link.newer.id);
+            let newer = links.iter().filter(|link| link.older == *id(&items[place]));
+            let behind = |link: &&FactLink| items[place..].iter().position(|item| *id(item) == link.newer.id);
             let Some(distance) = newer.filter_map(behind).max() else { break };
             items[place..=place + distance].rotate_right(1);
         }
@@ -70,11 +70,11 @@ pub fn with_standing_of(kept: &Record, replaced: &Record, limits: &Limits) -> Re
 #[test]
 fn a_chain_of_changes_ends_on_top_and_the_rest_stay() {
     let link = |older: &str, newer: &str| FactLink {
-        older: older.into(),
-        newer: Record { id: newer.into(), ..Record::default() },
+        older: MemoryId::new(older),
+        newer: Record { id: MemoryId::new(newer), ..Record::default() },
         closeness: 1.0,
     };
-    let mut items = ["x", "30", "y", "60", "45"];
+    let mut items = ["x", "30", "y", "60", "45"].map(MemoryId::new);
     newer_first(&mut items, &[&link("30", "45"), &link("45", "60"), &link("y", "absent")], |item| item);
-    assert_eq!(items, ["x", "60", "45", "30", "y"]);
+    assert_eq!(items, ["x", "60", "45", "30", "y"].map(MemoryId::new));
 }

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::patterns::MAX_KEYS;
 use super::{Insight, InsightStatus, Pattern};
-use crate::{Timestamp, digest};
+use crate::{MemoryId, ScopeId, Timestamp, digest};
 
 /// The insights of `scope` that must be written for `known` to agree with the patterns `found`.
-pub fn reconcile(scope: &str, known: &[Insight], mut found: Vec<Pattern>, now: Timestamp) -> Vec<Insight> {
+pub fn reconcile(scope: &ScopeId, known: &[Insight], mut found: Vec<Pattern>, now: Timestamp) -> Vec<Insight> {
     let mut holders = HashMap::<_, Vec<usize>>::new();
     for (place, insight) in known.iter().enumerate() {
         marks(&insight.pattern).for_each(|mark| holders.entry(mark).or_default().push(place));
@@ -32,7 +32,7 @@ pub fn reconcile(scope: &str, known: &[Insight], mut found: Vec<Pattern>, now: T
             changed.extend(updated(&known[place], pattern, now));
         } else if !shared.keys().any(|&place| known[place].is_settled()) {
             let (evidence, known_count) = (pattern.evidence.join(" "), known.len().to_string());
-            let seed = [scope, pattern.insight_type.as_str(), &pattern.owner, &evidence, &known_count];
+            let seed = [scope.as_str(), pattern.insight_type.as_str(), &pattern.owner, &evidence, &known_count];
             let (id, scope, pattern) = (digest::derived_id('i', &seed), scope.to_owned(), pattern.clone());
             changed.push(Insight { id, scope, pattern, created_at: now, updated_at: now, ..Insight::default() });
         }
@@ -53,7 +53,8 @@ pub fn are_alike(first: &Pattern, second: &Pattern) -> bool {
 }
 
 fn marks(pattern: &Pattern) -> impl Iterator<Item = (super::InsightType, &str, &str)> {
-    pattern.evidence.iter().chain(&pattern.keys).map(|mark| (pattern.insight_type, &*pattern.owner, &**mark))
+    let marks = pattern.evidence.iter().map(MemoryId::as_str).chain(pattern.keys.iter().map(String::as_str));
+    marks.map(|mark| (pattern.insight_type, &*pattern.owner, mark))
 }
 
 /// `None` if the run changed nothing about it.

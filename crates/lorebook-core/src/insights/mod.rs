@@ -11,7 +11,7 @@ pub mod wording;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Kind, Outcome, Record, Timestamp, Visibility, time, word_enum};
+use crate::{Kind, MemoryId, Outcome, Record, ScopeId, Timestamp, Visibility, time, word_enum};
 
 word_enum! {
     /// What sort of pattern an insight is.
@@ -83,7 +83,7 @@ pub struct Feedback {
 #[serde(default)]
 pub struct Insight {
     pub id: String,
-    pub scope: String,
+    pub scope: ScopeId,
     pub status: InsightStatus,
     pub pattern: Pattern,
     pub feedback: Vec<Feedback>,
@@ -102,8 +102,8 @@ pub struct Pattern {
     pub owner: String,
     /// The strictest of its evidence's.
     pub visibility: Visibility,
-    /// Memory ids, newest first. Of a very large pattern, only the newest.
-    pub evidence: Vec<String>,
+    /// Newest first. Of a very large pattern, only the newest.
+    pub evidence: Vec<MemoryId>,
     /// How many memories, or for a single memory how many uses, bear it out.
     pub count: usize,
     pub session_count: usize,
@@ -176,7 +176,7 @@ impl Insight {
     }
 
     /// Drops an erased memory from its evidence, and the comments, since any of them may quote it.
-    pub fn erase(&mut self, memory: &str) {
+    pub fn erase(&mut self, memory: &MemoryId) {
         self.pattern.evidence.retain(|id| id != memory);
         self.feedback.iter_mut().for_each(|feedback| feedback.comment = None);
     }

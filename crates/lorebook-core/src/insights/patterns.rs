@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{InsightType, Pattern, rounded};
 use crate::tidy::Claim;
 use crate::tidy::neighbours::{Groups, Point, close_pairs};
-use crate::{Kind, Outcome, Record, Timestamp, Visibility, capture, corrections, digest, failures, text};
+use crate::{Kind, MemoryId, Outcome, Record, Timestamp, Visibility, capture, corrections, digest, failures, text};
 
 const MAX_EVIDENCE: usize = 100;
 pub(super) const MAX_KEYS: usize = 200;
@@ -14,7 +14,7 @@ const MAX_GIST_CHARS: usize = 600;
 /// As much of an event as grouping needs.
 #[derive(Debug, Clone)]
 pub struct Evidence {
-    id: String,
+    id: MemoryId,
     owner: String,
     visibility: Visibility,
     session: Option<String>,

@@ -6,12 +6,19 @@ use super::section::with_instruction;
 use super::wording::wording;
 use super::*;
 use crate::tidy::neighbours::Point;
+use crate::{MemoryId, ScopeId};
 
 const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 
 fn event(kind: Kind, session: usize, content: &str) -> Record {
     let id = crate::digest::derived_id('m', &[content, &session.to_string()]);
-    Record { id, kind, session: Some(session.to_string()), content: content.into(), ..Record::default() }
+    Record {
+        id: MemoryId::new(id),
+        kind,
+        session: Some(session.to_string()),
+        content: content.into(),
+        ..Record::default()
+    }
 }
 
 /// A gist that is a number lies at that angle, in tenths of a radian. The bar joins neighbouring numbers only.
@@ -66,11 +73,11 @@ fn feedback_moves_confidence_within_its_bounds() {
 
 #[test]
 fn an_insight_keeps_its_id_as_evidence_comes_and_goes() {
-    let first = reconcile("p", &[], decisions(&["1", "1"]), NOW);
-    assert!(reconcile("p", &first, decisions(&["1", "1"]), NOW).is_empty());
-    let retired = reconcile("p", &first, Vec::new(), NOW);
+    let first = reconcile(ScopeId::GLOBAL, &[], decisions(&["1", "1"]), NOW);
+    assert!(reconcile(ScopeId::GLOBAL, &first, decisions(&["1", "1"]), NOW).is_empty());
+    let retired = reconcile(ScopeId::GLOBAL, &first, Vec::new(), NOW);
     assert_eq!(retired[0].status, InsightStatus::Retired);
-    let back = reconcile("p", &retired, decisions(&["x", "y", "2", "1", "2"]), NOW);
+    let back = reconcile(ScopeId::GLOBAL, &retired, decisions(&["x", "y", "2", "1", "2"]), NOW);
     assert_eq!(
         (back.len(), &back[0].id, back[0].status, back[0].pattern.count),
         (1, &first[0].id, InsightStatus::Active, 3)
@@ -79,14 +86,14 @@ fn an_insight_keeps_its_id_as_evidence_comes_and_goes() {
 
 #[test]
 fn a_dismissal_survives_joining_and_splitting() {
-    let mut known = reconcile("p", &[], decisions(&["1", "1", "1", "3", "3"]), NOW);
+    let mut known = reconcile(ScopeId::GLOBAL, &[], decisions(&["1", "1", "1", "3", "3"]), NOW);
     known[1].status = InsightStatus::Dismissed;
-    let joined = reconcile("p", &known, decisions(&["1", "1", "1", "3", "3", "2"]), NOW);
+    let joined = reconcile(ScopeId::GLOBAL, &known, decisions(&["1", "1", "1", "3", "3", "2"]), NOW);
     assert_eq!(
         joined.iter().map(|insight| insight.status).collect::<Vec<_>>(),
         [InsightStatus::Dismissed, InsightStatus::Retired]
     );
-    let split = reconcile("p", &joined[..1], decisions(&["1", "1", "1", "3", "3"]), NOW);
+    let split = reconcile(ScopeId::GLOBAL, &joined[..1], decisions(&["1", "1", "1", "3", "3"]), NOW);
     assert!(split.iter().all(|insight| insight.status == InsightStatus::Dismissed));
 }
 

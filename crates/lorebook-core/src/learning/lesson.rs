@@ -113,14 +113,13 @@ impl Insight {
         }
         let latest = course(&ours.tally).max(course(&theirs.tally));
         (ours.tally.last_at, ours.tally.is_reversed, ours.tally.disproofs) = latest;
-        for (list, more, most) in [
-            (&mut ours.evidence, theirs.evidence, MOST_EVIDENCE),
-            (&mut ours.tally.sessions, theirs.tally.sessions, MOST_SESSIONS),
-            (&mut ours.keys, theirs.keys, usize::MAX),
-        ] {
+        fn add<T: PartialEq>(list: &mut Vec<T>, more: Vec<T>, most: usize) {
             more.into_iter().for_each(|item| list.extend(Some(item).filter(|item| !list.contains(item))));
             list.truncate(most);
         }
+        add(&mut ours.evidence, theirs.evidence, MOST_EVIDENCE);
+        add(&mut ours.tally.sessions, theirs.tally.sessions, MOST_SESSIONS);
+        add(&mut ours.keys, theirs.keys, usize::MAX);
         ours.count = ours.count.max(theirs.count);
         ours.session_count = ours.session_count.max(theirs.session_count).max(ours.tally.sessions.len());
         ours.tally.after_told = ours.tally.after_told.max(theirs.tally.after_told);

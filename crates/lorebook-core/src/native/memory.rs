@@ -53,7 +53,7 @@ pub fn read(given: Map<String, Value>, occurrence: u32, now: Timestamp, masked: 
     }
     let mut is_row_number = false;
     if !digest::is_id('m', &record.id) {
-        let foreign_id = std::mem::take(&mut record.id);
+        let foreign_id = String::from(std::mem::take(&mut record.id));
         is_row_number = record.source_ref.is_none() && (1..LONG_ID).contains(&foreign_id.len());
         record.source_ref.get_or_insert(foreign_id);
     }

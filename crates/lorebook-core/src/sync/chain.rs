@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Record, digest, lineage};
+use crate::{MemoryId, Record, digest, lineage};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Chain(Vec<String>);
@@ -21,7 +21,7 @@ pub enum Meeting {
     Branched {
         theirs_stays: bool,
         /// The id that the other branch goes on under.
-        fork: String,
+        fork: MemoryId,
         /// Whether the branch that stays has itself come to what the other says.
         is_redundant: bool,
     },
@@ -62,7 +62,7 @@ impl Chain {
                 let (stays, leaves) = if theirs_stays { (theirs, ours) } else { (ours, theirs) };
                 let is_redundant =
                     stays.iter().any(|link| Some(stamp_in(link)) == leaves.last().map(|end| stamp_in(end)));
-                Meeting::Branched { theirs_stays, fork: fork_id(&leaves[0]), is_redundant }
+                Meeting::Branched { theirs_stays, fork: MemoryId::new(fork_id(&leaves[0])), is_redundant }
             }
         }
     }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 pub use chain::{Chain, Meeting, fork_id};
 
-use crate::{Kind, Record, digest};
+use crate::{Kind, MemoryId, Record, ScopeId, digest};
 
 /// Starts the key of a host's summary of a session.
 pub const SUMMARY: &str = "summary";
@@ -35,7 +35,7 @@ pub enum Body {
         chain: Chain,
         /// The memory that this one is a rival edit of.
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        rival: Option<String>,
+        rival: Option<MemoryId>,
         record: Box<Record>,
     },
     /// Whatever has this key is gone for good.
@@ -57,7 +57,7 @@ pub enum Body {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ProjectRef {
-    pub id: String,
+    pub id: ScopeId,
     pub name: String,
     pub key: Option<String>,
     pub remote: Option<String>,
@@ -74,7 +74,7 @@ pub struct Mark {
     pub version: u32,
     /// A digest of what the folder is known to have.
     pub sent: String,
-    pub rival: Option<String>,
+    pub rival: Option<MemoryId>,
     /// The pair that the two rivals were last put to review as.
     pub pair: Option<String>,
     /// For a fragment, every digest that the folder has had.
@@ -82,7 +82,7 @@ pub struct Mark {
     pub earlier: BTreeSet<String>,
     /// For a project that was merged into another, that one's id.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub moved_to: Option<String>,
+    pub moved_to: Option<ScopeId>,
 }
 
 impl Entry {

@@ -85,7 +85,7 @@ pub fn groups(ready: &[Record], settings: &Settings) -> Vec<Vec<usize>> {
 /// The fact that stands for `parts`, still without an id.
 pub fn consolidated(parts: &[&Record], settings: &Settings, now: Timestamp) -> Record {
     let first = parts[0];
-    let consolidated_from = parts.iter().map(|part| part.id.clone()).collect();
+    let consolidated_from = parts.iter().map(|part| part.id.to_string()).collect();
     Record {
         scope: first.scope.clone(),
         owner: first.owner.clone(),

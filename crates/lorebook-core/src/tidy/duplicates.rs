@@ -103,7 +103,7 @@ mod tests {
     const BARS: Bars = Bars { merge: 0.93, review: 0.88, similar: 0.75 };
 
     fn note(content: &str) -> Record {
-        Record { id: content.into(), content: content.into(), ..Record::default() }
+        Record { id: crate::MemoryId::new(content), content: content.into(), ..Record::default() }
     }
 
     #[test]
@@ -123,13 +123,13 @@ mod tests {
         assert_eq!(judged(|record| record.load = Load::Always, false), review);
         assert_eq!(judged(|record| record.author = Some("ops".into()), false), review);
         assert_eq!(judged(|record| record.kind = Kind::Decision, true), None);
-        assert_eq!(judged(|record| record.scope = "other".into(), false), None);
+        assert_eq!(judged(|record| record.scope = crate::ScopeId::new("other"), false), None);
     }
 
     #[test]
     fn two_users_private_memories_never_meet() {
         let private = |owner: &str| Record {
-            id: owner.into(),
+            id: crate::MemoryId::new(owner),
             owner: owner.into(),
             visibility: Visibility::Private,
             ..note("Use tabs")

@@ -7,7 +7,7 @@ use lorebook_core::context::Audience;
 use lorebook_core::facts::subject::{self, RESTATED};
 use lorebook_core::facts::{FactLink, is_fact};
 use lorebook_core::tidy::{Claim, duplicates};
-use lorebook_core::{Record, model};
+use lorebook_core::{MemoryId, Record, ScopeId, model};
 use lorebook_store::Reader;
 
 use crate::op_context::OpContext;
@@ -21,17 +21,17 @@ const LONGEST_CHAIN: usize = 16;
 pub fn of(
     cx: &OpContext<'_>,
     reader: &Reader<'_>,
-    scopes: Option<&[&str]>,
+    scopes: Option<&[&ScopeId]>,
     records: &[&Record],
 ) -> Result<Vec<FactLink>> {
     if !cx.settings.context.link_facts {
         return Ok(Vec::new());
     }
-    let ids: Vec<&str> = records.iter().filter(|record| is_fact(record)).map(|record| &*record.id).collect();
+    let ids: Vec<&MemoryId> = records.iter().filter(|record| is_fact(record)).map(|record| &record.id).collect();
     let is_current = |record: &Record| {
-        record.is_live() && !record.has_lapsed(cx.now) && scopes.is_none_or(|scopes| scopes.contains(&&*record.scope))
+        record.is_live() && !record.has_lapsed(cx.now) && scopes.is_none_or(|scopes| scopes.contains(&&record.scope))
     };
-    let side = |id: &String| match records.iter().find(|record| record.id == *id) {
+    let side = |id: &MemoryId| match records.iter().find(|record| record.id == *id) {
         Some(&record) => Ok(Some(record.clone()).filter(is_current)),
         None => reader.memory(id).map(|record| record.filter(is_current)),
     };
@@ -51,7 +51,7 @@ pub fn of(
 pub fn for_audience(
     cx: &OpContext<'_>,
     reader: &Reader<'_>,
-    scopes: &[&str],
+    scopes: &[&ScopeId],
     audience: &Audience<'_>,
     records: &[&Record],
 ) -> Result<Vec<FactLink>> {
@@ -66,7 +66,7 @@ pub fn for_audience(
 pub fn from(
     cx: &OpContext<'_>,
     reader: &Reader<'_>,
-    scopes: Option<&[&str]>,
+    scopes: Option<&[&ScopeId]>,
     record: &Record,
 ) -> Result<Vec<FactLink>> {
     Ok(of(cx, reader, scopes, &[record])?.into_iter().filter(|link| link.older == record.id).collect())

@@ -1,9 +1,9 @@
 //! An opening block in which facts on one subject are dated, the newer first, and the older is not left alone.
 
 use lorebook_api::{Budget, Load, Result, Section};
-use lorebook_core::Record;
 use lorebook_core::context::{Audience, Item, Plan};
 use lorebook_core::facts::FactLink;
+use lorebook_core::{MemoryId, Record};
 use lorebook_store::Reader;
 
 use super::links;
@@ -27,7 +27,8 @@ pub fn plan(
         Plan::new(records, &overrides, audience, &viewer.frame(), budget, cx.settings, cx.now)
     };
     let plain = plan_for(&audience, budget);
-    let section_of = |id: &str| plain.included.iter().find(|item| item.info.id == id).map(|item| item.info.section);
+    let section_of =
+        |id: &MemoryId| plain.included.iter().find(|item| item.info.id == *id).map(|item| item.info.section);
     let placed: Vec<&Record> = records.iter().filter(|record| section_of(&record.id).is_some()).collect();
     let links = links::for_audience(cx, reader, &viewer.scope.chain(), &audience, &placed)?;
     if links.is_empty() {

@@ -7,8 +7,7 @@ use lorebook_api::{Kind, Result, Timestamp};
 use lorebook_core::facts::is_fact;
 use lorebook_core::facts::statement::{Said, Statement, is_said, is_same_exchange};
 use lorebook_core::learning::lesson::Lesson;
-use lorebook_core::record::GLOBAL;
-use lorebook_core::{Record, digest};
+use lorebook_core::{MemoryId, Record, ScopeId, digest};
 use lorebook_store::{Reader, Writer};
 
 use crate::op_context::OpContext;
@@ -30,7 +29,7 @@ pub enum Fate {
 pub struct Past<'a> {
     cx: &'a OpContext<'a>,
     reader: &'a Reader<'a>,
-    by_scope: HashMap<String, Vec<PastFact>>,
+    by_scope: HashMap<ScopeId, Vec<PastFact>>,
 }
 
 struct PastFact {
@@ -67,7 +66,7 @@ impl<'a> Past<'a> {
             return Ok(Some(Fate::Forgotten));
         }
         let (cx, reader, said, mut fate) = (self.cx, self.reader, Said::of(words), None);
-        for scope in [&*turn.scope, GLOBAL] {
+        for scope in [&turn.scope, ScopeId::GLOBAL] {
             let facts = match self.by_scope.entry(scope.to_owned()) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(unknown) => unknown.insert(load(cx, reader, scope)?),
@@ -97,7 +96,7 @@ impl PastFact {
             return Ok(None);
         }
         let is_near = is_same_exchange(&self.record, turn);
-        let is_source_of = |fact: &Record| is_whole && sources_of(fact).contains(&turn.id);
+        let is_source_of = |fact: &Record| is_whole && sources_of(fact).iter().any(|id| *id == turn.id);
         let share_of = |old: &Statement| old.share_in(said, is_near).or(is_source_of(&self.record).then_some(1.0));
         let stated = self.statements.iter().filter_map(|old| Some((old, share_of(old)?)));
         let Some((old, share)) = stated.max_by(|one, other| one.1.total_cmp(&other.1)) else { return Ok(None) };
@@ -107,7 +106,7 @@ impl PastFact {
             return Ok(Some(Fate::Forgotten));
         };
         let new = Statement::of(&current.content);
-        let is_folded = current.provenance.consolidated_from.contains(&self.record.id);
+        let is_folded = current.provenance.consolidated_from.iter().any(|id| *id == self.record.id);
         let is_its_source = current.id != self.record.id && is_source_of(&current);
         let still_holds =
             is_its_source || is_folded || new.includes(old) || new.share_in(said, true).is_some_and(|own| own >= share);
@@ -115,7 +114,7 @@ impl PastFact {
     }
 }
 
-fn load(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &str) -> Result<Vec<PastFact>> {
+fn load(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &ScopeId) -> Result<Vec<PastFact>> {
     let mut records = reader.revised(scope, cx.now, FACTS_COMPARED)?;
     records.retain(is_fact);
     let versions = reader.earlier_versions(&records)?;
@@ -144,7 +143,7 @@ pub fn turns_stating(cx: &OpContext<'_>, reader: &Reader<'_>, facts: &[Record]) 
             |turn: &Record| statement.share_in(&Said::of(&turn.content), is_same_exchange(fact, turn)).is_some();
         turns.extend(search::run(cx, reader, &search)?.into_iter().map(|found| found.record).filter(states));
         for id in sources_of(fact) {
-            turns.extend(reader.memory(id)?.filter(Record::is_live));
+            turns.extend(reader.memory(&MemoryId::new(id))?.filter(Record::is_live));
         }
     }
     Ok(turns)

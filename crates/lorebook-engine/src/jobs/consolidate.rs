@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use lorebook_api::{Action, Result, Tally};
 use lorebook_core::tidy::consolidation;
-use lorebook_core::{Record, digest, validation};
+use lorebook_core::{MemoryId, Record, ScopeId, digest, validation};
 
 use super::visits::Reminders;
 use super::{Done, Run, Step};
-use crate::ids::new_id;
+use crate::ids::new_memory_id;
 use crate::journal::Journal;
 use crate::op_context::OpContext;
 use crate::operations::remember::supersede;
@@ -58,19 +58,19 @@ impl Run<'_> {
     }
 
     /// The memories that have been waiting for one of the `new` ones' subjects, and are still ready.
-    fn waiting_for(&mut self, scope: &str, new: &[Record], reminders: &mut Reminders) -> Step<Vec<Record>> {
+    fn waiting_for(&mut self, scope: &ScopeId, new: &[Record], reminders: &mut Reminders) -> Step<Vec<Record>> {
         let subjects = Vec::from_iter(new.iter().flat_map(consolidation::subjects).collect::<BTreeSet<_>>());
-        let new: HashSet<&String> = new.iter().map(|record| &record.id).collect();
+        let new: HashSet<&MemoryId> = new.iter().map(|record| &record.id).collect();
         let (mut entries, mut records) = (Vec::new(), BTreeMap::new());
         self.read_each(&subjects, |reader, subject| {
             for id in reader.waiting(scope, subject)?.into_iter().filter(|id| !new.contains(id)) {
-                records.insert(id.clone(), reader.memory(&id)?.filter(|record| record.scope == scope));
+                records.insert(id.clone(), reader.memory(&id)?.filter(|record| record.scope == *scope));
                 entries.push((subject.clone(), id));
             }
             Ok(())
         })?;
         let ready = self.sift(records.into_values().flatten().collect(), reminders)?;
-        let still_ready: HashSet<&String> = ready.iter().map(|record| &record.id).collect();
+        let still_ready: HashSet<&MemoryId> = ready.iter().map(|record| &record.id).collect();
         entries.retain(|(_, id)| !still_ready.contains(id));
         self.write_each(Action::default(), &entries, |journal, (subject, id), _| {
             journal.delete_waiting(scope, subject, id)
@@ -90,7 +90,7 @@ fn fold(cx: &OpContext<'_>, journal: &mut Journal<'_>, parts: &[&Record], done: 
             return Ok(());
         }
     }
-    let whole = Record { id: new_id('m')?, ..consolidation::consolidated(parts, cx.settings, cx.now) };
+    let whole = Record { id: new_memory_id()?, ..consolidation::consolidated(parts, cx.settings, cx.now) };
     // Together they may have more tags than one memory can.
     if validation::check(&whole, &cx.settings.limits).is_err() {
         return Ok(());

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use lorebook_api::{Action, Result, Tally, Timestamp};
-use lorebook_core::Record;
 use lorebook_core::facts::{FactLink, is_fact};
 use lorebook_core::tidy::duplicates::{self, Bars, Finding};
+use lorebook_core::{MemoryId, Record};
 use lorebook_store::{Pair, Reader};
 
 use super::partners::{MOST_LOOK_UPS, PartnerSearch};
@@ -22,7 +22,7 @@ const SEARCHED_AT_ONCE: usize = 8;
 const LIST: usize = 4;
 
 /// Two memories' ids, the newly changed one first, and their cosine.
-type Close = ([String; 2], f32);
+type Close = ([MemoryId; 2], f32);
 
 impl Run<'_> {
     pub(super) fn dedup(&mut self) -> Step {
@@ -87,7 +87,7 @@ impl Run<'_> {
         let (mut merges, mut queue) = (Vec::new(), Vec::new());
         let mut variants: Vec<Close> = Vec::new();
         self.read_each(&close, |reader, pair @ (_, cosine)| {
-            match judged(reader, pair.0.each_ref().map(String::as_str), *cosine, bars)? {
+            match judged(reader, pair.0.each_ref(), *cosine, bars)? {
                 Some((Finding::Merge, _)) => merges.push(pair.clone()),
                 Some((Finding::Variant, _)) => variants.push(pair.clone()),
                 Some(_) => queue.push(pair.clone()),
@@ -97,16 +97,17 @@ impl Run<'_> {
         })?;
         queue.extend(outside_lists(&variants).cloned());
 
-        let (cx, mut survivors) = (self.cx, HashMap::<String, String>::new());
+        let (cx, mut survivors) = (self.cx, HashMap::<MemoryId, MemoryId>::new());
         self.write_each(Action::Merge, &[merges, queue].concat(), |journal, (ids, cosine), done| {
-            let latest = |id| std::iter::successors(Some(id), |&id| survivors.get(id)).last().unwrap_or(id).as_str();
+            let latest = |id| std::iter::successors(Some(id), |&id| survivors.get(id)).last().unwrap_or(id);
             match judged(journal, ids.each_ref().map(latest), *cosine, bars)? {
                 Some((Finding::Merge, [older, newer])) => {
                     merge(cx, journal, &older, &newer, done)?;
                     survivors.insert(newer.id, older.id);
                 }
                 Some((_, [older, newer])) => {
-                    if journal.put_pair(&Pair::queued(&older, &newer, f64::from(*cosine)))? {
+                    let is_new = journal.put_pair(&Pair::queued(&older, &newer, f64::from(*cosine)))?;
+                    if is_new {
                         done.count(Tally::Queued);
                     }
                 }
@@ -119,7 +120,7 @@ impl Run<'_> {
 
 /// The pairs that are not part of a list.
 fn outside_lists(variants: &[Close]) -> impl Iterator<Item = &Close> {
-    let mut neighbours = HashMap::<&String, Vec<&String>>::new();
+    let mut neighbours = HashMap::<&MemoryId, Vec<&MemoryId>>::new();
     for ([own, other], _) in variants {
         neighbours.entry(own).or_default().push(other);
         neighbours.entry(other).or_default().push(own);
@@ -136,7 +137,7 @@ fn outside_lists(variants: &[Close]) -> impl Iterator<Item = &Close> {
 }
 
 /// What to do about two memories as they now stand, and the two with the older first.
-fn judged(reader: &Reader<'_>, ids: [&str; 2], cosine: f32, bars: Bars) -> Result<Option<(Finding, [Record; 2])>> {
+fn judged(reader: &Reader<'_>, ids: [&MemoryId; 2], cosine: f32, bars: Bars) -> Result<Option<(Finding, [Record; 2])>> {
     let (Some(first), Some(second)) = (reader.memory(ids[0])?, reader.memory(ids[1])?) else { return Ok(None) };
     let Some(finding) = duplicates::judge(&first, &second, cosine, bars) else { return Ok(None) };
     if reader.has_verdict(&duplicates::pair_id(&first, &second))? {

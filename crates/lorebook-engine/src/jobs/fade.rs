@@ -1,7 +1,7 @@
 //! The fade job. Importance is computed on read, so all that is left to do is to notice, and to empty out scratch.
 
 use lorebook_api::{Action, Kind, Result, Tally};
-use lorebook_core::{Record, digest, time};
+use lorebook_core::{MemoryId, Record, digest, time};
 use lorebook_store::{Durability, Filter};
 
 use super::{Done, Run, Step};
@@ -26,12 +26,12 @@ impl Run<'_> {
                     if !decay.is_faded(record, cx.now) {
                         slice.reminders.add(&record.id, decay.falls_to(record, decay.faded_below));
                     } else if decay.is_due_for_trash(record, cx.now) {
-                        doomed.push(record.id.as_str());
+                        doomed.push(&record.id);
                     } else {
                         marked += 1;
                     }
                 }
-                let sweeps: Vec<&[&str]> = doomed.chunks(SWEEP).collect();
+                let sweeps: Vec<&[&MemoryId]> = doomed.chunks(SWEEP).collect();
                 run.write_each(Action::Fade, &sweeps, |journal, ids, done| sweep(cx, journal, ids, done))?;
                 run.count(Tally::Faded, marked);
                 Ok(())
@@ -57,7 +57,7 @@ fn clear_out(cx: &OpContext<'_>) -> Result<()> {
     Ok(())
 }
 
-fn sweep(cx: &OpContext<'_>, journal: &mut Journal<'_>, ids: &[&str], done: &mut Done) -> Result<()> {
+fn sweep(cx: &OpContext<'_>, journal: &mut Journal<'_>, ids: &[&MemoryId], done: &mut Done) -> Result<()> {
     let mut trashed = Vec::new();
     for id in ids {
         let is_still_due = |record: &Record| record.is_live() && cx.settings.decay.is_due_for_trash(record, cx.now);

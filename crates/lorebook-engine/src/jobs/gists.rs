@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use lorebook_api::Action;
-use lorebook_core::digest;
 use lorebook_core::search::{pack_vectors, whole_vector};
 use lorebook_core::tidy::neighbours::Point;
+use lorebook_core::{ScopeId, digest};
 use lorebook_models::Embedder;
 
 use super::{Run, Step};
@@ -16,7 +16,7 @@ impl Run<'_> {
     /// A point for each of `gists`. Those kept for the scope that are not among them are dropped.
     pub(super) fn points_of<'g>(
         &mut self,
-        scope: &str,
+        scope: &ScopeId,
         gists: BTreeSet<&'g str>,
         embedder: &dyn Embedder,
     ) -> Step<HashMap<&'g str, Point>> {

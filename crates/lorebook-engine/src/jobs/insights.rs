@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use lorebook_api::{Action, InsightStatus, InsightType, Tally, Timestamp};
 use lorebook_core::insights::patterns::{self, Evidence};
 use lorebook_core::insights::{Insight, Pattern, identity};
-use lorebook_core::time;
+use lorebook_core::{ScopeId, time};
 use lorebook_models::Embedder;
 
 use super::visits::Visit;
@@ -53,7 +53,7 @@ impl Run<'_> {
     }
 
     /// Says when the first piece of evidence will leave its window.
-    fn find_patterns(&mut self, scope: &str, embedder: Option<&dyn Embedder>) -> Step<Option<Timestamp>> {
+    fn find_patterns(&mut self, scope: &ScopeId, embedder: Option<&dyn Embedder>) -> Step<Option<Timestamp>> {
         let (settings, now) = (&self.cx.settings.insights, self.cx.now);
         let longest = OF_EVENTS.iter().map(|&insight_type| settings.days(insight_type)).max().unwrap_or_default();
         let mut evidence = BTreeMap::<InsightType, Vec<Evidence>>::new();
@@ -88,7 +88,7 @@ impl Run<'_> {
         Ok(ends.first().copied())
     }
 
-    fn find_high_value(&mut self, scope: &str) -> Step {
+    fn find_high_value(&mut self, scope: &ScopeId) -> Step {
         self.visiting = Some(scope.to_owned());
         let (cx, settings) = (self.cx, &self.cx.settings.insights);
         let since = time::days_before(cx.now, settings.use_days);
@@ -105,7 +105,7 @@ impl Run<'_> {
     }
 
     /// Brings the user's insights of these `types` into line with what was `found`.
-    fn store_insights(&mut self, scope: &str, types: &[InsightType], found: Vec<Pattern>) -> Step {
+    fn store_insights(&mut self, scope: &ScopeId, types: &[InsightType], found: Vec<Pattern>) -> Step {
         let cx = self.cx;
         let mut known = cx.read()?.insights(Some(scope), None)?;
         known.retain(|Insight { pattern, .. }| {

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 use lorebook_api::{Action, Code, Embed, Job, JobChange, JobRun, Result, Tally, build};
 use lorebook_core::tidy::runs;
-use lorebook_core::{Record, text};
+use lorebook_core::{Record, ScopeId, text};
 use lorebook_store::{LockScope, Reader};
 
 use crate::journal::Journal;
@@ -36,9 +36,9 @@ pub struct Run<'a> {
     cx: &'a OpContext<'a>,
     lease: &'a JobLease<'a>,
     /// The only scope to visit.
-    only: Option<&'a str>,
+    only: Option<&'a ScopeId>,
     /// The scope that it is working on, which is all that its transactions lock.
-    visiting: Option<String>,
+    visiting: Option<ScopeId>,
     deadline: Option<Instant>,
     is_background: bool,
     pub report: JobRun,
@@ -78,7 +78,7 @@ impl Done {
             change: Some(journal.change.id.clone()),
             action: journal.change.action,
             scope: name_of(journal, &gone[0].scope)?,
-            memories: gone.iter().map(|record| record.id.clone()).collect(),
+            memories: gone.iter().map(|record| record.id.to_string()).collect(),
             text: text::one_line(&text::clip(&gone[0].content, PREVIEW_CHARS)),
         }));
         Ok(())
@@ -91,7 +91,7 @@ impl<'a> Run<'a> {
         job: Job,
         cx: &'a OpContext<'a>,
         lease: &'a JobLease<'a>,
-        only: Option<&'a str>,
+        only: Option<&'a ScopeId>,
         deadline: Option<Instant>,
         is_background: bool,
     ) -> Self {
@@ -159,7 +159,7 @@ impl<'a> Run<'a> {
         let mut items = items.iter().peekable();
         while items.peek().is_some() {
             self.checkpoint()?;
-            let lock = self.visiting.as_deref().map_or(LockScope::Everything, LockScope::Scope);
+            let lock = self.visiting.as_ref().map_or(LockScope::Everything, LockScope::Scope);
             let (mut journal, mut done) = (Journal::begin_in(self.cx, lock, action, None)?, Done::default());
             let locked = Instant::now();
             while let Some(item) = items.next_if(|_| locked.elapsed() < LOCK_TIME) {

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use lorebook_api::Result;
-use lorebook_core::Record;
 use lorebook_core::search::{Doc, Probe, Shelf, Slot, whole_vector};
 use lorebook_core::tidy::neighbours::{Point, close_pairs};
+use lorebook_core::{MemoryId, Record, ScopeId};
 use lorebook_store::StoredShelf;
 
 use super::visits::DueMemory;
@@ -17,11 +17,11 @@ const PARTNERS: usize = 3;
 pub const MOST_LOOK_UPS: usize = 1_000;
 
 /// Ids with their cosines, closest first.
-pub type Partners = Vec<(String, f32)>;
+pub type Partners = Vec<(MemoryId, f32)>;
 
 pub struct PartnerSearch<'a> {
     cx: &'a OpContext<'a>,
-    scope: &'a str,
+    scope: &'a ScopeId,
     label: &'a str,
     bar: f32,
     /// Present if the partners of all pending memories were found in one go.
@@ -29,14 +29,20 @@ pub struct PartnerSearch<'a> {
 }
 
 struct AllPartners {
-    ids: Vec<String>,
+    ids: Vec<MemoryId>,
     /// For each pending memory that has a vector, cosines and places in `ids`.
-    closest: HashMap<String, Vec<(f32, usize)>>,
+    closest: HashMap<MemoryId, Vec<(f32, usize)>>,
 }
 
 impl<'a> PartnerSearch<'a> {
     /// A search among the scope's live non-events, by the model with this `label`, for those at `bar` or closer.
-    pub fn new(cx: &'a OpContext<'a>, scope: &'a str, label: &'a str, bar: f32, pending: &[DueMemory]) -> Result<Self> {
+    pub fn new(
+        cx: &'a OpContext<'a>,
+        scope: &'a ScopeId,
+        label: &'a str,
+        bar: f32,
+        pending: &[DueMemory],
+    ) -> Result<Self> {
         let search = Self { cx, scope, label, bar, found: None };
         let found = (pending.len() > MOST_LOOK_UPS).then(|| search.find_all(pending)).transpose()?;
         Ok(Self { found, ..search })
@@ -58,7 +64,7 @@ impl<'a> PartnerSearch<'a> {
         records.iter().map(partners).collect()
     }
 
-    fn look_up(&self, shelves: &[StoredShelf<'_>], id: &str, vector: &[f32]) -> Result<Partners> {
+    fn look_up(&self, shelves: &[StoredShelf<'_>], id: &MemoryId, vector: &[f32]) -> Result<Partners> {
         let (probe, point, mut partners) = (Probe::new(vector), Point::new(vector), Partners::new());
         for shelf in shelves {
             let admit = |slot: Slot| shelf.catalog().docs().get(slot as usize).is_some_and(Doc::is_live_statement);
@@ -67,7 +73,7 @@ impl<'a> PartnerSearch<'a> {
             for (&slot, packed) in slots.iter().zip(shelf.vectors(&slots)?) {
                 let cosine = packed.as_deref().and_then(whole_vector).map(|other| point.cosine(&Point::new(&other)));
                 if let Some(cosine) = cosine.filter(|&cosine| cosine >= self.bar) {
-                    let other = shelf.records(&[slot])?.pop().flatten().filter(|other| other.id != id);
+                    let other = shelf.records(&[slot])?.pop().flatten().filter(|other| other.id != *id);
                     partners.extend(other.map(|other| (other.id, cosine)));
                 }
             }
@@ -85,7 +91,7 @@ impl<'a> PartnerSearch<'a> {
                 points.push(Point::new(&vector));
             }
         })?;
-        let pending: HashSet<&String> = pending.iter().map(|memory| &memory.id).collect();
+        let pending: HashSet<&MemoryId> = pending.iter().map(|memory| &memory.id).collect();
         let is_new: Vec<bool> = ids.iter().map(|id| pending.contains(id)).collect();
         let mut lists = vec![Vec::<(f32, usize)>::new(); ids.len()];
         close_pairs(&points, &is_new, self.bar, |a, b, cosine| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lorebook_api::{Action, Result, Tally, Timestamp};
 use lorebook_core::tidy::runs::{Mark, Pass};
-use lorebook_core::{Record, digest, time};
+use lorebook_core::{MemoryId, Record, ScopeId, digest, time};
 use lorebook_store::{Durability, LockScope, Reminder};
 
 use super::{Run, Step};
@@ -14,7 +14,7 @@ const SLICE: usize = 5_000;
 
 /// A pass through a scope that has work for a job.
 pub struct Visit {
-    pub scope: String,
+    pub scope: ScopeId,
     mark: Mark,
     pass: Pass,
 }
@@ -33,7 +33,7 @@ impl Visit {
 
 /// A memory to look at, with the times of its reminders that are due.
 pub struct DueMemory {
-    pub id: String,
+    pub id: MemoryId,
     /// Its place in the order of storing.
     position: i64,
     reminders: Vec<Timestamp>,
@@ -49,7 +49,7 @@ pub struct Slice {
 pub struct Reminders(BTreeSet<Reminder>);
 
 impl Reminders {
-    pub fn add(&mut self, memory: &str, due_at: Option<Timestamp>) {
+    pub fn add(&mut self, memory: &MemoryId, due_at: Option<Timestamp>) {
         self.0.extend(due_at.map(|due_at| Reminder { memory: memory.to_owned(), due_at: time::stored(due_at) }));
     }
 }
@@ -66,7 +66,7 @@ impl Run<'_> {
         let revision = self.cx.write(Durability::Relaxed)?.last_revision()?;
         let (reader, rules) = (self.cx.read()?, digest::short(rules));
         let mut marks = reader.job_marks(self.report.job)?;
-        let mut generations = BTreeMap::<String, i64>::new();
+        let mut generations = BTreeMap::<ScopeId, i64>::new();
         for shelf in reader.shelves(self.only)? {
             *generations.entry(shelf.scope).or_default() += shelf.generation;
         }
@@ -145,7 +145,7 @@ impl Run<'_> {
         Ok(self.cx.read()?.first_reminder(self.report.job, &visit.scope)?)
     }
 
-    fn replace_reminders(&mut self, scope: &str, examined: &[DueMemory], Reminders(wanted): &Reminders) -> Step {
+    fn replace_reminders(&mut self, scope: &ScopeId, examined: &[DueMemory], Reminders(wanted): &Reminders) -> Step {
         if self.lease.is_dry_run() {
             return Ok(());
         }
@@ -165,7 +165,7 @@ impl Run<'_> {
         })
     }
 
-    fn put_mark(&self, scope: &str, mark: &Mark) -> Result<()> {
+    fn put_mark(&self, scope: &ScopeId, mark: &Mark) -> Result<()> {
         if self.lease.is_dry_run() {
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! Recording a delivery, which is all that `context` ever writes.
 
 use lorebook_api::{Code, Error, PendingDelivery, Result, Section};
+use lorebook_core::MemoryId;
 use lorebook_store::{Durability, LockScope};
 
 use super::usage::{self, Contact};
@@ -40,7 +41,7 @@ pub fn acknowledge(cx: &OpContext<'_>, mut pending: PendingDelivery) -> Result<(
         // An erasure may have come since the block was made.
         let erased = writer.erased_ids(&session.scope)?;
         let named = delivery.included.iter().map(|item| &item.id).chain(delivery.omitted.iter().map(|item| &item.id));
-        for id in named.filter(|id| erased.contains(id)).cloned().collect::<Vec<_>>() {
+        for id in named.filter(|id| erased.iter().any(|erased| *id == erased)).cloned().collect::<Vec<_>>() {
             delivery.erase(&id);
         }
         writer.put_delivery(&session.id, session.epoch, &delivery)?;
@@ -49,13 +50,13 @@ pub fn acknowledge(cx: &OpContext<'_>, mut pending: PendingDelivery) -> Result<(
         usage::record(
             cx,
             &writer,
-            &matches.map(|item| item.id).collect::<Vec<_>>(),
+            &matches.map(|item| MemoryId::new(item.id)).collect::<Vec<_>>(),
             Some(&session.id),
             Contact::Match,
         )?;
     }
     for (memory, change) in &told {
-        writer.remove_notice(memory, change)?;
+        writer.remove_notice(&MemoryId::new(memory), change)?;
     }
     writer.commit()
 }

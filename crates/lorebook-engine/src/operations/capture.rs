@@ -8,13 +8,13 @@ use lorebook_api::{
 use lorebook_core::capture::{Cleaner, Draft, Effect, Trail};
 use lorebook_core::context::{Conversation, as_handle};
 use lorebook_core::record::GENERAL;
-use lorebook_core::{Record, Usage, text, time};
+use lorebook_core::{Record, ScopeId, Usage, text, time};
 use lorebook_store::{Durability, LockScope, Reader};
 
 use super::remember::try_embedding;
 use crate::Latency;
 use crate::embedding::Embedded;
-use crate::ids::new_id;
+use crate::ids::new_memory_id;
 use crate::journal::Journal;
 use crate::learning;
 use crate::op_context::OpContext;
@@ -27,7 +27,7 @@ pub fn capture(cx: &OpContext<'_>, request: Capture) -> Result<Captured> {
     let Capture { scope, session, mut events, .. } = request;
     events.splice(..0, Conversation::read(&request.messages)?.into_events());
     let situation = scope::for_write(cx, scope.as_deref(), Some(&session))?;
-    let (scope, session) = (&*situation.scope.id, situation.session_id.as_deref().unwrap_or(&session));
+    let (scope, session) = (&situation.scope.id, situation.session_id.as_deref().unwrap_or(&session));
     let mut cleaner = Cleaner { sensitive_files: &cx.settings.capture.sensitive_files, ..Cleaner::default() };
     let mut captured = build!(Captured { redacted: events.iter_mut().map(|event| cleaner.clean(event)).sum() });
     events.iter_mut().for_each(|event| _ = event.at.get_or_insert(cx.now));
@@ -63,7 +63,9 @@ pub fn capture(cx: &OpContext<'_>, request: Capture) -> Result<Captured> {
                 let embedded = vectors.get(&draft.key);
                 captured.stored.extend(store_draft(cx, &mut journal, draft, scope, session, embedded)?);
             }
-            Effect::Fix(cure) => captured.fixed.extend(learning::from_cure(cx, &mut journal, scope, cure)?),
+            Effect::Fix(cure) => {
+                captured.fixed.extend(learning::from_cure(cx, &mut journal, scope, cure)?.map(String::from))
+            }
             Effect::Worked(line) => {
                 for lesson in learning::disproved_by(cx, &journal, scope, &line, machine)? {
                     learning::count_disproof(cx, &journal, lesson, &trail.work.worked)?;
@@ -78,7 +80,7 @@ pub fn capture(cx: &OpContext<'_>, request: Capture) -> Result<Captured> {
 pub fn switch_capture(cx: &OpContext<'_>, request: SwitchCapture) -> Result<CaptureState> {
     let situation = scope::for_read(cx, &cx.read()?, request.scope.as_deref(), request.session.as_deref())?;
     if let Some(enabled) = request.enabled {
-        let project = || Some(situation.scope.id.clone()).filter(|_| !situation.scope.is_global());
+        let project = || Some(situation.scope.id.to_string()).filter(|_| !situation.scope.is_global());
         let subject = session_subject(&situation).or_else(project).ok_or_else(scope_required)?;
         let writer = cx.write_locking(Durability::Full, LockScope::Nothing)?;
         writer.set_capture_off(&subject, !enabled)?;
@@ -113,7 +115,7 @@ fn capture_state(cx: &OpContext<'_>, reader: &Reader<'_>, situation: &Situation)
 }
 
 /// The vectors of the drafts, by key. This runs the model, so no transaction may be open.
-fn vectors_for(cx: &OpContext<'_>, effects: Vec<Effect>, scope: &str, session: &str) -> HashMap<String, Embedded> {
+fn vectors_for(cx: &OpContext<'_>, effects: Vec<Effect>, scope: &ScopeId, session: &str) -> HashMap<String, Embedded> {
     let is_quick = |draft: &Draft| cx.latency == Latency::Normal || draft.content.len() <= EMBEDDED_AT_ONCE;
     let embed = |effect| match effect {
         Effect::Store(draft) if is_quick(&draft) => {
@@ -125,7 +127,7 @@ fn vectors_for(cx: &OpContext<'_>, effects: Vec<Effect>, scope: &str, session: &
     effects.into_iter().filter_map(embed).collect()
 }
 
-fn record_of(cx: &OpContext<'_>, draft: Draft, scope: &str, session: &str) -> Record {
+fn record_of(cx: &OpContext<'_>, draft: Draft, scope: &ScopeId, session: &str) -> Record {
     Record {
         scope: scope.to_owned(),
         owner: cx.identity.user.clone(),
@@ -152,7 +154,7 @@ fn store_draft(
     cx: &OpContext<'_>,
     journal: &mut Journal<'_>,
     mut draft: Draft,
-    scope: &str,
+    scope: &ScopeId,
     session: &str,
     embedded: Option<&Embedded>,
 ) -> Result<Option<String>> {
@@ -160,16 +162,16 @@ fn store_draft(
         return Ok(None);
     }
     if let Some(reply) = draft.corrects.as_ref().map(|key| journal.from_source(scope, key)).transpose()?.flatten() {
-        draft.provenance.corrects = Some(reply.id);
+        draft.provenance.corrects = Some(reply.id.into());
     }
-    let record = Record { id: new_id('m')?, ..record_of(cx, draft, scope, session) };
+    let record = Record { id: new_memory_id()?, ..record_of(cx, draft, scope, session) };
     if journal.was_erased(&record, true)? {
         return Ok(None);
     }
     journal.create(&record)?;
     journal.add_vectors(&record, embedded)?;
     learning::from_event(cx, journal, &record)?;
-    Ok(Some(record.id))
+    Ok(Some(record.id.into()))
 }
 
 /// A handle stands for a session, so that its switch can be set by either name, even before the session starts.

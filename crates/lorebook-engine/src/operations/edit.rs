@@ -84,7 +84,7 @@ pub(super) fn put_version(
 /// What stands in a superseded memory's place, unless that was merged from it and so holds more than it does.
 fn rival_of(reader: &Reader<'_>, record: &Record) -> Result<Option<Record>> {
     let Some(rival) = scope::successor_of(reader, record)? else { return Ok(None) };
-    let next = record.superseded_by.as_deref().map(|id| reader.memory(id)).transpose()?.flatten();
+    let next = record.superseded_by.as_ref().map(|id| reader.memory(id)).transpose()?.flatten();
     let parts = next.map(|next| reader.folded_into(&next)).transpose()?.unwrap_or_default();
     Ok(Some(rival).filter(|_| parts.iter().all(|part| part.id != record.id)))
 }

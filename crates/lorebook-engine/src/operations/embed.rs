@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use lorebook_api::{Embed, Embedded, Result, build};
-use lorebook_core::Record;
+use lorebook_core::{Record, ScopeId};
 use lorebook_store::{Durability, LockScope, ShelfInfo};
 
 use crate::embedding::QueryEmbedding;
@@ -47,7 +47,7 @@ pub fn catch_up(cx: &OpContext<'_>, shelf: &ShelfInfo, query: &QueryEmbedding, l
     cx.read()?.count_unembedded_on(shelf.id)
 }
 
-fn relabel(cx: &OpContext<'_>, shelf: i64, scope: &str, label: &str) -> Result<()> {
+fn relabel(cx: &OpContext<'_>, shelf: i64, scope: &ScopeId, label: &str) -> Result<()> {
     let mut writer = cx.write_locking(Durability::Relaxed, LockScope::Scope(scope))?;
     writer.relabel(shelf, label)?;
     writer.commit()

@@ -1,6 +1,6 @@
 use lorebook_api::{Error, Export, Exported, Result, Visibility, build};
 use lorebook_core::native::{Header, Line};
-use lorebook_core::{Record, lineage};
+use lorebook_core::{MemoryId, Record, ScopeId, lineage};
 use lorebook_store::{ExportCursor, Reader};
 
 use crate::op_context::OpContext;
@@ -24,7 +24,7 @@ pub fn export(cx: &OpContext<'_>, request: Export) -> Result<Exported> {
     let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
     let cursor = request.cursor.as_deref().map(str::parse::<ExportCursor>).transpose()?;
     let header = cursor.is_none().then(|| Line::Header(Header::new(request.all)));
-    let (lines, next) = reader.export(Some(scope.id.as_str()).filter(|_| !request.all), &cursor.unwrap_or_default())?;
+    let (lines, next) = reader.export(Some(&scope.id).filter(|_| !request.all), &cursor.unwrap_or_default())?;
     let (mut records, mut left_out) = (Vec::new(), 0);
     for mut line in header.into_iter().chain(lines) {
         let is_private = matches!(&line, Line::Memory(memory) if memory.visibility == Visibility::Private);
@@ -34,7 +34,7 @@ pub fn export(cx: &OpContext<'_>, request: Export) -> Result<Exported> {
         }
         // What another store has erased is only in the trash here, and may have been restored.
         if let Line::Erased { key, .. } = &line
-            && reader.memory(key)?.is_some()
+            && reader.memory(&MemoryId::new(key))?.is_some()
         {
             continue;
         }
@@ -42,9 +42,7 @@ pub fn export(cx: &OpContext<'_>, request: Export) -> Result<Exported> {
             Line::Memory(memory) if memory.version > 1 => earlier_stamps(&reader, memory)?,
             _ => Vec::new(),
         };
-        for scope in line.scopes_mut() {
-            *scope = name_of(&reader, scope)?;
-        }
+        line.map_scopes(|scope| name_of(&reader, &scope).map(ScopeId::new))?;
         // One scope's export is for passing on, and the paths on this disk are nobody else's business.
         if let (Line::Project(project), false) = (&mut line, request.all) {
             project.folders.clear();

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use lorebook_api::{
     Action, Code, Error, Forget, ForgetMany, Forgotten, ForgottenMany, Mention, Result, State, Timestamp, build,
 };
-use lorebook_core::{Record, Remedy, time};
+use lorebook_core::{MemoryId, Record, Remedy, time};
 use lorebook_store::{Durability, Filter, LockScope, Reader, Scrubbed};
 
 use crate::facts::past;
@@ -28,12 +28,12 @@ pub fn forget(cx: &OpContext<'_>, request: Forget) -> Result<Forgotten> {
     let mut journal = Journal::begin_in(cx, lock, action, situation.session_id)?;
     let record = scope::find_memory(cx, &journal, &situation.scope, &request.reference, Reach::Own)?;
     check_version(&record, request.if_version)?;
-    let id = record.id.clone();
+    let id = record.id.to_string();
 
     if !request.erase {
         if record.state == State::Trashed {
             let message = format!("The memory {} is already in the trash.", record.label());
-            return Err(Error::with_remedy(Code::MemoryNotFound, message, Remedy::RestoreOrErase(id)));
+            return Err(Error::with_remedy(Code::MemoryNotFound, message, Remedy::RestoreOrErase(record.id)));
         }
         let trashed = trash(cx, &mut journal, &record)?;
         let memory = Some(present::memory(cx, &journal, trashed, &[])?);
@@ -73,7 +73,7 @@ pub fn forget_many(cx: &OpContext<'_>, request: ForgetMany) -> Result<ForgottenM
     let (since, until) = time_span(cx, since.as_deref(), until.as_deref())?;
     let state = if trash { Some(State::Trashed) } else { Some(State::Live).filter(|_| !erase) };
     let filter =
-        Filter { scope: scope.as_deref(), state, session: session.as_deref(), since, until, ..Filter::default() };
+        Filter { scope: scope.as_ref(), state, session: session.as_deref(), since, until, ..Filter::default() };
     let mut count = 0;
     // Finds a refusal before any batch has been committed.
     each_batch(cx, filter, |batch| {
@@ -189,7 +189,7 @@ fn lineage_of(reader: &Reader<'_>, record: &Record) -> Result<Vec<Record>> {
 
 /// What was merged into a memory holds its text in an earlier form, and so goes with it.
 fn erase_with_parts(journal: &mut Journal<'_>, mut doomed: Vec<Record>) -> Result<()> {
-    let mut ids: BTreeSet<String> = doomed.iter().map(|record| record.id.clone()).collect();
+    let mut ids: BTreeSet<MemoryId> = doomed.iter().map(|record| record.id.clone()).collect();
     let mut next = 0;
     while let Some(record) = doomed.get(next) {
         let parts = journal.folded_into(record)?;
@@ -201,7 +201,7 @@ fn erase_with_parts(journal: &mut Journal<'_>, mut doomed: Vec<Record>) -> Resul
 
 /// The near-duplicate that took a memory's place in a merge. It says the same, if not in the same words.
 fn merged_into(reader: &Reader<'_>, record: &Record) -> Result<Option<Record>> {
-    let Some(successor) = record.superseded_by.as_deref().map(|id| reader.memory(id)).transpose()?.flatten() else {
+    let Some(successor) = record.superseded_by.as_ref().map(|id| reader.memory(id)).transpose()?.flatten() else {
         return Ok(None);
     };
     let was_folded = reader.folded_into(&successor)?.iter().any(|folded| folded.id == record.id);
@@ -210,7 +210,7 @@ fn merged_into(reader: &Reader<'_>, record: &Record) -> Result<Option<Record>> {
 
 /// Those of `related` that are left, and the other memories that hold, or once held,
 /// the text of any of an erased memory's `versions`.
-fn quoting(reader: &Reader<'_>, scope: &Scope, versions: &[Record], related: Vec<String>) -> Result<Vec<Mention>> {
+fn quoting(reader: &Reader<'_>, scope: &Scope, versions: &[Record], related: Vec<MemoryId>) -> Result<Vec<Mention>> {
     let quote = |version: &Record| version.content.trim().chars().take(QUOTE_CHARS).collect::<String>();
     let mut found = related.iter().filter_map(|id| reader.memory(id).transpose()).collect::<Result<Vec<_>>>()?;
     for quote in versions.iter().rev().take(VERSIONS_SEARCHED).map(quote).collect::<BTreeSet<_>>() {
@@ -219,7 +219,10 @@ fn quoting(reader: &Reader<'_>, scope: &Scope, versions: &[Record], related: Vec
     if let Some(erased) = versions.last() {
         found.extend(reader.distilled_from(erased)?);
         found.extend(
-            reader.applied_insights()?.into_iter().filter(|other| other.provenance.quotes.contains(&erased.id)),
+            reader
+                .applied_insights()?
+                .into_iter()
+                .filter(|other| other.provenance.quotes.iter().any(|id| *id == erased.id)),
         );
     }
     let (mut listed, mut mentions) = (BTreeSet::new(), Vec::new());

@@ -1,5 +1,5 @@
 use lorebook_api::{Action, BeforeAndAfter, Change, Changes, Error, History, Result, build};
-use lorebook_core::{Record, digest};
+use lorebook_core::{MemoryId, Record, digest};
 use lorebook_store::{ChangeFilter, LoggedChange, Reader};
 
 use crate::op_context::OpContext;
@@ -20,15 +20,17 @@ pub fn history(cx: &OpContext<'_>, request: History) -> Result<Changes> {
         // An erased memory still has a history, without its text.
         Some(id)
             if digest::is_id('m', id)
-                && reader
-                    .was_erased(&Record { id: id.clone(), scope: scope.id.clone(), ..Record::default() }, false)? =>
+                && reader.was_erased(
+                    &Record { id: MemoryId::new(id), scope: scope.id.clone(), ..Record::default() },
+                    false,
+                )? =>
         {
-            Some(id.clone())
+            Some(MemoryId::new(id))
         }
         Some(reference) => Some(scope::find_memory(cx, &reader, &scope, reference, reach)?.id),
         None => None,
     };
-    let filter = ChangeFilter { scope: Some(scope.id.as_str()).filter(|_| !request.all), memory: memory.as_deref() };
+    let filter = ChangeFilter { scope: Some(&scope.id).filter(|_| !request.all), memory: memory.as_ref() };
 
     let mut entries = Vec::new();
     while let Some(entry) = reader.change_before(&filter, before)?.filter(|_| entries.len() <= size) {
@@ -62,7 +64,7 @@ pub fn present_change(
     let overtaken = entry.change.undone_by.is_none() && super::undo::is_overtaken(reader, &revisions)?;
     for (_, revision) in revisions.into_iter().rev() {
         memories.push(build!(BeforeAndAfter {
-            id: revision.memory,
+            id: revision.memory.into(),
             before: side(revision.before)?,
             after: side(revision.after)?
         }));

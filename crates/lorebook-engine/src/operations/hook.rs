@@ -84,8 +84,9 @@ fn find_scope(cx: &OpContext<'_>, site: HookSite) -> Result<(Option<String>, Loc
 /// What agents have done to the user's own memories since the user last heard. It is noted in `pending` as told.
 fn agents_changes(cx: &OpContext<'_>, pending: &mut PendingDelivery) -> Result<Vec<String>> {
     let (reader, mut lines) = (cx.read()?, Vec::new());
-    pending.told = reader.notices()?.into_iter().take(CHANGES_TOLD_AT_ONCE).collect();
-    for (id, change) in &pending.told {
+    let notices = Vec::from_iter(reader.notices()?.into_iter().take(CHANGES_TOLD_AT_ONCE));
+    pending.told = notices.iter().map(|(id, change)| (id.to_string(), change.clone())).collect();
+    for (id, change) in &notices {
         let stands = reader.change(change)?.is_some_and(|entry| entry.change.undone_by.is_none());
         let Some(memory) = reader.memory(id)?.filter(|_| stands) else { continue };
         let what = match memory.state {

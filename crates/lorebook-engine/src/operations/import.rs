@@ -10,7 +10,7 @@ pub use bookmarks::bookmarks;
 use lorebook_api::{Action, Code, Error, Import, ImportRecord, Imported, Refusal, Result, Role, build};
 use lorebook_core::capture::Trail;
 use lorebook_core::native::{Gone, Header, Line};
-use lorebook_core::{Timestamp, digest, lineage, secrets};
+use lorebook_core::{MemoryId, ScopeId, Timestamp, digest, lineage, secrets};
 use lorebook_store::LockScope;
 
 use crate::journal::Journal;
@@ -99,8 +99,8 @@ pub fn import(cx: &OpContext<'_>, request: Import) -> Result<Imported> {
 }
 
 /// A dry run's id for a project that it did not find. The name itself may be the id of one that the caller may not see.
-fn unregistered(name: &str) -> String {
-    format!("new {name}")
+fn unregistered(name: &str) -> ScopeId {
+    ScopeId::new(format!("new {name}"))
 }
 
 fn is_fault_of_record(code: Code) -> bool {
@@ -144,7 +144,7 @@ impl Importer<'_> {
             Line::Project(project) if self.scope.is_none() => self.take_project(project),
             Line::Erased { scope, key, private } if self.cx.identity.reaches(&scope) => {
                 if digest::is_id('m', &key) {
-                    self.take_gone(Gone { id: key.clone(), scope: scope.clone(), ..Gone::default() })?;
+                    self.take_gone(Gone { id: MemoryId::new(&key), scope: scope.clone(), ..Gone::default() })?;
                 }
                 self.journal.mark_erased(&scope, &key, private.then_some(&self.cx.identity.user))
             }
@@ -181,7 +181,7 @@ impl Importer<'_> {
     }
 
     /// A subagent's file has its session's id and none of its prompts, and must not replace that session's record.
-    fn take_trail(&self, scope: &str, session: &str, mut trail: Trail) -> Result<()> {
+    fn take_trail(&self, scope: &ScopeId, session: &str, mut trail: Trail) -> Result<()> {
         let stored = self.journal.trail(scope, session)?;
         let is_newer = trail.work.prompts >= stored.work.prompts && trail.work.active_at >= stored.work.active_at;
         let has_turns = !self.journal.addresses_of_session(scope, session, Timestamp::MIN)?.is_empty();
@@ -202,22 +202,18 @@ impl Importer<'_> {
 
     fn resolve_scopes(&self, line: &mut Line) -> Result<()> {
         let must_exist = matches!(line, Line::Memory(_) | Line::Fix { .. });
-        for scope in line.scopes_mut() {
-            if let Some(name_here) = self.report.renamed.get(scope) {
-                scope.clone_from(name_here);
-            }
-            *scope = match &self.scope {
-                Some(chosen) => chosen.id.clone(),
-                None if scope.is_empty() => return Err(scope_required()),
-                None => match Scope::find(&self.journal, scope) {
-                    Ok(found) => found.id,
+        line.map_scopes(|named| {
+            let name = self.report.renamed.get(named.as_str()).map_or(named.as_str(), String::as_str);
+            match &self.scope {
+                Some(chosen) => Ok(chosen.id.clone()),
+                None if name.is_empty() => Err(scope_required()),
+                None => match Scope::find(&self.journal, name) {
                     // A dry run has kept no project from its earlier batches, and history may name one that has gone.
-                    Err(error) if error.code == Code::MemoryScopeUnknown && self.dry_run => unregistered(scope),
-                    Err(error) if error.code == Code::MemoryScopeUnknown && !must_exist => continue,
-                    Err(error) => return Err(error),
+                    Err(error) if error.code == Code::MemoryScopeUnknown && self.dry_run => Ok(unregistered(name)),
+                    Err(error) if error.code == Code::MemoryScopeUnknown && !must_exist => Ok(ScopeId::new(name)),
+                    found => found.map(|found| found.id),
                 },
-            };
-        }
-        Ok(())
+            }
+        })
     }
 }

@@ -54,7 +54,7 @@ pub fn remember_insight(cx: &OpContext<'_>, request: RememberInsight) -> Result<
         cx,
         provenance,
         build!(Remember {
-            scope: Some(if request.global { GLOBAL.to_owned() } else { scope.id.clone() }),
+            scope: Some(if request.global { GLOBAL.to_owned() } else { scope.id.to_string() }),
             content: request.content.unwrap_or(insight.instruction),
             kind: Kind::Procedure,
             load: Some(Load::Always),

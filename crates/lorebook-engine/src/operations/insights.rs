@@ -8,7 +8,7 @@ use lorebook_api::{
 };
 use lorebook_core::insights::wording::wording;
 use lorebook_core::insights::{Insight as Stored, identity};
-use lorebook_core::{Record, text};
+use lorebook_core::{Record, ScopeId, text};
 use lorebook_store::{Durability, LockScope, Reader};
 
 use super::maintain::maintain;
@@ -18,10 +18,12 @@ use crate::scope::{self, Scope, name_of};
 
 pub fn run_insights(cx: &OpContext<'_>, request: RunInsights) -> Result<InsightCounts> {
     let scope = scope_or_all(cx, &cx.read()?, request.scope.as_deref(), request.all)?;
-    let run = maintain(cx, build!(Maintain { scope: scope.clone(), jobs: vec![Job::Insights] }))?.jobs.pop();
+    let run = maintain(cx, build!(Maintain { scope: scope.clone().map(String::from), jobs: vec![Job::Insights] }))?
+        .jobs
+        .pop();
     let run = run.unwrap_or_default();
     run.error.map_or(Ok(()), Err)?;
-    let active = cx.read()?.insights(scope.as_deref(), Some(InsightStatus::Active))?;
+    let active = cx.read()?.insights(scope.as_ref(), Some(InsightStatus::Active))?;
     let count = |&wanted| (wanted, active.iter().filter(|insight| insight.pattern.insight_type == wanted).count());
     Ok(build!(InsightCounts {
         counts: InsightType::ALL.iter().map(count).collect(),
@@ -38,7 +40,7 @@ pub fn list_insights(cx: &OpContext<'_>, request: ListInsights) -> Result<Insigh
     let (reader, size) = (cx.read()?, page_size(request.limit, 50)?);
     let start: usize = position(request.cursor.as_deref())?.unwrap_or_default();
     let scope = scope_or_all(cx, &reader, request.scope.as_deref(), request.all)?;
-    let mut stored = reader.insights(scope.as_deref(), Some(request.status))?;
+    let mut stored = reader.insights(scope.as_ref(), Some(request.status))?;
     stored.retain(|insight| {
         insight.confidence() >= min_confidence
             && request.insight_type.is_none_or(|wanted| wanted == insight.pattern.insight_type)
@@ -103,7 +105,7 @@ pub fn announce(cx: &OpContext<'_>, scope: Option<&str>) -> Result<Option<String
 }
 
 /// The id of the scope to read, or `None` for all.
-fn scope_or_all(cx: &OpContext<'_>, reader: &Reader<'_>, scope: Option<&str>, all: bool) -> Result<Option<String>> {
+fn scope_or_all(cx: &OpContext<'_>, reader: &Reader<'_>, scope: Option<&str>, all: bool) -> Result<Option<ScopeId>> {
     Ok(Some(scope::for_read(cx, reader, scope, None)?.scope.id).filter(|_| !all))
 }
 
@@ -161,7 +163,7 @@ fn present(reader: &Reader<'_>, stored: Stored, others: &[Stored]) -> Result<Opt
         count: pattern.count,
         session_count: pattern.session_count,
         success_rate: pattern.success_rate,
-        evidence: evidence.iter().map(|record| record.id.clone()).collect(),
+        evidence: evidence.iter().map(|record| record.id.to_string()).collect(),
         sessions: sorted(evidence.iter().filter_map(|record| record.session.as_ref()).collect()),
         samples: words.samples,
         tags: sorted(evidence.iter().flat_map(|record| &record.tags).collect()),

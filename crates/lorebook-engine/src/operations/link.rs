@@ -30,11 +30,11 @@ pub fn link_project(cx: &OpContext<'_>, request: LinkProject) -> Result<ProjectL
         if linked.moved > 0 {
             journal.note_earlier_link(&journal.change.id, &earlier)?;
         }
-        if journal.count_in_scope(&earlier.id)? == 0 {
-            journal.writer.delete_project(&earlier.id)?;
+        if journal.count_in_scope(&earlier.scope())? == 0 {
+            journal.writer.delete_project(&earlier.scope())?;
         }
     }
-    journal.link_folder(&request.folder, &target.id)?;
+    journal.link_folder(&request.folder, &target.scope())?;
     linked.project = find_project(&journal, &target.id)?;
     linked.change = (linked.moved > 0).then(|| journal.change.id.clone());
     journal.commit().map(|_| linked)
@@ -49,10 +49,10 @@ pub fn bring_all<'a>(
     linked: &mut ProjectLinked,
 ) -> Result<Journal<'a>> {
     loop {
-        let batch = journal.oldest(&earlier.id, BATCH)?;
+        let batch = journal.oldest(&earlier.scope(), BATCH)?;
         batch.iter().try_for_each(|record| bring(&mut journal, record, target, linked))?;
         if batch.len() < BATCH {
-            return journal.carry_over(&earlier.id, &target.id).map(|()| journal);
+            return journal.carry_over(&earlier.scope(), &target.scope()).map(|()| journal);
         }
         let change = journal.change.clone();
         journal.commit()?;
@@ -68,7 +68,7 @@ fn link_ends(cx: &OpContext<'_>, reader: &Reader<'_>, request: &LinkProject) -> 
     let is_the_folders_own =
         |earlier: &Project| earlier.id != target.id && earlier.folders.len() == 1 && earlier.key.is_none();
     match reader.project_of(&request.folder)?.filter(is_the_folders_own) {
-        Some(earlier) if may_move && !reader.is_used_by_others(&earlier.id)? => Ok((target, Some(earlier))),
+        Some(earlier) if may_move && !reader.is_used_by_others(&earlier.scope())? => Ok((target, Some(earlier))),
         _ => Ok((target, None)),
     }
 }
@@ -83,15 +83,15 @@ pub fn undo_link(cx: &OpContext<'_>, journal: &Journal<'_>, change: &str) -> Res
             journal.note_earlier_link(&journal.change.id, &current)?;
         }
     }
-    earlier.name = journal.project_name(&earlier.id)?.map_or_else(|| free_name(journal, &earlier.name), Ok)?;
+    earlier.name = journal.project_name(&earlier.scope())?.map_or_else(|| free_name(journal, &earlier.name), Ok)?;
     journal.put_project(&earlier)
 }
 
 /// Moves one memory. Nothing is refused, since the folder has nowhere else to keep it.
 fn bring(journal: &mut Journal<'_>, record: &Record, target: &Project, linked: &mut ProjectLinked) -> Result<()> {
-    let mut moved = Record { scope: target.id.clone(), ..record.clone() };
+    let mut moved = Record { scope: target.scope(), ..record.clone() };
     for name in record.name.iter().filter(|_| record.is_live()).flat_map(|name| names::variants(name)) {
-        if !journal.named(&target.id, &name)?.iter().any(Record::is_live) {
+        if !journal.named(&target.scope(), &name)?.iter().any(Record::is_live) {
             moved.name = Some(name);
             break;
         }

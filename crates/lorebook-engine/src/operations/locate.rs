@@ -47,8 +47,8 @@ fn follow(cx: &OpContext<'_>, project: &mut Project, folder: &Folder) {
     }
     let relink = || {
         let writer = cx.write_locking(Durability::Full, LockScope::NewProjects)?;
-        writer.link_folder(&stored, &project.id)?;
-        let followed = writer.project(&project.id)?;
+        writer.link_folder(&stored, &project.scope())?;
+        let followed = writer.project(&project.scope())?;
         writer.commit().map(|()| followed)
     };
     if let Ok(Some(followed)) = relink() {
@@ -97,7 +97,7 @@ fn known_project(reader: &Reader<'_>, request: &Locate) -> Result<Option<(Projec
 
 fn described(reader: &Reader<'_>, project: Project, folder: Folder, repository: &Folder) -> Result<Located> {
     // Captures do not count: a hook stores them before the user has had time to take up an offer.
-    let count = |load| reader.count_in_tier(&project.id, load, Timestamp::UNIX_EPOCH, Timestamp::UNIX_EPOCH);
+    let count = |load| reader.count_in_tier(&project.scope(), load, Timestamp::UNIX_EPOCH, Timestamp::UNIX_EPOCH);
     let unused = matches!(&project.folders[..], [only] if only.path == repository.path)
         && project.key.is_none()
         && count(Load::Always)? == 0

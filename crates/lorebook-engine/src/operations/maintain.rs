@@ -37,7 +37,7 @@ pub fn maintain(cx: &OpContext<'_>, request: Maintain) -> Result<Maintained> {
     };
     let Some(lease) = lease else { return Ok(maintained) };
 
-    let only = scope.as_ref().map(|scope| scope.id.as_str());
+    let only = scope.as_ref().map(|scope| &scope.id);
     for &job in Job::ALL.iter().filter(|job| request.jobs.is_empty() || request.jobs.contains(job)) {
         if is_off(cx, job) || request.due_only && !is_due(cx, &cx.read()?, job)? {
             continue;

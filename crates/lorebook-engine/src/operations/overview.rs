@@ -11,14 +11,14 @@ const CURVE_STEPS: i32 = 96;
 pub fn count_memories(cx: &OpContext<'_>, request: CountMemories) -> Result<MemoryCounts> {
     let reader = cx.read()?;
     let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
-    let scopes = if request.state == State::Live { scope.chain() } else { vec![scope.id.as_str()] };
+    let scopes = if request.state == State::Live { scope.chain() } else { vec![&scope.id] };
     let mut counts = MemoryCounts::default();
     for counted in scopes {
         let groups = reader.groups(counted, request.state)?;
         let overrides = scope::overrides(cx, &reader, &scope, groups.iter().map(|(sample, _)| sample))?;
         for (sample, count) in groups.into_iter().filter(|(sample, _)| overrides.hider_of(sample).is_none()) {
             counts.total += count;
-            counts.inherited += if counted == scope.id { 0 } else { count };
+            counts.inherited += if *counted == scope.id { 0 } else { count };
             *counts.loads.entry(sample.load).or_default() += count;
             *counts.kinds.entry(sample.kind).or_default() += count;
             *counts.blocks.entry(sample.block).or_default() += count;

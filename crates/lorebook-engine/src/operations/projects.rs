@@ -60,17 +60,17 @@ pub fn rename_project(cx: &OpContext<'_>, request: RenameProject) -> Result<Proj
 pub fn delete_project(cx: &OpContext<'_>, request: DeleteProject) -> Result<ProjectDeleted> {
     let mut writer = Journal::begin(cx, lorebook_api::Action::Erase, None)?;
     let project = find_project(&writer, &request.project)?;
-    if writer.is_used_by_others(&project.id)? {
+    if writer.is_used_by_others(&project.scope())? {
         rights::require(cx, Role::Admin, "Deleting a project that others use")?;
     }
-    if !request.erase && writer.count_in_scope(&project.id)? > 0 {
+    if !request.erase && writer.count_in_scope(&project.scope())? > 0 {
         return Err(Error::with_remedy(
             Code::ProjectNotEmpty,
             format!("The project {} still has memories.", project.name),
             Remedy::ExportThenErase,
         ));
     }
-    let erased = writer.delete_project(&project.id)?;
+    let erased = writer.delete_project(&project.scope())?;
     writer.commit()?;
     let (pending, warnings) = scrub(cx);
     Ok(build!(ProjectDeleted { project, erased, pending, warnings }))

@@ -1,7 +1,7 @@
 //! Reading memories by name and by page.
 
 use lorebook_api::{Citations, Cited, Error, List, Listed, Result, Show, Shown, State, Surface, build};
-use lorebook_core::{Record, digest};
+use lorebook_core::{MemoryId, Record, digest};
 use lorebook_store::Filter;
 
 use super::forget::{session_named, time_span};
@@ -42,7 +42,7 @@ pub fn show(cx: &OpContext<'_>, request: Show) -> Result<Shown> {
         let found = std::iter::once(record).chain(others);
         records.extend(found.map(|record| Record { content: audience.content_of(&record), ..record }));
     }
-    let ids: Vec<String> = records.iter().map(|record| record.id.clone()).collect();
+    let ids: Vec<MemoryId> = records.iter().map(|record| record.id.clone()).collect();
     let memories = present::memories(cx, &reader, records, &request.outdated)?;
     drop(reader);
     if !request.peek {
@@ -65,7 +65,7 @@ pub fn list(cx: &OpContext<'_>, request: List) -> Result<Listed> {
     let scopes = match request.state {
         _ if request.all => vec![None],
         State::Live => scope.chain().into_iter().map(Some).collect(),
-        State::Superseded | State::Trashed => vec![Some(scope.id.as_str())],
+        State::Superseded | State::Trashed => vec![Some(&scope.id)],
     };
     let tags: Vec<String> = request.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
     let block = request.block.map(|block| block.to_lowercase());
@@ -77,7 +77,8 @@ pub fn list(cx: &OpContext<'_>, request: List) -> Result<Listed> {
     if words.len() > MOST_WORDS {
         return Err(Error::invalid("That is over 32 words to look for.", "Use fewer."));
     }
-    let (tags, words, superseded_by) = (&tags, &words, request.superseded_by.as_deref());
+    let successor = request.superseded_by.map(MemoryId::new);
+    let (tags, words, superseded_by) = (&tags, &words, successor.as_ref());
     let filter =
         Filter { state, kind, load, block, tags, session, words, superseded_by, since, until, ..Filter::default() };
 
@@ -94,6 +95,7 @@ pub fn list(cx: &OpContext<'_>, request: List) -> Result<Listed> {
             let overrides = scope::overrides(cx, &reader, &scope, batch.iter().map(|(_, record)| record))?;
             let shown = batch.into_iter().filter(|(_, record)| request.all || overrides.hider_of(record).is_none());
             let shown = shown.filter(|(_, record)| record.has_metadata(&request.metadata));
+            let shown = shown.filter(|(_, record)| tags.iter().all(|tag| record.tags.contains(tag)));
             rows.extend(shown.map(|(seq, record)| (number, seq, record)));
         }
     }

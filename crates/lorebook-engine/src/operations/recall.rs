@@ -1,7 +1,7 @@
 use lorebook_api::{ListSessions, Match, Recall, Recalled, Result, SessionSummary, Surface, Timestamp, build};
 use lorebook_core::context::Audience;
 use lorebook_core::search::best_passage;
-use lorebook_core::{Record, text};
+use lorebook_core::{MemoryId, Record, text};
 
 use super::usage::{self, Contact};
 use crate::op_context::OpContext;
@@ -70,7 +70,7 @@ pub fn recall(cx: &OpContext<'_>, request: Recall) -> Result<Recalled> {
 
     if !request.peek && request.as_of.is_none() {
         let confident = recalled.results.iter().filter(|result| result.confident);
-        let used: Vec<String> = confident.map(|result| result.memory.id.clone()).collect();
+        let used: Vec<MemoryId> = confident.map(|result| MemoryId::new(&result.memory.id)).collect();
         usage::try_record(cx, &used, situation.session_id.as_deref(), Contact::Match);
     }
     Ok(recalled)
@@ -151,7 +151,7 @@ fn find_matches(
             score: rounded(hit.score),
             confident: hit.confident,
             outdated,
-            newer,
+            newer: newer.map(String::from),
             excerpt,
             signals
         }));

@@ -7,7 +7,7 @@ use lorebook_store::{LockScope, Reader};
 
 use crate::embedding::Embedded;
 use crate::facts::{links, neighbours};
-use crate::ids::new_id;
+use crate::ids::new_memory_id;
 use crate::journal::Journal;
 use crate::op_context::OpContext;
 use crate::scope::{self, Reach, Situation};
@@ -107,7 +107,7 @@ pub fn prepare(
     validation::check_expiry(request.expires_at, now)?;
     let asked = request.clone();
     let mut record = Record {
-        id: new_id('m')?,
+        id: new_memory_id()?,
         scope: situation.scope.id.clone(),
         owner: cx.identity.user.clone(),
         visibility: request.visibility.unwrap_or(request.kind.traits().default_visibility),

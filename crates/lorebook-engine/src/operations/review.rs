@@ -8,7 +8,7 @@ use lorebook_api::{
     Action, Citation, Code, Concern, Error, Resolve, Resolved, Result, Review, ReviewItem, ReviewQueue, Verdict, build,
 };
 use lorebook_core::tidy::duplicates;
-use lorebook_core::{Record, facts, text, validation};
+use lorebook_core::{Record, ScopeId, facts, text, validation};
 use lorebook_store::{Pair, Reader};
 
 use super::remember::supersede;
@@ -23,7 +23,7 @@ const PAIRS_READ: usize = 200;
 pub fn review(cx: &OpContext<'_>, request: Review) -> Result<ReviewQueue> {
     let (reader, size) = (cx.read()?, page_size(request.limit, 50)?);
     let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
-    let scope = Some(scope.id.as_str()).filter(|_| !request.all);
+    let scope = Some(&scope.id).filter(|_| !request.all);
     let is_wanted = |concern| request.concern.is_none_or(|wanted| wanted == concern);
     // Items are in the order of their ids, which puts memories (`m.`) before groups (`r.`).
     let mut after = request.cursor.clone().unwrap_or_default();
@@ -61,17 +61,17 @@ pub fn review(cx: &OpContext<'_>, request: Review) -> Result<ReviewQueue> {
 fn stale_and_expired(
     cx: &OpContext<'_>,
     reader: &Reader<'_>,
-    scope: Option<&str>,
+    scope: Option<&ScopeId>,
     outdated: &[Citation],
 ) -> Result<BTreeMap<String, (Concern, Record)>> {
     let mut doubtful = BTreeMap::new();
     for scope in BTreeSet::from_iter(reader.shelves(scope)?.into_iter().map(|shelf| shelf.scope)) {
         let expired =
             reader.standing(&scope)?.into_iter().filter(|record| cx.is_expired(record) && !record.has_lapsed(cx.now));
-        doubtful.extend(expired.map(|record| (record.id.clone(), (Concern::Expired, record))));
+        doubtful.extend(expired.map(|record| (record.id.to_string(), (Concern::Expired, record))));
         let is_stale = |record: &Record| record.cites.iter().any(|citation| outdated.contains(citation));
         let stale = reader.citing(&scope)?.into_iter().filter(is_stale);
-        doubtful.extend(stale.map(|record| (record.id.clone(), (Concern::Stale, record))));
+        doubtful.extend(stale.map(|record| (record.id.to_string(), (Concern::Stale, record))));
     }
     Ok(doubtful)
 }

@@ -31,7 +31,7 @@ pub fn list_sessions(cx: &OpContext<'_>, request: ListSessions) -> Result<Sessio
     let speakers = query.map(|query| speaking_of(cx, &request, query)).transpose()?.unwrap_or_default();
     let reader = cx.read()?;
     let scope = scope::for_read(cx, &reader, request.scope.as_deref(), None)?.scope;
-    let scope = Some(scope.id.as_str()).filter(|_| !request.all);
+    let scope = Some(&scope.id).filter(|_| !request.all);
     let (since, until) = super::forget::time_span(cx, request.since.as_deref(), request.until.as_deref())?;
     let (since, file) = (since.unwrap_or(Timestamp::MIN), request.file.as_deref());
     let is_narrowed = file.is_some() || request.branch.is_some() || query.is_some();
@@ -40,7 +40,7 @@ pub fn list_sessions(cx: &OpContext<'_>, request: ListSessions) -> Result<Sessio
     let mut trails = reader.trails(scope, since, query.or(file).or(request.branch.as_deref()), depth)?;
     trails.retain(|stored| query.is_none_or(|query| stored.trail.work.mentions(query)));
     for session in speakers {
-        let is_here = |stored: &StoredTrail| scope.is_none_or(|scope| scope == stored.scope);
+        let is_here = |stored: &StoredTrail| scope.is_none_or(|scope| *scope == stored.scope);
         trails.extend(reader.trail_of(&session)?.filter(is_here).filter(|own| own.trail.work.active_at >= Some(since)));
     }
     trails.retain(|StoredTrail { trail: Trail { work, .. }, .. }| {

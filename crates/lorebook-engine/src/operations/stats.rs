@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use lorebook_api::{
     DistilStats, GetStats, InsightStatus, InsightType, Mistakes, Result, Stats, Timestamp, Week, build,
 };
-use lorebook_core::{text, time};
+use lorebook_core::{ScopeId, text, time};
 use lorebook_store::Reader;
 
 use crate::op_context::OpContext;
@@ -54,7 +54,7 @@ pub fn stats(cx: &OpContext<'_>, request: GetStats) -> Result<Stats> {
 }
 
 /// When mistakes were made again. A pitfall that has since been retired or saved as a memory still counts.
-fn repeats(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &str) -> Result<Vec<Timestamp>> {
+fn repeats(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &ScopeId) -> Result<Vec<Timestamp>> {
     let mut repeats = Vec::new();
     for insight in reader.insights(Some(scope), None)? {
         let pattern = insight.pattern;

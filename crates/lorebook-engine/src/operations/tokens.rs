@@ -5,7 +5,7 @@ use lorebook_api::{
     TokenCreated, TokenRevoked, Tokens, Whoami, build,
 };
 use lorebook_core::access::{self, Purpose};
-use lorebook_core::{text, time};
+use lorebook_core::{ScopeId, text, time};
 use lorebook_store::{Durability, LockScope, Reader, Writer};
 
 use super::users::no_user;
@@ -124,7 +124,7 @@ fn project_ids(reader: &Reader<'_>, projects: &[String]) -> Result<Vec<String>> 
 
 fn present(reader: &Reader<'_>, mut token: Token) -> Result<Token> {
     for project in token.projects.iter_mut().flatten() {
-        *project = name_of(reader, project)?;
+        *project = name_of(reader, &ScopeId::new(&*project))?;
     }
     Ok(token)
 }

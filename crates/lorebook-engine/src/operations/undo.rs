@@ -140,7 +140,7 @@ fn reverse(cx: &OpContext<'_>, journal: &mut Journal<'_>, revision: &Revision) -
     }
     if !reversed.is_global() && journal.project_name(&reversed.scope)?.is_none() {
         // Linking removed the project that the memory came from, and the folder was another user's.
-        let (id, name) = (reversed.scope.clone(), free_name(journal, "unlinked")?);
+        let (id, name) = (reversed.scope.to_string(), free_name(journal, "unlinked")?);
         journal.put_project(&build!(Project { id, name, created_at: cx.now }))?;
     }
     journal.update(&current, reversed).map(drop)

@@ -2,7 +2,7 @@
 
 use lorebook_api::Result;
 use lorebook_core::native::Use;
-use lorebook_core::{Record, Usage};
+use lorebook_core::{MemoryId, Record, Usage};
 use lorebook_store::{Durability, LockScope, Writer};
 
 use crate::ids::new_id;
@@ -20,7 +20,7 @@ pub enum Contact {
 }
 
 /// Notes a read if the store can be written soon. An answer is worth more than its bookkeeping.
-pub fn try_record(cx: &OpContext<'_>, ids: &[String], session: Option<&str>, contact: Contact) {
+pub fn try_record(cx: &OpContext<'_>, ids: &[MemoryId], session: Option<&str>, contact: Contact) {
     if ids.is_empty() {
         return;
     }
@@ -34,7 +34,7 @@ pub fn try_record(cx: &OpContext<'_>, ids: &[String], session: Option<&str>, con
 pub fn record(
     cx: &OpContext<'_>,
     writer: &Writer<'_>,
-    ids: &[String],
+    ids: &[MemoryId],
     session: Option<&str>,
     contact: Contact,
 ) -> Result<()> {

@@ -97,7 +97,7 @@ fn elsewhere(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &Scope, reference: 
             standing: Standing::OtherProject,
             explanation: format!("It belongs to the project {own}, which {here} does not read."),
             fix: Some(format!("lorebook why {} --project {}", record.id, quoted(&own))),
-            memory: build!(Memory { id: record.id, scope: own }),
+            memory: build!(Memory { id: record.id.into(), scope: own }),
         })
     }))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use lorebook_api::{Kind, Result};
 use lorebook_core::sync::{Entry, Mark, fragment};
-use lorebook_core::{Record, digest, validation};
+use lorebook_core::{MemoryId, Record, ScopeId, digest, validation};
 use lorebook_store::Reader;
 use serde::Deserialize;
 use serde_json::json;
@@ -17,12 +17,12 @@ use crate::op_context::OpContext;
 pub const FRAGMENT: &str = "fragment";
 
 /// The turns that may have words to send, by id, each with the rules that it states.
-pub type Quoted = BTreeMap<String, Vec<String>>;
+pub type Quoted = BTreeMap<MemoryId, Vec<String>>;
 
 pub fn changed(reader: &Reader<'_>, is_resending: bool, mut quoted: Quoted) -> Result<Vec<Entry>> {
     let mut marks = BTreeMap::new();
     for (key, mark) in reader.sync_marks(&format!("{FRAGMENT} "))? {
-        marks.insert(key[FRAGMENT.len() + 1..].to_owned(), mark);
+        marks.insert(MemoryId::new(&key[FRAGMENT.len() + 1..]), mark);
     }
     quoted.keys().for_each(|id| _ = marks.entry(id.clone()).or_default());
     let mut entries = Vec::new();
@@ -43,7 +43,7 @@ pub fn changed(reader: &Reader<'_>, is_resending: bool, mut quoted: Quoted) -> R
         // Two machines that have the whole turn may cut it differently, and must not answer each other for ever.
         if has_moved || !words.content.is_empty() && (is_resending || !mark.earlier.contains(&digest)) {
             let (key, value) = (format!("{FRAGMENT} {id}"), json!(words));
-            let held = Held { key, scope: turn.scope, value, digest, is_changed: false, erased_with: vec![id] };
+            let held = Held { key, scope: turn.scope, value, digest, is_changed: false, erased_with: vec![id.into()] };
             entries.push(held.into_entry(reader, &mark)?);
         }
     }
@@ -51,7 +51,13 @@ pub fn changed(reader: &Reader<'_>, is_resending: bool, mut quoted: Quoted) -> R
 }
 
 /// Says whether a prompt's words are new here.
-pub fn take(cx: &OpContext<'_>, journal: &mut Journal<'_>, scope: &str, id: &str, heard: &Heard<'_>) -> Result<bool> {
+pub fn take(
+    cx: &OpContext<'_>,
+    journal: &mut Journal<'_>,
+    scope: &ScopeId,
+    id: &MemoryId,
+    heard: &Heard<'_>,
+) -> Result<bool> {
     let is_fragment =
         |record: &Record| record.kind == Kind::Turn && record.provenance.is_fragment && digest::is_id('m', id);
     let Some(theirs) = Record::deserialize(heard.value).ok().filter(is_fragment) else { return Ok(false) };

@@ -2,12 +2,12 @@
 //! amount of new evidence outvotes a dismissal.
 
 use lorebook_api::{InsightStatus, InsightType, Result};
-use lorebook_core::digest;
 use lorebook_core::insights::identity::are_alike;
 use lorebook_core::insights::{Insight, Pattern};
 use lorebook_core::learning::lesson::{Lesson, key_of_rule};
 use lorebook_core::learning::rules::{self, Relation};
 use lorebook_core::sync::Entry;
+use lorebook_core::{MemoryId, ScopeId, digest};
 use lorebook_store::Reader;
 use serde::Deserialize;
 use serde_json::json;
@@ -31,7 +31,7 @@ pub fn changed(reader: &Reader<'_>, is_resending: bool, quoted: &mut Quoted) -> 
             };
             // A rule that is out of force needs no words, as nobody is told it.
             if lesson.pitfall.is_none() && insight.status != InsightStatus::Retired {
-                quoted.entry(lesson.case.clone()).or_default().push(lesson.words().to_owned());
+                quoted.entry(MemoryId::new(&lesson.case)).or_default().push(lesson.words().to_owned());
             }
             let key = format!("{TALLY} {}", name_of(reader, &insight)?);
             let (scope, digest) = (insight.scope.clone(), tally_of(&insight));
@@ -45,7 +45,7 @@ pub fn changed(reader: &Reader<'_>, is_resending: bool, quoted: &mut Quoted) -> 
     Ok(entries)
 }
 
-pub fn take(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &str, heard: &Heard<'_>) -> Result<()> {
+pub fn take(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &ScopeId, heard: &Heard<'_>) -> Result<()> {
     let Some((ours, theirs)) = meet(cx, journal, scope, heard)? else { return Ok(()) };
     let said = said_of(journal, &ours)?;
     // Both machines may have found the pattern, and given it names of their own.
@@ -58,7 +58,7 @@ pub fn take(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &str, heard: &Hear
 }
 
 /// Says whether it was news.
-pub fn take_tally(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &str, heard: &Heard<'_>) -> Result<bool> {
+pub fn take_tally(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &ScopeId, heard: &Heard<'_>) -> Result<bool> {
     let Some((mut ours, theirs)) = meet(cx, journal, scope, heard)? else { return Ok(true) };
     if tally_of(&ours) == heard.digest {
         return Ok(false);
@@ -68,7 +68,7 @@ pub fn take_tally(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &str, heard:
 }
 
 /// Two machines may each have been told a rule before they heard of the other's. The later stands, as on one machine.
-pub fn retire_reversed(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &str) -> Result<()> {
+pub fn retire_reversed(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &ScopeId) -> Result<()> {
     let known = learning::lessons(cx, journal, scope, |one| one.pattern.insight_type == InsightType::StandingRule)?;
     let is_stated = |rule: &&Lesson| rule.insight.pattern.keys.contains(&key_of_rule(rule.words()));
     let stated: Vec<&Lesson> = known.iter().filter(is_stated).collect();
@@ -91,7 +91,7 @@ pub fn retire_reversed(cx: &OpContext<'_>, journal: &Journal<'_>, scope: &str) -
 fn meet(
     cx: &OpContext<'_>,
     journal: &Journal<'_>,
-    scope: &str,
+    scope: &ScopeId,
     heard: &Heard<'_>,
 ) -> Result<Option<(Insight, Insight)>> {
     let Ok(mut theirs) = Insight::deserialize(heard.value) else { return Ok(None) };
@@ -119,7 +119,7 @@ fn key_of_lesson(pattern: &Pattern) -> Option<&String> {
 /// A lesson's id is made from its project's, which differs between machines.
 fn name_of(reader: &Reader<'_>, insight: &Insight) -> Result<String> {
     let Some(key) = key_of_lesson(&insight.pattern) else { return Ok(insight.id.clone()) };
-    Ok(digest::key(&[reader.remotes_of(&insight.scope)?.first().unwrap_or(&insight.scope), key]))
+    Ok(digest::key(&[reader.remotes_of(&insight.scope)?.first().map_or(&*insight.scope, String::as_str), key]))
 }
 
 /// Each machine works out a pattern's numbers for itself, so only what the user has said of it counts.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use lorebook_api::{Action, Result};
 use lorebook_core::capture::add_fix;
 use lorebook_core::sync::{Body, Chain, Entry, Mark, Meeting, digest_of, merged_usage};
-use lorebook_core::{Record, digest, validation};
+use lorebook_core::{MemoryId, Record, digest, validation};
 use lorebook_store::Pair;
 
 use super::values::{self, Heard};
@@ -26,7 +26,7 @@ pub struct Received {
 struct Receiver<'a> {
     cx: &'a OpContext<'a>,
     journal: Journal<'a>,
-    changed: BTreeSet<String>,
+    changed: BTreeSet<MemoryId>,
     conflicts: usize,
 }
 
@@ -34,7 +34,7 @@ struct Receiver<'a> {
 struct Branch {
     record: Record,
     chain: Chain,
-    rival: Option<String>,
+    rival: Option<MemoryId>,
 }
 
 pub fn receive(cx: &OpContext<'_>, file: &str, entries: &[Entry]) -> Result<Received> {
@@ -56,7 +56,7 @@ pub fn receive(cx: &OpContext<'_>, file: &str, entries: &[Entry]) -> Result<Rece
         match &entry.body {
             Body::Erased => {
                 journal.put_sync_mark(&entry.key, &Mark { is_erased: true, ..Mark::default() })?;
-                doomed.extend(journal.memory(&entry.key)?);
+                doomed.extend(journal.memory(&MemoryId::new(&entry.key))?);
                 sessions::erase(journal, &entry.key)?;
             }
             Body::Value { count, digest, value, .. } => {
@@ -64,13 +64,13 @@ pub fn receive(cx: &OpContext<'_>, file: &str, entries: &[Entry]) -> Result<Rece
                     Heard { key: &entry.key, project: entry.project.as_ref(), value, count: *count, digest, mark };
                 with_new_rules.extend(values::take(cx, &mut receiver.journal, heard)?);
             }
-            Body::Memory { chain, .. } if is_erased_here(journal, &entry.key)? => {
+            Body::Memory { chain, .. } if is_erased_here(journal, &MemoryId::new(&entry.key))? => {
                 // It is sent as an erasure next, of the versions in this chain too.
                 let chain = if mark.chain.meet(chain) == Meeting::Ahead { chain.clone() } else { mark.chain.clone() };
                 journal.put_sync_mark(&entry.key, &Mark { chain, ..mark })?;
             }
             Body::Memory { chain, rival, record } if digest::is_id('m', &entry.key) && chain.last().is_some() => {
-                let (id, owner) = (entry.key.clone(), cx.identity.user.clone());
+                let (id, owner) = (MemoryId::new(&entry.key), cx.identity.user.clone());
                 let scope = projects::scope_of(journal, entry.project.as_ref(), cx.now)?;
                 let record = Record { id, scope, owner, ..(**record).clone() };
                 receiver.take(Branch { record, chain: chain.clone(), rival: rival.clone() }, true)?;
@@ -91,7 +91,7 @@ pub fn receive(cx: &OpContext<'_>, file: &str, entries: &[Entry]) -> Result<Rece
     Ok(Received { changed: changed.len(), erased: doomed.len(), conflicts })
 }
 
-fn is_erased_here(journal: &Journal<'_>, id: &str) -> Result<bool> {
+fn is_erased_here(journal: &Journal<'_>, id: &MemoryId) -> Result<bool> {
     Ok(journal.memory(id)?.is_none() && (journal.sync_mark(id)?.is_some() || journal.was_ever_erased(id)?))
 }
 
@@ -168,7 +168,7 @@ impl Receiver<'_> {
     }
 
     /// Pairs a memory with its rivals, and with another that two machines gave the same name.
-    fn put_to_review(&self, id: &str) -> Result<()> {
+    fn put_to_review(&self, id: &MemoryId) -> Result<()> {
         let journal = &self.journal;
         for fork in journal.rivals_of(id)?.into_iter().chain([id.to_owned()]) {
             let Some(mut mark) = journal.sync_mark(&fork)? else { continue };
@@ -186,7 +186,7 @@ impl Receiver<'_> {
             let namesakes = journal.named(&record.scope, name)?;
             namesakes
                 .iter()
-                .filter(|other| other.id != id)
+                .filter(|other| other.id != *id)
                 .try_for_each(|other| self.pair(other, &record).map(drop))?;
         }
         Ok(())

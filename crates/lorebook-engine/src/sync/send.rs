@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use lorebook_api::Result;
 use lorebook_core::capture::failure_text;
 use lorebook_core::sync::{Body, Entry, digest_of};
-use lorebook_core::{Record, validation};
+use lorebook_core::{MemoryId, Record, ScopeId, validation};
 use lorebook_store::Reader;
 
 use super::{Progress, chain_of, moves, projects, values};
@@ -42,7 +42,7 @@ pub fn rest(cx: &OpContext<'_>, progress: &mut Progress) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-fn memories(reader: &Reader<'_>, ids: BTreeSet<String>, is_resending: bool) -> Result<Vec<Entry>> {
+fn memories(reader: &Reader<'_>, ids: BTreeSet<MemoryId>, is_resending: bool) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for id in ids {
         let is_whole = |record: &Record| record.provenance.file.is_none() && !record.provenance.is_fragment;
@@ -51,8 +51,8 @@ fn memories(reader: &Reader<'_>, ids: BTreeSet<String>, is_resending: bool) -> R
         let chain = chain_of(reader, &record, &mark)?;
         if !mark.is_erased && (is_resending || mark.sent != digest_of(&chain, &record)) {
             let project = projects::reference(reader, &record.scope)?;
-            let record = Box::new(Record { scope: String::new(), ..validation::masked(&portable(&record)) });
-            entries.push(Entry { key: id, project, body: Body::Memory { chain, rival: mark.rival, record } });
+            let record = Box::new(Record { scope: ScopeId::default(), ..validation::masked(&portable(&record)) });
+            entries.push(Entry { key: id.into(), project, body: Body::Memory { chain, rival: mark.rival, record } });
         }
     }
     Ok(entries)

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use lorebook_api::{Result, Timestamp};
 use lorebook_core::capture::Trail;
 use lorebook_core::sync::{Entry, SUMMARY, fragment};
-use lorebook_core::{Record, digest};
+use lorebook_core::{Record, ScopeId, digest};
 use lorebook_store::{Reader, Writer};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -25,16 +25,16 @@ struct Dated {
 }
 
 impl Dated {
-    fn stored(reader: &Reader<'_>, scope: &str, session: &str) -> Result<Option<Self>> {
+    fn stored(reader: &Reader<'_>, scope: &ScopeId, session: &str) -> Result<Option<Self>> {
         Ok(reader.trail_as_stored(scope, session)?.map(|(active_at, trail)| Self { active_at, trail }))
     }
 
-    fn put(&self, writer: &Writer<'_>, scope: &str, session: &str) -> Result<()> {
+    fn put(&self, writer: &Writer<'_>, scope: &ScopeId, session: &str) -> Result<()> {
         writer.put_trail(scope, session, &self.trail, self.active_at)
     }
 
     /// The record alone, or with the kind [`SUMMARY`] its summary too.
-    fn held(&self, kind: &str, scope: &str, session: &str) -> Held {
+    fn held(&self, kind: &str, scope: &ScopeId, session: &str) -> Held {
         let mut sent = self.clone();
         // The failures that wait for a cure are this machine's to watch.
         sent.trail.end_turn();
@@ -89,7 +89,7 @@ pub fn changed(reader: &Reader<'_>, is_resending: bool, quoted: &mut Quoted) -> 
     Ok(entries)
 }
 
-pub fn take(writer: &Writer<'_>, scope: &str, session: &str, heard: &Heard<'_>) -> Result<()> {
+pub fn take(writer: &Writer<'_>, scope: &ScopeId, session: &str, heard: &Heard<'_>) -> Result<()> {
     let Ok(mut theirs) = Dated::deserialize(heard.value) else { return Ok(()) };
     let Some(ours) = Dated::stored(writer, scope, session)? else {
         let is_erased_here = !heard.mark.sent.is_empty();
@@ -105,7 +105,7 @@ pub fn take(writer: &Writer<'_>, scope: &str, session: &str, heard: &Heard<'_>) 
     theirs.put(writer, scope, session)
 }
 
-pub fn take_summary(writer: &Writer<'_>, scope: &str, session: &str, heard: &Heard<'_>) -> Result<()> {
+pub fn take_summary(writer: &Writer<'_>, scope: &ScopeId, session: &str, heard: &Heard<'_>) -> Result<()> {
     let Ok(theirs) = Dated::deserialize(heard.value) else { return Ok(()) };
     let Some(mut ours) = Dated::stored(writer, scope, session)? else {
         let is_erased_here = writer.sync_mark(&format!("{SESSION} {session}"))?.is_some();

@@ -2,6 +2,7 @@
 
 use lorebook_api::Result;
 use lorebook_core::sync::{Body, Entry, Mark, ProjectRef, SUMMARY};
+use lorebook_core::{MemoryId, ScopeId};
 use lorebook_store::Reader;
 use serde_json::Value;
 
@@ -16,7 +17,7 @@ const VERDICT: &str = "verdict";
 pub struct Held {
     /// Its kind, a space and its name.
     pub key: String,
-    pub scope: String,
+    pub scope: ScopeId,
     pub value: Value,
     /// Tells it from the next. Of two that were changed equally often, the greater wins.
     pub digest: String,
@@ -78,7 +79,7 @@ pub fn changed(reader: &Reader<'_>, is_resending: bool) -> Result<Vec<Entry>> {
 }
 
 /// Gives the scope in which the rules may have changed, if there is one.
-pub fn take(cx: &OpContext<'_>, journal: &mut Journal<'_>, mut heard: Heard<'_>) -> Result<Option<String>> {
+pub fn take(cx: &OpContext<'_>, journal: &mut Journal<'_>, mut heard: Heard<'_>) -> Result<Option<ScopeId>> {
     let (kind, name) = heard.key.split_once(' ').unwrap_or_default();
     let is_latest = heard.is_latest();
     let mut changed_in = None;
@@ -92,7 +93,9 @@ pub fn take(cx: &OpContext<'_>, journal: &mut Journal<'_>, mut heard: Heard<'_>)
             SUMMARY => sessions::take_summary(journal, &scope, name, &heard)?,
             insights::INSIGHT => insights::take(cx, journal, &scope, &heard)?,
             insights::TALLY => has_changed_rules = insights::take_tally(cx, journal, &scope, &heard)?,
-            fragments::FRAGMENT => has_changed_rules = fragments::take(cx, journal, &scope, name, &heard)?,
+            fragments::FRAGMENT => {
+                has_changed_rules = fragments::take(cx, journal, &scope, &MemoryId::new(name), &heard)?
+            }
             _ => {}
         }
         changed_in = has_changed_rules.then_some(scope);

@@ -62,7 +62,7 @@ pub fn advise(
     }
     let mut displaced = newly(Reason::is_lack_of_room);
     // Its author must hear of it even if it was left out before, as a repeat may have been.
-    let is_written = |omitted: &&Omitted| written.iter().any(|record| record.id == omitted.id);
+    let is_written = |omitted: &&Omitted| written.iter().any(|record| omitted.id == record.id);
     let still_out = after.plan.omitted.iter().filter(|omitted| omitted.reason.is_lack_of_room()).filter(is_written);
     displaced.extend(still_out.filter(|omitted| !displaced.contains(omitted)).cloned().collect::<Vec<_>>());
     warnings.extend(after.cap_notice().filter(|_| !displaced.is_empty()));

@@ -11,7 +11,7 @@ use lorebook_core::native::{Gone, Line};
 use lorebook_core::notes::fingerprint;
 use lorebook_core::record::GENERAL;
 use lorebook_core::text::{clip, count_of};
-use lorebook_core::{Record, digest, names, secrets, validation};
+use lorebook_core::{MemoryId, Record, ScopeId, digest, names, secrets, validation};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -82,7 +82,7 @@ pub fn write(
                     exporter.take(validation::masked(&memory), lineage::listed(&record[lineage::KEY]))?
                 }
                 Ok(Line::Erased { key, scope, .. }) => {
-                    exporter.withdraw(Gone { id: key, scope, ..Gone::default() }, &[])?
+                    exporter.withdraw(Gone { id: MemoryId::new(key), scope, ..Gone::default() }, &[])?
                 }
                 Ok(Line::Header(_) | Line::Project(_)) => {}
                 // The history comes after the memories.
@@ -104,7 +104,7 @@ struct Exporter<'a> {
     all: bool,
     with_private: bool,
     /// By the id of their memory.
-    earlier: HashMap<String, Vec<ExportedFile>>,
+    earlier: HashMap<MemoryId, Vec<ExportedFile>>,
     /// The other notes in the folder, by the key that a memory imported from one knows it by.
     hand_written: HashMap<String, ExportedFile>,
     forgotten: Forgotten,
@@ -132,7 +132,7 @@ impl Exporter<'_> {
                 let id = note.fields["id"].as_str().unwrap_or_default().to_owned();
                 let lineage = note.fields.get(lineage::KEY).map(lineage::listed).unwrap_or_default();
                 let now = fingerprint_of(note.into_exported()).filter(|now| !has_secret || *now == base);
-                self.earlier.entry(id).or_default().push(ExportedFile { path, base, lineage, now });
+                self.earlier.entry(MemoryId::new(id)).or_default().push(ExportedFile { path, base, lineage, now });
             }
         }
         Ok(())
@@ -192,7 +192,7 @@ impl Exporter<'_> {
             self.earlier.contains_key(&gone.id) || is_erased && self.forgotten.entries.contains_key(&gone.id);
         if self.clear(&gone.id, known, &gone.lineage, None)? && was_here {
             if !self.all {
-                gone.scope.clear();
+                gone.scope = ScopeId::default();
             }
             self.forgotten.entries.insert(gone.id.clone(), gone);
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use lorebook_api::{Error, Result};
+use lorebook_core::MemoryId;
 use lorebook_core::native::{Gone, Line};
 use serde_json::json;
 
@@ -17,7 +18,7 @@ const HEADING: &str = "Memories that were forgotten, for `lorebook import` to fo
 /// By the id of the memory.
 pub struct Forgotten {
     path: PathBuf,
-    pub entries: BTreeMap<String, Gone>,
+    pub entries: BTreeMap<MemoryId, Gone>,
 }
 
 impl Forgotten {

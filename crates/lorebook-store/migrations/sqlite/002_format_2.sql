@@ -22,12 +22,15 @@ CREATE TABLE notices (
 
 -- src/upgrade.rs fills these in, from the keys that format 1 kept in `metadata`.
 ALTER TABLE memories ADD COLUMN provenance TEXT;
--- Copies of what is looked up in the provenance: the command of an error that has a fix, and the insight applied.
+-- Copies of what is looked up in the provenance: the command of an error that has a fix, the insight applied, and the
+-- model that worded it.
 ALTER TABLE memories ADD COLUMN fixed_command TEXT;
 ALTER TABLE memories ADD COLUMN insight TEXT;
+ALTER TABLE memories ADD COLUMN distilled_by TEXT;
 DROP INDEX memories_fixed;
 CREATE INDEX memories_fixed ON memories (org, scope, state, seq) WHERE kind = 'error' AND fixed_command IS NOT NULL;
 CREATE INDEX memories_from_insights ON memories (org) WHERE insight IS NOT NULL;
+CREATE INDEX memories_distilled ON memories (org, scope, state, seq) WHERE distilled_by IS NOT NULL;
 -- Format 1 also indexed the words of a user's own `fix`. These shelves are analysed again when they are next used.
 UPDATE shelves SET analyser = 0 WHERE id IN (SELECT shelf FROM memories WHERE kind <> 'error' AND metadata LIKE '%"fix":%');
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use lorebook_core::search::{ANALYSER, Analysed, Doc, Slot, passages, sketch, unpack};
-use lorebook_core::{Kind, Record, Result, State};
+use lorebook_core::{Kind, Record, Result, ScopeId, State};
 
 use super::postings::{self, SEGMENT_SLOTS};
 use super::{DOCS_PER_CHUNK, SHELF_COLUMNS, SHELF_TABLES, ShelfInfo, VECTORS_PER_CHUNK, slots_of_chunk};
@@ -45,7 +45,7 @@ pub(super) struct Audit {
     pub faulty: BTreeSet<&'static str>,
     pub shelves: BTreeMap<i64, ShelfFaults>,
     /// The scopes that have a broken gist.
-    pub gists: BTreeSet<String>,
+    pub gists: BTreeSet<ScopeId>,
 }
 
 #[derive(Debug, Default)]

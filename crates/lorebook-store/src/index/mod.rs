@@ -18,8 +18,8 @@ pub(crate) mod tests;
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 
-use lorebook_core::Result;
 use lorebook_core::search::Slot;
+use lorebook_core::{Result, ScopeId};
 
 pub(crate) use cache::ShelfCache;
 pub use read::StoredShelf;
@@ -68,7 +68,7 @@ impl DocAddress {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ShelfInfo {
     pub id: i64,
-    pub scope: String,
+    pub scope: ScopeId,
     pub slots: Slot,
     pub generation: i64,
     /// Nothing that was cached in another epoch holds, whatever its generation.
@@ -95,7 +95,7 @@ impl ShelfInfo {
 
 impl Reader<'_> {
     /// The shelves that the user may search in `scope`, or in every scope.
-    pub fn shelves(&self, scope: Option<&str>) -> Result<Vec<ShelfInfo>> {
+    pub fn shelves(&self, scope: Option<&ScopeId>) -> Result<Vec<ShelfInfo>> {
         let shelves = self.in_reach("shelves", "scope").and("audience IN ('', ?2)", &[]).and_some("scope = ?", scope);
         let shelves = if scope.is_none() { shelves.and(crate::checkouts::NO_COPIES, &[]) } else { shelves };
         shelves.order_by("scope, audience").all(SHELF_COLUMNS, ShelfInfo::read)

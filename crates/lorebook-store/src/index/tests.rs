@@ -2,7 +2,7 @@
 
 use lorebook_core::search::{Probe, Shelf, Slot, best, pack_vectors};
 use lorebook_core::settings::PostgresSettings;
-use lorebook_core::{Kind, Record};
+use lorebook_core::{Kind, MemoryId, Record, ScopeId};
 
 use super::Vectors;
 use crate::sql::params;
@@ -26,7 +26,8 @@ pub fn open(Home(folder, database): &Home) -> Store {
 }
 
 pub fn record(slot: Slot) -> Record {
-    Record { id: format!("m.{slot}"), scope: "shop".into(), content: "note".into(), version: 1, ..Record::default() }
+    let (id, scope) = (MemoryId::new(format!("m.{slot}")), ScopeId::new("shop"));
+    Record { id, scope, content: "note".into(), version: 1, ..Record::default() }
 }
 
 /// A direction that depends on nothing but `seed`.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use lorebook_core::search::{Slot, sketch};
-use lorebook_core::{Record, Result};
+use lorebook_core::{MemoryId, Record, Result, ScopeId};
 
 use super::{DocAddress, VECTORS_PER_CHUNK, slots_of_chunk};
 use crate::rows::{self, COLUMNS};
@@ -27,7 +27,7 @@ impl Reader<'_> {
     }
 
     /// The shelves whose vectors are from another model, each with its scope.
-    pub fn shelves_not_labelled(&self, label: &str) -> Result<Vec<(i64, String)>> {
+    pub fn shelves_not_labelled(&self, label: &str) -> Result<Vec<(i64, ScopeId)>> {
         self.org_wide("shelves")
             .and("vector_label <> ?", params![label])
             .all("id, scope", |row| Ok((row.take()?, row.take()?)))
@@ -88,7 +88,7 @@ impl Reader<'_> {
     }
 
     /// A memory's packed vectors, if it has any from the model with this label.
-    pub fn vectors_of(&self, id: &str, label: &str) -> Result<Option<Vec<u8>>> {
+    pub fn vectors_of(&self, id: &MemoryId, label: &str) -> Result<Option<Vec<u8>>> {
         let sql = "SELECT packed FROM memories JOIN vectors USING (org, shelf, slot) JOIN shelves ON shelves.id = shelf
                    WHERE memories.org = ?1 AND memories.id = ?3 AND vector_label = ?4";
         self.unscoped().one(sql, params![id, label], |row| row.take().map(<[u8]>::to_vec))

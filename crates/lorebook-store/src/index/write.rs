@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, btree_map};
 
 use lorebook_core::search::{ANALYSER, Analysed, Doc, Slot, passages};
-use lorebook_core::{Kind, Record, Result, State, Visibility};
+use lorebook_core::{Kind, Record, Result, ScopeId, State, Visibility};
 
 use super::postings::{self, SEGMENT_SLOTS};
 use super::{DOCS_PER_CHUNK, DocAddress, SHELF_COLUMNS, SHELF_TABLES, ShelfInfo, new_epoch};
@@ -23,7 +23,7 @@ type PostingsKey = (i64, Slot, String);
 #[derive(Default)]
 pub(crate) struct IndexChanges {
     /// The shelves being written, by scope and audience.
-    shelves: HashMap<(String, String), ShelfInfo>,
+    shelves: HashMap<(ScopeId, String), ShelfInfo>,
     /// By shelf and chunk.
     docs: BTreeMap<(i64, Slot), Vec<u8>>,
     counts: BTreeMap<PostingsKey, BTreeMap<Slot, u8>>,
@@ -187,7 +187,7 @@ impl Writer<'_> {
         self.execute(sql, params![shelf, ANALYSER]).map(drop)
     }
 
-    pub(crate) fn drop_shelves(&mut self, scope: &str) -> Result<()> {
+    pub(crate) fn drop_shelves(&mut self, scope: &ScopeId) -> Result<()> {
         self.flush_index()?;
         for table in SHELF_TABLES {
             let sql = format!(

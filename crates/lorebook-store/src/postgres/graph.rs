@@ -5,8 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use lorebook_core::Result;
 use lorebook_core::search::{Probe, Slot, unpack};
+use lorebook_core::{Result, ScopeId};
 
 use crate::index::{VECTORS_PER_CHUNK, slots_of_chunk};
 use crate::sql::{Backend, Lock, params};
@@ -30,7 +30,7 @@ pub struct Neighbours {
 /// A sketched chunk that its shelf's graph lacks, in part or wholly.
 struct MissingChunk {
     shelf: i64,
-    scope: String,
+    scope: ScopeId,
     chunk: Slot,
     generation: i64,
 }

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use lorebook_core::search::{Probe, Slot, best, pack_vectors};
 use lorebook_core::settings::PostgresSettings;
-use lorebook_core::{Code, Record};
+use lorebook_core::{Code, Record, ScopeId};
 
 use super::address::Address;
 use super::migrate;
@@ -27,14 +27,15 @@ fn open(pool_size: usize) -> (TestDatabase, Store) {
 fn writers_wait_for_each_other_only_where_their_parts_meet() {
     let (_database, store) = open(4);
     let (here, elsewhere) = (Identity::local(), Identity { org: 2, ..Identity::local() });
+    let [a, b] = ["a", "b"].map(ScopeId::new);
     let cases = [
-        (LockScope::Scope("a"), &here, LockScope::Scope("a"), true),
-        (LockScope::Scope("a"), &here, LockScope::Everything, true),
+        (LockScope::Scope(&a), &here, LockScope::Scope(&a), true),
+        (LockScope::Scope(&a), &here, LockScope::Everything, true),
         (LockScope::Everything, &here, LockScope::Nothing, true),
-        (LockScope::Scope("a"), &here, LockScope::Scope("b"), false),
-        (LockScope::Scope("a"), &here, LockScope::Session("a"), false),
-        (LockScope::Scope("a"), &here, LockScope::NewProjects, false),
-        (LockScope::Scope("a"), &elsewhere, LockScope::Scope("a"), false),
+        (LockScope::Scope(&a), &here, LockScope::Scope(&b), false),
+        (LockScope::Scope(&a), &here, LockScope::Session("a"), false),
+        (LockScope::Scope(&a), &here, LockScope::NewProjects, false),
+        (LockScope::Scope(&a), &elsewhere, LockScope::Scope(&a), false),
         (LockScope::Everything, &elsewhere, LockScope::Everything, false),
     ];
     for (first, identity, second, waits) in cases {
@@ -43,10 +44,10 @@ fn writers_wait_for_each_other_only_where_their_parts_meet() {
         assert_eq!(refusal, waits.then_some(Code::StoreBusy), "{first:?}, then {second:?}");
     }
 
-    let _first = store.write_locking(&here, Durability::Full, LockScope::Scope("a")).unwrap();
-    let mut second = store.write_locking(&here, Durability::Full, LockScope::Scope("b")).unwrap();
-    assert!(second.put(None, &Record { scope: "a".into(), ..record(0) }).unwrap_err().message.contains("not locked"));
-    assert_eq!(second.hold(LockScope::Scope("a")).unwrap_err().code, Code::StoreBusy);
+    let _first = store.write_locking(&here, Durability::Full, LockScope::Scope(&a)).unwrap();
+    let mut second = store.write_locking(&here, Durability::Full, LockScope::Scope(&b)).unwrap();
+    assert!(second.put(None, &Record { scope: a.clone(), ..record(0) }).unwrap_err().message.contains("not locked"));
+    assert_eq!(second.hold(LockScope::Scope(&a)).unwrap_err().code, Code::StoreBusy);
 }
 
 #[test]
@@ -81,7 +82,7 @@ fn a_store_can_be_opened_used_and_dropped_inside_a_tokio_task() {
     tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
         let (_database, store) = open(4);
         write(&store, |writer| (0..200).for_each(|slot| writer.put(None, &record(slot)).unwrap()));
-        assert_eq!(store.read(&Identity::local()).unwrap().count_in_scope("shop"), Ok(200));
+        assert_eq!(store.read(&Identity::local()).unwrap().count_in_scope(&ScopeId::new("shop")), Ok(200));
     });
 }
 
@@ -178,6 +179,6 @@ fn a_graph_follows_edits_erasures_and_a_change_of_model() {
     write(&store, |writer| embed(writer, 7, 7, "other model"));
     assert!(graphs().is_empty());
     assert_eq!((complete_graph(&store, 8), graphs().len()), (vec![1], 1));
-    write(&store, |writer| _ = writer.delete_project("shop").unwrap());
+    write(&store, |writer| _ = writer.delete_project(&ScopeId::new("shop")).unwrap());
     assert!(graphs().is_empty());
 }

@@ -148,7 +148,7 @@ impl Steps {
             event.at = event.at.or(Some(self.clock.now()));
             event.origin = self.origin();
             let (folder, session) = (self.input.folder.clone(), self.input.session.clone());
-            HookWrite::Capture { project: self.project.clone(), folder, session, event }
+            HookWrite::Capture { project: self.project.clone(), folder, session, event: Box::new(event) }
         };
         let is_kept = |event: &&SessionEvent| self.may_capture && !matches!(event.happening, Happening::Read { .. });
         self.input.events.iter().filter(is_kept).cloned().map(capture).collect()

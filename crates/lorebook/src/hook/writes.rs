@@ -15,7 +15,7 @@ pub enum HookWrite {
     /// Record that this session has lost its blocks, so that its next turn gets an opening one.
     Restart(String),
     /// The event has been cleaned. It names a folder, because finding that folder's project may itself be a write.
-    Capture { project: Option<String>, folder: Option<PathBuf>, session: String, event: SessionEvent },
+    Capture { project: Option<String>, folder: Option<PathBuf>, session: String, event: Box<SessionEvent> },
 }
 
 impl HookWrite {
@@ -33,7 +33,7 @@ pub fn commit(api: &dyn Api, writes: Vec<HookWrite>) -> Result<()> {
             HookWrite::Restart(session) => request.restart = Some(session),
             HookWrite::Capture { project, folder, session, event } => {
                 request.site = site(project, folder.as_deref(), session);
-                request.events.push(event);
+                request.events.push(*event);
             }
         }
     }

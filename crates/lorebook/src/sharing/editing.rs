@@ -4,8 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 use lorebook_api::*;
-use lorebook_core::Record;
 use lorebook_core::record::GLOBAL;
+use lorebook_core::{MemoryId, Record};
 use lorebook_engine::Local;
 use lorebook_formats::markdown::repository;
 
@@ -50,7 +50,7 @@ impl Editing {
         };
         let (scope, session) = (request.scope.clone(), request.session.clone());
         let original = copy.source_key.unwrap_or_default();
-        let mut edited = Record { id: original.clone(), ..self.own.edited_copy(request.clone())? };
+        let mut edited = Record { id: MemoryId::new(&original), ..self.own.edited_copy(request.clone())? };
         // A full tier may have given the copy another than its file asks for.
         let written = std::fs::read(self.checkout.folder.checkout.join(&path)).ok();
         let asked = written.and_then(|bytes| repository::read(&bytes).ok()).map(|file| file.load);
@@ -62,7 +62,7 @@ impl Editing {
         (of_own.reference, of_own.if_version) = (original, None);
         let _ = self.own.edit(of_own);
 
-        let shown = self.own.show(build!(Show { scope, session, refs: vec![copy.id], peek: true }))?;
+        let shown = self.own.show(build!(Show { scope, session, refs: vec![copy.id.into()], peek: true }))?;
         let warnings = vec![format!("It is the repository's, so {path} has changed.")];
         Ok(shown.memories.into_iter().next().map(|memory| build!(Changed { memory, warnings })))
     }
@@ -72,7 +72,7 @@ impl Editing {
             return Ok(None);
         };
         let (scope, session) = (request.scope.clone(), request.session.clone());
-        let shown = self.own.show(build!(Show { scope, session, refs: vec![copy.id.clone()], peek: true }))?;
+        let shown = self.own.show(build!(Show { scope, session, refs: vec![copy.id.to_string()], peek: true }))?;
         if request.if_version.is_some_and(|version| version != copy.version) {
             let message = format!("{path} has changed since it was read.");
             return Err(Error::new(Code::MemoryVersionConflict, message, "Read it again."));
@@ -85,7 +85,7 @@ impl Editing {
             Err(error) if error.code == Code::MemoryNotFound => {
                 let mut memory = shown.memories.into_iter().next().filter(|_| !request.erase);
                 memory.iter_mut().for_each(|memory| memory.state = State::Trashed);
-                build!(Forgotten { id: copy.id, erased: request.erase, memory })
+                build!(Forgotten { id: copy.id.into(), erased: request.erase, memory })
             }
             outcome => outcome?,
         };

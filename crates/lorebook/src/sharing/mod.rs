@@ -12,9 +12,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lorebook_api::{Api, Code, Error, Forget, Result, Surface, build};
-use lorebook_core::digest;
 use lorebook_core::record::GLOBAL;
 use lorebook_core::text::{clip, count_of, one_line};
+use lorebook_core::{MemoryId, digest};
 use lorebook_engine::{Clock, Local};
 use lorebook_workspace::Workspace;
 use serde::{Deserialize, Serialize};
@@ -46,7 +46,7 @@ struct Seen {
     /// The user's changes, which stay theirs through an amended commit.
     own: BTreeSet<Version>,
     /// The path of each memory that has reached the default branch, by its id.
-    merged: BTreeMap<String, String>,
+    merged: BTreeMap<MemoryId, String>,
     told: Vec<String>,
 }
 
@@ -190,14 +190,14 @@ impl Checkout {
         survey.problems.extend(own.set_copies(&scope, &signature, &survey.memories)?);
 
         let mut seen: Seen = read_json(&self.seen_file).unwrap_or_default();
-        let delivered: BTreeMap<&String, &String> =
+        let delivered: BTreeMap<&MemoryId, &String> =
             survey.memories.iter().map(|(path, memory)| (&memory.id, path)).collect();
         for (id, path) in std::mem::take(&mut seen.merged) {
             if delivered.contains_key(&id) || survey.merged.contains(&path) || !self.is_deleted_by_the_team(&path)? {
                 seen.merged.insert(id, path);
             } else if !self.is_linked() {
                 // Most people have no copy of their own, and the sharer's can be restored.
-                let _ = own.forget(build!(Forget { scope: Some(scope.clone()), reference: id }));
+                let _ = own.forget(build!(Forget { scope: Some(scope.clone()), reference: id.into() }));
             }
         }
         let merged = delivered.into_iter().filter(|(id, path)| !id.is_empty() && survey.merged.contains(*path));

@@ -40,8 +40,14 @@ impl Terms {
     }
 
     fn admit_project(&self, project: &ProjectRef) -> bool {
-        let is_known =
-            |stays| project.remote.iter().chain([&project.id]).any(|name| self.known.contains(&(name.clone(), stays)));
+        let is_known = |stays| {
+            project
+                .remote
+                .as_deref()
+                .into_iter()
+                .chain([&*project.id])
+                .any(|name| self.known.contains(&(name.to_owned(), stays)))
+        };
         if is_known(true) || is_known(false) {
             return !is_known(true);
         }

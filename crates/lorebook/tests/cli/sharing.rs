@@ -1,5 +1,6 @@
 //! Two people with a clone each, who share memories through real git.
 
+use lorebook_core::MemoryId;
 use serde_json::json;
 
 use crate::agent::Agent;
@@ -187,7 +188,7 @@ fn a_removed_worktree_leaves_no_copies() {
     let copy = trial.json(&["recall", "linker"])["results"][0]["id"].as_str().unwrap().to_owned();
     let is_stored = || {
         let (store, identity) = (Agent::new(&ben, "").store(), lorebook_store::Identity::local());
-        store.read(&identity).unwrap().memory(&copy).unwrap().is_some()
+        store.read(&identity).unwrap().memory(&MemoryId::new(&copy)).unwrap().is_some()
     };
     ben.json(&["maintain"]);
     assert!(is_stored());

@@ -7,6 +7,7 @@ mod queue;
 mod storing;
 
 use lorebook_api::{Code, Error, Result, Tally};
+use lorebook_core::ScopeId;
 use lorebook_core::distil::{Answer, DistilSettings, Request};
 use lorebook_core::text::{count_of, grouped};
 use lorebook_models::{Failure, LanguageModel};
@@ -68,7 +69,7 @@ impl Run<'_> {
         &mut self,
         model: &LanguageModel,
         settings: &DistilSettings,
-        scope: &str,
+        scope: &ScopeId,
         request: &Request,
     ) -> Step<Outcome> {
         let sessions = request.extracts.iter().filter(|extract| extract.is_last).count();

@@ -7,7 +7,7 @@ use lorebook_api::{Project, Result, Timestamp, build};
 use lorebook_core::context::handle_of;
 use lorebook_core::distil::{BATCH_CHARS, DistilSettings, Extract, Progress, Request, Subject};
 use lorebook_core::record::GLOBAL;
-use lorebook_core::{Record, time};
+use lorebook_core::{Record, ScopeId, time};
 use lorebook_store::Reader;
 use lorebook_workspace::policy::{Policy, Switch};
 
@@ -25,9 +25,9 @@ pub fn waiting(
     cx: &OpContext<'_>,
     reader: &Reader<'_>,
     settings: &DistilSettings,
-    only: Option<&str>,
+    only: Option<&ScopeId>,
     limit: usize,
-) -> Result<Vec<(String, String)>> {
+) -> Result<Vec<(ScopeId, String)>> {
     let idle = Duration::from_secs(60 * settings.idle_minutes as u64);
     let until = cx.now.checked_sub(idle).unwrap_or(Timestamp::MIN);
     reader.unread_sessions(only, time::days_before(cx.now, settings.days)..=until, limit)
@@ -35,7 +35,7 @@ pub fn waiting(
 
 /// One scope's waiting sessions. No request mixes scopes, so nothing passes from one end user to another.
 pub struct Queue {
-    pub scope: String,
+    pub scope: ScopeId,
     /// One that is too long for a request comes back. In a dry run, which stores no progress, it brings that along.
     sessions: VecDeque<(String, Option<Progress>)>,
     is_dry_run: bool,

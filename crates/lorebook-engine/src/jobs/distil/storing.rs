@@ -3,12 +3,12 @@
 use lorebook_api::{Action, Kind, Load, Result, Tally, Visibility};
 use lorebook_core::distil::{self, Answer, Deed, DistilSettings, Extract, Operation, Progress, Request};
 use lorebook_core::record::GENERAL;
-use lorebook_core::{Provenance, Record, Usage, build, validation};
+use lorebook_core::{MemoryId, Provenance, Record, ScopeId, Usage, build, validation};
 use lorebook_store::{Durability, LockScope, Reader};
 
 use crate::embedding::Embedded;
 use crate::facts::neighbours;
-use crate::ids::new_id;
+use crate::ids::new_memory_id;
 use crate::jobs::Done;
 use crate::journal::Journal;
 use crate::op_context::OpContext;
@@ -17,15 +17,15 @@ use crate::scope::{Scope, successor_of};
 
 const MOST_QUOTES: usize = 20;
 
-pub fn pass_over(cx: &OpContext<'_>, scope: &str, extracts: &[Extract]) -> Result<()> {
+pub fn pass_over(cx: &OpContext<'_>, scope: &ScopeId, extracts: &[Extract]) -> Result<()> {
     advance(cx, scope, extracts, |extract| extract.after.clone())
 }
 
-pub fn note_failure(cx: &OpContext<'_>, scope: &str, extracts: &[Extract]) -> Result<()> {
+pub fn note_failure(cx: &OpContext<'_>, scope: &ScopeId, extracts: &[Extract]) -> Result<()> {
     advance(cx, scope, extracts, |extract| extract.before.after_failure(cx.now))
 }
 
-fn advance(cx: &OpContext<'_>, scope: &str, extracts: &[Extract], to: impl Fn(&Extract) -> Progress) -> Result<()> {
+fn advance(cx: &OpContext<'_>, scope: &ScopeId, extracts: &[Extract], to: impl Fn(&Extract) -> Progress) -> Result<()> {
     if extracts.is_empty() {
         return Ok(());
     }
@@ -39,7 +39,7 @@ fn advance(cx: &OpContext<'_>, scope: &str, extracts: &[Extract], to: impl Fn(&E
 }
 
 /// Whether no other process has read the session while the model was answering.
-fn is_current(reader: &Reader<'_>, scope: &str, extract: &Extract) -> Result<bool> {
+fn is_current(reader: &Reader<'_>, scope: &ScopeId, extract: &Extract) -> Result<bool> {
     Ok(reader.trail(scope, &extract.session)?.distilled == extract.before)
 }
 
@@ -47,7 +47,7 @@ pub(super) fn store(
     cx: &OpContext<'_>,
     model: &str,
     settings: &DistilSettings,
-    scope: &str,
+    scope: &ScopeId,
     request: &Request,
     answer: Answer,
 ) -> Result<Done> {
@@ -72,7 +72,7 @@ pub(super) fn store(
         let is_done = match (progress[operation.extract].as_mut().filter(|_| has_evidence), &operation.deed, draft) {
             (Some(_), Deed::Confirm(id), _) => store.confirm(id, operation, extract)?,
             (Some(_), Deed::Save { replaces, .. }, Some(draft)) => {
-                store.save(draft, replaces.as_deref(), operation, extract)?
+                store.save(draft, replaces.as_ref(), operation, extract)?
             }
             (Some(progress), Deed::Summarise(_), Some(draft)) => store.summarise(draft, progress)?,
             _ => false,
@@ -93,20 +93,20 @@ pub(super) fn store(
 fn record_of(
     cx: &OpContext<'_>,
     model: &str,
-    scope: &str,
+    scope: &ScopeId,
     operation: &Operation,
     extract: &Extract,
 ) -> Result<Option<Record>> {
     let (kind, load, text, quotes) = match &operation.deed {
         Deed::Confirm(_) => return Ok(None),
-        Deed::Save { kind, load, text, .. } => (*kind, *load, text, vec![operation.turn.clone()]),
+        Deed::Save { kind, load, text, .. } => (*kind, *load, text, vec![operation.turn.to_string()]),
         Deed::Summarise(text) => {
             let earlier = extract.earlier.iter().flat_map(|earlier| &earlier.provenance.quotes);
-            (Kind::Turn, Load::Search, text, earlier.chain(extract.turns()).cloned().collect())
+            (Kind::Turn, Load::Search, text, earlier.cloned().chain(extract.turns().map(MemoryId::to_string)).collect())
         }
     };
     let mut record = Record {
-        id: new_id('m')?,
+        id: new_memory_id()?,
         scope: scope.to_owned(),
         owner: cx.identity.user.clone(),
         // As its evidence is.
@@ -146,7 +146,13 @@ struct Storing<'a> {
 type Draft = (Option<Embedded>, Record);
 
 impl Storing<'_> {
-    fn save(&mut self, draft: Draft, replaces: Option<&str>, operation: &Operation, from: &Extract) -> Result<bool> {
+    fn save(
+        &mut self,
+        draft: Draft,
+        replaces: Option<&MemoryId>,
+        operation: &Operation,
+        from: &Extract,
+    ) -> Result<bool> {
         let (embedded, mut record) = draft;
         let replaced = match replaces.map(|id| self.journal.memory(id)).transpose()?.flatten() {
             Some(replaced) if !replaced.is_live() => successor_of(&self.journal, &replaced)?,
@@ -178,7 +184,7 @@ impl Storing<'_> {
         self.done.change(&self.journal, tally, &[&record]).map(|()| true)
     }
 
-    fn confirm(&mut self, id: &str, operation: &Operation, from: &Extract) -> Result<bool> {
+    fn confirm(&mut self, id: &MemoryId, operation: &Operation, from: &Extract) -> Result<bool> {
         let Some(memory) = self.journal.memory(id)?.filter(Record::is_live) else { return Ok(false) };
         if !distil::is_the_models(&memory) {
             // As when its author saves it again, this only puts off its expiry.
@@ -189,7 +195,11 @@ impl Storing<'_> {
         }
         for turn in &memory.provenance.quotes {
             // A session counts once, however often it says the same.
-            if self.journal.memory(turn)?.is_some_and(|turn| turn.session.as_ref() == Some(&from.session)) {
+            if self
+                .journal
+                .memory(&MemoryId::new(turn))?
+                .is_some_and(|turn| turn.session.as_ref() == Some(&from.session))
+            {
                 return Ok(true);
             }
         }
@@ -199,7 +209,7 @@ impl Storing<'_> {
         if quotes.len() >= MOST_QUOTES {
             quotes.remove(1);
         }
-        quotes.push(operation.turn.clone());
+        quotes.push(operation.turn.to_string());
         if memory.load != Load::Always {
             confirmed.load = self.tier_for(&confirmed)?;
         }

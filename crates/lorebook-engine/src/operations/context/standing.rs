@@ -2,7 +2,7 @@
 
 use lorebook_api::{Delivery, DeliveryKind, Included, Result};
 use lorebook_core::context::{Block, Conversation, Seen, Session, Trigger, Update};
-use lorebook_core::{Record, digest, validation};
+use lorebook_core::{MemoryId, Record, digest, validation};
 use lorebook_store::Reader;
 
 use crate::op_context::OpContext;
@@ -51,7 +51,7 @@ fn withdrawn_matches<'s>(
                 && !audience.mutes(record)
                 && digest::short(&audience.content_of(&validation::as_delivered(record))) == item.digest
         };
-        if !reader.memory(&item.id)?.as_ref().is_some_and(holds) {
+        if !reader.memory(&MemoryId::new(&item.id))?.as_ref().is_some_and(holds) {
             withdrawn.push(item);
         }
     }

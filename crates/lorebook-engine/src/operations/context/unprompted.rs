@@ -51,8 +51,9 @@ pub fn add_matches(
     let accept = |record: &Record| {
         let digest = digest::short(&audience.content_of(record));
         let was_said = seen.recalled.iter().any(|item| item.digest == digest && !due.removed.contains(&item.id));
-        let is_known =
-            was_said || is_due(&record.id) || (seen.has_text_of(&record.id) && !due.removed.contains(&record.id));
+        let is_known = was_said
+            || is_due(&record.id)
+            || (seen.has_text_of(&record.id) && due.removed.iter().all(|id| *id != record.id));
         let is_withheld =
             audience.mutes(record) || !model::admits(&record.models, audience.model) || cx.is_expired(record);
         let is_raw = record.source_key.is_some()

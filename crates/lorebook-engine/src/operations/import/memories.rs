@@ -3,11 +3,11 @@
 use lorebook_api::{Action, Error, Load, Rehearsed, Result, State, Visibility, build};
 use lorebook_core::access::OPERATOR;
 use lorebook_core::notes::{Synced, fingerprint};
-use lorebook_core::{Record, Remedy, digest, validation};
+use lorebook_core::{MemoryId, Record, Remedy, ScopeId, digest, validation};
 use lorebook_store::{ChangeFilter, LockScope};
 
 use super::{Importer, Taken, notes};
-use crate::ids::new_id;
+use crate::ids::new_memory_id;
 use crate::journal::name_taken;
 use crate::operations::remember::settle_name;
 use crate::rights;
@@ -38,7 +38,7 @@ impl Importer<'_> {
         let is_demoted_by_length = self.demote_if_too_long(&mut record);
         validation::check(&record, &self.cx.settings.limits)?;
         let has_own_id = !record.id.is_empty();
-        record.id = if has_own_id { self.id_here(&record.id, &record.scope)? } else { new_id('m')? };
+        record.id = if has_own_id { self.id_here(&record.id, &record.scope)? } else { new_memory_id()? };
         record.superseded_by = record.superseded_by.map(|id| self.id_here(&id, &record.scope)).transpose()?;
         // With an id of its own it is from an export, which is how a deleted project is brought back.
         if self.journal.was_erased(&record, !self.restore)?
@@ -91,12 +91,12 @@ impl Importer<'_> {
 
     fn note_dry_run(&mut self, record: &Record, has_own_id: bool) {
         let text = may_be_a_repeat(record).then(|| format!("{} {:?}", record.content_key(), record.name));
-        let key = |known_by: &String| digest::key(&[&record.scope, known_by]);
-        let keys = [has_own_id.then_some(&record.id), record.source_key.as_ref(), text.as_ref()];
+        let key = |known_by: &str| digest::key(&[&record.scope, known_by]);
+        let keys = [has_own_id.then_some(&*record.id), record.source_key.as_deref(), text.as_deref()];
         self.report.rehearsed.push(build!(Rehearsed {
             line: self.line,
             keys: keys.into_iter().flatten().map(key).collect(),
-            name: record.name.as_ref().map(key),
+            name: record.name.as_deref().map(key),
             is_capped: record.is_live() && self.cx.settings.limits.count(record.load).is_some(),
         }));
     }
@@ -139,7 +139,7 @@ impl Importer<'_> {
         if let Some(link) = &mut record.provenance.corrects
             && let Some(reply) = self.journal.from_source(&record.scope, link)?
         {
-            *link = reply.id;
+            *link = reply.id.into();
         }
         Ok(())
     }
@@ -162,11 +162,11 @@ impl Importer<'_> {
     }
 
     /// An exported id, unless a memory elsewhere has it: then this is a copy, which always gets the same id of its own.
-    pub(super) fn id_here(&self, id: &str, scope: &str) -> Result<String> {
+    pub(super) fn id_here(&self, id: &MemoryId, scope: &ScopeId) -> Result<MemoryId> {
         self.journal.hold(LockScope::ImportedIds)?;
-        let copy = digest::derived_id('m', &[scope, id]);
+        let copy = MemoryId::new(digest::derived_id('m', &[scope, id]));
         let is_elsewhere = self.journal.is_id_taken(id)?
-            && self.journal.memory(id)?.is_none_or(|holder| holder.scope != scope && !self.restore);
+            && self.journal.memory(id)?.is_none_or(|holder| holder.scope != *scope && !self.restore);
         Ok(if is_elsewhere || self.journal.is_id_taken(&copy)? { copy } else { id.to_owned() })
     }
 

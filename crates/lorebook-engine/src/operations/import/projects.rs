@@ -18,7 +18,7 @@ impl Importer<'_> {
         let keyed = project.key.as_deref().map(|key| journal.project_keyed(key)).transpose()?.flatten();
         let namesake = journal.project_named(&project.name)?;
         let is_another = |other: &Project| other.key != project.key || other.is_another_repository_than(&project);
-        let same = journal.project(&project.id)?.or(keyed).or(namesake.filter(|other| !is_another(other)));
+        let same = journal.project(&project.scope())?.or(keyed).or(namesake.filter(|other| !is_another(other)));
         project.name = same.as_ref().map_or_else(|| free_name(journal, &project.name), |same| Ok(same.name.clone()))?;
         if project.name.to_lowercase() != name_there.to_lowercase() {
             if same.is_none() {
@@ -49,13 +49,15 @@ impl Importer<'_> {
     /// leaves it its folders.
     fn remove_placeholders(&mut self, project: &Project) -> Result<Vec<Folder>> {
         let journal = &self.journal;
-        if !digest::is_id('p', &project.id) || project.key.is_some() || journal.project(&project.id)?.is_some() {
+        if !digest::is_id('p', &project.id) || project.key.is_some() || journal.project(&project.scope())?.is_some() {
             return Ok(Vec::new());
         }
         let is_placeholder = |other: &Project| -> Result<bool> {
             let is_registered =
                 other.key.is_none() && other.folders.len() == 1 && !other.is_another_repository_than(project);
-            Ok(is_registered && journal.count_in_scope(&other.id)? == 0 && !journal.is_used_by_others(&other.id)?)
+            Ok(is_registered
+                && journal.count_in_scope(&other.scope())? == 0
+                && !journal.is_used_by_others(&other.scope())?)
         };
         let namesake = journal.project_named(&project.name)?;
         let mut placeholders = Vec::from_iter(namesake.filter(|other| !other.is_another_repository_than(project)));
@@ -69,8 +71,8 @@ impl Importer<'_> {
             }
         }
         for other in &placeholders {
-            self.journal.carry_over(&other.id, &project.id)?;
-            self.journal.writer.delete_project(&other.id)?;
+            self.journal.carry_over(&other.scope(), &project.scope())?;
+            self.journal.writer.delete_project(&other.scope())?;
         }
         Ok(placeholders.into_iter().flat_map(|other| other.folders).collect())
     }
