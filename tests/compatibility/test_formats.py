@@ -20,7 +20,9 @@ def lost(old: Any, new: Any, path: str = "") -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         if "provenance" in new and "provenance" not in old:
             # Format 1 kept it in the metadata, and its answers also showed how a file was last read.
-            hidden = {key: value for key, value in old.get("metadata", {}).items() if key == "synced" and "usage" not in old}
+            hidden = {
+                key: value for key, value in old.get("metadata", {}).items() if key == "synced" and "usage" not in old
+            }
             new = new | {"metadata": hidden | new.get("metadata", {}) | new["provenance"]}
         for key in old.keys() - (WORDING if "impact" in old else set()):
             yield from lost(old[key], new[key], f"{path}.{key}") if key in new else [f"{path}.{key} has gone"]

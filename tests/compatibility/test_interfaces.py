@@ -1,4 +1,4 @@
-"""Each interface that the reference pages show still has everything that `released` lists, and nothing that it does not."""
+"""Each interface that the reference pages show has everything that `released` lists, and nothing that it does not."""
 
 import os
 import unittest

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lorebook_api::{Api, GetDueJobs, Maintain, build};
-use lorebook_engine::{Clock, Options};
+use lorebook_engine::{Clock, Options, config};
 
 use crate::destination::Destination;
 use crate::hook::spool::Spool;
@@ -20,10 +20,13 @@ const PAUSE: Duration = Duration::from_secs(60);
 
 /// Starts `lorebook maintain` if a job is due, and does not wait for it. If that fails, a later hook tries again.
 pub fn start_child_if_due(api: &dyn Api, destination: &Destination) {
-    let has_jobs = || api.due_jobs(GetDueJobs::default()).is_ok_and(|due| !due.jobs.is_empty());
-    if !destination.is_named_server() && (sync::is_due(destination) || has_jobs()) {
+    if !destination.is_named_server() && (sync::is_due(destination) || has_due_jobs(api)) {
         start_child(destination);
     }
+}
+
+fn has_due_jobs(api: &dyn Api) -> bool {
+    api.due_jobs(GetDueJobs::default()).is_ok_and(|due| !due.jobs.is_empty())
 }
 
 /// As any command does, the child first stores what hooks have spooled.
@@ -33,6 +36,7 @@ pub fn start_child(destination: &Destination) {
     let mut child = Command::new(launch.program);
     match destination.server_url().filter(|_| destination.is_named_server()) {
         Some(url) => child.args(["whoami", "--server", &url]),
+        None if config::load(options).is_ok_and(|settings| !settings.jobs.background) => child.arg("whoami"),
         None => child.args(["maintain", "--due-only", "--seconds", &RUN_SECONDS.to_string()]),
     };
     child.args(launch.options);
@@ -73,7 +77,7 @@ pub fn start_thread(jobs: Option<Arc<dyn Api>>, options: Options, clock: Clock) 
             let destination = Destination::of(options.clone());
             Spool::catch_up_all(&destination, clock);
             sync::run_if_due(&destination, clock);
-            if let Some(api) = &jobs {
+            if let Some(api) = jobs.as_deref().filter(|api| has_due_jobs(*api)) {
                 // A job's failure is kept for `lorebook activity`.
                 let _ = api.maintain(build!(Maintain { due_only: true, seconds: Some(RUN_SECONDS) }));
             }

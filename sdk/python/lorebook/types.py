@@ -1399,6 +1399,8 @@ class Origin(TypedDict, total=False):
     """The git branch."""
     machine: str | None
     """Any label that tells the machine from the user's others."""
+    checkout: str | None
+    """The root folder of its checkout, so that what is learnt holds in any other."""
 
 
 Outcome = Literal[

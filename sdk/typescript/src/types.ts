@@ -1365,6 +1365,8 @@ export interface Origin {
   branch?: string | null;
   /** Any label that tells the machine from the user's others. */
   machine?: string | null;
+  /** The root folder of its checkout, so that what is learnt holds in any other. */
+  checkout?: string | null;
 }
 
 export type Outcome =

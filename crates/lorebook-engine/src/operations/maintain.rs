@@ -25,7 +25,7 @@ pub fn maintain(cx: &OpContext<'_>, request: Maintain) -> Result<Maintained> {
         rights::require_every_project(cx, "Running the jobs on every project")?;
     }
     let mut maintained = build!(Maintained { dry_run: request.dry_run });
-    if request.due_only && due_jobs(cx, GetDueJobs::default())?.jobs.is_empty() {
+    if request.due_only && due_now(cx)?.is_empty() {
         return Ok(maintained);
     }
     let cx = &OpContext { surface: Surface::Job, ..*cx };
@@ -61,15 +61,20 @@ pub fn maintain(cx: &OpContext<'_>, request: Maintain) -> Result<Maintained> {
     Ok(maintained)
 }
 
+/// What a background process may start. Whoever runs `maintain` has asked for the jobs, whatever the setting.
 pub fn due_jobs(cx: &OpContext<'_>, _: GetDueJobs) -> Result<DueJobs> {
+    Ok(build!(DueJobs { jobs: if cx.settings.jobs.background { due_now(cx)? } else { Vec::new() } }))
+}
+
+fn due_now(cx: &OpContext<'_>) -> Result<Vec<Job>> {
     let reader = cx.read()?;
     let mut jobs = Vec::new();
-    if cx.settings.jobs.background && !lease::is_taken(&reader, cx.now)? {
+    if !lease::is_taken(&reader, cx.now)? {
         for &job in Job::ALL {
             jobs.extend(is_due(cx, &reader, job)?.then_some(job));
         }
     }
-    Ok(build!(DueJobs { jobs }))
+    Ok(jobs)
 }
 
 pub fn activity(cx: &OpContext<'_>, request: GetActivity) -> Result<Activity> {

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use lorebook_api::{Api, Maintain, Result, build};
+use lorebook_api::{Api, GetDueJobs, Maintain, Result, build};
 use lorebook_engine::Local;
 use serde_json::json;
 
@@ -48,6 +48,9 @@ fn round(shared: &Shared) -> Result<()> {
 }
 
 fn run_due(shared: &Shared, member: &Local) -> Result<()> {
+    if member.due_jobs(GetDueJobs::default())?.jobs.is_empty() {
+        return Ok(());
+    }
     let (org, user) = member.member();
     for run in member.maintain(build!(Maintain { due_only: true, seconds: Some(TURN_SECONDS) }))?.jobs {
         shared.metrics.count_job(&run);

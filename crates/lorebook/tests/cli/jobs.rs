@@ -67,8 +67,7 @@ fn a_year_gives_the_same_values_however_often_the_jobs_run() {
 fn a_background_run_does_what_is_due() {
     let sandbox = Sandbox::new().direct();
     let due = |sandbox: Sandbox| each(&sandbox.json(&["maintain", "--due-only"])["jobs"], "job");
-    assert!(due(sandbox.with("LOREBOOK_JOBS_BACKGROUND", "off")).is_empty());
-    assert_eq!(due(sandbox.clone()).len(), 4);
+    assert_eq!(due(sandbox.with("LOREBOOK_JOBS_BACKGROUND", "off")).len(), 4, "it was asked for");
     assert!(due(sandbox.at("2026-03-01T09:59:00Z")).is_empty());
     assert_eq!(due(sandbox.at("2026-03-01T15:00:00Z")), ["fade", "dedup"]);
     assert_eq!(due(sandbox.at("2025-01-01T00:00:00Z")).len(), 4, "a clock that jumped back must not stop them");
