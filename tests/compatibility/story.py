@@ -74,7 +74,8 @@ def _memories(shop: Sandbox) -> None:
         "remember --kind decision --outcome failed --at 2026-03-01 --session monday 'We tried a CDN'",
         "remember --name kiln --load search 'The kiln code is 17'",
         "remember --supersedes kiln --load search 'The kiln code is 71'",
-        "remember --name freeze --load search --expires 2090-01-01 'The release freeze is on'",
+        "remember --name sale --load search --expires 2090-01-01 'The spring sale is on'",
+        "remember --name glazes --path 'glazes/**' 'Recipes are in grams'",
         "remember --name trashed 'An old note'",
         "forget trashed",
         "remember --name restored 'A note that came back'",
@@ -110,6 +111,10 @@ def _sessions(shop: Sandbox) -> None:
     for session in ["monday", "b", "c"]:
         shop.json(f"show vat --session {session}")
     shop.json("capture off --session muted")
+    shop.hook("taught", "UserPromptSubmit", prompt="From now on, weigh the clay twice.")
+    missing = {"tool_name": "Bash", "tool_input": {"command": "npm test"}, "error": 'npm error Missing script: "test"'}
+    shop.hook("taught", "PostToolUseFailure", **missing)
+    shop.hook("taught", "PostToolUse", tool_name="Bash", tool_input={"command": "npm run check"})
     shop.hook("hooked", "UserPromptSubmit", prompt="Fire the kiln")
     shop.hook("hooked", "Stop", last_assistant_message="I set it to cone 6.")
     shop.hook("hooked", "UserPromptSubmit", prompt="No, use cone 10 instead")
