@@ -16,6 +16,7 @@ CALLS: list[tuple[str, dict[str, Any], str]] = [
     ("recall", {"query": "how hot is the kiln?"}, "1260 C"),
     ("consolidate", {"delete": [{"name": "kiln"}], "save": [{"content": "Cone 9", "name": "firing"}]}, "Saved firing"),
     ("read", {"names": ["firing"]}, "Cone 9"),
+    ("sessions", {"branch": "glaze"}, "No session matches"),
     ("forget", {"name": "firing"}, "to the trash"),
 ]
 

@@ -185,5 +185,5 @@ def test_markup_in_any_field_shows_as_text_on_every_view_and_none_is_wider_than_
         typed.fill(MARKUP)
     press(page, "Save to shop")
     expect(page.get_by_role("alert")).to_be_visible()
-    assert [typed.input_value() for typed in fields_typed] == [MARKUP] * 7
+    assert [typed.input_value() for typed in fields_typed] == [MARKUP] * 8
     check()

@@ -93,6 +93,8 @@ def serving(browser: Browser, desk: Desk, *arguments: str) -> Iterator[Site]:
 def press(within: Page | Locator, name: str) -> None:
     """Clicks the first button or link of that name, and waits for the page that it leads to."""
     control = within.get_by_role("button", name=name, exact=True).or_(within.get_by_role("link", name=name, exact=True))
+    # A person reads a page before pressing again. This would be taken for the second half of a double click.
+    control.page.evaluate("sessionStorage.removeItem('click')")
     with control.page.expect_navigation():
         control.first.click()
 

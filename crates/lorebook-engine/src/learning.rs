@@ -140,11 +140,9 @@ fn from_requests(cx: &OpContext<'_>, journal: &Journal<'_>, turn: &Record) -> Re
         insight.pattern.tally.sessions.clear();
         let was_reversed = insight.pattern.tally.is_reversed && turn.at <= insight.pattern.tally.last_at;
         cases.iter().for_each(|case| _ = insight.add_case(case, false));
-        // The shortest wording has the least of any one task in it.
-        let shortest = cases
-            .iter()
-            .min_by_key(|case| lesson::line_of(&insight.pattern, case).map_or(usize::MAX, |line| line.len()));
-        shortest.into_iter().for_each(|case| _ = insight.add_case(case, true));
+        let worded = cases.iter().filter_map(|case| Some((case, lesson::line_of(&insight.pattern, case)?)));
+        let clearest = worded.min_by_key(|(_, line)| habits::vagueness(line));
+        clearest.into_iter().for_each(|(case, _)| _ = insight.add_case(case, true));
         insight.pattern.tally.is_reversed = was_reversed;
         put(cx, journal, insight, true)?;
     }

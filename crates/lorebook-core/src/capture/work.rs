@@ -11,6 +11,7 @@ const MOST_FILES: usize = 300;
 const MOST_COMMITS: usize = 50;
 const MOST_COMMANDS: usize = 8;
 const LONGEST_COMMAND: usize = 120;
+const LONGEST_SUBJECT: usize = 100;
 
 /// Each list has its newest last. Turns and errors are named by their keys.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,7 +34,7 @@ pub struct Work {
     /// The prompts in which the user said what not to do.
     pub prohibitions: Vec<String>,
     pub files: Vec<String>,
-    /// Each one's short hash and subject.
+    /// Each one's subject, after its short hash if git printed that.
     pub commits: Vec<String>,
     pub worked: Vec<String>,
     /// The commands that failed when they last ran, each with its error.
@@ -125,14 +126,35 @@ impl Work {
             self.failing.retain(|(failing, _)| head(failing) != head(&check));
             push(&mut self.worked, check, MOST_COMMANDS);
         }
-        let commits = output.lines().filter(|_| line.contains("commit")).filter_map(|said| {
-            let (place, subject) = said.strip_prefix('[')?.split_once("] ")?;
-            let hash = place.rsplit_once(' ')?.1;
-            (hash.len() >= 7 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
-                .then(|| format!("{hash} {}", clip(subject, 100)))
-        });
-        commits.for_each(|commit| push(&mut self.commits, commit, MOST_COMMITS));
+        commits_in(line, output).into_iter().for_each(|commit| push(&mut self.commits, commit, MOST_COMMITS));
     }
+}
+
+fn commits_in(line: &str, output: &str) -> Vec<String> {
+    let printed = output.lines().filter(|_| line.contains("commit")).filter_map(|said| {
+        let (place, subject) = said.strip_prefix('[')?.split_once("] ")?;
+        let hash = place.rsplit_once(' ')?.1;
+        (hash.len() >= 7 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            .then(|| format!("{hash} {}", clip(subject, LONGEST_SUBJECT)))
+    });
+    let printed: Vec<String> = printed.collect();
+    // With `-q` or behind a wrapper, git does not print the commit. A pipe may have hidden a failure.
+    let has_failed = ["fail", "error", "fatal", "nothing "].iter().any(|sign| output.to_lowercase().contains(sign));
+    if printed.is_empty() && !has_failed { Vec::from_iter(subject_given(line)) } else { printed }
+}
+
+/// The first line of the message that a command line gives to `git commit`.
+fn subject_given(line: &str) -> Option<String> {
+    let commits = |command: &shell::Command| command.call().windows(2).take(2).any(|words| words == ["git", "commit"]);
+    let command = shell::commands(line).into_iter().find(commits)?;
+    let is_message =
+        |flag: &str| flag == "--message" || flag.starts_with('-') && flag.len() <= 4 && flag.ends_with('m');
+    let message = &command.words.windows(2).find(|pair| is_message(&pair[0]))?[1];
+    let subject = match message.contains("<<") {
+        true => line.split_once("git commit")?.1.split_once("<<")?.1.lines().nth(1)?,
+        false => shell::unquoted(message).lines().next()?,
+    };
+    (!subject.starts_with('$') && !subject.is_empty()).then(|| clip(subject.trim(), LONGEST_SUBJECT).into_owned())
 }
 
 /// The commands of a line that build, test or run something.
@@ -153,4 +175,17 @@ fn push<T: PartialEq>(list: &mut Vec<T>, item: T, most: usize) {
     list.retain(|earlier| *earlier != item);
     list.drain(..list.len().saturating_sub(most - 1));
     list.push(item);
+}
+
+#[test]
+fn a_commit_is_known_from_what_git_printed_or_else_from_its_message() {
+    for (line, output, commit) in [
+        ("git commit -m 'Add tax'", "[main 3f2a9c1] Add tax", Some("3f2a9c1 Add tax")),
+        ("git add . && git commit -qm 'Add tax'", "", Some("Add tax")),
+        ("quiet git commit -m \"$(cat <<'END'\nAdd tax\n\nIt was missing.\nEND\n)\"", "ok", Some("Add tax")),
+        ("git commit -m 'Add tax' | tail", "nothing to commit, working tree clean", None),
+        ("echo \"git commit -m 'Add tax'\"", "", None),
+    ] {
+        assert_eq!(commits_in(line, output).first().map(String::as_str), commit, "{line}");
+    }
 }

@@ -26,6 +26,25 @@ const NARRATION: &str = "let me|i'll|i will|i need to|now i|now let|would you|wa
 const STATUS: &str = "tests pass|test passes|are passing|all passing|lint clean|lint is clean|lint passes|0 issues|up to date|\
     let me know|http://|https://";
 
+/// A user's sentence with one of these reports how things stand at that moment.
+const OF_THE_MOMENT: &str =
+    " now | just | currently | today | fails | failing | failed | broken | working on | got | /|://";
+const STATE_VERBS: &str = "is are has have uses lives means needs requires runs takes belongs expects must";
+const GENERAL_SUBJECTS: &str = "all each every my our the we";
+
+/// Whether a user's statement reports on the work in hand.
+pub fn is_a_status(statement: &str) -> bool {
+    holds_any(&Sentence::new(statement).folded, OF_THE_MOMENT)
+}
+
+/// Whether a text has the form of a fact, and is no mere remark. Only English can be told apart.
+pub fn describes_something(text: &str) -> bool {
+    let sentence = Sentence::new(text);
+    !text.is_ascii()
+        || sentence.words().next().is_some_and(|first| is_in(GENERAL_SUBJECTS, first))
+        || sentence.words().any(|word| is_in(STATE_VERBS, word))
+}
+
 /// What a user stated, as against what they asked for, asked about, allowed or pasted.
 pub fn of_user(prompt: &str) -> Vec<String> {
     let states = |sentence: &Sentence<'_>| {

@@ -25,6 +25,9 @@ const FILLER: &str = "_ , a all also an and any are as at be but by can could ea
     let's lets me more my new now of on one or other our please so some that the them then there these this those to up us \
     we what when which with you your case place here well separate same current existing next last few two both another";
 
+/// A sentence with one of these asks for no way of working.
+const DOUBTS: &str = " don't | not | no need | why | did | how | what | this time ";
+
 /// One way of working, as a prompt asks for it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Request {
@@ -46,7 +49,7 @@ pub fn requests(prompt: &str) -> Vec<Request> {
     let is_general = |sentence: &Sentence<'_>| {
         sentence.words().count() <= 2 * MOST_WORDS
             && !safety::asks_for_a_risk(sentence.text)
-            && !holds_any(&sentence.folded, " don't | not | no need | why | did | how | what | this time ")
+            && !holds_any(without_reason(sentence), DOUBTS)
     };
     let mut found: Vec<Request> = Vec::new();
     for sentence in prose::typed(prompt).iter().filter(|sentence| is_general(sentence)) {
@@ -66,8 +69,14 @@ fn clause_with<'a>(sentence: &'a str, key: &str) -> &'a str {
     clauses.map(|clause| clause.strip_prefix("and ").unwrap_or(clause)).find(asks).unwrap_or(sentence)
 }
 
+/// In "add a test so we don't break it", the denial belongs to the reason.
+fn without_reason<'s>(sentence: &'s Sentence<'_>) -> &'s str {
+    let reason = sentence.folded.find(" so ").filter(|&at| holds_any(&sentence.folded[at..], DOUBTS));
+    reason.map_or(&sentence.folded, |at| &sentence.folded[..=at])
+}
+
 fn keys_of(sentence: &Sentence<'_>) -> Vec<(String, Option<String>)> {
-    let folded = sentence.folded.replace(':', " ");
+    let folded = without_reason(sentence).replace(':', " ").replace(" , which ", " which ");
     let clauses = folded.split(" , ").flat_map(|clause| clause.split(" then "));
     clauses.flat_map(|clause| keys_in(&Vec::from_iter(clause.split_whitespace().take(MOST_WORDS)))).collect()
 }
@@ -112,6 +121,11 @@ fn keys_in(words: &[&str]) -> BTreeSet<(String, Option<String>)> {
     keys
 }
 
+/// The least vague wording points at nothing outside itself, and has the least of any one task in it.
+pub fn vagueness(words: &str) -> (bool, usize) {
+    (holds_any(&Sentence::new(&words.replace('"', "")).folded, " them | this | these | those | that "), words.len())
+}
+
 fn routine_of(word: &str) -> Option<&'static str> {
     ROUTINES.iter().find(|(_, words)| is_in(words, word)).map(|(routine, _)| *routine)
 }
@@ -142,8 +156,6 @@ impl Request {
             |places: &[usize]| places.iter().map(|&place| history[place].session).collect::<BTreeSet<_>>().len();
         // A word that comes up all the time is the project's subject, and no manner.
         let is_particular = is_plain || sessions(&asking) * 3 >= sessions(&mentioning);
-        (sessions(&asking) >= if self.key.starts_with("also doc") || self.key == "also test" { 3 } else { 2 }
-            && is_particular)
-            .then_some(asking)
+        (sessions(&asking) >= 2 && is_particular).then_some(asking)
     }
 }

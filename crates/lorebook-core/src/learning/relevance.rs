@@ -59,6 +59,7 @@ fn statements(moment: &Moment<'_>, turn: &Record) -> Option<String> {
         if is_agents { conclusions::of_agent(&turn.content) } else { conclusions::of_user(&turn.content) };
     // A rule has its own way to the agent, which knows when it has been reversed or dismissed.
     statements.retain(|statement| is_agents || rules::stated(statement).is_empty());
+    statements.retain(|statement| is_agents || !moment.is_coding || !conclusions::is_a_status(statement));
     let Excerpt { text, shared, coverage, added } = conclusions::excerpt(moment.prompt, &statements, ROOM)?;
     if !moment.is_coding {
         return (added > 0).then_some(text);
@@ -74,7 +75,8 @@ fn statements(moment: &Moment<'_>, turn: &Record) -> Option<String> {
         true => hours <= JUST_NOW_HOURS && shared >= 4 && coverage >= 0.35,
         false => false,
     };
-    let is_a_fact_about_it = !is_agents && shared >= 2 && shared >= added && coverage >= 0.3;
+    let is_a_fact_about_it =
+        !is_agents && shared >= 2 && shared >= added && coverage >= 0.3 && conclusions::describes_something(&text);
     (added > 0 && (answers || continues || is_a_fact_about_it)).then_some(text)
 }
 

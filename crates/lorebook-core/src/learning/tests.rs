@@ -179,6 +179,9 @@ fn a_way_of_working_takes_two_sessions_and_a_bare_order_never_does() {
     };
     assert!(is_habit(&[("b", "push, and open the PR as a draft"), ("a", "create a draft PR please")]));
     assert!(is_habit(&[("b", "open it as a draft"), ("a", "Open it as a draft please")]));
+    assert!(is_habit(&[("b", "add a test so it does not come back"), ("a", "please add tests")]));
+    assert!(is_habit(&[("b", "write a test, which must fail"), ("a", "write the test first")]));
+    assert!(!is_habit(&[("b", "hmm so why did you add a test"), ("a", "please add tests")]));
     assert!(!is_habit(&[("a", "open a draft PR"), ("a", "create a draft PR please")]));
     assert!(!is_habit(&[("c", "commit and push"), ("b", "commit and push"), ("a", "commit")]));
 }

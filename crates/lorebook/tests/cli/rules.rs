@@ -57,6 +57,21 @@ fn a_permission_a_one_off_and_pasted_text_are_neither_rules_nor_sent_again() {
 }
 
 #[test]
+fn what_the_user_stated_comes_back_and_what_they_reported_does_not() {
+    for (said, asked, comes_back) in [
+        ("The invoice exporter rounds to whole cents", "make the invoice exporter faster", true),
+        ("The invoice exporter is failing", "why is the invoice exporter slow?", false),
+        ("minor invoice exporter nitpick", "make the invoice exporter faster", false),
+    ] {
+        let shop = Sandbox::with_model();
+        Agent::new(&shop, "s1").prompt(said);
+        let later = Agent::new(&shop.after_days(30), "s2");
+        later.opening();
+        assert_eq!(later.prompt(asked).contains(said), comes_back, "{said}");
+    }
+}
+
+#[test]
 fn what_the_projects_instructions_already_say_is_not_repeated() {
     let shop = Sandbox::new();
     Agent::new(&shop, "s1").prompt("From now on, write commit messages in English.");
