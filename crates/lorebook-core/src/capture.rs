@@ -36,7 +36,7 @@ pub struct SessionEvent {
     #[schemars(with = "Option<crate::time::Rfc3339>")]
     pub at: Option<Timestamp>,
     /// Where it happened.
-    #[serde(default, skip_serializing_if = "Origin::is_unknown")]
+    #[serde(default, skip_serializing_if = "Origin::is_unknown", deserialize_with = "Origin::from_object")]
     pub origin: Origin,
     /// What it was.
     #[serde(flatten)]
@@ -59,6 +59,11 @@ pub struct Origin {
 }
 
 impl Origin {
+    /// Serde would also take a list for its fields.
+    fn from_object<'de, D: serde::Deserializer<'de>>(given: D) -> Result<Self, D::Error> {
+        serde_json::from_value(serde_json::Map::deserialize(given)?.into()).map_err(serde::de::Error::custom)
+    }
+
     fn is_unknown(&self) -> bool {
         *self == Self::default()
     }

@@ -65,8 +65,11 @@ pub fn requests(prompt: &str) -> Vec<Request> {
 /// The clause that asks for it, since the rest of the sentence is about the task in hand.
 fn clause_with<'a>(sentence: &'a str, key: &str) -> &'a str {
     let clauses = sentence.split(", ").flat_map(|clause| clause.split(" - ")).flat_map(|clause| clause.split("; "));
+    let clauses: Vec<&str> = clauses.map(|clause| clause.strip_prefix("and ").unwrap_or(clause)).collect();
     let asks = |clause: &&str| keys_of(&Sentence::new(clause)).iter().any(|(own, _)| own == key);
-    clauses.map(|clause| clause.strip_prefix("and ").unwrap_or(clause)).find(asks).unwrap_or(sentence)
+    // A clause that the next one qualifies does not stand alone.
+    let is_whole = |place: &usize| clauses.get(place + 1).is_none_or(|next| !next.starts_with("which "));
+    clauses.iter().position(asks).filter(is_whole).map_or(sentence, |place| clauses[place])
 }
 
 /// In "add a test so we don't break it", the denial belongs to the reason.

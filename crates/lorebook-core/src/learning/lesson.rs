@@ -12,7 +12,7 @@ use crate::insights::{Insight, InsightStatus, InsightType, Pattern};
 use crate::{Record, Timestamp, digest};
 
 /// The characters that the opening block gives to what has been learnt.
-pub const ROOM: usize = 2_500;
+pub const ROOM: usize = 2_400;
 /// How often the old form must work without its remedy, and with no failure between, for a pitfall to be retired.
 const DISPROOFS: u32 = 3;
 /// A step is needed only now and then, so the more often it has been, the more successes it takes, up to this many.

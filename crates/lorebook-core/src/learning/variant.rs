@@ -141,7 +141,7 @@ impl Mistake<'_> {
         let advice = match new_filter {
             Some(filter) => format!("use `{} | {} …` without paths", new_head.join(" "), filter.program()),
             None if cure.is_empty() && !is_flag(&culprits[0]) => "leave it out".to_owned(),
-            None if cure.is_empty() => format!("leave out `{}`", culprits.join(" ")),
+            None if cure.is_empty() => format!("use `{}` without `{}`", new_head.join(" "), culprits.join(" ")),
             None => format!("use `{}`", form(new_head.iter().chain(&cure).cloned())),
         };
         Some(([head, &culprits].concat(), cure, advice))

@@ -206,6 +206,7 @@ fn arguments_are_understood_as_models_send_them() {
 #[test]
 fn a_server_that_starts_in_the_home_folder_asks_the_host_for_its_workspace() {
     let shop = Sandbox::new();
+    assert!(shop.list().is_empty());
     let at_home = shop.inside("user");
     let mut client = Client::offering(&at_home, &json!({"roots": {}}));
     client.send("tools/call", json!({"name": "save", "arguments": {"content": "Use tabs"}}));

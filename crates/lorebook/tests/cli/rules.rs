@@ -59,9 +59,9 @@ fn a_permission_a_one_off_and_pasted_text_are_neither_rules_nor_sent_again() {
 #[test]
 fn what_the_user_stated_comes_back_and_what_they_reported_does_not() {
     for (said, asked, comes_back) in [
-        ("The invoice exporter rounds to whole cents", "make the invoice exporter faster", true),
+        ("The invoice exporter rounds to whole cents", "make the invoice exporter round to whole euros", true),
         ("The invoice exporter is failing", "why is the invoice exporter slow?", false),
-        ("minor invoice exporter nitpick", "make the invoice exporter faster", false),
+        ("minor invoice exporter nitpick", "another minor invoice exporter change", false),
     ] {
         let shop = Sandbox::with_model();
         Agent::new(&shop, "s1").prompt(said);

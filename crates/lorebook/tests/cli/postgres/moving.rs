@@ -27,6 +27,8 @@ fn a_store_moves_from_sqlite_whole_and_recall_gives_the_same_scores() {
     laptop.inside("outside").stdin(&export).json(&["import", "-", "--database", &database.url]);
     assert_eq!(database.tables_holding("Answer very briefly").unwrap().len(), 2);
     assert_eq!(team.text(&["export", "--all"]), export);
+    // Links between facts are derived, and no export holds them.
+    team.json(&["maintain", "--job", "dedup"]);
     for view in [&["list"][..], &["history", "--all"], &["session", "show", "s1"], &["context"], &["insights", "list"]]
     {
         assert_eq!(team.json(view), laptop.json(view), "{view:?}");

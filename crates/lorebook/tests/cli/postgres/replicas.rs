@@ -28,7 +28,7 @@ impl Replicas {
             [(); 2].map(|()| threads.spawn(|| Server::start(&quiet))).map(|starting| starting.join().unwrap())
         });
         shop.direct().list();
-        Self { servers, token: token(shop, "tests", "") }
+        Self { servers, token: token(shop, "tests", "--role admin") }
     }
 
     /// Calls an operation in `shop`. Numbers go to the two replicas in turn.
