@@ -8,7 +8,7 @@ use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, Styles, Typ
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser};
 
-use crate::commands::Command;
+use crate::commands::{Command, hook};
 
 const STYLES: Styles = Styles::styled()
     .header(AnsiColor::Green.on_default().bold())
@@ -31,9 +31,23 @@ pub struct Cli {
     pub global: Global,
 }
 
+/// A hook runs on every tool call, so it does not wait for every other command's flags to be set up.
+#[derive(Parser)]
+struct HookLine {
+    #[command(flatten)]
+    args: hook::Args,
+    #[command(flatten)]
+    global: Global,
+}
+
 impl Cli {
     /// A memory or a query may start with a dash, so `-k3` is read as a flag only if it cannot be the text.
     pub fn read(arguments: &[OsString]) -> Result<Self, clap::Error> {
+        if arguments.get(1).is_some_and(|word| word == "hook")
+            && let Ok(HookLine { args, global }) = HookLine::try_parse_from(&arguments[1..])
+        {
+            return Ok(Self { command: Command::Hook(Box::new(args)), global });
+        }
         Self::try_parse_from(arguments).or_else(|problem| match problem.kind() {
             ErrorKind::UnknownArgument => Self::try_parse_from(with_values_apart(arguments)).map_err(|_| problem),
             ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {

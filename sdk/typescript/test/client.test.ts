@@ -42,7 +42,8 @@ test("callers that race for a named project all get it", async () => {
 });
 
 test("a word that only a newer server knows is passed on", async () => {
-  const { memory } = await through(async () => Response.json({ memories: [{ content: "a", kind: "dream" }] }));
+  const answer = Response.json({ memories: [{ content: "a", kind: "dream" }] });
+  const { memory } = await through(() => Promise.resolve(answer));
   assert.equal((await memory.list()).memories[0]?.kind, "dream");
 });
 
