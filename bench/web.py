@@ -74,7 +74,7 @@ def measure(home: Home, queries: list[str]) -> dict[str, tuple[float, float]]:
                 "Insights": view("/insights", "uv run"),
                 "Review": view("/review", "Nothing to review"),
                 "Activity": view("/activity", "Opening block"),
-                "Audit log": view("/audit", "Imported"),
+                "Audit log": view("/audit", r'"timeline">\s*<li'),
             }
         finally:
             server.child.terminate()
