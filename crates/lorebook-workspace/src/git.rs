@@ -31,6 +31,10 @@ impl Repository {
 
     fn checked_out_at(checkout: &Path) -> Option<Self> {
         let (git_folder, checkout) = (pointed_to_by(checkout)?, checkout.to_owned());
+        // While a command runs, Codex's sandbox keeps an empty `.git` in the temporary folder.
+        if checkout == std::env::temp_dir() && !git_folder.join("HEAD").exists() {
+            return None;
+        }
         Some(match listing_repository(&git_folder, &checkout.join(".git")) {
             Some(git_folder) => Self { checkout, main: root_of(&git_folder), git_folder },
             None => Self { main: checkout.clone(), checkout, git_folder },

@@ -227,3 +227,11 @@ fn the_view_of_everything_marks_what_is_stale_in_any_project() {
     shop.write("retry.rs", "moved");
     assert_eq!(shop.inside("elsewhere").json(&["list", "--all"])["memories"][0]["stale"], true);
 }
+
+#[test]
+fn a_sandboxs_empty_git_folder_makes_no_project_of_the_temporary_one() {
+    let shop = Sandbox::new();
+    let temporary = shop.repository("tmp").with("TMPDIR", shop.path("tmp").to_str().unwrap());
+    temporary.inside("tmp/notes").refuses(&["remember", "x"], "memory_scope_required");
+    assert_eq!(std::fs::read_dir(shop.path("tmp/.git")).unwrap().count(), 0);
+}
