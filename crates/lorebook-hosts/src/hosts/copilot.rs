@@ -95,8 +95,10 @@ fn tool_call(payload: &Payload) -> Option<Happening> {
 fn last_reply(payload: &Payload, wait: Duration) -> Option<Happening> {
     let started = Instant::now();
     let tail = loop {
-        let tail = payload.transcript_tail(LAST_REPLY_BYTES)?;
-        if !sent(payload) || tail.rfind("\"agentStop\"") > tail.rfind("\"assistant.turn_start\"") {
+        // Until its first batch, the log is not there.
+        let tail = payload.transcript_tail(LAST_REPLY_BYTES).unwrap_or_default();
+        let may_grow = sent(payload) && !payload.transcript_path().is_empty();
+        if !may_grow || tail.rfind("\"agentStop\"") > tail.rfind("\"assistant.turn_start\"") {
             break tail;
         } else if started.elapsed() >= wait {
             return None;
