@@ -13,7 +13,8 @@ use super::{check_refusal, choice_and_rest};
 const LONGEST_ERROR: usize = 2_000;
 
 pub fn check(input: &[u8]) {
-    let (host, payloads) = choice_and_rest(input, &["claude-code", "codex", "gemini", "cursor", "vscode"]);
+    let (host, payloads) =
+        choice_and_rest(input, &["claude-code", "codex", "gemini", "cursor", "vscode", "copilot", "opencode"]);
     // Codex's hook reads exit statuses from its rollout, which the input serves as too.
     let folder = tempfile::tempdir().expect("a folder");
     std::fs::write(folder.path().join("rollout-1.jsonl"), payloads).expect("a rollout");

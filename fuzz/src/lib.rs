@@ -2,10 +2,12 @@
 //!
 //! `fuzz/run` feeds them from libFuzzer, and the test suite feeds them the files in `fuzz/seeds`.
 
+mod answers;
 mod blocks;
 mod dates;
 mod hooks;
 mod imports;
+mod learning;
 mod messages;
 mod secrets;
 
@@ -14,11 +16,13 @@ use lorebook_core::{Error, Timestamp};
 pub type Target = fn(&[u8]);
 
 /// Each has a folder of seeds and a dictionary of the same name.
-pub const TARGETS: [(&str, Target); 6] = [
+pub const TARGETS: [(&str, Target); 8] = [
+    ("answers", answers::check),
     ("blocks", blocks::check),
     ("dates", dates::check),
     ("hooks", hooks::check),
     ("imports", imports::check),
+    ("learning", learning::check),
     ("messages", messages::check),
     ("secrets", secrets::check),
 ];
