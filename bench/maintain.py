@@ -19,6 +19,7 @@ from stores import BINARY, Home, put_vectors
 from vectors import packed_vectors, real_vectors
 
 NEW = 100
+AFTER_NEW = f"Run after {NEW} new memories, CPU ms"
 # One memory in this many has its vector computed. The rest have perturbed copies, so each has close neighbours.
 SHARE_EMBEDDED = 25
 # By now an unused fact is unimportant enough to be consolidated.
@@ -107,7 +108,7 @@ def run_figures(home: DatedHome, new_texts: list[str]) -> dict[str, str | float]
         "First run, peak memory, MB": first.peak_mb,
         "Memories that it merged": f"{first.counts['dedup'].get('merged', 0):,}",
         "Memories that it consolidated": f"{first.counts['consolidate'].get('consolidated', 0):,}",
-        f"Run after {NEW} new memories, CPU ms": 1000 * after_new.cpu_seconds,
+        AFTER_NEW: 1000 * after_new.cpu_seconds,
         "Memories that its dedup examined": f"{after_new.counts['dedup']['examined']:,}",
         "Run with nothing new, CPU ms": 1000 * idle.cpu_seconds,
     }

@@ -46,6 +46,10 @@ def teaches(items: list[str], lesson: Json) -> bool:
     return any(all(re.search(cue, item, re.IGNORECASE | re.DOTALL) for cue in lesson["cue"]) for item in items)
 
 
+def read_events(recording: Path) -> list[Json]:
+    return [json.loads(line) for line in gzip.decompress(recording.read_bytes()).splitlines()]
+
+
 def payloads(event: Json) -> Iterator[Json]:
     """What Claude Code would send its hooks."""
     match event["event"]:
@@ -140,7 +144,7 @@ def main() -> None:
     for recording in recordings:
         name = recording.name.removesuffix(".jsonl.gz")
         note(f"Replaying {name}")
-        events = [json.loads(line) for line in gzip.decompress(recording.read_bytes()).splitlines()]
+        events = read_events(recording)
         lessons = [json.loads(line) for line in (args.data / f"{name}.lessons.jsonl").read_bytes().splitlines()]
         with tempfile.TemporaryDirectory() as home:
             rows.append([name, *replay(Checkout(args.binary.resolve(), Path(home).resolve()), events, lessons)])

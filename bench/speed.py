@@ -14,6 +14,7 @@ from stores import Stores, scratch_copy
 
 COLD_SAMPLES = 7
 WARM_SAMPLES = 50
+SAVE = "Save with its vector, warm, ms"
 
 Start = Callable[[], AbstractContextManager[Session]]
 
@@ -32,10 +33,24 @@ def measure(start: Start, home: Path, queries: list[str], new_texts: list[str]) 
         return {
             "New process to first result, ms": cold,
             "Warm recall, ms": median_ms(session.recall, queries[1:]),
-            "Save with its vector, warm, ms": median_ms(session.save, new_texts),
+            SAVE: median_ms(session.save, new_texts),
             "Peak memory, MB": session.process.peak_mb(),
             "Disk, MB": sum(file.stat().st_size for file in (home / "store").rglob("*") if file.is_file()) / 1e6,
         }
+
+
+def compare(corpus: Corpus, size: int) -> dict[str, dict[str, float]]:
+    """Each tool's figures, Lorebook's first."""
+    texts = corpus.texts(size + WARM_SAMPLES)
+    stored, new_texts = texts[:size], texts[size:]
+    queries = corpus.queries(WARM_SAMPLES + 1)
+    peers = [(peer, peer.filled_home(corpus.name, stored)) for peer in (Mem0(), MemPalace())]
+    with Stores(corpus, size).home(size).copy() as home:
+        figures = {"Lorebook": measure(home.mcp, home.path, queries, new_texts)}
+    for peer, filled in peers:
+        with scratch_copy(filled) as copy:
+            figures[peer.name] = measure(partial(peer.start, copy), copy, queries, new_texts)
+    return figures
 
 
 def main() -> None:
@@ -43,27 +58,12 @@ def main() -> None:
     arguments.add_argument("--size", type=int, default=6_000, help="how many memories")
     options = arguments.parse_args()
     print_machine()
-
-    corpus = Corpus.load(options.data)
-    texts = corpus.texts(options.size + WARM_SAMPLES)
-    stored, new_texts = texts[: options.size], texts[options.size :]
-    queries = corpus.queries(WARM_SAMPLES + 1)
-    peers = [(peer, peer.filled_home(corpus.name, stored)) for peer in (Mem0(), MemPalace())]
-
-    with Stores(corpus, options.size).home(options.size).copy() as home:
-        ours = measure(home.mcp, home.path, queries, new_texts)
-    theirs = []
-    for peer, filled in peers:
-        with scratch_copy(filled) as copy:
-            theirs.append(measure(partial(peer.start, copy), copy, queries, new_texts))
-
+    tools = compare(Corpus.load(options.data), options.size)
     rows: list[list[str | float]] = []
-    for name, value in ours.items():
-        others = [figures[name] for figures in theirs]
-        rows.append([name, value, *others, f"{figure(min(others) / value)}×"])
-    print_table(
-        [f"{options.size:,} memories", "Lorebook", *(peer.name for peer, _ in peers), "Better peer ÷ ours"], rows
-    )
+    for name in tools["Lorebook"]:
+        ours, *others = (figures[name] for figures in tools.values())
+        rows.append([name, ours, *others, f"{figure(min(others) / ours)}×"])
+    print_table([f"{options.size:,} memories", *tools, "Best peer ÷ ours"], rows)
 
 
 if __name__ == "__main__":
