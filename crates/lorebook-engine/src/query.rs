@@ -49,7 +49,7 @@ impl<'a> Prepared<'a> {
 
 /// Embeds a query, brings the shelves up to date, and calls `search`. No transaction may be open.
 ///
-/// For a large scope the model runs on another thread, while this one does the keywords' half of the search.
+/// For a hook or a large scope the model runs on another thread, while this one does what needs no vector.
 pub fn with_query<T>(
     cx: &OpContext<'_>,
     scope: Option<&Scope>,
@@ -63,7 +63,8 @@ pub fn with_query<T>(
     let embed = || embedding.of_query(&text);
     let large: Vec<&ShelfInfo> = shelves.iter().filter(|shelf| shelf.slots >= LARGE_SHELF).collect();
     thread::scope(|threads| {
-        let worker = large.first().and_then(|_| thread::Builder::new().spawn_scoped(threads, embed).ok());
+        let has_other_work = !large.is_empty() || cx.latency == Latency::Low;
+        let worker = has_other_work.then(|| thread::Builder::new().spawn_scoped(threads, embed).ok()).flatten();
         let is_aside = worker.is_some();
         let query_embedding = LazyCell::new(|| match worker {
             Some(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),

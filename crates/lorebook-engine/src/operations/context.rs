@@ -18,12 +18,13 @@ use lorebook_core::{Remedy, digest, text};
 
 use super::acknowledge::acknowledge;
 use crate::op_context::OpContext;
-use crate::scope;
+use crate::query::{self, Prepared};
+use crate::scope::{self, Situation};
 use crate::view::{self, View, Viewer};
 use known_fix::add_known_fix;
-use session::session_for;
+use session::{note_occasion, session_for};
 use standing::{deliveries_present, standing_due};
-use unprompted::{add_matches, embed_prompt};
+use unprompted::{Prompt, add_matches};
 
 /// What context is asked for, besides the scope and the session's settings.
 #[derive(Default)]
@@ -76,43 +77,35 @@ pub fn what_is_due(
     request: &GetContext,
     occasion: Occasion<'_>,
 ) -> Result<(Context, Option<PendingDelivery>)> {
-    let Occasion {
-        triggers,
-        conversation,
-        reopen_every,
-        uncommitted,
-        origin,
-        instructions,
-        open_branches,
-        lacks_file_hooks,
-    } = occasion;
-    let (starts_turn, is_compacted) =
-        (triggers.iter().any(Trigger::starts_turn), triggers.contains(&Trigger::Compacted));
     let reader = cx.read()?;
     let situation = scope::for_read(cx, &reader, request.scope.as_deref(), request.session.as_deref())?;
-    let scope = &situation.scope;
     let mut session = session_for(cx, &reader, &situation, request)?;
-    let uncommitted = || uncommitted.iter().filter(|pending| pending.session.id == session.id);
-    let epoch = uncommitted().map(|pending| pending.session.epoch).fold(session.epoch, Ord::max);
-    let in_flight: Vec<_> = uncommitted()
-        .filter(|pending| pending.session.epoch == epoch && !is_compacted)
-        .filter_map(|pending| pending.delivery.clone())
-        .collect();
-    session.epoch = epoch;
-    session.origin = origin.unwrap_or(session.origin);
-    session.open_branches = open_branches.or(session.open_branches);
-    session.lacks_file_hooks = lacks_file_hooks
-        .unwrap_or(session.lacks_file_hooks || cx.surface == lorebook_api::Surface::Mcp && situation.session.is_none());
-    if let Some(instructions) = instructions {
-        let lessons = crate::learning::lessons(cx, &reader, &scope.id, |_| !instructions.is_empty())?.into_iter();
-        session.instructed =
-            lessons.filter(|lesson| lesson.is_stated_in(&instructions)).map(|lesson| lesson.insight.id).collect();
-    }
-    if is_compacted {
-        session.compact(cx.now);
-    }
+    note_occasion(cx, &reader, &situation, &occasion, &mut session)?;
     drop(reader);
-    let only_pitfalls = request.subagent && !cx.settings.context.subagents;
+    let plan = |query: Option<&Prepared<'_>>| plan(cx, request, &occasion, &situation, session, query);
+    match occasion.triggers.iter().find_map(Trigger::prompt).filter(|_| !gets_only_pitfalls(cx, request)) {
+        Some(text) => query::with_query(cx, Some(&situation.scope), text, |query| plan(Some(query))),
+        None => plan(None),
+    }
+}
+
+fn gets_only_pitfalls(cx: &OpContext<'_>, request: &GetContext) -> bool {
+    request.subagent && !cx.settings.context.subagents
+}
+
+/// `query` is the prompt's, if one is to be searched for.
+fn plan(
+    cx: &OpContext<'_>,
+    request: &GetContext,
+    occasion: &Occasion<'_>,
+    situation: &Situation,
+    mut session: Session,
+    query: Option<&Prepared<'_>>,
+) -> Result<(Context, Option<PendingDelivery>)> {
+    let Occasion { triggers, conversation, reopen_every, uncommitted, .. } = occasion;
+    let (starts_turn, is_compacted) =
+        (triggers.iter().any(Trigger::starts_turn), triggers.contains(&Trigger::Compacted));
+    let (scope, only_pitfalls) = (&situation.scope, gets_only_pitfalls(cx, request));
     let viewer = Viewer { cap: request.cap, only_pitfalls, ..view::viewer(cx, scope, &session, &request.outdated) };
     let mut context = build!(Context {
         scope: scope.name.clone(),
@@ -121,13 +114,6 @@ pub fn what_is_due(
         settings: viewer.settings.clone(),
     });
     let said = conversation.as_ref().map_or(&[][..], |conversation| &conversation.said);
-    // This runs the model, so it comes before the transaction.
-    let prompt = triggers
-        .iter()
-        .find_map(Trigger::prompt)
-        .filter(|_| !only_pitfalls)
-        .map(|text| embed_prompt(cx, scope, text, said))
-        .transpose()?;
 
     let reader = cx.read()?;
     let view = view::load(cx, &reader, &viewer)?;
@@ -136,15 +122,17 @@ pub fn what_is_due(
     if is_overdue && !is_compacted && !opening.is_empty() {
         session.compact(cx.now);
     }
-    let mut present = deliveries_present(&reader, &situation, &session, conversation.as_ref())?;
-    for delivery in in_flight.into_iter().filter(|_| session.epoch == epoch) {
+    let mut present = deliveries_present(&reader, situation, &session, conversation.as_ref())?;
+    let is_in_flight =
+        |pending: &&PendingDelivery| pending.session.id == session.id && pending.session.epoch == session.epoch;
+    for delivery in uncommitted.iter().filter(is_in_flight).filter_map(|pending| pending.delivery.as_ref()) {
         if present.iter().all(|stored| stored.id != delivery.id) {
-            present.push(delivery);
+            present.push(delivery.clone());
         }
     }
     let seen = Seen::replay(&present);
-    let mut due = standing_due(cx, &reader, &viewer, &view, opening, &seen, &triggers)?;
-    for trigger in &triggers {
+    let mut due = standing_due(cx, &reader, &viewer, &view, opening, &seen, triggers)?;
+    for trigger in triggers {
         match trigger {
             Trigger::Prompt { text } => {
                 work::add_for_prompt(cx, &reader, &viewer, text, &mut due)?;
@@ -152,9 +140,9 @@ pub fn what_is_due(
                 if matches!(cx.surface, lorebook_api::Surface::Hook | lorebook_api::Surface::Web) && !request.subagent {
                     lessons::nudge(&viewer, &mut session, text, &mut due);
                 }
-                prompt
-                    .iter()
-                    .try_for_each(|prompt| add_matches(cx, &reader, &viewer, &session, prompt, &seen, &mut due))?;
+                if let Some(query) = query {
+                    add_matches(cx, &reader, &viewer, &session, &Prompt { text, query, said }, &seen, &mut due)?;
+                }
             }
             Trigger::CommandFailed { command, output } => {
                 add_known_fix(&reader, &viewer, command, output, &seen, &mut due)?

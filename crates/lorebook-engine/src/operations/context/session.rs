@@ -1,13 +1,14 @@
 //! The session that is asking, with the settings that it asks for.
 
-use lorebook_api::{Code, Error, GetContext, Result};
-use lorebook_core::context::Session;
+use lorebook_api::{Code, Error, GetContext, Result, Surface};
+use lorebook_core::context::{Session, Trigger};
 use lorebook_core::{Remedy, names, text};
 use lorebook_store::Reader;
 
+use super::Occasion;
 use crate::op_context::OpContext;
 use crate::scope::{self, Reach, Scope, Situation};
-use crate::view;
+use crate::{learning, view};
 
 const LARGEST_BUDGET: i64 = 10_000_000;
 const MOST_NAMES: usize = 1_000;
@@ -51,6 +52,33 @@ pub(super) fn session_for(
         session.preload = Some(preload);
     }
     Ok(session)
+}
+
+/// Keeps what the caller has told of the session's host and folder, and starts a new epoch after a compaction.
+pub(super) fn note_occasion(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    situation: &Situation,
+    occasion: &Occasion<'_>,
+    session: &mut Session,
+) -> Result<()> {
+    let uncommitted = occasion.uncommitted.iter().filter(|pending| pending.session.id == session.id);
+    session.epoch = uncommitted.map(|pending| pending.session.epoch).fold(session.epoch, Ord::max);
+    if let Some(origin) = &occasion.origin {
+        session.origin.clone_from(origin);
+    }
+    session.open_branches = occasion.open_branches.clone().or(session.open_branches.take());
+    let is_mcp_alone = cx.surface == Surface::Mcp && situation.session.is_none();
+    session.lacks_file_hooks = occasion.lacks_file_hooks.unwrap_or(session.lacks_file_hooks || is_mcp_alone);
+    if let Some(instructions) = &occasion.instructions {
+        let lessons = learning::lessons(cx, reader, &situation.scope.id, |_| !instructions.is_empty())?.into_iter();
+        session.instructed =
+            lessons.filter(|lesson| lesson.is_stated_in(instructions)).map(|lesson| lesson.insight.id).collect();
+    }
+    if occasion.triggers.contains(&Trigger::Compacted) {
+        session.compact(cx.now);
+    }
+    Ok(())
 }
 
 fn check_preload(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &Scope, reference: &str) -> Result<()> {

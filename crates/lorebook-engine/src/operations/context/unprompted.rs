@@ -7,12 +7,10 @@ use lorebook_core::search::best_passage;
 use lorebook_core::{Record, digest, model, text};
 use lorebook_store::Reader;
 
-use crate::embedding::QueryEmbedding;
 use crate::facts::{links, results};
 use crate::op_context::OpContext;
 use crate::operations::recall::SHORTEST_PASSAGE;
-use crate::query;
-use crate::scope::Scope;
+use crate::query::Prepared;
 use crate::search::{self, Found, Search};
 use crate::view::Viewer;
 
@@ -20,19 +18,11 @@ use crate::view::Viewer;
 const CANDIDATES: usize = 8;
 
 /// What the user has just said.
-pub struct Prompt<'a> {
-    text: &'a str,
-    query_embedding: Option<QueryEmbedding>,
+pub struct Prompt<'a, 'q> {
+    pub text: &'a str,
+    pub query: &'a Prepared<'q>,
     /// The rest of the conversation, where the caller has shown it.
-    said: &'a [&'a str],
-}
-
-/// This runs the model, so no transaction may be open.
-pub fn embed_prompt<'p>(cx: &OpContext<'_>, scope: &Scope, text: &'p str, said: &'p [&'p str]) -> Result<Prompt<'p>> {
-    // Where the model cannot tell near from far, words alone decide.
-    let can_judge = cx.embedding.can_judge(text);
-    let embed = |prepared: &query::Prepared<'_>| Ok(prepared.query_embedding().filter(|_| can_judge).cloned());
-    Ok(Prompt { text, query_embedding: query::with_query(cx, Some(scope), text, embed)?, said })
+    pub said: &'a [&'a str],
 }
 
 /// Adds to `due` the confident matches that the model does not have in `seen`, in `due` or among its messages.
@@ -41,7 +31,7 @@ pub fn add_matches(
     reader: &Reader<'_>,
     viewer: &Viewer<'_>,
     session: &Session,
-    prompt: &Prompt<'_>,
+    prompt: &Prompt<'_, '_>,
     seen: &Seen,
     due: &mut Update,
 ) -> Result<()> {
@@ -63,11 +53,13 @@ pub fn add_matches(
     };
     let own =
         reader.addresses_of_session(&viewer.scope.id, &session.id, session.compacted_at.unwrap_or(Timestamp::MIN))?;
+    // Where the model cannot tell near from far, words alone decide.
+    let can_judge = cx.embedding.can_judge(prompt.text);
     let search = Search {
         confident_only: true,
         skip: own.into_iter().collect(),
         accept: &accept,
-        query_embedding: &|| prompt.query_embedding.as_ref(),
+        query_embedding: &|| prompt.query.query_embedding().filter(|_| can_judge),
         ..Search::new(Some(viewer.scope), prompt.text, CANDIDATES.max(limits.recall_items))
     };
     let moment = Moment {
