@@ -100,10 +100,8 @@ impl Engine {
         let settings = config::load(&options)?;
         let embedding = Embedding::new(&settings.embedding, &options)?;
         let store = match options.database_url() {
-            Some(url) => Store::connect(url, &settings.postgres, options.latency.store_options())?,
-            None => options
-                .create_home()
-                .and_then(|()| Store::open(&options.database(), options.latency.store_options()))?,
+            Some(url) => Store::connect(url, &settings.postgres, options.store_options())?,
+            None => options.create_home().and_then(|()| Store::open(&options.database(), options.store_options()))?,
         };
         Ok(Self(Arc::new(Parts { store, settings: Arc::new(settings), embedding, latency: options.latency, options })))
     }

@@ -29,15 +29,6 @@ pub enum Latency {
     Low,
 }
 
-impl Latency {
-    pub(crate) fn store_options(self) -> OpenOptions {
-        match self {
-            Self::Normal => OpenOptions { lock_timeout: Duration::from_secs(30), migrate: true },
-            Self::Low => OpenOptions { lock_timeout: Duration::from_millis(100), migrate: false },
-        }
-    }
-}
-
 /// Which server or member the command line acts through. The engine itself reads none of this.
 #[doc(hidden)]
 #[derive(Clone, Default)]
@@ -65,6 +56,7 @@ pub struct Options {
     /// Values that beat `config.toml`, by their setting's key.
     pub(crate) overrides: HashMap<&'static str, String>,
     pub(crate) latency: Latency,
+    is_mid_turn: bool,
     pub(crate) checkout: Option<String>,
     pub(crate) on_download: OnDownload,
 }
@@ -84,6 +76,7 @@ impl Options {
             may_download: true,
             overrides: HashMap::new(),
             latency: Latency::Normal,
+            is_mid_turn: false,
             checkout: None,
             on_download: Arc::new(|_, _, _| ()),
         }
@@ -191,6 +184,19 @@ impl Options {
     #[must_use]
     pub fn with_latency(self, latency: Latency) -> Self {
         Self { latency, ..self }
+    }
+
+    /// Says that an agent is in the middle of a turn, so that another hook will open the store soon.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn mid_turn(self, is_mid_turn: bool) -> Self {
+        Self { is_mid_turn, ..self }
+    }
+
+    pub(crate) fn store_options(&self) -> OpenOptions {
+        let can_wait = self.latency == Latency::Normal;
+        let lock_timeout = if can_wait { Duration::from_secs(30) } else { Duration::from_millis(100) };
+        OpenOptions { lock_timeout, migrate: can_wait, keep_log: self.is_mid_turn }
     }
 
     /// Reports a model's download: its name, and the bytes fetched so far and in all.

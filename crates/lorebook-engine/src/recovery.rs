@@ -12,7 +12,7 @@ pub fn backups(options: &Options) -> Result<Backups> {
         let hint = "Use `pg_dump` and `pg_restore`. `lorebook export --all` also works, for what one user may see.";
         return Err(Error::new(Code::NotSupported, "Lorebook does not back up PostgreSQL itself.", hint));
     }
-    Ok(Backups::of(&options.database(), options.latency.store_options()))
+    Ok(Backups::of(&options.database(), options.store_options()))
 }
 
 pub enum Health {

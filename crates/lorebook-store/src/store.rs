@@ -26,6 +26,8 @@ pub struct OpenOptions {
     pub lock_timeout: Duration,
     /// Whether it may bring an older store up to date.
     pub migrate: bool,
+    /// Whether closing may leave a short write-ahead log to the next process, and so need not wait for the disk.
+    pub keep_log: bool,
 }
 
 impl OpenOptions {
@@ -48,12 +50,6 @@ impl Store {
     /// Opens the SQLite store at `path`, creating it if there is none.
     pub fn open(path: &Path, options: OpenOptions) -> Result<Self> {
         Ok(Self { database: Database::Sqlite(Sqlite::open(path, options)?), cache: ShelfCache::default() })
-    }
-
-    /// As [`Self::open`], as a later version would whose schema has one more step. For testing upgrades.
-    #[cfg(feature = "testing")]
-    pub fn open_as_next_version(path: &Path, options: OpenOptions, step: &str) -> Result<()> {
-        Sqlite::open_with_steps(path, options, &[STEPS, &[step]].concat()).map(drop)
     }
 
     /// Opens the PostgreSQL store at `url`, creating its tables if there are none.

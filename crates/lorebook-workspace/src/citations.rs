@@ -13,7 +13,7 @@ const LARGEST_FILE: u64 = 16 << 20;
 /// A citation of the file at `path`, relative to `root` if it is inside it.
 pub fn of_file(path: &Path, root: Option<&Path>) -> Result<Citation> {
     let cite = || {
-        let path = path.canonicalize()?;
+        let path = dunce::canonicalize(path)?;
         let relative = root.and_then(|root| path.strip_prefix(root).ok());
         let cited = relative
             .map_or_else(|| crate::text_of(&path), |path| crate::text_of(path).replace(std::path::MAIN_SEPARATOR, "/"));

@@ -90,14 +90,14 @@ impl Repository {
     pub(crate) fn local_sources(&self) -> Vec<PathBuf> {
         let urls = settings(&self.git_folder, "[remote ", "url");
         urls.iter()
-            .filter_map(|(_, url)| self.main.join(url.trim_start_matches("file://")).canonicalize().ok())
+            .filter_map(|(_, url)| dunce::canonicalize(self.main.join(url.trim_start_matches("file://"))).ok())
             .collect()
     }
 }
 
 /// Whether `folder` is a repository at the user's home folder, or above it.
 pub(crate) fn is_dotfiles(folder: &Path) -> bool {
-    let home = || std::env::home_dir()?.canonicalize().ok();
+    let home = || dunce::canonicalize(std::env::home_dir()?).ok();
     folder.join(".git").exists() && home().is_some_and(|home| home.starts_with(folder))
 }
 
@@ -105,7 +105,7 @@ pub(crate) fn is_dotfiles(folder: &Path) -> bool {
 fn pointed_to_by(folder: &Path) -> Option<PathBuf> {
     let entry = folder.join(".git");
     let pointed = if entry.is_dir() { entry } else { folder.join(read(&entry)?.strip_prefix("gitdir:")?.trim()) };
-    Some(pointed.canonicalize().unwrap_or(pointed))
+    Some(dunce::canonicalize(&pointed).unwrap_or(pointed))
 }
 
 /// Where `shop` would keep a bare repository: `shop/.bare` or `shop/shop.git`.
@@ -124,7 +124,7 @@ fn root_of(git_folder: &Path) -> PathBuf {
     };
     let submodule = || {
         let (_, checkout) = settings(git_folder, "[core]", "worktree").pop()?;
-        git_folder.join(checkout).canonicalize().ok().filter(|checkout| is_its_own(checkout))
+        dunce::canonicalize(git_folder.join(checkout)).ok().filter(|checkout| is_its_own(checkout))
     };
     git_folder.parent().filter(holds_it).map(Path::to_owned).or_else(submodule).unwrap_or_else(|| git_folder.to_owned())
 }
@@ -150,8 +150,8 @@ fn settings(git_folder: &Path, heading: &str, key: &str) -> Vec<(String, String)
 ///
 /// Any folder can point at any repository, so the repository's own list must point back.
 fn listing_repository(pointed: &Path, entry: &Path) -> Option<PathBuf> {
-    let listing = pointed.canonicalize().ok()?;
-    let points_back = listing.join(read(&listing.join("gitdir"))?.trim()).canonicalize().ok()? == entry;
+    let listing = dunce::canonicalize(pointed).ok()?;
+    let points_back = dunce::canonicalize(listing.join(read(&listing.join("gitdir"))?.trim())).ok()? == entry;
     let git_folder = listing.parent().filter(|parent| parent.ends_with("worktrees"))?.parent()?;
     points_back.then(|| git_folder.to_owned())
 }

@@ -26,7 +26,7 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn at(folder: &Path) -> Result<Self> {
-        let folder = folder.canonicalize().map_err(|cause| Error::file("find the folder", folder, cause))?;
+        let folder = dunce::canonicalize(folder).map_err(|cause| Error::file("find the folder", folder, cause))?;
         Ok(Self { repository: Repository::around(&folder), folder })
     }
 

@@ -33,10 +33,11 @@ pub fn launch(options: &Options) -> Result<Launch> {
 
 /// A package manager's link on the `PATH` outlives an upgrade, and the versioned file behind it does not.
 fn on_path(program: &Path) -> Option<PathBuf> {
-    let (name, target) = (program.file_name()?, program.canonicalize().ok()?);
+    let (name, target) = (program.file_name()?, dunce::canonicalize(program).ok()?);
     let path = std::env::var_os("PATH")?;
     let mut candidates = std::env::split_paths(&path).map(|folder| folder.join(name));
-    candidates.find(|candidate| candidate.is_absolute() && candidate.canonicalize().is_ok_and(|path| path == target))
+    candidates
+        .find(|candidate| candidate.is_absolute() && dunce::canonicalize(candidate).is_ok_and(|path| path == target))
 }
 
 fn spelled_out(path: &Path) -> Result<String> {

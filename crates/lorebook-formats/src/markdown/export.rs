@@ -123,7 +123,7 @@ impl Exporter<'_> {
                 // The store has only a masked copy of such a file.
                 let (note, has_secret) = (Note::parse(&text), secrets::find(&text).is_some());
                 let Some(base) = note.base() else {
-                    let real = path.canonicalize()?;
+                    let real = dunce::canonicalize(&path)?;
                     let now = fingerprint_as_imported(note, &real).filter(|_| !has_secret);
                     self.hand_written
                         .insert(key_of(&real), ExportedFile { path, base: String::new(), lineage: Vec::new(), now });

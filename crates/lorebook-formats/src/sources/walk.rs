@@ -44,7 +44,7 @@ impl Sources {
         let metadata = path.metadata()?;
         let stamp = if metadata.is_file() { Some((metadata.len(), metadata.modified()?)) } else { None };
         // A pipe has no real path.
-        let real = if stamp.is_some() { path.canonicalize()? } else { path.to_owned() };
+        let real = if stamp.is_some() { dunce::canonicalize(path)? } else { path.to_owned() };
         self.files.push(Source { path: real, name: Some(path.to_string_lossy().into_owned()), stamp, depth });
         Ok(())
     }
@@ -53,7 +53,7 @@ impl Sources {
         let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<PathBuf>>>()?;
         paths.sort();
         let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let own_name = name_of(&folder.canonicalize()?);
+        let own_name = name_of(&dunce::canonicalize(folder)?);
         let histories = HISTORIES.iter().find(|(agent, _)| *agent == own_name).map(|(_, parts)| *parts);
         let holds = |name: &str| paths.iter().any(|path| path.ends_with(name));
         let histories: Option<&[&str]> = match histories {
@@ -93,7 +93,7 @@ impl Sources {
 
 /// What git does not ignore under `folder`, unless that is an agent's own.
 fn unignored(folder: &Path) -> Option<HashSet<PathBuf>> {
-    if folder.canonicalize().ok()?.iter().any(|part| HISTORIES.iter().any(|(agent, _)| part == *agent)) {
+    if dunce::canonicalize(folder).ok()?.iter().any(|part| HISTORIES.iter().any(|(agent, _)| part == *agent)) {
         return None;
     }
     // A repository of dotfiles may ignore everything else in the user's folder.

@@ -17,7 +17,7 @@ pub struct Home(tempfile::TempDir, pub Option<TestDatabase>);
 
 /// On PostgreSQL, a shelf of [`SLOTS`] may have a graph.
 pub fn open(Home(folder, database): &Home) -> Store {
-    let options = OpenOptions { lock_timeout: std::time::Duration::from_secs(10), migrate: true };
+    let options = OpenOptions { lock_timeout: std::time::Duration::from_secs(10), migrate: true, keep_log: false };
     let settings = PostgresSettings { hnsw_from: SLOTS as usize, ..PostgresSettings::default() };
     match database {
         Some(database) => Store::connect(&database.url, &settings, options).unwrap(),

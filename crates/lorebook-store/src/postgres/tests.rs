@@ -10,7 +10,7 @@ use crate::index::tests::{MODEL, SLOTS, embed, filled, holder, record, vector, w
 use crate::{Durability, Identity, LockScope, OpenOptions, Store, TestDatabase};
 
 /// Long enough for nothing but a lock that is free.
-const IMPATIENT: OpenOptions = OpenOptions { lock_timeout: Duration::from_millis(50), migrate: true };
+const IMPATIENT: OpenOptions = OpenOptions { lock_timeout: Duration::from_millis(50), migrate: true, keep_log: false };
 
 fn open(pool_size: usize) -> (TestDatabase, Store) {
     let database = TestDatabase::from_environment().expect("LOREBOOK_TEST_DATABASE is set");
@@ -94,7 +94,7 @@ fn a_migration_is_all_or_nothing_and_stops_older_replicas_writing() {
     let upgrade = |migrate, step: &str| {
         let (steps, options) = (
             [migrate::steps(), vec![step.to_owned()]].concat(),
-            OpenOptions { lock_timeout: Duration::from_secs(60), migrate },
+            OpenOptions { lock_timeout: Duration::from_secs(60), migrate, ..IMPATIENT },
         );
         migrate::bring_up_to_date(&address.connect().unwrap(), &address, options, &steps)
     };

@@ -65,8 +65,8 @@ impl Backups {
 
     /// Whether erasing reaches a backup at this path.
     pub fn includes(&self, path: &Path) -> bool {
-        let folder = std::path::absolute(path).ok().and_then(|path| path.parent()?.canonicalize().ok());
-        is_database(path) && folder.is_some() && folder == self.folder.canonicalize().ok()
+        let folder = std::path::absolute(path).ok().and_then(|path| dunce::canonicalize(path.parent()?).ok());
+        is_database(path) && folder.is_some() && folder == dunce::canonicalize(&self.folder).ok()
     }
 
     /// Copies one moment of the store to a new file, into a folder, or else among the others. No writer waits for it.

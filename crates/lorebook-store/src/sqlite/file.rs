@@ -45,7 +45,7 @@ pub fn are_one(one: &Path, other: &Path) -> bool {
     if cfg!(unix) {
         FileId::of(one).is_some_and(|id| Some(id) == FileId::of(other))
     } else {
-        one.canonicalize().is_ok_and(|real| other.canonicalize().is_ok_and(|other| real == other))
+        dunce::canonicalize(one).is_ok_and(|real| dunce::canonicalize(other).is_ok_and(|other| real == other))
     }
 }
 
@@ -100,7 +100,7 @@ fn is_on_network(folder: &Path) -> bool {
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 fn is_on_network(folder: &Path) -> bool {
-    folder.canonicalize().is_ok_and(|real| real.to_string_lossy().starts_with(r"\\?\UNC\"))
+    dunce::canonicalize(folder).is_ok_and(|real| real.to_string_lossy().starts_with(r"\\?\UNC\"))
 }
 
 /// Refuses a store that has been emptied. SQLite would take it for a new one, and delete its log.

@@ -110,7 +110,7 @@ mod tests {
     use super::*;
     use crate::{OpenOptions, Store};
 
-    const OPTIONS: OpenOptions = OpenOptions { lock_timeout: Duration::from_secs(5), migrate: true };
+    const OPTIONS: OpenOptions = OpenOptions { lock_timeout: Duration::from_secs(5), migrate: true, keep_log: false };
 
     fn migrate(options: OpenOptions, next_step: &str) -> (tempfile::TempDir, Result<()>) {
         let home = tempfile::tempdir().unwrap();

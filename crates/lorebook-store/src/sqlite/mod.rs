@@ -26,6 +26,8 @@ pub use restore::Restored;
 /// A process that reads once is faster reusing a few pages than touching new memory for each. So a connection's cache
 /// is small until it writes, or the process has read this often.
 const READS_WITH_SMALL_CACHE: usize = 32;
+/// A process that finds the store closed reads the whole log, so a longer one is not left behind.
+const LONGEST_LOG_KEPT: u64 = 512 << 10;
 
 pub struct Sqlite {
     path: PathBuf,
@@ -40,14 +42,16 @@ struct PooledConnection {
     file: Option<FileId>,
 }
 
+impl PooledConnection {
+    fn keep_log(&self) {
+        let _ = self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+    }
+}
+
 impl Sqlite {
     pub fn open(path: &Path, options: OpenOptions) -> Result<Self> {
-        Self::open_with_steps(path, options, STEPS)
-    }
-
-    pub fn open_with_steps(path: &Path, options: OpenOptions, steps: &[&str]) -> Result<Self> {
         let store = Self::at(path, options);
-        store.release(store.connect_migrated(steps)?);
+        store.release(store.connect_migrated()?);
         Ok(store)
     }
 
@@ -100,11 +104,11 @@ impl Sqlite {
         driver::connect(&self.path, self.options.lock_timeout).map_err(|cause| failure(&self.path, &cause))
     }
 
-    /// A connection to a store that has had `steps`, which is created or upgraded if need be.
-    fn connect_migrated(&self, steps: &[&str]) -> Result<PooledConnection> {
+    /// A connection to the store, which is created or upgraded if need be.
+    fn connect_migrated(&self) -> Result<PooledConnection> {
         let file = file::find_or_create(&self.path)?;
         let mut connection = self.connect()?;
-        migrate::bring_up_to_date(&mut connection, self, steps)?;
+        migrate::bring_up_to_date(&mut connection, self, STEPS)?;
         file::finish_creating(&self.path);
         Ok(PooledConnection { connection, file })
     }
@@ -113,17 +117,23 @@ impl Sqlite {
     fn acquire(&self) -> Result<PooledConnection> {
         let file = FileId::unless_empty(&self.path);
         let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        for stale in idle.extract_if(.., |pooled| pooled.file != file) {
-            // Closing must not move the log into what is left of the file.
-            let _ = stale.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
-        }
+        // Closing must not move the log into what is left of the file.
+        idle.extract_if(.., |pooled| pooled.file != file).for_each(|stale| stale.keep_log());
         let pooled = idle.pop();
         drop(idle);
-        pooled.map_or_else(|| self.connect_migrated(STEPS), Ok)
+        pooled.map_or_else(|| self.connect_migrated(), Ok)
     }
 
     fn release(&self, pooled: PooledConnection) {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(pooled);
+    }
+}
+
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        if self.options.keep_log && file::size(&file::beside(&self.path, "-wal")) <= LONGEST_LOG_KEPT {
+            self.idle.get_mut().unwrap_or_else(PoisonError::into_inner).iter().for_each(PooledConnection::keep_log);
+        }
     }
 }
 

@@ -45,7 +45,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let folders = named.flat_map(|value| [PathBuf::from(&value), value.split(',').take(1).collect()]);
     let folder = folders.into_iter().find(|folder| folder.is_dir());
     // VS Code starts a user's servers in the home folder.
-    let real = |folder: Option<PathBuf>| folder?.canonicalize().ok();
+    let real = |folder: Option<PathBuf>| dunce::canonicalize(folder?).ok();
     let is_lost = folder.is_none() && real(Some(".".into())) == real(std::env::home_dir());
     let folder = folder.unwrap_or_else(|| ".".into());
     let project = if app.flags.global { app.scope()? } else { app.flags.project.clone() };

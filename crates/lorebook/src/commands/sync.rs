@@ -73,10 +73,10 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
 }
 
 fn prepared(folder: &Path, app: &App) -> Result<PathBuf> {
-    let create = || std::fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
+    let create = || std::fs::create_dir_all(folder).and_then(|()| dunce::canonicalize(folder));
     let folder = create().map_err(|cause| Error::file("create the folder", folder, cause))?;
     app.options.create_home()?;
-    if app.options.home().canonicalize().is_ok_and(|home| home.starts_with(&folder)) {
+    if dunce::canonicalize(app.options.home()).is_ok_and(|home| home.starts_with(&folder)) {
         let message = "Lorebook's home is in that folder, and a sync tool would damage its database.";
         return Err(Error::invalid(message, "Choose a folder that does not hold it."));
     }

@@ -58,7 +58,7 @@ pub fn run(host: Host, is_plugins: bool, app: &App) {
     let outcome = input.and_then(|mut input| {
         log.note_input(&mut input, settings.as_ref().is_ok_and(|settings| settings.context.model.is_none()));
         let mut destination = app.destination()?;
-        destination.options = destination.options.with_latency(Latency::Low);
+        destination.options = destination.options.with_latency(Latency::Low).mid_turn(!steps::is_a_lull(&input));
         let (project, clock) = (app.flags.project.clone(), app.clock);
         match settings {
             Ok(settings) => {

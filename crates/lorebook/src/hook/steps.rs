@@ -160,15 +160,15 @@ impl Steps {
             return Spool::of(&self.destination).add(&writes);
         }
         writes::commit(&*opened.api, writes)?;
-        if self.is_a_lull() {
+        if is_a_lull(&self.input) {
             background::start_child_if_due(&*opened.api, &self.destination);
         }
         Ok(())
     }
+}
 
-    /// Whether the agent is about to wait for its user: a session has just started, or a turn has ended.
-    fn is_a_lull(&self) -> bool {
-        let is_reply = self.input.events.iter().any(|event| matches!(event.happening, Happening::Reply { .. }));
-        self.input.subagent.is_none() && (self.input.trigger() == Some(Trigger::Start) || is_reply)
-    }
+/// Whether the agent is about to wait for its user: a session has just started, or a turn has ended.
+pub fn is_a_lull(input: &HookInput) -> bool {
+    let is_reply = input.events.iter().any(|event| matches!(event.happening, Happening::Reply { .. }));
+    input.subagent.is_none() && (input.trigger() == Some(Trigger::Start) || is_reply)
 }

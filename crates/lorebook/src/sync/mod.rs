@@ -64,7 +64,7 @@ impl Setup {
     fn settle_in(&mut self, options: &Options) -> Result<()> {
         let home = options.home();
         let created = home.metadata().and_then(|metadata| metadata.created()).ok();
-        let site = digest::short(&format!("{:?}", (home.canonicalize().ok(), created)));
+        let site = digest::short(&format!("{:?}", (dunce::canonicalize(home).ok(), created)));
         if site == self.site && !self.machines.is_empty() {
             return Ok(());
         }

@@ -204,7 +204,7 @@ impl World {
         let text = |value: &Value| value.as_str().unwrap().to_owned();
         Self {
             invalid: [String::new(), revoked, format!("{}0", &ana[..ana.len() - 2])],
-            folder: operator.path("shop").canonicalize().unwrap().to_str().unwrap().to_owned(),
+            folder: dunce::canonicalize(operator.path("shop")).unwrap().to_str().unwrap().to_owned(),
             memory: text(&saved["memory"]["id"]),
             change: text(&saved["change"]),
             insight: text(&her.json(&["insights", "list"])["insights"][0]["id"]),

@@ -103,7 +103,7 @@ impl Agent {
     }
 
     pub fn store(&self) -> Store {
-        let patience = OpenOptions { lock_timeout: Duration::from_secs(30), migrate: false };
+        let patience = OpenOptions { lock_timeout: Duration::from_secs(30), migrate: false, keep_log: false };
         let store = match &self.sandbox.database {
             Some(database) => Store::connect(&database.url, &PostgresSettings::default(), patience),
             None => Store::open(&self.sandbox.home_in_use().join("lorebook.db"), patience),

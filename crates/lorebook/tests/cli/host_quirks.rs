@@ -109,3 +109,23 @@ fn setup_follows_claude_codes_older_file_and_says_when_its_hooks_are_managed() {
     root.write("managed/managed-settings.d/hooks.json", r#"{"allowManagedHooksOnly": true}"#);
     assert!(is_warned(set_up()));
 }
+
+#[test]
+fn copilots_reply_is_captured_when_its_log_appears_only_after_the_hook_has_begun() {
+    let shop = Sandbox::new();
+    let (agent, log) = (Agent { host: "copilot", ..Agent::new(&shop, "s1") }, "session-state/s1/events.jsonl");
+    let records = [
+        json!({"type": "assistant.turn_start"}),
+        json!({"type": "assistant.message", "data": {"content": "It starts now."}}),
+        json!({"type": "hook.start", "data": {"hookType": "agentStop"}}),
+    ];
+    std::thread::scope(|threads| {
+        threads.spawn(|| {
+            std::thread::sleep(std::time::Duration::from_millis(500));
+            shop.write(log, lines(&records));
+        });
+        agent
+            .send("Stop", json!({"timestamp": "2026-03-01T09:00:00Z", "transcript_path": shop.path("shop").join(log)}));
+    });
+    assert_eq!(agent.stored("turn"), ["It starts now."]);
+}

@@ -1,6 +1,7 @@
 //! Tests of the real binary, each in a sealed sandbox.
 #![allow(clippy::unwrap_used)]
 
+mod random;
 mod round_trip;
 mod sandbox;
 mod server;
@@ -13,6 +14,7 @@ mod background;
 mod capture;
 mod cases;
 mod context;
+mod crashes;
 mod databases;
 mod distil;
 mod erasing;
@@ -30,6 +32,7 @@ mod import_sessions;
 mod import_transcripts;
 mod insights;
 mod jobs;
+mod learning_at_random;
 mod limits;
 mod markdown;
 mod mcp;
@@ -54,6 +57,7 @@ mod sequences;
 mod sessions;
 mod setup;
 mod sharing;
+mod sharing_at_random;
 mod sqlite;
 mod standing;
 mod syncing;

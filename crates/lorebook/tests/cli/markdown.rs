@@ -70,8 +70,11 @@ fn an_instruction_file_is_split_into_rules_that_are_found_but_not_sent_again() {
 #[test]
 fn claude_codes_memory_goes_to_the_project_that_it_is_about() {
     let shop = Sandbox::new();
-    let slug =
-        shop.path("shop").canonicalize().unwrap().to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let slug = dunce::canonicalize(shop.path("shop"))
+        .unwrap()
+        .to_str()
+        .unwrap()
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let memory = shop.inside(&format!("user/.claude/projects/{slug}/memory"));
     memory.write("MEMORY.md", "- [Tests](tests.md) - how to test\n- The API is in api/\n");
     memory.write("role.md", "---\nname: User role\ndescription: Who they are\ntype: user\n---\nA potter.");

@@ -1,6 +1,7 @@
 //! A throwaway home, a cleared environment and a fixed clock.
 //!
-//! With `LOREBOOK_TEST_SERVER` set, every command goes through `lorebook serve`.
+//! With `LOREBOOK_TEST_SERVER` set, every command goes through `lorebook serve`. `LOREBOOK_TEST_BINARY` is the absolute
+//! path of another build to test, such as a release.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -177,7 +178,8 @@ impl Sandbox {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_lorebook"));
+        let binary = std::env::var("LOREBOOK_TEST_BINARY");
+        let mut command = self.program(binary.as_deref().unwrap_or(env!("CARGO_BIN_EXE_lorebook")));
         command.args(arguments);
         if let Some(servers) = &self.servers {
             // Only a save creates a project on a server, so the operator has made it beforehand.

@@ -8,7 +8,7 @@ use crate::sandbox::Sandbox;
 use crate::teams::Team;
 
 /// Ana has shared `deploy`, and Ben has pulled it.
-fn team() -> (Sandbox, Sandbox) {
+pub fn team() -> (Sandbox, Sandbox) {
     team_in(Sandbox::new())
 }
 
@@ -34,13 +34,13 @@ fn commit(person: &Sandbox) {
     person.git("commit -q -m change");
 }
 
-fn push(person: &Sandbox) {
+pub fn push(person: &Sandbox) {
     commit(person);
     person.git("push -q -u origin HEAD");
 }
 
 /// What a new session's model and user are told.
-fn start(person: &Sandbox) -> (String, String) {
+pub fn start(person: &Sandbox) -> (String, String) {
     static SESSIONS: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
     let session = format!("s{}", SESSIONS.fetch_add(1, std::sync::atomic::Ordering::Relaxed)).leak();
     let answer = Agent::new(person, session).send("SessionStart", json!({"source": "startup"}));

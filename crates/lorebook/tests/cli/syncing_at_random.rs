@@ -1,5 +1,4 @@
 //! Three homes change memories and sync in a random order, while their files arrive late, in part and twice.
-//! `LOREBOOK_TEST_SEED` and `LOREBOOK_TEST_RUNS` choose the runs.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -16,14 +15,14 @@ struct World {
     folders: Vec<PathBuf>,
     /// The subfolder that each home writes.
     machines: Vec<std::ffi::OsString>,
-    dice: u64,
+    dice: fastrand::Rng,
     /// The texts that nobody who saw them has edited, forgotten or erased.
     standing: BTreeSet<String>,
     erased: BTreeSet<String>,
 }
 
 impl World {
-    fn new(seed: u64) -> Self {
+    fn new(dice: fastrand::Rng) -> Self {
         let root = Sandbox::new().direct();
         let (mut homes, mut folders, mut machines, mut standing) =
             (Vec::new(), Vec::new(), Vec::new(), BTreeSet::new());
@@ -37,14 +36,13 @@ impl World {
             homes.push(home);
             folders.push(folder);
         }
-        let mut world = Self { homes, folders, machines, dice: seed, standing, erased: BTreeSet::new() };
+        let mut world = Self { homes, folders, machines, dice, standing, erased: BTreeSet::new() };
         world.settle();
         world
     }
 
     fn roll(&mut self, sides: usize) -> usize {
-        self.dice = self.dice.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.dice >> 33) as usize % sides
+        self.dice.usize(..sides)
     }
 
     /// Each live memory's id and text.
@@ -130,21 +128,18 @@ impl World {
 
 #[test]
 fn three_homes_converge_and_lose_nothing() {
-    let number = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
-    let first: u64 = number("LOREBOOK_TEST_SEED", 1);
-    for seed in first..first + number("LOREBOOK_TEST_RUNS", 3) {
-        println!("seed {seed}");
-        let mut world = World::new(seed);
+    for dice in crate::random::runs(3) {
+        let mut world = World::new(dice);
         (0..STEPS).for_each(|number| world.step(number));
         world.settle();
         let live = world.live(0);
-        assert_eq!([&world.live(1), &world.live(2)], [&live; 2], "seed {seed}");
+        assert_eq!([&world.live(1), &world.live(2)], [&live; 2]);
         let texts: BTreeSet<String> = live.iter().map(|(_, text)| text.clone()).collect();
-        assert_eq!((&texts, texts.len()), (&world.standing, live.len()), "seed {seed}");
+        assert_eq!((&texts, texts.len()), (&world.standing, live.len()));
         for (folder, text) in
             world.folders.iter().flat_map(|folder| world.erased.iter().map(move |text| (folder, text)))
         {
-            assert!(!holds(folder, text), "seed {seed}: {text} is in {folder:?}");
+            assert!(!holds(folder, text), "{text} is in {folder:?}");
         }
     }
 }

@@ -26,7 +26,7 @@ struct Ids {
 pub fn copied(path: &Path, forks: &mut Forks) -> HashMap<String, String> {
     let mut copied = HashMap::new();
     let Some((path, folder)) =
-        path.canonicalize().ok().and_then(|path| Some((path.clone(), path.parent()?.to_owned())))
+        dunce::canonicalize(path).ok().and_then(|path| Some((path.clone(), path.parent()?.to_owned())))
     else {
         return copied;
     };

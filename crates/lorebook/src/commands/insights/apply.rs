@@ -112,7 +112,7 @@ fn instructions_file(app: &App, scope: Option<&str>) -> Result<PathBuf> {
     let is_for_agents = holds(&agents, section::BEGIN) || (agents.exists() && holds(&claude, "@AGENTS.md"));
     let path = if holds(&claude, section::BEGIN) || (claude.exists() && !is_for_agents) { claude } else { agents };
     // A repository can ship a link to any file of the user's.
-    if path.is_symlink() && !path.canonicalize().is_ok_and(|target| target.starts_with(&root)) {
+    if path.is_symlink() && !dunce::canonicalize(&path).is_ok_and(|target| target.starts_with(&root)) {
         return Err(Error::invalid(format!("{} is a link that leads out of the project.", path.display()), hint));
     }
     Ok(path)

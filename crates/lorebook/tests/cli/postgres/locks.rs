@@ -13,7 +13,7 @@ use super::on_postgres;
 fn linking_a_new_folder_does_not_wait_for_another_scopes_writer() {
     let (shop, database) = on_postgres();
     shop.remember("Use tabs", "");
-    let patience = OpenOptions { lock_timeout: Duration::from_secs(30), migrate: false };
+    let patience = OpenOptions { lock_timeout: Duration::from_secs(30), migrate: false, keep_log: false };
     let (store, identity) =
         (Store::connect(&database.url, &PostgresSettings::default(), patience).unwrap(), Identity::local());
     let _writer = store.write_locking(&identity, Durability::Full, LockScope::Scope(ScopeId::GLOBAL)).unwrap();

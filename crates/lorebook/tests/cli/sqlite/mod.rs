@@ -1,7 +1,6 @@
-//! SQLite's own files: copying, damaging and crashing on them. The runs on a server and on PostgreSQL add nothing.
+//! SQLite's own files: copying and damaging them. The runs on a server and on PostgreSQL add nothing.
 
 mod backups;
-mod crashes;
 mod damage;
 mod disks;
 
@@ -12,20 +11,20 @@ use serde_json::{Value, json};
 use crate::agent::Agent;
 use crate::sandbox::Sandbox;
 
-fn local() -> Sandbox {
+pub fn local() -> Sandbox {
     Sandbox::on(None).direct()
 }
 
-fn store_of(sandbox: &Sandbox) -> PathBuf {
+pub fn store_of(sandbox: &Sandbox) -> PathBuf {
     sandbox.home().join("lorebook.db")
 }
 
-fn notes(word: &str, count: usize) -> impl Iterator<Item = Value> {
+pub fn notes(word: &str, count: usize) -> impl Iterator<Item = Value> {
     (0..count).map(move |number| json!({"content": format!("{word}{number} is on the shelf"), "load": "search"}))
 }
 
 /// Takes a backup, and gives its path.
-fn back_up(sandbox: &Sandbox, destination: &[&str]) -> String {
+pub fn back_up(sandbox: &Sandbox, destination: &[&str]) -> String {
     sandbox.json(&[&["backup"], destination].concat())["backup"]["path"].as_str().unwrap().to_owned()
 }
 

@@ -3,6 +3,7 @@
 //! `LOREBOOK_TEST_KILLS` is how many must land, and `LOREBOOK_TEST_SEED` chooses the victims and the moments.
 #![cfg(target_os = "linux")]
 
+mod alone;
 mod round;
 mod victim;
 
@@ -10,13 +11,13 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use crate::random::number;
 use round::Round;
 use victim::{Ending, Fate};
 
 const AT_ONCE: usize = 4;
 /// Each round has a new store, and ends by checking it.
 const KILLS_A_ROUND: usize = 100;
-const NAME: &str = "sqlite::crashes::no_kill_loses_what_was_acknowledged";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Work {
@@ -27,21 +28,39 @@ enum Work {
     Import,
     Jobs,
     Erase,
+    Rule,
+    Pitfall,
+    Edit,
+    Share,
+    Send,
+    Receive,
     Backup,
     Restore,
     Creation,
     Upgrade,
 }
 
-/// The victims of every twenty kills.
-const SHARES: [(Work, usize); 11] = [
+impl Work {
+    fn needs_sqlite(self) -> bool {
+        matches!(self, Self::Backup | Self::Restore | Self::Upgrade)
+    }
+}
+
+/// How often each is the victim.
+const SHARES: [(Work, usize); 17] = [
     (Work::Remember, 2),
     (Work::Consolidate, 2),
-    (Work::Hook, 4),
-    (Work::Mcp, 3),
+    (Work::Hook, 2),
+    (Work::Mcp, 2),
     (Work::Import, 2),
     (Work::Jobs, 2),
     (Work::Erase, 1),
+    (Work::Rule, 1),
+    (Work::Pitfall, 1),
+    (Work::Edit, 1),
+    (Work::Share, 1),
+    (Work::Send, 1),
+    (Work::Receive, 1),
     (Work::Backup, 1),
     (Work::Restore, 1),
     (Work::Creation, 1),
@@ -61,11 +80,12 @@ struct Tally {
 }
 
 impl Tally {
-    fn choose_fate(&self, random: &mut fastrand::Rng) -> Fate {
+    /// Only on SQLite can a process be seen to write.
+    fn choose_fate(&self, random: &mut fastrand::Rng, is_sqlite: bool) -> Fate {
         let (way, moment) = (random.u8(..6), random.f32());
         match (self.usual, way) {
             (None, _) | (_, 0) => Fate::Spared,
-            (Some(usual), 1 | 2) => Fate::KilledWritingAfter(usual.mul_f32(moment * 0.8)),
+            (Some(usual), 1 | 2) if is_sqlite => Fate::KilledWritingAfter(usual.mul_f32(moment * 0.8)),
             (Some(usual), _) => Fate::KilledAfter(usual.mul_f32(moment * 1.1)),
         }
     }
@@ -84,14 +104,13 @@ impl Tally {
 
 #[test]
 fn no_kill_loses_what_was_acknowledged() {
-    if round::act_as_next_version() {
-        return;
-    }
-    let number = |name, default| std::env::var(name).map_or(default, |number| number.parse().unwrap());
-    let (kills, seed) = (number("LOREBOOK_TEST_KILLS", 20), number("LOREBOOK_TEST_SEED", 1));
+    let is_sqlite = crate::sandbox::Sandbox::new().database.is_none();
+    let shares = SHARES.iter().filter(|(work, _)| is_sqlite || !work.needs_sqlite());
+    let works: Vec<Work> = shares.flat_map(|&(work, share)| vec![work; share]).collect();
+    let (kills, seed) = (number("LOREBOOK_TEST_KILLS", works.len() as u64), number("LOREBOOK_TEST_SEED", 1));
     println!("{kills} kills, seed {seed}");
-    let mut random = fastrand::Rng::with_seed(seed as u64);
-    let mut deck: Vec<Work> = SHARES.iter().flat_map(|&(work, share)| vec![work; share]).cycle().take(kills).collect();
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut deck: Vec<Work> = works.into_iter().cycle().take(kills as usize).collect();
     random.shuffle(&mut deck);
 
     let (tallies, mut checked) = (Mutex::new(BTreeMap::<Work, Tally>::new()), BTreeMap::new());
@@ -99,7 +118,7 @@ fn no_kill_loses_what_was_acknowledged() {
         let (round, victims) = (Round::new(), Mutex::new(victims.iter().map(|&work| (work, random.fork()))));
         let next_victim = || victims.lock().unwrap().next();
         let kill_one = |(work, mut random)| loop {
-            let fate = tallies.lock().unwrap().entry(work).or_default().choose_fate(&mut random);
+            let fate = tallies.lock().unwrap().entry(work).or_default().choose_fate(&mut random, is_sqlite);
             let ending = round.run(work, fate);
             tallies.lock().unwrap().entry(work).or_default().count(fate, &ending);
             if ending.was_killed {

@@ -5,30 +5,18 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
 
-use lorebook_store::{OpenOptions, Store};
 use serde_json::{Value, json};
 
+use super::Work;
+use super::alone::{self, backups_of};
 use super::victim::{self, Ending, Fate};
-use super::{NAME, Work};
 use crate::agent::Agent;
 use crate::repair::assert_sound;
-use crate::sandbox::{START, Sandbox, each, lines};
-use crate::sqlite::{back_up, local, notes, store_of};
+use crate::sandbox::{START, Sandbox, lines};
+use crate::sqlite::{local, notes};
 
-const STORE_TO_UPGRADE: &str = "LOREBOOK_TEST_UPGRADE";
-const NEXT_STEP: &str = "ALTER TABLE memories ADD later TEXT; UPDATE memories SET later = upper(content);
-                         CREATE TABLE later AS SELECT * FROM postings";
 const IMPORT_BATCHES: [usize; 2] = [500, 20];
-const SEEDED: usize = 200;
-
-/// No release has a second format yet, so this test's own binary plays one that has, when it is told which store.
-pub fn act_as_next_version() -> bool {
-    let patience = OpenOptions { lock_timeout: Duration::from_secs(30), migrate: true };
-    let upgrade = |store: std::ffi::OsString| Store::open_as_next_version(store.as_ref(), patience, NEXT_STEP).unwrap();
-    std::env::var_os(STORE_TO_UPGRADE).map(upgrade).is_some()
-}
 
 /// Memories that must be stored all together or not at all.
 struct Write {
@@ -39,8 +27,6 @@ struct Write {
 
 pub struct Round {
     shop: Sandbox,
-    /// A backup with [`SEEDED`] memories, for work that needs a store to itself.
-    seeded: String,
     marks: AtomicUsize,
     writes: Mutex<Vec<Write>>,
     /// The marks of the memories whose erasure was acknowledged.
@@ -52,12 +38,10 @@ pub struct Round {
 
 impl Round {
     pub fn new() -> Self {
-        let (shop, seed) = (Agent::new(&local().using_model("all-MiniLM-L6-v2"), "").sandbox, local());
-        seed.stdin(lines(&notes("jar", SEEDED).collect::<Vec<_>>())).json(&["import", "-", "--global"]);
-        let seeded = back_up(&seed, &[shop.path("seeded.db").to_str().unwrap()]);
+        let shop = Agent::new(&Sandbox::with_model().direct(), "").sandbox;
         shop.json(&["status"]);
         let (marks, writes, erased, job_runs, spooled) = Default::default();
-        Self { shop, seeded, marks, writes, erased, job_runs, spooled }
+        Self { shop, marks, writes, erased, job_runs, spooled }
     }
 
     pub fn run(&self, work: Work, fate: Fate) -> Ending {
@@ -69,10 +53,16 @@ impl Round {
             Work::Import => self.import(fate),
             Work::Jobs => self.jobs(fate),
             Work::Erase => self.erase(fate),
+            Work::Rule => self.rule(fate),
+            Work::Pitfall => self.pitfall(fate),
+            Work::Edit => self.edit(fate),
+            Work::Share => alone::share(fate),
+            Work::Send => alone::sync(true, fate),
+            Work::Receive => alone::sync(false, fate),
             Work::Backup => self.command(&["backup"], "", fate),
-            Work::Restore => self.restore(fate),
-            Work::Creation => Self::creation(fate),
-            Work::Upgrade => self.upgrade(fate),
+            Work::Restore => alone::restore(fate),
+            Work::Creation => alone::creation(fate),
+            Work::Upgrade => alone::upgrade(fate),
         }
     }
 
@@ -113,6 +103,45 @@ impl Round {
         let own = spool.filter(|file| file.file_name().to_string_lossy().ends_with(&format!("-{}.json", ending.pid)));
         self.spooled.fetch_add(own.count(), Ordering::Relaxed);
         self.expect(mark, 1, !ending.was_killed);
+        ending
+    }
+
+    /// An agent in a project of its own, so that its opening block has room for whatever it learns.
+    fn new_agent(&self) -> Agent {
+        let mark = self.new_mark();
+        let agent = Agent::new(&self.shop.repository(&mark), mark.leak());
+        agent.sandbox.remember("The project is a shop", "--load search");
+        agent
+    }
+
+    fn rule(&self, fate: Fate) -> Ending {
+        let (agent, rule) = (self.new_agent(), "From now on, use pnpm for installs.");
+        let ending = send(&agent, json!({"hook_event_name": "UserPromptSubmit", "prompt": rule}), fate);
+        let is_stored = agent.stored("turn") == [rule];
+        assert!(is_stored || ending.was_killed);
+        assert_eq!(agent.sandbox.context("").contains(rule), is_stored, "a rule and its turn go together");
+        ending
+    }
+
+    fn pitfall(&self, fate: Fate) -> Ending {
+        let agent = self.new_agent();
+        agent.fail("npm test", "npm error Missing script: \"test\"");
+        let ending = send(&agent, tool_use("Bash", json!({"command": "npm run check"})), fate);
+        let is_cured = agent.stored("error")[0].contains("npm run check");
+        assert!(is_cured || ending.was_killed);
+        assert_eq!(agent.sandbox.context("").contains("npm run check"), is_cured, "a pitfall and its case go together");
+        ending
+    }
+
+    fn edit(&self, fate: Fate) -> Ending {
+        let agent = self.new_agent();
+        agent.prompt("Add coupon codes to the checkout");
+        agent.open("Edit", "a.ts");
+        let ending = send(&agent, tool_use("Edit", json!({"file_path": "b.ts"})), fate);
+        let record = agent.sandbox.json(&["session", "list"])["sessions"][0].take();
+        let files = record["files"].as_array().unwrap();
+        assert!(files.contains(&json!("a.ts")) && (files.len() == 2 || ending.was_killed), "{record}");
+        assert!(record["title"].as_str().unwrap().contains("coupon codes"), "{record}");
         ending
     }
 
@@ -163,56 +192,6 @@ impl Round {
         ending
     }
 
-    fn creation(fate: Fate) -> Ending {
-        let fresh = local();
-        let ending = victim::run(fresh.command(&["remember", "First", "--json"]), "", fate);
-        let stored = fresh.list();
-        assert!(stored == ["First"] || (stored.is_empty() && ending.stdout.is_empty()), "{stored:?}");
-        assert_sound(&fresh);
-        ending
-    }
-
-    fn restore(&self, fate: Fate) -> Ending {
-        let other = local();
-        other.remember("Replaced", "--global");
-        let ending = victim::run(other.command(&["backup", "--restore", &self.seeded, "--json"]), "", fate);
-        assert_sound(&other);
-        if count_in(&other) == SEEDED {
-            other.json(&["backup", "--restore", &backups_of(&other)[0]]);
-        } else {
-            assert_eq!(ending.stdout, "");
-        }
-        assert_eq!(other.inside("outside").recall("replaced"), ["Replaced"]);
-        ending
-    }
-
-    fn upgrade(&self, fate: Fate) -> Ending {
-        let old = local();
-        old.json(&["backup", "--restore", &self.seeded]);
-        let next_version = || {
-            let mut command = std::process::Command::new(std::env::args_os().next().unwrap());
-            command.args([NAME, "--exact"]).env(STORE_TO_UPGRADE, store_of(&old));
-            command
-        };
-        let ending = victim::run(next_version(), "", fate);
-        if old.run(&["status"]).status.success() {
-            assert!(ending.was_killed);
-            assert_sound(&old);
-            victim::run(next_version(), "", Fate::Spared);
-        }
-        old.refuses(&["status"], "store_too_new");
-        let upgraded = rusqlite::Connection::open(store_of(&old)).unwrap().query_row(
-            "SELECT count(later) FROM memories",
-            [],
-            |row| row.get(0),
-        );
-        assert_eq!(upgraded, Ok(SEEDED as i64));
-        // The upgrade's backup is the way back to the old version.
-        assert_eq!(old.json(&["backup", "--restore", &backups_of(&old)[0]])["memories"], SEEDED);
-        assert_sound(&old);
-        ending
-    }
-
     /// Checks the store, and says how much of each kind it has checked.
     pub fn verify(self) -> BTreeMap<&'static str, usize> {
         let (shop, writes, erased) =
@@ -245,7 +224,7 @@ impl Round {
             *counts.entry("memories acknowledged").or_default() += if is_acknowledged { size } else { 0 };
         }
         erased.iter().for_each(|text| assert_eq!(shop.files_holding(text), [] as [std::path::PathBuf; 0], "{text}"));
-        for backup in backups_of(&shop) {
+        for backup in if shop.database.is_none() { backups_of(&shop) } else { Vec::new() } {
             let copy = local();
             copy.json(&["backup", "--restore", &backup]);
             assert_sound(&copy);
@@ -255,10 +234,11 @@ impl Round {
     }
 }
 
-fn backups_of(sandbox: &Sandbox) -> Vec<String> {
-    each(&sandbox.json(&["backup", "--list"])["backups"], "path")
+fn send(agent: &Agent, mut event: Value, fate: Fate) -> Ending {
+    event["session_id"] = agent.session.into();
+    victim::run(agent.sandbox.command(&["hook", agent.host]), &event.to_string(), fate)
 }
 
-fn count_in(sandbox: &Sandbox) -> usize {
-    sandbox.json(&["export", "--all", "--output", "all.jsonl"])["exported"].as_u64().unwrap() as usize
+fn tool_use(name: &str, input: Value) -> Value {
+    json!({"hook_event_name": "PostToolUse", "tool_name": name, "tool_input": input})
 }
