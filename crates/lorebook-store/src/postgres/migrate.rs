@@ -4,7 +4,7 @@ use lorebook_core::{Code, Error, Result};
 
 use super::address::Address;
 use super::client::BlockingClient;
-use super::dialect;
+use super::{dialect, lock_key};
 use crate::OpenOptions;
 use crate::store::STEPS;
 
@@ -14,7 +14,7 @@ const ADDITIONS: [&str; STEPS.len()] = [
     include_str!("../../migrations/postgres/002_format_2.sql"),
 ];
 /// "Lorebook". One lock for the whole database, because its stores share the extension.
-const MIGRATION_LOCK: i64 = 0x4c6f_7265_626f_6f6b;
+const EXTENSION_LOCK: i64 = 0x4c6f_7265_626f_6f6b;
 /// The first with `halfvec`.
 const OLDEST_PGVECTOR: [u32; 2] = [0, 7];
 
@@ -33,10 +33,9 @@ pub fn bring_up_to_date(
     if migration.version()? == steps.len() {
         return Ok(());
     }
-    migration.run(&format!(
-        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {}; SELECT pg_advisory_xact_lock({MIGRATION_LOCK})",
-        options.lock_timeout.as_millis().max(1)
-    ))?;
+    let wait = options.lock_timeout.as_millis().max(1);
+    migration.run(&format!("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {wait}"))?;
+    migration.run(&format!("SELECT pg_advisory_xact_lock({})", lock_key(address, &["migration"])))?;
     // Read again under the lock: another replica may just have done the work.
     let from = migration.version()?;
     if from == 0 {
@@ -114,12 +113,13 @@ impl Migration<'_> {
     fn install_pgvector(&self) -> Result<()> {
         let installed = || self.run("SELECT extversion FROM pg_extension WHERE extname = 'vector'");
         if installed()?.is_empty() {
+            self.run(&format!("SELECT pg_advisory_xact_lock({EXTENSION_LOCK})"))?;
             let hint = if self.run("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'")?.is_empty() {
                 "Install pgvector on the server, then run `CREATE EXTENSION vector` in this database as a superuser."
             } else {
                 "Run `CREATE EXTENSION vector` in this database as a superuser."
             };
-            if let Err(failure) = self.client.script("CREATE EXTENSION vector SCHEMA public") {
+            if let Err(failure) = self.client.script("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public") {
                 return self.refuse(&format!("lacks the pgvector extension: {}", failure.cause()), hint);
             }
         }

@@ -93,10 +93,13 @@ impl Postgres {
             Lock::Beside(org) => ("pg_advisory_xact_lock_shared", org, ""),
             Lock::Named(org, name) => ("pg_advisory_xact_lock", org, name),
         };
-        // Advisory locks are the whole database's, which other stores may share.
-        let key = digest::key(&[&self.pool.address.schema, &org.to_string(), part]);
-        format!("SELECT {function}(x'{}'::bigint);", &key[..16])
+        format!("SELECT {function}({});", lock_key(&self.pool.address, &[&org.to_string(), part]))
     }
+}
+
+/// Advisory locks are the whole database's, which other stores may share.
+fn lock_key(address: &Address, parts: &[&str]) -> String {
+    format!("x'{}'::bigint", &digest::key(&[&[address.schema.as_str()], parts].concat())[..16])
 }
 
 pub fn size_on_disk(reader: &Reader<'_>) -> Result<u64> {

@@ -15,7 +15,7 @@ const IMPATIENT: OpenOptions = OpenOptions { lock_timeout: Duration::from_millis
 fn open(pool_size: usize) -> (TestDatabase, Store) {
     let database = TestDatabase::from_environment().expect("LOREBOOK_TEST_DATABASE is set");
     let settings = PostgresSettings { pool_size, ..PostgresSettings::default() };
-    // Other tests' migrations may be in the way.
+    // Another test may be installing the extension.
     Store::connect(&database.url, &settings, OpenOptions { lock_timeout: Duration::from_secs(60), ..IMPATIENT })
         .unwrap();
     let store = Store::connect(&database.url, &settings, IMPATIENT).unwrap();
@@ -104,6 +104,24 @@ fn a_migration_is_all_or_nothing_and_stops_older_replicas_writing() {
     }
     upgrade(true, "CREATE TABLE later (x BIGINT)").unwrap();
     assert_eq!(older.write(&identity, Durability::Full).err().unwrap().code, Code::StoreTooNew);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+fn a_store_is_created_while_another_in_its_database_is_being_upgraded() {
+    let ((busy, store), identity) = (open(4), Identity::local());
+    let (address, steps) = (Address::parse(&busy.url).unwrap(), [migrate::steps(), vec![String::new()]].concat());
+    let patient = OpenOptions { lock_timeout: Duration::from_secs(60), ..IMPATIENT };
+    std::thread::scope(|threads| {
+        let _in_its_way = store.write(&identity, Durability::Full).unwrap();
+        threads.spawn(|| migrate::bring_up_to_date(&address.connect().unwrap(), &address, patient, &steps).unwrap());
+        let waiting = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'schema_version'::regclass";
+        while busy.run(waiting).unwrap().is_empty() {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        let new = TestDatabase::from_environment().unwrap();
+        Store::connect(&new.url, &PostgresSettings::default(), IMPATIENT).unwrap();
+    });
 }
 
 #[test]
