@@ -45,7 +45,7 @@ impl Deadline {
         self.left_of(WORKING_SHARE).is_zero()
     }
 
-    fn left_of(self, share: f32) -> Duration {
+    pub fn left_of(self, share: f32) -> Duration {
         self.allowed.mul_f32(share).saturating_sub(self.started.elapsed())
     }
 

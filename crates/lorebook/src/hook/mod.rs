@@ -6,6 +6,7 @@ mod admission;
 mod cited;
 mod clean;
 mod deadline;
+mod lock;
 pub mod log;
 pub mod spool;
 mod steps;
@@ -28,6 +29,7 @@ use crate::background;
 use crate::wiring::user_dirs;
 use admission::Admission;
 use deadline::Deadline;
+use lock::ConversationLock;
 use log::Log;
 use spool::Spool;
 use steps::Steps;
@@ -37,6 +39,8 @@ use writes::HookWrite;
 const MODEL_SHARE: f32 = 0.5;
 /// The share that may go on waiting for a host to write down how a command ended.
 const HOST_SHARE: f32 = 0.2;
+/// The share that may go on waiting for another hook of the same conversation.
+const LOCK_SHARE: f32 = 0.3;
 
 /// Runs the hook that is registered with `host`. Nothing that goes wrong leaves this function.
 pub fn run(host: Host, is_plugins: bool, app: &App) {
@@ -103,6 +107,9 @@ impl Hook<'_> {
         if trigger.is_none() && captures.is_empty() && !steps.input.precedes_compaction() {
             return print(steps.input.answer("", ""));
         }
+        let wait = self.deadline.left_of(LOCK_SHARE);
+        let _lock =
+            trigger.as_ref().map(|_| ConversationLock::take(&steps.destination.options, &steps.conversation(), wait));
         // Whichever answers goes on to do the writing, so a slow model holds up neither.
         let on_keywords = steps.without_model().task(Steps::begin);
         let (opened, answer) = match self.deadline.run_either(steps.task(Steps::begin), MODEL_SHARE, on_keywords) {

@@ -129,3 +129,22 @@ fn copilots_reply_is_captured_when_its_log_appears_only_after_the_hook_has_begun
     });
     assert_eq!(agent.stored("turn"), ["It starts now."]);
 }
+
+#[test]
+fn hooks_that_run_side_by_side_send_each_memory_once() {
+    let shop = Sandbox::new();
+    shop.remember("Use tabs", "");
+    shop.remember("Migrations are never edited", "--path db/**");
+    for session in ["s1", "s2", "s3"] {
+        let agent = Agent::new(&shop, session);
+        let at_once = |hooks: [&(dyn Fn() -> String + Sync); 2]| {
+            std::thread::scope(|threads| {
+                hooks.map(|hook| threads.spawn(hook)).map(|hook| hook.join().unwrap()).concat()
+            })
+        };
+        let told = at_once([&|| agent.opening(), &|| agent.prompt("Once more")]);
+        assert_eq!(told.matches("Use tabs").count(), 1, "{told}");
+        let told = at_once([&|| agent.open("Read", "db/1.sql"), &|| agent.open("Read", "db/2.sql")]);
+        assert_eq!(told.matches("never edited").count(), 1, "{told}");
+    }
+}
