@@ -1,9 +1,10 @@
-"""mem0 and MemPalace: installed in virtual environments of their own, and run with no network."""
+"""mem0, MemPalace and ai-memory: each is installed in a folder of its own, and run with no network."""
 
 import json
 import shutil
 import subprocess
 import sys
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -29,7 +30,11 @@ class Peer(ABC):
     requirements: tuple[str, ...]
 
     def __init__(self) -> None:
-        self.venv = WORK / f"venv-{self.name.lower()}"
+        self.folder = WORK / f"peer-{self.name.lower()}"
+
+    def install(self) -> None:
+        subprocess.run([sys.executable, "-m", "venv", self.folder], check=True)
+        subprocess.run([self.folder / "bin/pip", "install", "--quiet", *self.requirements], check=True)
 
     @abstractmethod
     def place_model(self, home: Path) -> None:
@@ -40,7 +45,7 @@ class Peer(ABC):
 
     def filled_home(self, corpus_name: str, texts: list[str]) -> Path:
         """A home that holds `texts`. Kept between runs."""
-        self._install()
+        self._install_once()
         home = WORK / f"{self.requirements[0].replace('==', '-')}-{corpus_name}-{len(texts)}"
         if not (home / "filled").exists():
             note(f"Saving {len(texts):,} texts in {self.name}.")
@@ -55,12 +60,11 @@ class Peer(ABC):
             for text in texts:
                 session.save(text)
 
-    def _install(self) -> None:
-        stamp, wanted = self.venv / "installed", " ".join(self.requirements)
+    def _install_once(self) -> None:
+        stamp, wanted = self.folder / "installed", " ".join(self.requirements)
         if not stamp.exists() or stamp.read_text() != wanted:
             note(f"Installing {wanted}.")
-            subprocess.run([sys.executable, "-m", "venv", self.venv], check=True)
-            subprocess.run([self.venv / "bin/pip", "install", "--quiet", *self.requirements], check=True)
+            self.install()
             stamp.write_text(wanted)
 
 
@@ -73,14 +77,14 @@ class Mem0(Peer):
         # Its BM25 "model" is only lists of stop words, and every language's file must exist.
         bm25 = self._snapshot(home, "Qdrant--bm25")
         code = "from fastembed.sparse.bm25 import supported_languages; print(*supported_languages)"
-        languages = subprocess.check_output(_offline([self.venv / "bin/python", "-c", code]), env=_environment(home))
-        for language in languages.decode().split():
+        command = _offline([self.folder / "bin/python", "-c", code])
+        for language in subprocess.check_output(command, env=_environment(home), text=True).split():
             (bm25 / f"{language}.txt").write_text(STOP_WORDS.replace(" ", "\n") if language == "english" else "")
         (bm25 / "config.json").write_text("{}")
 
     @contextmanager
     def start(self, home: Path) -> Iterator[Session]:
-        command = _offline([self.venv / "bin/python", Path(__file__).with_name("mem0_driver.py")])
+        command = _offline([self.folder / "bin/python", Path(__file__).with_name("mem0_driver.py")])
         with Process(command, _environment(home)) as process:
 
             def ask(**request: str) -> None:
@@ -109,12 +113,12 @@ class MemPalace(Peer):
         """Saving each text would take a quarter of an hour, so all but the first go straight into its Chroma store."""
         super().fill(home, corpus_name, texts[:1])
         rest = json.dumps({"texts": texts[1:], "vectors": real_vectors(corpus_name, texts)[1:].tolist()})
-        command = [self.venv / "bin/python", Path(__file__).with_name("chroma_loader.py"), home / "store"]
+        command = [self.folder / "bin/python", Path(__file__).with_name("chroma_loader.py"), home / "store"]
         subprocess.run(_offline(command), input=rest, text=True, env=_environment(home), check=True)
 
     @contextmanager
     def start(self, home: Path) -> Iterator[Session]:
-        command = _offline([self.venv / "bin/mempalace-mcp", "--palace", home / "store"])
+        command = _offline([self.folder / "bin/mempalace-mcp", "--palace", home / "store"])
         with McpServer(command, _environment(home)) as server:
 
             def recall(query: str) -> None:
@@ -124,6 +128,39 @@ class MemPalace(Peer):
             def save(text: str) -> None:
                 answer = json.loads(server.call("mempalace_add_drawer", wing="bench", room="talk", content=text))
                 require(answer.get("success") and "reason" not in answer, answer)
+
+            yield Session(server, recall, save)
+
+
+class AiMemory(Peer):
+    name = "ai-memory"
+    requirements = ("ai-memory@0.6.4",)
+
+    def install(self) -> None:
+        subprocess.run(["cargo", "install", "--quiet", "--locked", "--root", self.folder, *self.requirements], check=True)
+
+    def place_model(self, home: Path) -> None:
+        repository = "sentence-transformers/all-MiniLM-L6-v2"
+        hub = home / f".cache/huggingface/hub/models--{repository.replace('/', '--')}"
+        for folder in (hub / "refs", hub / "snapshots/main", home / "store"):
+            folder.mkdir(parents=True)
+        (hub / "refs/main").write_text("main")
+        for file in ("config.json", "tokenizer.json", "model.safetensors"):
+            (hub / "snapshots/main" / file).symlink_to(hf_hub_download(repository, file))
+
+    @contextmanager
+    def start(self, home: Path) -> Iterator[Session]:
+        command = _offline([self.folder / "bin/ai-memory", "--db", home / "store/memory.db", "mcp"])
+        with McpServer(command, _environment(home)) as server:
+
+            def recall(query: str) -> None:
+                answer = json.loads(server.call("memory_recall", context=query, limit=10, format="json"))
+                require(answer.get("memories") and "hybrid" in answer["mode"], answer)
+
+            def save(text: str) -> None:
+                # It merges memories that have one title.
+                answer = json.loads(server.call("memory_store", title=uuid.uuid4().hex, content=text, tier="long"))
+                require(answer.get("id") and not answer.get("duplicate"), answer)
 
             yield Session(server, recall, save)
 

@@ -1,4 +1,4 @@
-"""Times Lorebook, mem0 and MemPalace on the same texts with the same model, each over stdin and stdout."""
+"""Times Lorebook and its peers on the same texts with the same model, each over stdin and stdout."""
 
 import statistics
 import time
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from corpus import Corpus
 from measure import Session, figure, median_ms, parser, print_machine, print_table
-from peers import Mem0, MemPalace
+from peers import AiMemory, Mem0, MemPalace
 from stores import Stores, scratch_copy
 
 COLD_SAMPLES = 7
@@ -44,7 +44,7 @@ def compare(corpus: Corpus, size: int) -> dict[str, dict[str, float]]:
     texts = corpus.texts(size + WARM_SAMPLES)
     stored, new_texts = texts[:size], texts[size:]
     queries = corpus.queries(WARM_SAMPLES + 1)
-    peers = [(peer, peer.filled_home(corpus.name, stored)) for peer in (Mem0(), MemPalace())]
+    peers = [(peer, peer.filled_home(corpus.name, stored)) for peer in (Mem0(), MemPalace(), AiMemory())]
     with Stores(corpus, size).home(size).copy() as home:
         figures = {"Lorebook": measure(home.mcp, home.path, queries, new_texts)}
     for peer, filled in peers:
