@@ -10,13 +10,14 @@ mod imports;
 mod learning;
 mod messages;
 mod secrets;
+mod sharing;
 
 use lorebook_core::{Error, Timestamp};
 
 pub type Target = fn(&[u8]);
 
 /// Each has a folder of seeds and a dictionary of the same name.
-pub const TARGETS: [(&str, Target); 8] = [
+pub const TARGETS: [(&str, Target); 9] = [
     ("answers", answers::check),
     ("blocks", blocks::check),
     ("dates", dates::check),
@@ -25,6 +26,7 @@ pub const TARGETS: [(&str, Target); 8] = [
     ("learning", learning::check),
     ("messages", messages::check),
     ("secrets", secrets::check),
+    ("sharing", sharing::check),
 ];
 
 fn now() -> Timestamp {
