@@ -35,7 +35,7 @@ const MUST_HAPPEN: [&str; 6] = [
 #[test]
 fn the_engine_agrees_with_a_plain_model() {
     let number = |name, default| std::env::var(name).map_or(default, |value| value.parse::<u64>().unwrap());
-    let (first, runs) = (number("LOREBOOK_TEST_SEED", 10), number("LOREBOOK_TEST_RUNS", 3));
+    let (first, runs) = (number("LOREBOOK_TEST_SEED", 10), number("LOREBOOK_TEST_RUNS", 5));
     let length = number("LOREBOOK_TEST_STEPS", 100);
     println!("{runs} runs of {length} steps, from seed {first}");
 
@@ -52,7 +52,7 @@ fn the_engine_agrees_with_a_plain_model() {
     let failed: Vec<u64> = (first..first + runs).filter(fails).collect();
     tally.iter().for_each(|(what, count)| println!("{count:>7}  {what}"));
     assert!(failed.is_empty(), "Replay one of {failed:?} with LOREBOOK_TEST_SEED, and LOREBOOK_TEST_RUNS=1.");
-    if runs * length >= 300 {
+    if runs * length >= 500 {
         MUST_HAPPEN.iter().for_each(|what| assert!(tally.contains_key(*what), "Never happened: {what}"));
     }
 }
@@ -62,8 +62,9 @@ fn run(seed: u64, length: u64, endpoint: &str, log: &mut Vec<String>, tally: &mu
     let mut model = Reference::new(seed.is_multiple_of(2));
     let mut subject = Subject::new(endpoint, model.trashes_all_faded);
     let mut count = |what: String| *tally.entry(what).or_default() += 1;
+    let mut sequel = None;
     for number in 1..=length {
-        let step = Step::random(&mut dice, &model);
+        let step = sequel.unwrap_or_else(|| Step::random(&mut dice, &model));
         model.pass(if let Step::Jump { hours } = step { hours * 3600 } else { 1 });
         log.push(format!("{number} {} {step}", model.now));
         count(format!("step: {}", step.kind()));
@@ -84,5 +85,6 @@ fn run(seed: u64, length: u64, endpoint: &str, log: &mut Vec<String>, tally: &mu
         }
         let thorough = number == length || matches!(step, Step::Forget(_) | Step::Reopen | Step::Move);
         checks::compare(&subject, &model, &mut dice, thorough);
+        sequel = step.sequel(&mut dice, &model);
     }
 }

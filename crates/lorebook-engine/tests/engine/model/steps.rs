@@ -64,6 +64,25 @@ impl File {
 }
 
 impl Step {
+    /// A step that builds on this one. Some faults show only in such an order, which chance alone seldom gives.
+    pub fn sequel(&self, dice: &mut Dice, model: &Reference) -> Option<Self> {
+        let sequel = match self {
+            Self::Import { file, again: false } => {
+                let imported = model.of(&file.scope).filter(|entry| entry.source.is_some()).last()?;
+                Self::Forget(build!(Forget {
+                    scope: Some(file.scope.clone()),
+                    reference: imported.id.clone(),
+                    erase: true
+                }))
+            }
+            Self::Forget(forget) if forget.erase => Self::Import { file: model.files.last()?.clone(), again: true },
+            Self::Maintain => Self::Jump { hours: 24 * dice.one_of(&[9, 70, 200]) },
+            Self::Jump { .. } => Self::Maintain,
+            _ => return None,
+        };
+        dice.percent(50).then_some(sequel)
+    }
+
     pub fn random(dice: &mut Dice, model: &Reference) -> Self {
         let scope = dice.one_of(&["shop", "shop", "shop", "blog", "global", "global"]);
         let mut draw = Draw { dice, model, scope };
