@@ -1,11 +1,11 @@
-# PostgreSQL, two replicas and a proxy on http://localhost:7411. Untested: no container engine was at hand.
+# PostgreSQL, two replicas and a proxy on http://localhost:7411. It is untested.
 #
 #   echo "POSTGRES_PASSWORD=$(openssl rand -hex 16)" > .env
 #   docker compose up --detach
 #   docker compose exec lorebook lorebook token create admin
 services:
   database:
-    image: pgvector/pgvector:pg18
+    image: postgres:18
     restart: unless-stopped
     environment:
       POSTGRES_USER: lorebook

@@ -137,7 +137,9 @@ class AiMemory(Peer):
     requirements = ("ai-memory@0.6.4",)
 
     def install(self) -> None:
-        subprocess.run(["cargo", "install", "--quiet", "--locked", "--root", self.folder, *self.requirements], check=True)
+        subprocess.run(
+            ["cargo", "install", "--quiet", "--locked", "--root", self.folder, *self.requirements], check=True
+        )
 
     def place_model(self, home: Path) -> None:
         repository = "sentence-transformers/all-MiniLM-L6-v2"

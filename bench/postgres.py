@@ -1,11 +1,10 @@
-"""Measures recall on PostgreSQL: beside many other projects, and through HNSW in one large scope."""
+"""Measures recall on PostgreSQL: beside many other projects, and in one large scope."""
 
 import http.client
 import json
 import os
 import random
 import sqlite3
-import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -14,11 +13,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import psycopg
 
 from corpus import Corpus
-from measure import ROOT, WORK, interleaved_ms, note, print_machine, print_table, require
+from measure import ROOT, WORK, interleaved_ms, median_ms, note, print_machine, print_table, require
 from stores import BINARY, Home, Stores
 from vectors import embed
 
@@ -29,8 +27,6 @@ ORIGINALS = 10
 SHELF_STRIDE = 1_000
 QUERIES = 300
 COLD_QUERIES = 40
-# The breadth of a search, as in lorebook-store's postgres/graph.rs.
-EF_SEARCH = 400
 
 
 def copy_of(column: str, prefix: str) -> str:
@@ -53,19 +49,13 @@ class Team(Home):
 
     server: str = ""
     schema: str = ""
-    hnsw_from: int = 50_000
 
     @property
     def environment(self) -> dict[str, str]:
-        database = f"{self.server}?schema={self.schema}"
-        return {
-            **super().environment,
-            "LOREBOOK_DATABASE": database,
-            "LOREBOOK_POSTGRES_HNSW_FROM": str(self.hnsw_from),
-        }
+        return {**super().environment, "LOREBOOK_DATABASE": f"{self.server}?schema={self.schema}"}
 
     def connect(self) -> psycopg.Connection[Any]:
-        return psycopg.connect(self.server, autocommit=True, options=f"-c search_path={self.schema},public")
+        return psycopg.connect(self.server, autocommit=True, options=f"-c search_path={self.schema}")
 
     def filled_once(self, fill: Callable[[], object]) -> "Team":
         with self.connect() as database:
@@ -167,52 +157,16 @@ def fill_from_sqlite(team: Team, home: Home) -> None:
             with target.cursor().copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
-    note("Building the graph.")
-    team.json("maintain", "--job", "embed")
 
 
-def shared_percent(found: list[list[Any]], exact: list[list[Any]]) -> float:
-    return 100 * statistics.mean(len(set(a) & set(b)) / len(b) for a, b in zip(found, exact, strict=True))
-
-
-def graph_agreement(team: Team, queries: list[str]) -> float:
-    """Of each query's 10 nearest vectors, the share that the graph alone finds."""
-    with team.connect() as database:
-        (shelf, last) = database.execute("SELECT shelf, max(block) FROM graph_blocks GROUP BY shelf").fetchall()[0]
-        stored = database.execute("SELECT packed FROM vectors WHERE slot / 1024 <= %s ORDER BY slot", [last])
-        points = np.array([np.frombuffer(packed, np.int8, offset=6) for (packed,) in stored], np.float32)
-        points /= np.linalg.norm(points, axis=1, keepdims=True)
-        vectors = embed(queries)["vectors"]
-        database.execute(f"SET hnsw.ef_search = {EF_SEARCH}")
-        nearest = f"SELECT slot FROM graph_{shelf} ORDER BY point <=> %s::halfvec LIMIT 10"
-        found = [[slot for (slot,) in database.execute(nearest, [json.dumps(vector)])] for vector in vectors]
-    return shared_percent(found, [list(np.argsort(points @ np.float32(vector))[-10:]) for vector in vectors])
-
-
-def print_graph(team: Team, stores: Stores, size: int) -> None:
-    graph = replace(team, schema=f"scope_{stores.corpus.name}_{stores.embedded}_{size}", hnsw_from=size)
-    graph.filled_once(lambda: fill_from_sqlite(graph, stores.home(size)))
-    sketches, queries = replace(graph, hnsw_from=size + 1), stores.corpus.queries(QUERIES)
-    with stores.home(size).copy() as home:
-        with closing(sqlite3.connect(home.database)) as database, database:
-            database.execute("DELETE FROM sketches")
-        with home.batch() as batch:
-            exact = list(map(batch.recall, queries))
-    found: list[list[list[str]]] = [[], []]
-    with graph.batch() as first, sketches.batch() as second:
-        recalls: list[Callable[[str], object]] = [
-            lambda query: found[0].append(first.recall(query)),
-            lambda query: found[1].append(second.recall(query)),
-        ]
-        warm = interleaved_ms(recalls, queries)
-    cold = interleaved_ms([graph.recall_cold, sketches.recall_cold], queries[:COLD_QUERIES])
-    rows: list[list[str | float]] = [
-        ["Nearest 10 vectors shared with exact search, %", graph_agreement(graph, queries), ""],
-        ["Recall's top 10 shared with exact search, %", *(shared_percent(each, exact) for each in found)],
-        ["Warm recall, ms", *warm],
-        ["Recall by a new process, ms", *cold],
-    ]
-    print_table([f"A scope of {size:,}", "HNSW", "Sketches"], rows)
+def print_scope(team: Team, stores: Stores, size: int) -> None:
+    large = replace(team, schema=f"scope_{stores.corpus.name}_{stores.embedded}_{size}")
+    large.filled_once(lambda: fill_from_sqlite(large, stores.home(size)))
+    queries = stores.corpus.queries(QUERIES)
+    with large.batch() as batch:
+        warm = median_ms(batch.recall, queries)
+    cold = median_ms(large.recall_cold, queries[:COLD_QUERIES])
+    print_table([f"A scope of {size:,}", "ms"], [("Warm recall", warm), ("Recall by a new process", cold)])
 
 
 def main() -> None:
@@ -234,7 +188,7 @@ def main() -> None:
         if options.projects:
             print_projects(team, stores.corpus, options.projects)
         if options.scope:
-            print_graph(team, stores, options.scope)
+            print_scope(team, stores, options.scope)
     finally:
         with psycopg.connect(server, autocommit=True) as database:
             database.execute("CHECKPOINT")

@@ -11,8 +11,8 @@ from pathlib import Path
 import story
 from databases import Database, Postgres, Sqlite, empty, released
 
-# PostgreSQL has a flag only while jobs run, a graph only for thousands of vectors, and no backups of ours.
-MAY_BE_EMPTY = {Sqlite: set(), Postgres: {"flags", "graph_blocks", "erasures"}}
+# PostgreSQL has a flag only while jobs run, and no backups of ours.
+MAY_BE_EMPTY = {Sqlite: set(), Postgres: {"flags", "erasures"}}
 
 
 def main() -> None:

@@ -120,6 +120,8 @@ fn apply(table: &dyn TableLike, prefix: &str, settings: &mut Settings) -> Result
         let key = format!("{prefix}{}", name.to_lowercase());
         match item.as_table_like() {
             Some(table) => apply(table, &format!("{key}."), settings),
+            // Format 1 had this setting, and its files must still open.
+            None if key == "postgres.hnsw_from" => Ok(()),
             None => settings.set(&key, &item.as_value().map(written).unwrap_or_default(), Source::Config),
         }
     })

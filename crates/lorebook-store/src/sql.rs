@@ -35,10 +35,7 @@ pub enum Lock<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Backend {
     Sqlite,
-    Postgres {
-        /// The size from which a shelf gets an HNSW graph.
-        hnsw_from: usize,
-    },
+    Postgres,
 }
 
 pub trait Connection {

@@ -93,12 +93,14 @@ pub struct Shortlist<'a> {
 }
 
 impl<'a> Shortlist<'a> {
-    /// A list that is long enough to hold nearly all of the true closest `count`.
-    pub fn new(probe: &Probe, admit: &'a dyn Fn(Slot) -> bool, count: usize) -> Self {
+    /// A list that is long enough to hold nearly all of the true closest `count` among `slots` memories.
+    pub fn new(probe: &Probe, admit: &'a dyn Fn(Slot) -> bool, count: usize, slots: Slot) -> Self {
         let query = probe.unit();
+        // The more there are, the more come close by chance: four for each, and six at a million.
+        let spare = slots.max(1 << 17).ilog2() as usize - 13;
         Self {
             admit,
-            top: TopK::new(count.saturating_mul(4).max(128)),
+            top: TopK::new(count.saturating_mul(spare).max(128)),
             rest: vec![0.0; query.len()],
             levels: vec![0; query.len()],
             planes: std::array::from_fn(|_| vec![0; code_bytes(query.len())]),
@@ -216,7 +218,7 @@ mod tests {
     }
 
     fn shortlist(memories: &[Vec<u8>], probe: &Probe, admit: &dyn Fn(Slot) -> bool) -> Vec<Slot> {
-        let mut list = Shortlist::new(probe, admit, 64);
+        let mut list = Shortlist::new(probe, admit, 64, memories.len() as Slot);
         for (first, chunk) in (0..).step_by(CHUNK).zip(memories.chunks(CHUNK)) {
             list.scan(first, &sketch((0..).zip(chunk.iter().map(Vec::as_slice))));
         }
@@ -245,7 +247,8 @@ mod tests {
     fn every_processor_makes_the_same_estimates() {
         let vectors = vectors(300, 100, 1.0);
         let sketch = sketch((0..).zip(packed(&vectors[1..]).iter().map(Vec::as_slice)));
-        let [mut fastest, mut portable] = [(); 2].map(|()| Shortlist::new(&Probe::new(&vectors[0]), &|_| true, 50));
+        let [mut fastest, mut portable] =
+            [(); 2].map(|()| Shortlist::new(&Probe::new(&vectors[0]), &|_| true, 50, 300));
         fastest.scan(0, &sketch);
         portable.scan_with(0, &sketch, |planes| planes, hamming::distances);
         assert_eq!(fastest.top.finish(), portable.top.finish());
@@ -271,7 +274,7 @@ mod tests {
         fn any_bytes_can_be_sketched_and_scanned(width in 0_u16..4, bytes in prop::collection::vec(any::<u8>(), 0..600)) {
             let bytes = [&width.to_le_bytes()[..], &bytes].concat();
             let probe = Probe::new(&vec![1.0; width.into()]);
-            let mut list = Shortlist::new(&probe, &|slot| slot == 3, 1);
+            let mut list = Shortlist::new(&probe, &|slot| slot == 3, 1, 4);
             list.scan(0, &bytes);
             list.scan(0, &sketch([(3, bytes.as_slice())]));
             prop_assert!(list.finish().iter().all(|&slot| slot == 3));

@@ -220,12 +220,11 @@ impl Default for EmbeddingSettings {
 #[derive(Debug, Clone)]
 pub struct PostgresSettings {
     pub pool_size: usize,
-    pub hnsw_from: usize,
 }
 
 impl Default for PostgresSettings {
     fn default() -> Self {
-        Self { pool_size: 16, hnsw_from: 50_000 }
+        Self { pool_size: 16 }
     }
 }
 

@@ -130,5 +130,4 @@ pub const TABLE: &[Setting] = settings! {
     server.request_seconds: Positive, "Longest time that it gives one request";
 
     postgres.pool_size: Positive, "Operations that one process runs on PostgreSQL at once";
-    postgres.hnsw_from: Positive, "Memories in a scope from which PostgreSQL searches it through HNSW";
 };

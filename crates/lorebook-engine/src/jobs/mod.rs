@@ -6,7 +6,6 @@ mod dedup;
 pub mod distil;
 mod fade;
 mod gists;
-mod graphs;
 mod insights;
 pub mod lease;
 mod partners;
@@ -135,7 +134,7 @@ impl<'a> Run<'a> {
             self.count(Tally::Embedded, batch.embedded);
             remaining = if batch.embedded == 0 { 0 } else { batch.remaining };
         }
-        self.extend_graphs()
+        Ok(())
     }
 
     /// Hands `read` each item with a snapshot, which is never held for long: an erasure has to wait for it.

@@ -113,9 +113,7 @@ fn is_due(cx: &OpContext<'_>, reader: &Reader<'_>, job: Job) -> Result<bool> {
         return Ok(false);
     }
     match (job, cx.embedding.label()) {
-        (Job::Embed, Some(label)) => {
-            Ok((cx.embedding.is_ready() && reader.count_unembedded(label)? > 0) || reader.is_graph_behind()?)
-        }
+        (Job::Embed, Some(label)) => Ok(cx.embedding.is_ready() && reader.count_unembedded(label)? > 0),
         (Job::Embed, None) => Ok(false),
         (Job::Distil, _) => Ok(!is_off(cx, job)
             && cx.settings.jobs.is_due(job, totals.finished_at, cx.now)

@@ -33,7 +33,6 @@ lorebook_core::word_enum! {
         /// The vectors, and the queue of memories that have none yet.
         Vectors = "vectors",
         Sketches = "sketches",
-        Graphs = "graphs",
         Gists = "gists",
     }
 }
@@ -161,7 +160,6 @@ impl Reader<'_> {
         faults.check(Derived::Vectors, faults.vectors.is_empty());
         faults.check(Derived::Digests, faults.digests.is_empty());
         faults.check(Derived::Sketches, self.are_sketches_sound(shelf)?);
-        faults.check(Derived::Graphs, self.is_graph_sound(shelf.id)?);
         Ok(faults)
     }
 

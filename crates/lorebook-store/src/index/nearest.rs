@@ -15,7 +15,7 @@ const EXACT_SLOTS: Slot = 4_096;
 const CACHE_LINE: usize = 64;
 
 impl StoredShelf<'_> {
-    /// Compares in full what the graph and the sketches put forward, and every chunk that has no sketch.
+    /// Compares in full what the sketches put forward, and every chunk that has no sketch.
     pub(super) fn find_nearest(
         &self,
         probe: &Probe,
@@ -24,12 +24,9 @@ impl StoredShelf<'_> {
     ) -> Result<Vec<(Slot, f32)>> {
         let mut scored = Vec::new();
         let mut score = |slot, packed: &[u8]| scored.extend(probe.cosine(packed).map(|cosine| (slot, cosine)));
-        let mut shortlist = Shortlist::new(probe, admit, count);
+        let mut shortlist = Shortlist::new(probe, admit, count, self.info.slots);
         let is_large = self.info.slots > EXACT_SLOTS && !self.chunks().is_empty();
-        let sketched = |chunk: Slot| self.chunks().get(chunk as usize)?.sketched;
-        let near = is_large.then(|| self.reader.ask_graph(&self.info, sketched, probe, admit, count));
-        let near = near.transpose()?.unwrap_or_default();
-        for (number, chunk) in (0..).zip(self.chunks()).filter(|(number, _)| !near.chunks.contains(number)) {
+        for (number, chunk) in (0..).zip(self.chunks()) {
             let slots = slots_of_chunk(number);
             if chunk.sketched.is_some() && is_large {
                 self.with_sketch(number, chunk, |sketch| shortlist.scan(slots.start, sketch))?;
@@ -41,7 +38,7 @@ impl StoredShelf<'_> {
                 })?;
             }
         }
-        let listed = [shortlist.finish(), near.slots].concat();
+        let listed = shortlist.finish();
         self.each_vector(&listed, |place, packed| score(listed[place], packed))?;
         Ok(best(scored, count))
     }

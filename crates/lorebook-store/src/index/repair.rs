@@ -87,8 +87,6 @@ impl Writer<'_> {
         let digests = faults.digests.into_iter().map(|(slot, digest)| [shelf.into(), slot.into(), digest.into()]);
         self.execute_each("UPDATE memories SET content_key = ?5 WHERE org = ?1 AND shelf = ?3 AND slot = ?4", digests)?;
 
-        // The graph is the background job's to build again.
-        self.drop_graph(shelf)?;
         faults.vectors.into_iter().try_for_each(|slot| self.drop_vector(DocAddress { shelf, slot }))?;
         let requeue = "INSERT INTO unembedded SELECT org, shelf, slot FROM memories
                        WHERE org = ?1 AND shelf = ?3 AND state <> 'trashed'

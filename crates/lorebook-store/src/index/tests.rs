@@ -15,12 +15,10 @@ pub const MODEL: &str = "model";
 /// Where a store is: in the folder, or in PostgreSQL when the tests run on that.
 pub struct Home(tempfile::TempDir, pub Option<TestDatabase>);
 
-/// On PostgreSQL, a shelf of [`SLOTS`] may have a graph.
 pub fn open(Home(folder, database): &Home) -> Store {
     let options = OpenOptions { lock_timeout: std::time::Duration::from_secs(10), migrate: true, keep_log: false };
-    let settings = PostgresSettings { hnsw_from: SLOTS as usize, ..PostgresSettings::default() };
     match database {
-        Some(database) => Store::connect(&database.url, &settings, options).unwrap(),
+        Some(database) => Store::connect(&database.url, &PostgresSettings::default(), options).unwrap(),
         None => Store::open(&folder.path().join("store.db"), options).unwrap(),
     }
 }

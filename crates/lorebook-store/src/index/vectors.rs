@@ -123,7 +123,6 @@ impl Writer<'_> {
             self.execute(requeue, params![shelf])?;
             self.execute("DELETE FROM vectors WHERE org = ?1 AND shelf = ?3", params![shelf])?;
             self.execute("DELETE FROM sketches WHERE org = ?1 AND shelf = ?3", params![shelf])?;
-            self.drop_graph(shelf)?;
             self.index.vector_chunks.entry(shelf).or_default();
         }
         Ok(())
@@ -161,7 +160,6 @@ impl Writer<'_> {
         self.index.vector_chunks.entry(address.shelf).or_default().insert(address.slot / VECTORS_PER_CHUNK);
         let key = params![address.shelf, address.slot];
         self.execute("DELETE FROM unembedded WHERE org = ?1 AND shelf = ?3 AND slot = ?4", key)?;
-        let dropped = self.execute("DELETE FROM vectors WHERE org = ?1 AND shelf = ?3 AND slot = ?4", key)?;
-        if dropped > 0 { self.drop_from_graph(address) } else { Ok(()) }
+        self.execute("DELETE FROM vectors WHERE org = ?1 AND shelf = ?3 AND slot = ?4", key).map(drop)
     }
 }

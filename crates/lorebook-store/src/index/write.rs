@@ -195,11 +195,7 @@ impl Writer<'_> {
             );
             self.execute(&sql, params![scope])?;
         }
-        let sql = "DELETE FROM shelves WHERE org = ?1 AND scope = ?3 RETURNING id";
-        self.unscoped()
-            .all(sql, params![scope], |row| row.take())?
-            .into_iter()
-            .try_for_each(|shelf| self.drop_graph(shelf))
+        self.execute("DELETE FROM shelves WHERE org = ?1 AND scope = ?3", params![scope]).map(drop)
     }
 
     pub(crate) fn flush_index(&mut self) -> Result<()> {

@@ -64,8 +64,7 @@ pub fn settings(schema: &str, is_local: bool) -> String {
     format!(
         "{set} standard_conforming_strings = on; {set} enable_seqscan = off; {set} jit = off;
          {set} plan_cache_mode = force_generic_plan;
-         SELECT set_config('search_path', concat_ws(', ', '\"{schema}\"',
-             (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector')), {is_local})"
+         SELECT set_config('search_path', '\"{schema}\"', {is_local})"
     )
 }
 

@@ -152,7 +152,7 @@ impl Connection for Transaction<'_> {
     }
 
     fn backend(&self) -> Backend {
-        Backend::Postgres { hnsw_from: self.store.hnsw_from }
+        Backend::Postgres
     }
 
     fn commit(&mut self) -> Result<()> {

@@ -35,10 +35,9 @@ impl Failure {
         }
     }
 
-    /// Whether another transaction was in the way. A missing table is a shelf's graph that one has just dropped.
+    /// Whether another transaction was in the way.
     pub fn is_conflict(&self) -> bool {
-        let conflicts =
-            [SqlState::T_R_SERIALIZATION_FAILURE, SqlState::T_R_DEADLOCK_DETECTED, SqlState::UNDEFINED_TABLE];
+        let conflicts = [SqlState::T_R_SERIALIZATION_FAILURE, SqlState::T_R_DEADLOCK_DETECTED];
         self.refusal().is_some_and(|refusal| conflicts.contains(refusal.code()))
     }
 

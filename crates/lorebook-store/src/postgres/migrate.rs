@@ -13,10 +13,6 @@ const ADDITIONS: [&str; STEPS.len()] = [
     include_str!("../../migrations/postgres/001_initial.sql"),
     include_str!("../../migrations/postgres/002_format_2.sql"),
 ];
-/// "Lorebook". One lock for the whole database, because its stores share the extension.
-const EXTENSION_LOCK: i64 = 0x4c6f_7265_626f_6f6b;
-/// The first with `halfvec`.
-const OLDEST_PGVECTOR: [u32; 2] = [0, 7];
 
 pub fn steps() -> Vec<String> {
     STEPS.iter().zip(ADDITIONS).map(|(step, addition)| format!("{}\n{addition}", dialect::schema(step))).collect()
@@ -101,33 +97,11 @@ impl Migration<'_> {
             return self
                 .refuse("is not in UTF-8", "Create one with `createdb --encoding UTF8 --template template0 NAME`.");
         }
-        self.install_pgvector()?;
         let schema = &self.address.schema;
         // `IF NOT EXISTS` would need the right to create one, even if an administrator already had.
         if self.run(&format!("SELECT 1 FROM pg_namespace WHERE nspname = '{schema}'"))?.is_empty() {
             self.run(&format!("CREATE SCHEMA \"{schema}\""))?;
         }
         self.run(&format!("CREATE TABLE \"{schema}\".schema_version AS SELECT 0 AS version")).map(drop)
-    }
-
-    fn install_pgvector(&self) -> Result<()> {
-        let installed = || self.run("SELECT extversion FROM pg_extension WHERE extname = 'vector'");
-        if installed()?.is_empty() {
-            self.run(&format!("SELECT pg_advisory_xact_lock({EXTENSION_LOCK})"))?;
-            let hint = if self.run("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'")?.is_empty() {
-                "Install pgvector on the server, then run `CREATE EXTENSION vector` in this database as a superuser."
-            } else {
-                "Run `CREATE EXTENSION vector` in this database as a superuser."
-            };
-            if let Err(failure) = self.client.script("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public") {
-                return self.refuse(&format!("lacks the pgvector extension: {}", failure.cause()), hint);
-            }
-        }
-        let version = installed()?.concat();
-        if version.split('.').map(|number| number.parse().unwrap_or(0)).lt(OLDEST_PGVECTOR) {
-            let hint = "Install pgvector 0.7 or later on the server, then run `ALTER EXTENSION vector UPDATE`.";
-            return self.refuse(&format!("has pgvector {version}, which is too old"), hint);
-        }
-        Ok(())
     }
 }

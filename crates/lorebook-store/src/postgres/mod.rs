@@ -8,7 +8,6 @@ mod client;
 mod dialect;
 mod driver;
 mod failure;
-mod graph;
 mod migrate;
 mod pool;
 mod retry;
@@ -37,7 +36,6 @@ const LONGEST_SILENCE: &str = "60s";
 pub struct Postgres {
     pool: Pool,
     options: OpenOptions,
-    hnsw_from: usize,
 }
 
 impl Postgres {
@@ -52,7 +50,7 @@ impl Postgres {
         };
         migrate::bring_up_to_date(&client, &address, options, &migrate::steps())?;
         let pool = Pool::new(address, settings.pool_size, client);
-        Ok(Self { pool, options, hnsw_from: settings.hnsw_from })
+        Ok(Self { pool, options })
     }
 
     pub fn location(&self) -> String {

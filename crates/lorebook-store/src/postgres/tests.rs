@@ -1,12 +1,11 @@
 use std::time::Duration;
 
-use lorebook_core::search::{Probe, Slot, best, pack_vectors};
 use lorebook_core::settings::PostgresSettings;
 use lorebook_core::{Code, Record, ScopeId};
 
 use super::address::Address;
 use super::migrate;
-use crate::index::tests::{MODEL, SLOTS, embed, filled, holder, record, vector, with_shelf, write};
+use crate::index::tests::{record, write};
 use crate::{Durability, Identity, LockScope, OpenOptions, Store, TestDatabase};
 
 /// Long enough for nothing but a lock that is free.
@@ -14,11 +13,7 @@ const IMPATIENT: OpenOptions = OpenOptions { lock_timeout: Duration::from_millis
 
 fn open(pool_size: usize) -> (TestDatabase, Store) {
     let database = TestDatabase::from_environment().expect("LOREBOOK_TEST_DATABASE is set");
-    let settings = PostgresSettings { pool_size, ..PostgresSettings::default() };
-    // Another test may be installing the extension.
-    Store::connect(&database.url, &settings, OpenOptions { lock_timeout: Duration::from_secs(60), ..IMPATIENT })
-        .unwrap();
-    let store = Store::connect(&database.url, &settings, IMPATIENT).unwrap();
+    let store = Store::connect(&database.url, &PostgresSettings { pool_size }, IMPATIENT).unwrap();
     (database, store)
 }
 
@@ -133,70 +128,14 @@ fn after_the_first_bulk_write_a_memory_is_found_by_its_own_index() {
     assert!(plan.contains("memories_org_id_key"), "{plan}");
 }
 
-fn complete_graph(store: &Store, first_chunks: usize) -> Vec<usize> {
-    let step = || Some(store.extend_graph(&Identity::local(), first_chunks).unwrap()).filter(|&added| added > 0);
-    std::iter::from_fn(step).collect()
-}
-
 #[test]
 #[ignore = "needs PostgreSQL: run scripts/test"]
-fn a_graph_agrees_with_exact_search_and_no_filter_starves_it() {
-    let (home, store) = filled();
-    let stored: Vec<Vec<u8>> = (0..SLOTS).map(|slot| pack_vectors(&[vector(slot)])).collect();
-    // One filter admits little. The other admits half of the shelf, and none of that is near.
-    let hard_to_satisfy = |store: &Store| {
-        let probe = Probe::new(&vector(SLOTS));
-        let filters: [&dyn Fn(Slot) -> bool; 2] =
-            [&|slot| slot % 50 == 0, &|slot| probe.cosine(&stored[slot as usize]).unwrap() < 0.0];
-        filters.map(|admit| with_shelf(store, MODEL, |shelf| shelf.nearest(&probe, admit, 40).unwrap()))
-    };
-    let without_graph = hard_to_satisfy(&crate::index::tests::open(&home));
-    assert_eq!(complete_graph(&store, 3), [3, 1]);
-    assert!(without_graph.iter().all(|found| found.len() == 40));
-    assert_eq!(hard_to_satisfy(&crate::index::tests::open(&home)), without_graph);
-
-    // With the sketches blank, only the graph can find anything in their chunks.
-    home.1.as_ref().unwrap().run("UPDATE sketches SET sketch = ''").unwrap();
-    for step in [1, 3] {
-        let agreeing = |seed| {
-            let (probe, admit) = (Probe::new(&vector(seed)), |slot: Slot| slot.is_multiple_of(step));
-            let scored = |slot: Slot| (slot, probe.cosine(&stored[slot as usize]).unwrap());
-            let exact = best((0..SLOTS).filter(|&slot| admit(slot)).map(scored).collect(), 10);
-            let found = with_shelf(&store, MODEL, |shelf| shelf.nearest(&probe, &admit, 40).unwrap());
-            exact.iter().filter(|hit| found.contains(hit)).count()
-        };
-        assert!((SLOTS..SLOTS + 10).map(agreeing).sum::<usize>() >= 97);
-    }
-}
-
-#[test]
-#[ignore = "needs PostgreSQL: run scripts/test"]
-fn a_graph_follows_edits_erasures_and_a_change_of_model() {
-    let (home, store) = filled();
-    let run = |script| home.1.as_ref().unwrap().run(script).unwrap();
-    assert_eq!(complete_graph(&store, 8), [4]);
-    write(&store, |writer| embed(writer, 5, SLOTS, MODEL));
-    write(&store, |writer| writer.erase(&[record(2_000)]).unwrap());
-    assert_eq!(run("SELECT slot FROM graph_1 WHERE slot IN (5, 6, 2000)"), ["6"]);
-    for steps in [vec![1, 1], vec![]] {
-        assert_eq!(
-            [SLOTS, 5, 2_000, 3_000].map(|seed| holder(&store, MODEL, seed)),
-            [Some(5), None, None, Some(3_000)]
-        );
-        assert_eq!(complete_graph(&store, 8), steps);
-    }
-    for damage in ["DELETE FROM graph_1 WHERE slot = 9", "DROP TABLE graph_1"] {
-        assert!(store.audit().unwrap().faulty.is_empty());
-        run(damage);
-        assert_eq!(Vec::from_iter(store.repair().unwrap().faulty), ["graphs"]);
-        assert_eq!(complete_graph(&store, 8), [4]);
-    }
-
-    let graphs =
-        || run("SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'graph_1'");
-    write(&store, |writer| embed(writer, 7, 7, "other model"));
-    assert!(graphs().is_empty());
-    assert_eq!((complete_graph(&store, 8), graphs().len()), (vec![1], 1));
-    write(&store, |writer| _ = writer.delete_project(&ScopeId::new("shop")).unwrap());
-    assert!(graphs().is_empty());
+fn the_graphs_of_format_1_go_with_the_upgrade() {
+    let database = TestDatabase::from_environment().unwrap();
+    let address = Address::parse(&database.url).unwrap();
+    migrate::bring_up_to_date(&address.connect().unwrap(), &address, IMPATIENT, &migrate::steps()[..1]).unwrap();
+    database.run("CREATE TABLE graph_7 (slot BIGINT); INSERT INTO graph_blocks VALUES (1, 7, 0, 1, 384)").unwrap();
+    Store::connect(&database.url, &PostgresSettings::default(), IMPATIENT).unwrap();
+    let graphs = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename LIKE 'graph%'";
+    assert_eq!(database.run(graphs).unwrap(), [""; 0]);
 }

@@ -114,3 +114,12 @@ fn the_demo_prints_real_answers_and_leaves_the_users_home_alone() {
     assert!(on_keywords.contains(r#""keywords_only":true"#), "{on_keywords}");
     assert!(shop.text(&["completions", "zsh"]).contains("--supersedes"));
 }
+
+#[test]
+fn a_settings_file_of_format_1_opens_with_a_setting_that_is_gone() {
+    let shop = Sandbox::new().direct();
+    shop.remember("Use tabs", "");
+    std::fs::write(shop.home().join("config.toml"), "[postgres]\nhnsw_from = 9000\n").unwrap();
+    assert_eq!(shop.listed("content"), ["Use tabs"]);
+    shop.refuses(&["config", "set", "postgres.hnsw_from", "9000"], "invalid_setting");
+}

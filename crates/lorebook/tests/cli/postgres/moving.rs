@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::on_postgres;
-use crate::sandbox::{Sandbox, each};
+use crate::sandbox::Sandbox;
 
 const MODEL: &str = "all-MiniLM-L6-v2";
 const TURNS: &str = include_str!("../../../../../bench/ranking/prompts/tuning/clinic.turns.jsonl");
@@ -39,21 +39,4 @@ fn a_store_moves_from_sqlite_whole_and_recall_gives_the_same_scores() {
     let [there, here] = [team, laptop].map(|sandbox| sandbox.stdin(&queries).text(&["recall", "--batch", "--peek"]));
     assert_eq!(here.matches("\"keywords_only\":false").count(), QUESTIONS.lines().count());
     assert_eq!(there, here);
-}
-
-#[test]
-#[ignore = "needs PostgreSQL: run scripts/test"]
-fn maintain_gives_a_large_scope_its_graph_and_recall_finds_the_same() {
-    let (shop, database) = on_postgres();
-    let shop = shop.using_model(MODEL).with("LOREBOOK_POSTGRES_HNSW_FROM", "4097");
-    let kiln = json!({"content": "The pottery oven needs a new thermostat", "kind": "turn"});
-    shop.import([kiln].into_iter().chain((0..4_096).map(|n| json!({"content": format!("{n}"), "kind": "turn"}))));
-    let found =
-        || each(&shop.json(&["recall", "--peek", "ceramics kiln temperature", "-k", "1"])["results"], "content");
-    assert_eq!(found(), ["The pottery oven needs a new thermostat"]);
-
-    shop.json(&["maintain"]);
-    // With the sketches blank, only the graph can find it.
-    database.run("UPDATE sketches SET sketch = ''").unwrap();
-    assert_eq!(found(), ["The pottery oven needs a new thermostat"]);
 }

@@ -56,8 +56,6 @@ fn each_fault_in_setting_up_a_server_is_reported_with_its_fix() {
     administer("/postgres", "CREATE DATABASE old OWNER ann ENCODING LATIN1 TEMPLATE template0");
     is_fixed_by(&url("old"), "UTF8");
     administer("/postgres", "CREATE DATABASE team");
-    is_fixed_by(&url("team"), "CREATE EXTENSION vector");
-    administer("/team", "CREATE SCHEMA extensions; CREATE EXTENSION vector SCHEMA extensions");
     is_fixed_by(&url("team"), "owner");
     administer("/team", "ALTER DATABASE team OWNER TO ann");
     is_fixed_by(&url("team?sslmode=require"), "sslrootcert");
