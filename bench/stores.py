@@ -85,7 +85,7 @@ class Home:
         with McpServer([BINARY, "mcp"], self.environment, self.folder) as server:
 
             def recall(query: str) -> None:
-                answer = server.call("recall", query=query, limit=10)
+                answer = server.call("recall", query=query, k=10)
                 require(len(answer) > 500, answer)
 
             def save(text: str) -> None:
