@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use lorebook_core::{Code, Error, Result};
+use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, ErrorCode, OpenFlags};
 
@@ -21,6 +22,8 @@ pub fn connect(path: &Path, lock_wait: Duration) -> rusqlite::Result<rusqlite::C
     let mut connection = rusqlite::Connection::open_with_flags(plain(path), flags)?;
     WAIT.set((lock_wait, None));
     connection.busy_handler(Some(wait_for_lock))?;
+    // Otherwise SQLite plans many statements anew whenever their parameters change.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.set_prepared_statement_cache_capacity(96);
     // On macOS, a plain sync leaves the data in the drive's own cache.
     connection.execute_batch("PRAGMA cache_size = -512; PRAGMA journal_size_limit = 8388608; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON")?;
