@@ -159,14 +159,14 @@ impl<'a> Shortlist<'a> {
             let column = |number: usize, lane: usize| i16::from_le_bytes(columns[number * LANES + lane]);
             let distances = distances(codes.as_chunks().0, &prepared);
             let mut estimates = [0.0; LANES];
-            let (bar, mut any_passes) = (self.top.bar(), false);
+            let (bar, mut passing) = (self.top.bar(), 0_u32);
             for lane in 0..LANES {
                 let product = (neutral - f32::from(distances[lane])) * step * f32::from(column(0, lane));
                 estimates[lane] = product + along * f32::from(column(1, lane));
-                any_passes |= estimates[lane] >= bar;
+                passing |= u32::from(estimates[lane] >= bar) << lane;
             }
-            if any_passes {
-                self.offer(first, &columns[2 * LANES..], &estimates);
+            if passing != 0 {
+                self.offer(first, &columns[2 * LANES..], &estimates, passing);
             }
         }
     }
@@ -188,13 +188,15 @@ impl<'a> Shortlist<'a> {
         (step, along)
     }
 
+    /// `lanes` has a bit for each estimate that is high enough.
     #[inline(never)]
-    fn offer(&mut self, first: Slot, offsets: &[[u8; 2]], estimates: &[f32; LANES]) {
-        let bar = self.top.bar();
-        for (&offset, &estimate) in offsets.iter().zip(estimates).filter(|(_, estimate)| **estimate >= bar) {
+    fn offer(&mut self, first: Slot, offsets: &[[u8; 2]], estimates: &[f32; LANES], mut lanes: u32) {
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as usize;
+            lanes &= lanes - 1;
             // A memory's passages are adjacent, so a long one does not fill the list.
-            if let Ok(offset) = Slot::try_from(i16::from_le_bytes(offset)) {
-                self.top.offer(first.saturating_add(offset), estimate, self.admit);
+            if let Ok(offset) = Slot::try_from(i16::from_le_bytes(offsets[lane])) {
+                self.top.offer(first.saturating_add(offset), estimates[lane], self.admit);
             }
         }
     }

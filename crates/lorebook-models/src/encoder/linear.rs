@@ -93,9 +93,13 @@ impl<'a, const IN: usize, const OUT: usize> Linear<'a, IN, OUT> {
     #[inline(always)]
     pub fn apply<K: Kernel>(&self, kernel: K, input: &Quantized<IN>, output: Output, rows: &mut [[f32; OUT]]) {
         // A panel stays in the nearest cache while every row passes over it.
+        // Meanwhile the next is fetched bit by bit, since whatever else ran may have pushed the model out of the caches.
+        let share = (IN / 4).div_ceil(rows.len().div_ceil(K::DOT_ROWS).max(1));
         for panel in 0..OUT / PANEL {
+            let mut ahead = self.weights.chunks(IN / 4).nth(panel + 1).unwrap_or_default().chunks(share);
             let mut row = 0;
             while row < rows.len() {
+                kernel.prefetch(ahead.next().unwrap_or_default());
                 row += match (rows.len() - row).min(K::DOT_ROWS) {
                     8.. => self.tile::<K, 8>(kernel, input, panel, row, output, rows),
                     4.. => self.tile::<K, 4>(kernel, input, panel, row, output, rows),

@@ -48,6 +48,10 @@ pub trait Kernel: Copy {
     /// [`GREATEST_SUM`] in every column.
     fn dot<const R: usize>(self, rows: [&[[u8; 4]]; R], panel: &[WeightGroup]) -> [[i32; PANEL]; R];
 
+    /// Starts fetching weights that `dot` will soon need, unless it does that itself.
+    #[inline(always)]
+    fn prefetch(self, _weights: &[WeightGroup]) {}
+
     /// For each of `R` rows of factors, the sum of `vectors` weighted by them.
     fn mix<const R: usize>(self, factors: [&[f32]; R], vectors: &[[f32; PANEL]]) -> [[f32; PANEL]; R];
 

@@ -114,6 +114,14 @@ impl Kernel for Avx2 {
     }
 
     #[inline(always)]
+    fn prefetch(self, weights: &[WeightGroup]) {
+        for line in weights.as_flattened().chunks(64 / 4) {
+            // SAFETY: as in `enter`.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
+        }
+    }
+
+    #[inline(always)]
     fn mix<const R: usize>(self, factors: [&[f32]; R], vectors: &[[f32; PANEL]]) -> [[f32; PANEL]; R] {
         // SAFETY: as in `enter`.
         unsafe { mix_avx2(factors, vectors) }
