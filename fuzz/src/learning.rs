@@ -24,9 +24,10 @@ fn check_command(line: &str, output: &str) {
 }
 
 fn check_prompt(prompt: &str, reply: &str) {
+    let seen = lorebook_core::text::one_line(prompt);
     for rule in rules::stated(prompt) {
         let mut words = rule.split(|c: char| !c.is_alphanumeric());
-        assert!(words.all(|word| prompt.contains(word)), "the rule {rule:?} is not in the user's words");
+        assert!(words.all(|word| seen.contains(word)), "the rule {rule:?} is not in the user's words");
         assert!(!safety::asks_for_a_risk(&rule), "the rule {rule:?} asks for a risk");
         let relations = [rules::relation(&rule, reply), rules::relation(reply, &rule)];
         let _ = (relations, rules::may_hold_one(reply));
@@ -36,7 +37,7 @@ fn check_prompt(prompt: &str, reply: &str) {
     let _ = (titles::rank(prompt), titles::prohibitions(prompt), relevance::labels_in(prompt));
 
     let statements = [conclusions::of_user(prompt), conclusions::of_agent(reply)].concat();
-    let excerpt = conclusions::excerpt(prompt, &statements, 600);
+    let excerpt = conclusions::excerpt(&lorebook_core::search::terms(prompt).into_iter().collect(), &statements, 600);
     assert!(excerpt.is_none_or(|excerpt| (0.0..=1.0).contains(&excerpt.coverage)), "a coverage is no share");
     let _ = Statement::of(prompt).share_in(&Said::of(reply), true);
 }

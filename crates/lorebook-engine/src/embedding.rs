@@ -105,6 +105,11 @@ impl Embedding {
         }
     }
 
+    /// Whether this process has a local model in memory.
+    pub fn is_loaded(&self) -> bool {
+        matches!(&self.source, Source::Local(local) if local.is_loaded())
+    }
+
     pub fn fetch(&self) -> Result<()> {
         if let Source::Local(local) = &self.source {
             local.fetch_again()?;

@@ -48,6 +48,10 @@ impl<M: Mapped> LocalModel<M> {
         self.cache.has(self.spec)
     }
 
+    pub fn is_loaded(&self) -> bool {
+        matches!(*self.loaded.lock().unwrap_or_else(PoisonError::into_inner), Some((_, Ok(_))))
+    }
+
     /// Whether there is a file for it, in whatever state.
     pub fn has_file(&self) -> bool {
         self.cache.path(self.spec).exists()

@@ -27,6 +27,8 @@ pub struct Prepared<'a> {
     /// False if the user has chosen to have none, and so needs no advice about that.
     has_model: bool,
     lacks_vectors: bool,
+    /// Whether the model runs only if the vector is asked for.
+    pub is_deferred: bool,
 }
 
 impl<'a> Prepared<'a> {
@@ -49,11 +51,13 @@ impl<'a> Prepared<'a> {
 
 /// Embeds a query, brings the shelves up to date, and calls `search`. No transaction may be open.
 ///
-/// For a hook or a large scope the model runs on another thread, while this one does what needs no vector.
+/// For a hook or a large scope the model runs on another thread, while this one does what needs no vector. If it
+/// `is_deferred`, it does not run until the vector is asked for.
 pub fn with_query<T>(
     cx: &OpContext<'_>,
     scope: Option<&Scope>,
     text: &str,
+    is_deferred: bool,
     search: impl FnOnce(&Prepared<'_>) -> Result<T>,
 ) -> Result<T> {
     let reader = cx.read()?;
@@ -63,7 +67,7 @@ pub fn with_query<T>(
     let embed = || embedding.of_query(&text);
     let large: Vec<&ShelfInfo> = shelves.iter().filter(|shelf| shelf.slots >= LARGE_SHELF).collect();
     thread::scope(|threads| {
-        let has_other_work = !large.is_empty() || cx.latency == Latency::Low;
+        let has_other_work = !is_deferred && (!large.is_empty() || cx.latency == Latency::Low);
         let worker = has_other_work.then(|| thread::Builder::new().spawn_scoped(threads, embed).ok()).flatten();
         let is_aside = worker.is_some();
         let query_embedding = LazyCell::new(|| match worker {
@@ -72,14 +76,19 @@ pub fn with_query<T>(
         });
         large.into_iter().try_for_each(|shelf| reader.open_ahead(shelf))?;
         let behind = shelves_behind(cx, reader, &shelves)?;
-        if !is_aside {
+        if !is_aside && !is_deferred {
             LazyCell::force(&query_embedding);
         }
         let mut lacks_vectors = false;
         for shelf in behind {
             lacks_vectors |= !bring_up_to_date(cx, shelf, query_embedding.as_ref().ok())?;
         }
-        search(&Prepared { pending: &|| &*query_embedding, has_model: embedding.label().is_some(), lacks_vectors })
+        search(&Prepared {
+            pending: &|| &*query_embedding,
+            has_model: embedding.label().is_some(),
+            lacks_vectors,
+            is_deferred,
+        })
     })
 }
 

@@ -23,8 +23,8 @@ pub struct Search<'a> {
     /// Every scope if absent.
     pub scope: Option<&'a Scope>,
     pub text: &'a str,
-    /// It may wait for another thread.
-    pub query_embedding: &'a dyn Fn() -> Option<&'a QueryEmbedding>,
+    /// It may wait for another thread. Without it, the search is by keywords.
+    pub embed: Option<&'a dyn Fn() -> Option<&'a QueryEmbedding>>,
     pub kinds: &'a [Kind],
     pub tags: &'a [String],
     pub since: Option<Timestamp>,
@@ -48,7 +48,7 @@ impl<'a> Search<'a> {
         Self {
             scope,
             text,
-            query_embedding: &|| None,
+            embed: None,
             kinds,
             tags,
             since,
@@ -61,6 +61,10 @@ impl<'a> Search<'a> {
             only: None,
             accept: &|_| true,
         }
+    }
+
+    pub fn query_embedding(&self) -> Option<&'a QueryEmbedding> {
+        self.embed?()
     }
 }
 
@@ -81,7 +85,7 @@ impl Found {
 
 /// The best live matches. A superseded one stands for its successor.
 pub fn run(cx: &OpContext<'_>, reader: &Reader<'_>, search: &Search<'_>) -> Result<Vec<Found>> {
-    let stored = open_shelves(reader, search.scope, cx.embedding.label())?;
+    let stored = open_shelves(reader, search.scope, search.embed.and(cx.embedding.label()))?;
     let mut skip = search.skip.clone();
     let past = search.as_of.map(|time| past_shelf(cx, reader, search, time, &mut skip)).transpose()?;
     let shelves: Vec<&dyn Shelf> =
@@ -92,7 +96,7 @@ pub fn run(cx: &OpContext<'_>, reader: &Reader<'_>, search: &Search<'_>) -> Resu
             && stored.get(shelf).is_some_and(|shelf| is_out(DocAddress { shelf: shelf.info.id, slot }))
     };
     let vector = || {
-        let QueryEmbedding { probe, thresholds, .. } = (search.query_embedding)()?;
+        let QueryEmbedding { probe, thresholds, .. } = search.query_embedding()?;
         Some(QueryVector { probe, confident_cosine: thresholds.confident })
     };
     let mut query = Query {
@@ -190,7 +194,8 @@ fn past_shelf(
         skip.extend(reader.address_of(&version.id)?);
     }
     versions.retain(Record::is_live);
-    let embedded = (search.query_embedding)()
+    let embedded = search
+        .query_embedding()
         .and_then(|_| cx.embedding.of_records(&versions[..versions.len().min(PAST_VERSIONS_EMBEDDED)]).ok());
     let mut vectors = embedded.into_iter().flatten().map(|embedded| embedded.vectors().packed.to_vec());
     Ok(MemoryShelf::new(versions.into_iter().map(|version| (version, vectors.next())).collect()))

@@ -76,6 +76,20 @@ impl Reader<'_> {
             .records()
     }
 
+    /// Whether any of `scopes` has a saved note that is not always loaded.
+    pub fn has_notes_to_find(&self, scopes: &[&ScopeId]) -> Result<bool> {
+        // The condition of the index `memories_to_find`, word for word.
+        const TO_FIND: &str = "load <> 'always' AND kind <> 'turn'
+            AND (kind NOT IN ('error', 'correction') OR source_key IS NULL OR session IS NULL)";
+        for scope in scopes {
+            let notes = self.visible("memories").and("scope = ? AND state = 'live'", params![*scope]).and(TO_FIND, &[]);
+            if notes.limit(1).one("1", |_| Ok(()))?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The live saved notes that have one of `labels` as their name or a tag.
     pub fn named_by(&self, scopes: &[&ScopeId], labels: &[String]) -> Result<Vec<Record>> {
         let mut found = Vec::new();

@@ -94,12 +94,11 @@ pub struct Excerpt {
     pub added: usize,
 }
 
-/// The best of `statements` that fit in `room` characters, in their own order.
-pub fn excerpt(prompt: &str, statements: &[String], room: usize) -> Option<Excerpt> {
+/// The best of `statements` for a prompt with the terms `asked` that fit in `room` characters, in their own order.
+pub fn excerpt(asked: &BTreeSet<String>, statements: &[String], room: usize) -> Option<Excerpt> {
     let terms = |text: &str| search::terms(text).into_iter().collect::<BTreeSet<String>>();
-    let asked = terms(prompt);
     let mut ranked: Vec<(usize, usize)> =
-        statements.iter().map(|statement| terms(statement).intersection(&asked).count()).zip(0..).collect();
+        statements.iter().map(|statement| terms(statement).intersection(asked).count()).zip(0..).collect();
     ranked.sort_by_key(|&(shared, place)| (std::cmp::Reverse(shared), place));
     let (mut chosen, mut used) = (BTreeSet::new(), 0);
     for (shared, place) in ranked {
@@ -111,7 +110,7 @@ pub fn excerpt(prompt: &str, statements: &[String], room: usize) -> Option<Excer
     }
     let text = chosen.into_iter().map(|place| statements[place].as_str()).collect::<Vec<_>>().join(" ");
     let held = terms(&text);
-    let shared = held.intersection(&asked).count();
+    let shared = held.intersection(asked).count();
     let coverage = shared as f32 / asked.len().max(1) as f32;
     (!text.is_empty()).then(|| Excerpt { text, shared, coverage, added: held.len() - shared })
 }

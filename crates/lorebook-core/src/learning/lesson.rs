@@ -205,7 +205,9 @@ impl Lesson {
 
     /// Whether a line of `instructions` says it already.
     pub fn is_stated_in(&self, instructions: &str) -> bool {
-        if let Some(pitfall) = &self.pitfall {
+        if instructions.is_empty() {
+            return false;
+        } else if let Some(pitfall) = &self.pitfall {
             let (wrong, right) = (pitfall.wrong.join(" "), pitfall.right.join(" "));
             return !right.is_empty()
                 && instructions.lines().any(|line| line.contains(&wrong) && line.contains(&right) && wrong != right);

@@ -20,7 +20,8 @@ pub mod watch;
 
 /// Whether `word` is in `list`, whose words are parted by spaces.
 fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word)
+    // Splitting bytes is several times as fast as splitting text.
+    list.as_bytes().split(|&byte| byte == b' ').any(|known| known == word.as_bytes())
 }
 
 /// Whether `text` holds one of `phrases`, which are parted by `|`.

@@ -104,7 +104,7 @@ pub fn newer_than(
 
 /// Nearly every fact has a nearest neighbour, so the newer must also be close to what was asked.
 fn bears_on(cx: &OpContext<'_>, reader: &Reader<'_>, search: &Search<'_>, link: &FactLink) -> Result<bool> {
-    let Some((query, unrelated)) = (search.query_embedding)().zip(cx.embedding.unrelated_to(search.text)) else {
+    let Some((query, unrelated)) = search.query_embedding().zip(cx.embedding.unrelated_to(search.text)) else {
         return Ok(link.is_firm());
     };
     let cosine = reader.vectors_of(&link.newer.id, &query.label)?.and_then(|packed| query.probe.cosine(&packed));

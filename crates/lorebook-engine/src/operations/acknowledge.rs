@@ -5,6 +5,7 @@ use lorebook_core::MemoryId;
 use lorebook_store::{Durability, LockScope};
 
 use super::usage::{self, Contact};
+use crate::Latency;
 use crate::op_context::OpContext;
 use crate::scope;
 
@@ -22,7 +23,9 @@ pub fn acknowledge(cx: &OpContext<'_>, mut pending: PendingDelivery) -> Result<(
     }
     let PendingDelivery { mut session, delivery, told, .. } = pending;
     session.active_at = session.active_at.min(cx.now);
-    let durability = if delivery.is_some() { Durability::Full } else { Durability::Relaxed };
+    // After a power cut, a hook that has lost a receipt only sends the block again.
+    let durability =
+        if delivery.is_some() && cx.latency == Latency::Normal { Durability::Full } else { Durability::Relaxed };
     let writer = cx.write_locking(durability, LockScope::Session(&session.id))?;
     // It has been in the caller's hands, so it gets the checks of any request.
     scope::for_read(cx, &writer, Some(&session.scope), Some(&session.id))?;

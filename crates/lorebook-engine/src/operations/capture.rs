@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use lorebook_api::{
-    Action, Capture, CaptureState, Captured, Error, Load, Result, Role, SwitchCapture, Visibility, build,
+    Action, Capture, CaptureState, Captured, Error, Happening, Load, Result, Role, SwitchCapture, Visibility, build,
 };
 use lorebook_core::capture::{Cleaner, Draft, Effect, Trail};
 use lorebook_core::context::{Conversation, as_handle};
@@ -11,6 +11,7 @@ use lorebook_core::record::GENERAL;
 use lorebook_core::{Record, ScopeId, Usage, text, time};
 use lorebook_store::{Durability, LockScope, Reader};
 
+use super::embed::store_vectors;
 use super::remember::try_embedding;
 use crate::Latency;
 use crate::embedding::Embedded;
@@ -22,6 +23,7 @@ use crate::scope::{self, Situation, scope_required};
 
 /// The longest text that a hook embeds itself, in bytes. A longer one is left to the background job.
 const EMBEDDED_AT_ONCE: usize = 2_000;
+const EVENTS_EMBEDDED: usize = 16;
 
 pub fn capture(cx: &OpContext<'_>, request: Capture) -> Result<Captured> {
     let Capture { scope, session, mut events, .. } = request;
@@ -53,7 +55,9 @@ pub fn capture(cx: &OpContext<'_>, request: Capture) -> Result<Captured> {
         return Ok(captured);
     }
     drop(reader);
-    let vectors = vectors_for(cx, effects, scope, session);
+    // The user waits on a hook until the reply, so what would start the model sooner is left until then.
+    let is_put_off = cx.latency == Latency::Low && !cx.embedding.is_loaded();
+    let vectors = if is_put_off { HashMap::new() } else { vectors_for(cx, effects, scope, session) };
 
     let mut journal = Journal::begin_in(cx, LockScope::Scope(scope), Action::Capture, Some(session.to_owned()))?;
     let mut trail = journal.trail(scope, session)?;
@@ -74,7 +78,29 @@ pub fn capture(cx: &OpContext<'_>, request: Capture) -> Result<Captured> {
         }
     }
     journal.put_trail(scope, session, &trail, cx.now)?;
-    journal.commit().map(|_| captured)
+    journal.commit()?;
+    if cx.latency == Latency::Low && events.iter().any(|event| matches!(event.happening, Happening::Reply { .. })) {
+        // The events are stored, and the job makes up for a failure.
+        _ = embed_turn(cx, scope, session);
+    }
+    Ok(captured)
+}
+
+/// Embeds the session's latest events that lack a vector, as far as there is time.
+fn embed_turn(cx: &OpContext<'_>, scope: &ScopeId, session: &str) -> Result<()> {
+    let (reader, mut waiting) = (cx.read()?, Vec::new());
+    for shelf in reader.shelves(Some(scope))? {
+        waiting.extend(reader.unembedded(Some(shelf.id), EVENTS_EMBEDDED)?);
+    }
+    drop(reader);
+    let mut room = 2 * EMBEDDED_AT_ONCE;
+    waiting.retain(|record| {
+        let size = record.content.len();
+        let fits = record.session.as_deref() == Some(session) && size <= EMBEDDED_AT_ONCE.min(room);
+        room -= if fits { size } else { 0 };
+        fits
+    });
+    if waiting.is_empty() { Ok(()) } else { store_vectors(cx, &waiting).map(drop) }
 }
 
 pub fn switch_capture(cx: &OpContext<'_>, request: SwitchCapture) -> Result<CaptureState> {

@@ -10,7 +10,7 @@ mod work;
 
 use lorebook_api::{
     Code, Context, Delivery, DeliveryKind, Error, Event, Failure, GetContext, PendingDelivery, Reason, Result, Section,
-    build,
+    Surface, build,
 };
 use lorebook_core::context::{Conversation, Seen, Session, Trigger, Update, message_for};
 use lorebook_core::record::GLOBAL;
@@ -81,10 +81,14 @@ pub fn what_is_due(
     let situation = scope::for_read(cx, &reader, request.scope.as_deref(), request.session.as_deref())?;
     let mut session = session_for(cx, &reader, &situation, request)?;
     note_occasion(cx, &reader, &situation, &occasion, &mut session)?;
+    let prompt = occasion.triggers.iter().find_map(Trigger::prompt).filter(|_| !gets_only_pitfalls(cx, request));
+    // Only a saved note can match a coding agent's prompt by its meaning alone.
+    let is_deferred =
+        prompt.is_some() && cx.surface == Surface::Hook && !reader.has_notes_to_find(&situation.scope.chain())?;
     drop(reader);
     let plan = |query: Option<&Prepared<'_>>| plan(cx, request, &occasion, &situation, session, query);
-    match occasion.triggers.iter().find_map(Trigger::prompt).filter(|_| !gets_only_pitfalls(cx, request)) {
-        Some(text) => query::with_query(cx, Some(&situation.scope), text, |query| plan(Some(query))),
+    match prompt {
+        Some(text) => query::with_query(cx, Some(&situation.scope), text, is_deferred, |query| plan(Some(query))),
         None => plan(None),
     }
 }
@@ -137,11 +141,12 @@ fn plan(
             Trigger::Prompt { text } => {
                 work::add_for_prompt(cx, &reader, &viewer, text, &mut due)?;
                 lessons::add_for_prompt(&viewer, &view, text, &seen, &mut due);
-                if matches!(cx.surface, lorebook_api::Surface::Hook | lorebook_api::Surface::Web) && !request.subagent {
+                if matches!(cx.surface, Surface::Hook | Surface::Web) && !request.subagent {
                     lessons::nudge(&viewer, &mut session, text, &mut due);
                 }
                 if let Some(query) = query {
-                    add_matches(cx, &reader, &viewer, &session, &Prompt { text, query, said }, &seen, &mut due)?;
+                    let prompt = Prompt { text, query, said, has_omissions: !view.plan.omitted.is_empty() };
+                    add_matches(cx, &reader, &viewer, &session, &prompt, &seen, &mut due)?;
                 }
             }
             Trigger::CommandFailed { command, output } => {

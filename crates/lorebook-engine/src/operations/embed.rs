@@ -53,7 +53,7 @@ fn relabel(cx: &OpContext<'_>, shelf: i64, scope: &ScopeId, label: &str) -> Resu
     writer.commit()
 }
 
-fn store_vectors(cx: &OpContext<'_>, records: &[Record]) -> Result<usize> {
+pub fn store_vectors(cx: &OpContext<'_>, records: &[Record]) -> Result<usize> {
     let embedded = cx.embedding.of_records(records)?;
     let mut writer = cx.write_locking(Durability::Relaxed, LockScope::Nothing)?;
     let scopes = BTreeSet::from_iter(records.iter().map(|record| &record.scope));

@@ -46,7 +46,7 @@ pub fn recall(cx: &OpContext<'_>, request: Recall) -> Result<Recalled> {
             sessions: sessions.into_iter().take(count).collect()
         }));
     }
-    let recalled = query::with_query(cx, scope, &request.query, |prepared| {
+    let recalled = query::with_query(cx, scope, &request.query, false, |prepared| {
         let mut reranker_warning = None;
         let reranker = request.deep.then(|| cx.embedding.reranker.get()).transpose().unwrap_or_else(|error| {
             reranker_warning = Some(format!("Searched without --deep. {error} {}", error.hint));
@@ -54,7 +54,7 @@ pub fn recall(cx: &OpContext<'_>, request: Recall) -> Result<Recalled> {
         });
         let query_embedding = || prepared.query_embedding();
         let search = Search {
-            query_embedding: &query_embedding,
+            embed: Some(&query_embedding),
             reranker: reranker.as_deref(),
             ..Search::new(scope, &request.query, count)
         };
@@ -84,7 +84,7 @@ fn find_matches(
     editors: &[SessionSummary],
     search: Search<'_>,
 ) -> Result<Vec<Match>> {
-    let (scope, query_embedding) = (search.scope, || (search.query_embedding)());
+    let (scope, query_embedding) = (search.scope, || search.query_embedding());
     let mut room = request.budget.unwrap_or(usize::MAX);
     let reader = cx.read()?;
     let mute = scope::muted(cx, situation);
@@ -126,7 +126,7 @@ fn find_matches(
         as_of: request.as_of,
         confident_only: request.confident,
         reranker: search.reranker,
-        query_embedding: &query_embedding,
+        embed: Some(&query_embedding),
         accept: &|record: &Record| is_wanted(record) && !audience.mutes(record),
         ..Search::new(scope, &request.query, search.count)
     };

@@ -84,3 +84,7 @@ ALTER TABLE review_pairs ADD COLUMN is_queued INTEGER NOT NULL DEFAULT 1;
 CREATE INDEX review_pairs_queued ON review_pairs (org, scope, id) WHERE is_queued = 1;
 CREATE INDEX review_pairs_by_first ON review_pairs (org, first);
 CREATE INDEX review_pairs_by_second ON review_pairs (org, second);
+
+-- What a search may find that was not captured from a session, and is not sent in any case.
+CREATE INDEX memories_to_find ON memories (org, scope, state) WHERE load <> 'always' AND kind <> 'turn'
+    AND (kind NOT IN ('error', 'correction') OR source_key IS NULL OR session IS NULL);

@@ -22,6 +22,7 @@ mod facts;
 mod facts_quality;
 mod history;
 mod hook;
+mod hook_model;
 mod host_quirks;
 mod http;
 mod identity;

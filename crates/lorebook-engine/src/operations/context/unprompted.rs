@@ -2,7 +2,7 @@
 
 use lorebook_api::{Kind, Result, Section, Surface, Timestamp};
 use lorebook_core::context::{Audience, Budget, Item, Seen, Session, Unit, Update};
-use lorebook_core::learning::relevance::{self, Moment};
+use lorebook_core::learning::relevance::{self, Moment, Sieve};
 use lorebook_core::search::best_passage;
 use lorebook_core::{Record, digest, model, text};
 use lorebook_store::Reader;
@@ -16,6 +16,8 @@ use crate::view::Viewer;
 
 /// Most turns that match hold no statement worth sending.
 const CANDIDATES: usize = 8;
+/// The best matches by keywords that are read to see whether the model need run at all.
+const GLANCED_AT: usize = 32;
 
 /// What the user has just said.
 pub struct Prompt<'a, 'q> {
@@ -23,6 +25,8 @@ pub struct Prompt<'a, 'q> {
     pub query: &'a Prepared<'q>,
     /// The rest of the conversation, where the caller has shown it.
     pub said: &'a [&'a str],
+    /// Whether the opening block lacks some memory that is always loaded.
+    pub has_omissions: bool,
 }
 
 /// Adds to `due` the confident matches that the model does not have in `seen`, in `due` or among its messages.
@@ -55,11 +59,12 @@ pub fn add_matches(
         reader.addresses_of_session(&viewer.scope.id, &session.id, session.compacted_at.unwrap_or(Timestamp::MIN))?;
     // Where the model cannot tell near from far, words alone decide.
     let can_judge = cx.embedding.can_judge(prompt.text);
+    let query_embedding = || prompt.query.query_embedding().filter(|_| can_judge);
     let search = Search {
         confident_only: true,
         skip: own.into_iter().collect(),
         accept: &accept,
-        query_embedding: &|| prompt.query.query_embedding().filter(|_| can_judge),
+        embed: Some(&query_embedding),
         ..Search::new(Some(viewer.scope), prompt.text, CANDIDATES.max(limits.recall_items))
     };
     let moment = Moment {
@@ -69,6 +74,9 @@ pub fn add_matches(
         turns: session.turns,
         now: cx.now,
     };
+    if prompt.query.is_deferred && !prompt.has_omissions && !has_a_turn_to_send(cx, reader, &search, &moment)? {
+        return Ok(());
+    }
     let mut candidates = reader.named_by(&viewer.scope.chain(), &relevance::labels_in(prompt.text))?;
     candidates.retain(|record| accept(record) && relevance::names(prompt.text, record));
     let matches = search::run(cx, reader, &search)?.into_iter().map(|Found { record, .. }| record);
@@ -100,4 +108,24 @@ pub fn add_matches(
         }
     }
     Ok(())
+}
+
+/// A turn must share words with a coding agent's prompt, so keywords can rule all of them out. That is the usual case.
+fn has_a_turn_to_send(
+    cx: &OpContext<'_>,
+    reader: &Reader<'_>,
+    search: &Search<'_>,
+    moment: &Moment<'_>,
+) -> Result<bool> {
+    let sieve = Sieve::new(moment);
+    if sieve.is_closed() {
+        return Ok(false);
+    }
+    let by_words = Search {
+        kinds: &[Kind::Turn],
+        skip: search.skip.clone(),
+        ..Search::new(search.scope, search.text, GLANCED_AT)
+    };
+    let turns = search::run(cx, reader, &by_words)?;
+    Ok(turns.iter().any(|Found { record, .. }| sieve.statements(record).is_some() && (search.accept)(record)))
 }
