@@ -83,24 +83,36 @@ impl Story {
             return Some(clip(summary, room).into_owned());
         }
         let reply = self.outcome.as_deref()?;
-        let concluded = conclusions::of_agent(reply).join(" ");
-        let said = if chars(&concluded) < 80 { one_line(&reply.replace("**", "")) } else { concluded };
-        Some(clip(&said, room).into_owned())
+        let concluded = Vec::from_iter(conclusions::of_agent(reply).into_iter().map(with_full_stop)).join(" ");
+        let said = if chars(&concluded) < 80 {
+            let stated = self.question().and_then(|asked| reply.trim_end().strip_suffix(asked)).unwrap_or(reply);
+            one_line(&stated.replace("**", ""))
+        } else {
+            concluded
+        };
+        (!said.is_empty()).then(|| clip(&said, room).into_owned())
+    }
+
+    /// The sentence with which the agent left the user a question.
+    fn question(&self) -> Option<&str> {
+        let reply = self.outcome.as_deref().filter(|_| !self.work.is_unanswered)?;
+        let line = reply.trim_end().lines().last().filter(|line| line.ends_with('?'))?;
+        line.rsplit(". ").next()
     }
 
     /// What was left open.
     pub fn open(&self) -> Vec<String> {
-        let unanswered = self.last_prompt.iter().filter(|_| self.work.is_unanswered);
-        let unanswered =
-            unanswered.map(|prompt| format!("It ended before answering \"{}\".", clip(&titles::of(prompt), 100)));
-        let question = self
-            .outcome
-            .iter()
-            .filter(|_| !self.work.is_unanswered)
-            .filter_map(|reply| reply.trim_end().lines().last());
-        let question = question
-            .filter(|line| line.ends_with('?'))
-            .map(|line| format!("It ended by asking \"{}\"", clip(&one_line(line), 140)));
+        self.open_after(None)
+    }
+
+    /// The same, for a reader who has just been told of `task`.
+    fn open_after(&self, task: Option<&String>) -> Vec<String> {
+        let unanswered = self.last_prompt.as_deref().filter(|_| self.work.is_unanswered).map(titles::of);
+        let unanswered = unanswered.into_iter().map(|prompt| match task {
+            Some(task) if *task == prompt => "It ended before answering that request.".to_owned(),
+            _ => format!("It ended before answering \"{}\".", clip(&prompt, 100)),
+        });
+        let question = self.question().map(|asked| format!("It ended by asking \"{}\"", clip(&one_line(asked), 140)));
         let failing = self.work.failing.iter().rev().take(2).map(|(command, _)| format!("`{command}` was failing."));
         unanswered.chain(question).chain(failing).collect()
     }
@@ -109,16 +121,14 @@ impl Story {
     pub fn told_in(&self, room: usize) -> String {
         let title = self.title.as_deref().map(titles::of);
         let later = self.last_task.as_deref().map(titles::of).filter(|later| Some(later) != title.as_ref());
+        let open = self.open_after(later.as_ref().or(title.as_ref()));
         let start = [
             title.map(|title| format!("The task was \"{}\".", title.trim_end_matches('.'))),
             later.map(|later| format!("Later: \"{}\".", clip(later.trim_end_matches('.'), room / 6))),
         ];
         let commit = self.work.commits.last().map(|commit| format!("Last commit: {}.", clip(commit, room / 9)));
-        let end = [
-            listed("Changed", &self.work.files, room / 8),
-            commit,
-            Some(clip(&self.open().join(" "), room / 5).into_owned()),
-        ];
+        let end =
+            [listed("Changed", &self.work.files, room / 8), commit, Some(clip(&open.join(" "), room / 5).into_owned())];
         let [start, end] =
             [&start[..], &end[..]].map(|parts| parts.iter().flatten().cloned().collect::<Vec<_>>().join(" "));
         let left = room.saturating_sub(chars(&start) + chars(&end) + 24);
@@ -145,6 +155,12 @@ impl Story {
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
+}
+
+/// The items of a list would otherwise run together.
+fn with_full_stop(statement: String) -> String {
+    let is_open = statement.ends_with(|last: char| last.is_alphanumeric() || "`)]".contains(last));
+    if is_open { statement + "." } else { statement }
 }
 
 /// As many of the newest `items` as fit in `room` characters, and a count of the rest.

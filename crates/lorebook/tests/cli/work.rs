@@ -28,6 +28,29 @@ fn work_on_coupons(sandbox: &Sandbox) -> Agent {
 }
 
 #[test]
+fn a_brief_parts_the_items_of_a_list_and_names_an_unanswered_task_once() {
+    let shop = on_branch(&Sandbox::new(), "coupons");
+    let (agent, next) = (Agent::new(&shop, "s1"), "Show the saving on the receipt page too");
+    agent.prompt(TASK);
+    agent.open("Edit", "src/coupons.ts");
+    agent.reply("- Coupons are taken off before tax in `total`\n- The invoice shows net prices for every line");
+    agent.prompt(next);
+    let brief = Agent::new(&shop, "s2").opening();
+    assert!(brief.contains("in `total`. The invoice shows net prices for every line. Changed"), "{brief}");
+    assert!(brief.matches(next).count() == 1 && brief.contains("ended before answering"), "{brief}");
+}
+
+#[test]
+fn a_brief_gives_a_closing_question_once_and_alone() {
+    let shop = Sandbox::new();
+    let agent = Agent::new(&shop, "s1");
+    agent.prompt(TASK);
+    agent.reply("Coupons now work in the cart. All tests pass. Should I also handle expiry?");
+    let brief = Agent::new(&shop, "s2").opening();
+    assert!(brief.contains("All tests pass. It ended by asking \"Should I also handle expiry?\""), "{brief}");
+}
+
+#[test]
 fn a_session_has_its_record_without_ever_ending() {
     let shop = on_branch(&Sandbox::new(), "coupons");
     work_on_coupons(&shop).prompt("commit and push");
