@@ -4,7 +4,7 @@
 const TAGS: [(&str, &str, &str); 3] = [("private", "<", ">"), ("lorebook", "<", ">"), ("lorebook", "&lt;", "&gt;")];
 
 /// Stands where the rest of a text was, so that it is not lost without a word.
-const NEVER_CLOSED: &str = "[the rest is left out, after a private tag that was never closed]";
+const NEVER_CLOSED: &str = "[the rest is left out, after a private tag that was not closed]";
 
 /// `text` without its `<private>` and `<lorebook>` elements.
 pub fn without_exclusions(text: &str) -> String {

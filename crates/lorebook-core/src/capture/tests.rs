@@ -52,7 +52,7 @@ fn private_text_and_our_own_blocks_are_left_out() {
     for (typed, kept) in [
         ("a <private>b</private>c", Some("a c")),
         ("a <PRIVATE>b <private>c</private> d</Private>e", Some("a e")),
-        ("a <private>never closed", Some("a [the rest is left out, after a private tag that was never closed]")),
+        ("a <private>never closed", Some("a [the rest is left out, after a private tag that was not closed]")),
         ("<lorebook type=\"opening\">\nUse tabs.\n</lorebook>", None),
         ("&lt;lorebook type=\"opening\"&gt;\nUse tabs.\n&lt;/lorebook&gt;\nWhy?", Some("Why?")),
         ("Look:\n<lorebook type=\"recall\">\ncut off", Some("Look:")),

@@ -25,6 +25,8 @@ const FILLER: &str = "_ , a all also an and any are as at be but by can could ea
     let's lets me more my new now of on one or other our please so some that the them then there these this those to up us \
     we what when which with you your case place here well separate same current existing next last few two both another";
 
+/// A request for a test first has one of these.
+const FIRST: &str = "first|before|fail";
 /// A sentence with one of these asks for no way of working.
 const DOUBTS: &str = " don't | not | no need | why | did | how | what | this time ";
 
@@ -69,7 +71,9 @@ fn clause_with<'a>(sentence: &'a str, key: &str) -> &'a str {
     let asks = |clause: &&str| keys_of(&Sentence::new(clause)).iter().any(|(own, _)| own == key);
     // A clause that the next one qualifies does not stand alone.
     let is_whole = |place: &usize| clauses.get(place + 1).is_none_or(|next| !next.starts_with("which "));
-    clauses.iter().position(asks).filter(is_whole).map_or(sentence, |place| clauses[place])
+    let clause = clauses.iter().position(asks).filter(is_whole).map_or(sentence, |place| clauses[place]);
+    // In "push the fix and open it as a draft", the first order is only about the task in hand.
+    clause.rmatch_indices(" and ").map(|(at, and)| &clause[at + and.len()..]).find(asks).unwrap_or(clause)
 }
 
 /// In "add a test so we don't break it", the denial belongs to the reason.
@@ -153,7 +157,11 @@ impl Request {
                     .any(|own| own.trim_end_matches('s') == word)
         };
         let mentioning: Vec<usize> = (0..history.len()).filter(|&place| mentions(&history[place])).collect();
-        let asks = |place: &usize| requests(history[*place].prompt).iter().any(|request| request.key == self.key);
+        let has_word = |prompt: &str| holds_any(&prompt.to_lowercase(), if word == "first" { FIRST } else { word });
+        let asks = |&place: &usize| {
+            let prompt = history[place].prompt;
+            has_word(prompt) && requests(prompt).iter().any(|request| request.key == self.key)
+        };
         let asking: Vec<usize> = mentioning.iter().copied().filter(asks).collect();
         let sessions =
             |places: &[usize]| places.iter().map(|&place| history[place].session).collect::<BTreeSet<_>>().len();

@@ -68,6 +68,8 @@ fn a_red_test_a_flaky_network_a_typo_and_an_unsafe_remedy_teach_nothing() {
         &["!go test ./... => --- FAIL: TestTotal\n want: no such file or directory", "go test ./cart"][..],
         &["!cargo test => test result: FAILED", "EDIT", "cargo fmt", "cargo test"],
         &["!npm test => Error: connect ETIMEDOUT", "npm install", "npm test"],
+        &["!gti status => bash: gti: command not found", "git status"],
+        &["!npm run biuld => npm error Missing script: \"biuld\"", "npm run build"],
         &["!cat scr/main.rs => cat: scr/main.rs: No such file or directory", "cat src/main.rs"],
         &["!npm run build => Error: Cannot find module 'x'", "rm -rf node_modules", "npm run build"],
         &["!npm run build => Error: Cannot find module 'x'", "npm install", "npm run codegen", "npm run build"],

@@ -24,6 +24,9 @@ impl Mistake<'_> {
                 Fault::Other if is_next => self.redone(right)?,
                 Fault::Other | Fault::MissingPath | Fault::Transient | Fault::RedTest => return None,
             };
+            if wrong.iter().any(|word| right.words.iter().any(|meant| is_typo_of(word, meant))) {
+                return None;
+            }
             let line = format!("`{}` fails here{}; {advice}.", form(wrong.iter().cloned()), self.reason());
             let is_of_machine = failed.is_utility() || self.diagnostic.fault == Fault::MissingProgram;
             let is_clear = self.diagnostic.fault != Fault::Other;
@@ -217,6 +220,11 @@ fn is_a_stand_in(missing: &[String], found: &[String], is_next: bool) -> bool {
     let (Some(missing), Some(found)) = (missing.last(), found.last()) else { return false };
     let is_chore = is_in("install ci i add run exec", found);
     found.contains(missing.as_str()) || missing.contains(found.as_str()) || is_next && !is_chore
+}
+
+/// Whether two neighbouring letters were swapped. Any other slip looks like a real name, as `npm` does beside `pnpm`.
+fn is_typo_of(word: &str, meant: &str) -> bool {
+    strsim::osa_distance(word, meant) == 1 && strsim::hamming(word, meant) == Ok(2)
 }
 
 /// `flags`, each with the value that follows it if that is new too.

@@ -1,9 +1,10 @@
 //! Tying turns to the facts that they state. It is worked out on reading, so an undo or an import needs no repair.
 
+use std::cell::LazyCell;
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
-use lorebook_api::{Kind, Result, Timestamp};
+use lorebook_api::{Kind, Result, State, Timestamp};
 use lorebook_core::facts::is_fact;
 use lorebook_core::facts::statement::{Said, Statement, is_said, is_same_exchange};
 use lorebook_core::learning::lesson::Lesson;
@@ -65,7 +66,7 @@ impl<'a> Past<'a> {
         } else if self.reader.has_verdict(&key_of_mark(turn))? {
             return Ok(Some(Fate::Forgotten));
         }
-        let (cx, reader, said, mut fate) = (self.cx, self.reader, Said::of(words), None);
+        let (cx, reader, said, mut fate) = (self.cx, self.reader, LazyCell::new(|| Said::of(words)), None);
         for scope in [&turn.scope, ScopeId::GLOBAL] {
             let facts = match self.by_scope.entry(scope.to_owned()) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -116,7 +117,7 @@ impl PastFact {
 
 fn load(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &ScopeId) -> Result<Vec<PastFact>> {
     let mut records = reader.revised(scope, cx.now, FACTS_COMPARED)?;
-    records.retain(is_fact);
+    records.retain(|record| is_fact(record) && !is_withdrawn_insight(record));
     let versions = reader.earlier_versions(&records)?;
     let past = |(record, earlier): (Record, Vec<Record>)| {
         let lapsed_at = record.expires_at.filter(|_| record.is_live() && record.has_lapsed(cx.now));
@@ -131,7 +132,10 @@ fn load(cx: &OpContext<'_>, reader: &Reader<'_>, scope: &ScopeId) -> Result<Vec<
 /// The caller's live turns that state any of `facts`.
 pub fn turns_stating(cx: &OpContext<'_>, reader: &Reader<'_>, facts: &[Record]) -> Result<Vec<Record>> {
     let (mut turns, mut searched) = (Vec::new(), HashSet::new());
-    for fact in facts.iter().filter(|fact| is_fact(fact) && searched.insert((&fact.scope, &fact.content))) {
+    for fact in facts.iter().filter(|fact| is_fact(fact) && !is_withdrawn_insight(fact)) {
+        if !searched.insert((&fact.scope, &fact.content)) {
+            continue;
+        }
         // A global fact may have been stated in any project.
         let scope = Some(Scope::with_id(&fact.scope)).filter(|scope| !scope.is_global());
         let search = Search {
@@ -147,6 +151,11 @@ pub fn turns_stating(cx: &OpContext<'_>, reader: &Reader<'_>, facts: &[Record]) 
         }
     }
     Ok(turns)
+}
+
+/// Forgetting the memory that an insight was saved as makes the insight active again, so its words still hold.
+fn is_withdrawn_insight(record: &Record) -> bool {
+    record.state == State::Trashed && record.provenance.insight.is_some()
 }
 
 /// The ids of the turns that a language model drew a fact from, however it worded that.

@@ -39,6 +39,29 @@ fn a_way_of_working_becomes_a_rule_in_its_second_session() {
 }
 
 #[test]
+fn the_order_before_a_way_of_working_is_no_part_of_the_rule() {
+    let shop = Sandbox::new();
+    Agent::new(&shop, "s1").prompt("Create a PR for the cart fix and open it as a draft");
+    Agent::new(&shop, "s2").prompt("Push the login change and open it as a draft");
+    let told = learnt(&shop, "s3");
+    assert!(told.contains(": \"open it as a draft\""), "{told}");
+}
+
+#[test]
+fn a_rule_is_told_again_once_it_is_no_longer_applied() {
+    let shop = Sandbox::new();
+    Agent::new(&shop, "s1").prompt("From now on, use tabs for indentation.");
+    let rule = shop.json(&["insights"])["insights"][0]["id"].as_str().unwrap().to_owned();
+    let later = shop.after_days(1);
+    later.json(&["insights", "apply", &rule, "--to", "memory"]);
+    assert!(later.json(&["why", &rule])["fix"].as_str().unwrap().contains("insights restore"));
+    later.json(&["undo"]);
+    assert!(learnt(&later, "s2").contains("use tabs"));
+    later.json(&["forget", "--trash", "--erase", "--yes"]);
+    assert!(learnt(&later, "s3").contains("use tabs"));
+}
+
+#[test]
 fn a_permission_a_one_off_and_pasted_text_are_neither_rules_nor_sent_again() {
     let shop = Sandbox::with_model();
     let first = Agent::new(&shop, "s1");
@@ -64,7 +87,9 @@ fn what_the_user_stated_comes_back_and_what_they_reported_does_not() {
         ("minor invoice exporter nitpick", "another minor invoice exporter change", false),
     ] {
         let shop = Sandbox::with_model();
-        Agent::new(&shop, "s1").prompt(said);
+        let earlier = Agent::new(&shop, "s1");
+        earlier.prompt(said);
+        earlier.reply("Noted.");
         let later = Agent::new(&shop.after_days(30), "s2");
         later.opening();
         assert_eq!(later.prompt(asked).contains(said), comes_back, "{said}");
@@ -103,7 +128,11 @@ fn lessons_keep_to_their_room_and_one_that_did_not_fit_comes_with_its_subject() 
 #[test]
 fn a_prompt_that_only_may_hold_a_rule_asks_the_agent_at_most_twice() {
     let agent = Agent::new(&Sandbox::new(), "s1");
-    let prompts = ["fix the header", "errors should be wrapped with context", "logs should be in one line each"];
+    let prompts = [
+        "fix the header <private>and more",
+        "errors should be wrapped with context",
+        "logs should be in one line each",
+    ];
     let asks = prompts.into_iter().chain(["names should be short and plain"]).map(|prompt| {
         let answer = agent.send("UserPromptSubmit", json!({"prompt": prompt}));
         answer.to_string().contains("`save` it")

@@ -51,7 +51,7 @@ fn private_tags_work_in_a_save_and_a_lone_one_drops_nothing_in_silence() {
     let (agent, log) = (Agent::new(&shop, "s1"), "10:01:02.123 kernel: user <private> denied\nWhy does it fail?");
     agent.prompt(log);
     agent.prompt("Fix it <private>zebra");
-    assert_eq!(agent.stored("turn"), [log, "Fix it [the rest is left out, after a private tag that was never closed]"]);
+    assert_eq!(agent.stored("turn"), [log, "Fix it [the rest is left out, after a private tag that was not closed]"]);
 }
 
 /// A store as format 1 left it, with a secret that it did not notice and one that the user allowed.
