@@ -89,8 +89,13 @@ pub fn announces_change(content: &str) -> bool {
 
 /// Whether a question names something that only the older fact has, and the newer does not look like its update.
 /// "Where is the staging database?" is not answered better by a newer note on the production database.
-pub fn singles_out(question: &str, older: &str, newer: &str) -> bool {
-    let (asked, kept, terms) = (terms_of(question), terms_of(newer), search::terms(older));
+pub fn singles_out(question: &str, older: &Record, newer: &str) -> bool {
+    let (asked, kept, name) =
+        (terms_of(question), terms_of(newer), terms_of(older.name.as_deref().unwrap_or_default()));
+    if !name.is_empty() && name.is_subset(&asked) && name.is_disjoint(&kept) && !announces_change(newer) {
+        return true;
+    }
+    let (older, terms) = (older.content.as_str(), search::terms(&older.content));
     let Some(named) = terms.iter().position(|term| asked.contains(term) && !kept.contains(term)) else { return false };
     let plain = |text| Vec::from_iter(search::words(text).into_iter().filter(|word| !english::is_change_word(word)));
     let (one, other) = (plain(older), plain(newer));

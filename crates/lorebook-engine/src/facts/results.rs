@@ -46,8 +46,7 @@ pub fn for_recall(
         // What was asked for is never pushed out by a guess.
         let room = search.count.saturating_sub(results.len() + usize::from(!older.is_outdated));
         newer.truncate(if rank < LEADING || older.hit.confident { room } else { 0 });
-        let is_behind =
-            |newer: &Record| !older.is_outdated && singles_out(search.text, &older.record.content, &newer.content);
+        let is_behind = |newer: &Record| !older.is_outdated && singles_out(search.text, &older.record, &newer.content);
         let hit = Hit { signals: vec![("newer", older.hit.score)], ..older.hit.clone() };
         let brought = |record| Found::new(record, hit.clone());
         let (behind, ahead): (Vec<_>, Vec<_>) = newer.into_iter().partition(is_behind);

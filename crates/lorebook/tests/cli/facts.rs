@@ -83,6 +83,15 @@ fn a_question_about_one_of_two_alike_facts_still_gets_it_first() {
 }
 
 #[test]
+fn a_newer_fact_that_only_sounds_alike_does_not_displace_one_that_is_asked_for_by_name() {
+    let (sandbox, deploy) = (Sandbox::with_model(), "Tag the commit, then run just deploy");
+    sandbox.remember("Run the tests with just test", "");
+    sandbox.after_days(1).json(&["remember", deploy, "--name", "deploy", "--description", "How we deploy"]);
+    sandbox.after_days(2).remember("We install with pnpm", "");
+    assert_eq!(sandbox.after_days(3).recall("how do we deploy?")[0], deploy);
+}
+
+#[test]
 fn saving_again_with_supersedes_replaces_the_old_fact_without_a_second_copy() {
     let sandbox = Sandbox::with_model();
     sandbox.remember(PORTO, "--name home --pin");

@@ -110,7 +110,6 @@ fn the_newer_fact_comes_first_in_the_held_out_part() {
 }
 
 #[test]
-#[ignore = "a baseline for docs/benchmarks.md"]
 fn without_links_the_newer_fact_comes_first_less_often() {
     let counts = measure(&Sandbox::with_model().with("LOREBOOK_CONTEXT_LINK_FACTS", "false"), "held_out");
     assert!(counts["changed: recall has the newer first"] < 20);
