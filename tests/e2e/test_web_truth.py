@@ -159,3 +159,9 @@ def test_a_login_link_works_from_another_site(plain_site: Site) -> None:
     page.goto("http://mail.test/")
     press(page, "Go")
     assert "Logged in as" in page.content()
+
+
+def test_a_project_where_lorebook_is_off_says_so(plain_site: Site) -> None:
+    plain_site.desk.lorebook("off")
+    page = plain_site.open("/context")
+    expect(page.locator("main")).to_contain_text("Lorebook is off")

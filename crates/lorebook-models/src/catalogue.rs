@@ -168,7 +168,10 @@ impl ModelSpec {
             .find(|spec| spec.name.eq_ignore_ascii_case(wanted) || spec.repository.eq_ignore_ascii_case(wanted))
             .ok_or_else(|| {
                 let names = EMBEDDING_MODELS.each_ref().map(|spec| spec.name).join(", ");
-                unavailable(format!("There is no embedding model named {name:?}."), format!("Choose from: {names}."))
+                unavailable(
+                    format!("There is no embedding model named {name:?}."),
+                    format!("Choose from: {names}, or none."),
+                )
             })
     }
 

@@ -120,7 +120,7 @@ impl Model {
         let (stamp, map, file) = mapped.map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => unavailable(
                 format!("The model {} has not been downloaded.", spec.name),
-                "Lorebook downloads it the next time that a command needs it and the network is there.",
+                "Lorebook downloads it the next time that a command needs it, if embedding.download is on.",
             ),
             _ => unavailable(format!("Cannot read {}: {error}.", path.display()), "Check the file's permissions."),
         })?;

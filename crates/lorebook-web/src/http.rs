@@ -30,6 +30,9 @@ pub trait Checkouts: Send + Sync {
     /// The store as an agent in `folder` sees it, if the checkout there adds anything.
     fn connect(&self, folder: &Path) -> Result<Option<Arc<dyn Api>>>;
 
+    /// The rule that keeps Lorebook out of `folder`, if there is one.
+    fn rule_against(&self, folder: &Path) -> Option<String>;
+
     /// Writes a memory or an insight to the checkout around `folder`. Gives what the user should hear.
     fn share(&self, folder: &Path, scope: Option<String>, reference: String) -> Result<Vec<String>>;
 }

@@ -173,6 +173,12 @@ impl Frame<'_> {
         Link::to(path).with("scope", scope)
     }
 
+    /// The rule that keeps Lorebook out of this project's folder, if there is one.
+    pub fn rule_against(&self) -> Option<String> {
+        let folder = self.visit.checkout().ok().flatten().filter(|_| !self.scope.is_empty() && !self.is_global())?;
+        self.visit.checkouts.rule_against(&folder)
+    }
+
     pub fn can_write(&self) -> bool {
         self.caller.role != Role::Reader
     }

@@ -98,7 +98,7 @@ pub fn announce(cx: &OpContext<'_>, scope: Option<&str>) -> Result<Option<String
     }
     let more = if new.len() > 1 { format!(" (and {} more)", new.len() - 1) } else { String::new() };
     let line = |first: Insight| {
-        let (what, title) = (first.insight_type.noun(), text::clip(&first.title, 80));
+        let (what, title) = (first.insight_type.noun(), text::clip(first.title.trim_matches('"'), 80));
         format!("Lorebook noticed {what}: \"{title}\"{more}. See `lorebook insights`.")
     };
     writer.commit().map(|()| first.map(line))

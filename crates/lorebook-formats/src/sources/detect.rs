@@ -85,7 +85,11 @@ fn of_json(lines: &[&str]) -> Format {
 
 fn layout(lines: &[&str]) -> Format {
     let opens_more = |first: &str| {
-        first.starts_with('[') || first.ends_with(['{', '[']) || first.contains("[{") && first.ends_with(',')
+        let is_commented = !first.ends_with('}') && ["{ //", "[ //"].iter().any(|opening| first.contains(opening));
+        is_commented
+            || first.starts_with('[')
+            || first.ends_with(['{', '['])
+            || first.contains("[{") && first.ends_with(',')
     };
     let is_a_record_a_line = lines
         .split_first()

@@ -80,6 +80,7 @@ pub fn run(Args { switch, session }: Args, app: &App) -> Result<ExitCode> {
     let (policy, is_about_here) = (app.policy()?, app.flags.project.is_none() && !app.flags.global);
     let location =
         if is_about_here { location } else { Location::default().in_project(Some(&state.scope)).in_session(handle) };
+    let is_lorebook_on = policy.allows(policy::Switch::Lorebook, &location);
     for rule in policy.rules_against(policy::Switch::Capture, &location) {
         match rule.switch {
             policy::Switch::Lorebook => {
@@ -92,7 +93,7 @@ pub fn run(Args { switch, session }: Args, app: &App) -> Result<ExitCode> {
         }
     }
     state.enabled &= !(state.off_everywhere || state.off_for_project || state.off_for_session);
-    let to_turn_on = way_to_turn_on(&state);
+    let to_turn_on = way_to_turn_on(&state).filter(|_| is_lorebook_on || state.off_everywhere);
     if let Some(hint) = to_turn_on.filter(|_| switch == Switch::On && state.off_everywhere) {
         return Err(Error::new(Code::InvalidSetting, "Capture is still off, because it is off everywhere.", hint));
     }

@@ -114,6 +114,8 @@ pub fn forget(refs: Vec<String>, request: &Forget, app: &App) -> Result<ExitCode
 fn describe(text: &mut Text, forgotten: &Forgotten, is_alone: bool) {
     let back = if is_alone { "undo".to_owned() } else { format!("restore {}", forgotten.id) };
     match &forgotten.memory {
+        // It was only a file, and the warning names it.
+        Some(memory) if forgotten.change.is_none() => text.add(GOOD.bold(), "Forgot ").line(NAME, memory.label()),
         Some(memory) => text
             .add(GOOD.bold(), "Forgot ")
             .add(NAME, memory.label())

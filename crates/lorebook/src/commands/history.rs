@@ -87,11 +87,20 @@ fn difference(text: &mut Text, id: &str, before: Option<&Memory>, after: Option<
         .into_iter()
         .flatten()
         .filter(|(key, value)| !UNLISTED.contains(&key.as_str()) && old[key.as_str()] != **value);
-    let fields: Vec<String> =
-        fields.map(|(key, value)| format!("{key} {} → {value}", old[key.as_str()]).replace('"', "")).collect();
+    let fields = fields.map(|(key, value)| (key, shown(&old[key.as_str()]), shown(value)));
+    let fields =
+        Vec::from_iter(fields.filter(|(_, old, new)| old != new).map(|(key, old, new)| format!("{key} {old} → {new}")));
     text.line(QUIET, brief(&fields.join(", ")));
     if before.content != after.content {
         text.line(BAD, format!("      - {}", brief(&before.content)))
             .line(GOOD, format!("      + {}", brief(&after.content)));
+    }
+}
+
+fn shown(value: &serde_json::Value) -> String {
+    match value.as_f64().filter(|_| value.is_f64()) {
+        Some(number) => ((number * 100.0).round() / 100.0).to_string(),
+        None if value.is_null() => "none".to_owned(),
+        None => value.to_string().replace('"', ""),
     }
 }

@@ -2,6 +2,7 @@ use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use lorebook_api::{Api, Client, Error, Result, Whoami};
+use lorebook_core::text::count_of;
 
 use crate::app::App;
 use crate::destination::{Destination, Login, check_encryption};
@@ -37,13 +38,16 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     if let Err(error) = Destination::of(options).migrated_policy(app.clock) {
         app.output.note(&format!("Nothing is captured until the capture switches have been read. {error}"));
     }
+    let team = Destination::of(app.options.clone()).logged_in_team()?;
+    let links = team.map_or(Ok(0), |team| app.policy().map(|policy| policy.links_to(&team).count()))?;
+    let shared = match links {
+        0 => "Nothing is shared yet.".to_owned(),
+        _ => format!("Sharing resumes in {} that you linked before.", count_of(links, "repository", "repositories")),
+    };
     app.output.show(&caller, |text| {
         text.add(GOOD.bold(), "Logged in ").add(PLAIN, format!("to {} as ", client.url()));
         super::whoami::describe(text, &caller);
-        text.line(
-            QUIET,
-            "Nothing is shared yet. In a repository, `lorebook project link NAME` shares it with the team.",
-        );
+        text.line(QUIET, format!("{shared} In a repository, `lorebook project link NAME` shares it with the team."));
     })
 }
 

@@ -13,6 +13,7 @@ use serde_json::json;
 use crate::app::App;
 use crate::cli::Page;
 use crate::destination::Destination;
+use crate::input;
 use crate::output::{GOOD, NAME, PLAIN, QUIET, Table};
 
 /// Create, list, rename, link and delete projects
@@ -69,6 +70,9 @@ enum Action {
         /// Erase its memories too. This cannot be undone
         #[arg(long)]
         erase: bool,
+        /// Erase without being asked first, as happens anyway where there is no terminal
+        #[arg(long, short)]
+        yes: bool,
     },
 }
 
@@ -90,7 +94,11 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         }
         Action::Link { name, folder } => link(name, folder, app),
         Action::Unlink { folder } => unlink(folder, app),
-        Action::Delete { name, erase } => {
+        Action::Delete { name, erase, yes } => {
+            let question = format!("The project {name} and all its memories will be erased for good. Go ahead? [y/n]");
+            if erase && !yes && input::can_ask(app) && input::choose(&question, "yn") != Some('y') {
+                return Err(Error::invalid("Nothing has been changed.", "Pass --yes to agree."));
+            }
             let deleted = api.delete_project(build!(DeleteProject { project: name, erase }))?;
             if let Some(team) = Destination::of(app.options.clone()).logged_in_team()? {
                 app.change_policy(|policy| policy.unlink_project(&team, &deleted.project.id))?;

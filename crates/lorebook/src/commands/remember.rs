@@ -94,6 +94,7 @@ pub struct Fields {
 pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     let (api, scope, fields) = (app.api()?, app.scope_to_save_in()?, args.fields);
     let expires_at = fields.expires.map(|written| time::parse_future(&written, app.clock.now())).transpose();
+    let replaces = args.supersedes.is_some();
     let saved = api.remember(build!(Remember {
         content: input::text(args.text, app)?,
         metadata: input::metadata(fields.metadata)?.unwrap_or_default(),
@@ -125,7 +126,8 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     }))?;
     app.output.warn(&saved.warnings);
     app.output.show(&saved, |text| {
-        memories::headline(text, if saved.created { "Saved" } else { "Already saved as" }, &saved.memory);
+        let is_news = saved.created || replaces && saved.change.is_some();
+        memories::headline(text, if is_news { "Saved" } else { "Already saved as" }, &saved.memory);
         memories::displaced(text, &saved.displaced);
         if !saved.similar.is_empty() {
             text.add(CAUTION, "Similar memories").line(QUIET, " (to replace one, save again with --supersedes REF):");

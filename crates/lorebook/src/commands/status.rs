@@ -50,6 +50,7 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
         Table::default()
             .field("store", format!("{}{size}", status.store))
             .field("team", team.unwrap_or_default())
+            .field("shared", app.checkout().ok().and_then(|checkout| checkout.offer()).unwrap_or_default())
             .field("off", off.join("; "))
             .field("scope", &status.scope)
             .field(

@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
-use lorebook_api::{Result, Standing, Why, build};
+use lorebook_api::{Code, Error, Result, Standing, Why, build};
+use lorebook_workspace::policy::Switch;
 
 use crate::app::App;
 use crate::output::memories::minute;
@@ -29,7 +30,16 @@ pub fn run(args: Args, app: &App) -> Result<ExitCode> {
     app.repeat_link_offer()?;
     let scope = app.one_scope()?;
     let outdated = app.outdated(scope.as_deref())?;
-    let why = app.api()?.why(build!(Why { scope, reference: reference.clone(), session, model, outdated }))?;
+    let asked = app.api()?.why(build!(Why { scope, reference: reference.clone(), session, model, outdated }));
+    let mut why = asked.map_err(|error| match app.checkout().ok().and_then(|checkout| checkout.offer()) {
+        Some(offer) if error.code == Code::MemoryNotFound => Error::new(error.code, error.message, offer),
+        _ => error,
+    })?;
+    // The store knows nothing of this machine's switches.
+    if let Some(rule) = app.policy()?.rules_against(Switch::Lorebook, &app.location()).next() {
+        (why.delivered, why.standing, why.reason) = (false, Standing::Omitted, None);
+        (why.explanation, why.fix) = (format!("{rule}."), Some("lorebook on".to_owned()));
+    }
     app.output.show(&why, |text| {
         let (style, verdict) = match why.standing {
             _ if why.delivered => (GOOD, "reaches the model"),

@@ -111,6 +111,8 @@ pub fn show_changed(output: Output, verb: &str, changed: &Changed) -> lorebook_a
 }
 
 pub fn describe_changed(text: &mut Text, verb: &str, changed: &Changed) {
-    headline(text, if changed.change.is_some() { verb } else { "Nothing to change for" }, &changed.memory);
+    // A repository's memory has its history in git.
+    let is_changed = changed.change.is_some() || changed.memory.provenance.file.is_some();
+    headline(text, if is_changed { verb } else { "Nothing to change for" }, &changed.memory);
     displaced(text, &changed.displaced);
 }

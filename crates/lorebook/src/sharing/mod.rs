@@ -148,6 +148,13 @@ impl Checkout {
         read_json(&self.trust_file).unwrap_or_default()
     }
 
+    /// What to say if it has memories that go unused, since it is not trusted.
+    pub fn offer(&self) -> Option<String> {
+        let count = if self.trust().is_trusted { 0 } else { self.folder.files().len() };
+        let memories = count_of(count, "memory", "memories");
+        (count > 0).then(|| format!("This repository shares {memories} in {NAME}. To use them, run `lorebook trust`."))
+    }
+
     pub fn set_trust(&self, trust: &Trust) -> Result<()> {
         self.destination.options.create_home()?;
         write_json(&self.trust_file, trust)
@@ -175,13 +182,9 @@ impl Checkout {
             return Ok(());
         }
         if !self.trust().is_trusted {
-            let files = self.folder.files();
             // A decision on file, even one against, means that the offer has been made.
-            if !self.trust_file.exists() && !files.is_empty() {
-                let count = count_of(files.len(), "memory", "memories");
-                self.tell(vec![format!(
-                    "This repository shares {count} in {NAME}. To use them, run `lorebook trust`."
-                )]);
+            if let Some(offer) = self.offer().filter(|_| !self.trust_file.exists()) {
+                self.tell(vec![offer]);
                 self.set_trust(&Trust::default())?;
             }
             return own.set_copies(&scope, &signature, &[]).map(drop);

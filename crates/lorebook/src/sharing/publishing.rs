@@ -8,6 +8,7 @@ use lorebook_core::digest;
 use lorebook_engine::{Clock, Local};
 use lorebook_formats::markdown::repository;
 use lorebook_server::http::Checkouts;
+use lorebook_workspace::policy::{Location, Policy, Switch};
 
 use super::Checkout;
 use super::folder::NAME;
@@ -59,6 +60,11 @@ impl Checkouts for ForPage {
         Checkout::in_use(&self.destination, folder)
             .map(|checkout| checkout.connect(Surface::Web, self.clock))
             .transpose()
+    }
+
+    fn rule_against(&self, folder: &Path) -> Option<String> {
+        let (policy, location) = (Policy::read(self.destination.options.home()).ok()?, Location::of(folder));
+        policy.rules_against(Switch::Lorebook, &location).next().map(ToString::to_string)
     }
 
     fn share(&self, folder: &Path, scope: Option<String>, reference: String) -> Result<Vec<String>> {

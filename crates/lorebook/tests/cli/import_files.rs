@@ -109,3 +109,11 @@ fn a_record_past_a_limit_costs_only_itself() {
     assert_eq!(each(&report["refused"], "message"), messages);
     assert_eq!(shop.list(), ["kept"]);
 }
+
+#[test]
+fn a_comment_after_the_opening_of_a_list_does_not_make_each_line_a_record() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes.json", "{\"memories\":[ // from the wiki\n{\"content\":\"We use tabs\"}]}\n");
+    sandbox.json(&["import", "notes.json"]);
+    assert_eq!(sandbox.list(), ["We use tabs"]);
+}

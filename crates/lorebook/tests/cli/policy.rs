@@ -75,13 +75,14 @@ fn what_happened_while_it_was_off_is_never_imported() {
 fn off_stops_delivery_and_the_tools_and_can_be_an_allow_list() {
     let shop = Sandbox::new().direct().with_remote("git@git.example:acme/shop.git");
     let (blog, client) = (shop.repository("blog"), shop.repository("clients/one"));
-    shop.remember("Be brief", "--global");
+    let brief = shop.remember("Be brief", "--global");
     let is_on = |sandbox: &Sandbox| {
         let mut tools = Client::of(sandbox);
         let (reads, writes) =
             (tools.call("recall", json!({"query": "brief"})), tools.call("save", json!({"content": "x"})));
         let is_told = !Agent::new(sandbox, "s1").start("clear").is_empty();
         assert_eq!((reads.is_ok(), writes.is_ok()), (is_told, is_told));
+        assert_eq!(sandbox.json(&["why", &brief])["delivered"], is_told);
         is_told
     };
     let all = || [&shop, &blog, &client].map(is_on);

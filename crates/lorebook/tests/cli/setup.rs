@@ -94,3 +94,10 @@ fn doctor_tries_the_model() {
     assert_eq!(verdict_on(&sandbox, "model"), "ok");
     assert_eq!(verdict_on(&sandbox.with("LOREBOOK_MODELS", "empty"), "model"), "warning");
 }
+
+#[test]
+fn setup_says_when_capture_stays_off() {
+    let sandbox = with_claude_code("{}");
+    assert!(sandbox.text(&["setup", "--yes", "--no-capture"]).contains("Capture is off"));
+    assert!(sandbox.text(&["setup", "--yes"]).contains("Capture is off"));
+}

@@ -58,20 +58,23 @@ fn a_teammate_is_offered_trust_once_and_then_follows_the_files() {
     let (block, notice) = start(&ben);
     assert!(block.is_empty() && notice.contains("lorebook trust"), "{block} {notice}");
     assert_eq!(start(&ben), Default::default());
+    assert!(ben.refuses(&["why", "deploy"], "memory_not_found").contains("lorebook trust"));
+    assert!(ben.text(&["status"]).contains("lorebook trust"));
     ben.json(&["trust"]);
     assert!(start(&ben).0.contains("[deploy; from the repository] Deploy with make release"));
     assert_eq!(start(&ana).0.matches("make release").count(), 1);
     assert!(!start(&ben.repository("other")).0.contains("make release"));
     assert!(!ben.text(&["export", "--all"]).contains("make release"));
 
-    ben.json(&["edit", "deploy", "--content", "Deploy with just ship"]);
+    assert!(ben.text(&["edit", "deploy", "--content", "Deploy with just ship"]).starts_with("Edited"));
     ben.git(&format!("mv {} .lorebook/shipping.md", file_of(&ben, "deploy")));
     push(&ben);
     ana.git("pull -q");
     assert_eq!(ana.listed("content"), ["Deploy with just ship"]);
     assert_eq!(ana.recall("deploy"), ["Deploy with just ship"]);
 
-    ben.json(&["forget", "deploy"]);
+    // An undo would take back some other change.
+    assert!(!ben.text(&["forget", "deploy"]).contains("undo"));
     push(&ben);
     ana.git("pull -q");
     assert!(!start(&ana).0.contains("Deploy") && !start(&ben).0.contains("Deploy"));

@@ -418,3 +418,12 @@ fn a_hook_makes_at_most_two_requests() {
     assert_eq!(made_by(&|| assert!(Agent::new(&ben, "b1").start("startup").contains("stale"))), 3);
     assert_eq!(made_by(&|| assert!(Agent::new(&ben, "b2").start("startup").contains("stale"))), 2);
 }
+
+#[test]
+fn logging_in_again_says_that_earlier_links_are_in_force() {
+    let team = Team::new();
+    let ana = team.member("ana", "");
+    ana.json(&["logout"]);
+    let again = ana.stdin(token(&team.operator, "again", "--user ana")).text(&["login", &team.server.url]);
+    assert!(again.contains("Sharing resumes in 1 repository"), "{again}");
+}

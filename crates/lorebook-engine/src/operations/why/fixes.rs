@@ -2,7 +2,7 @@
 
 use lorebook_api::{Result, Section, Source};
 use lorebook_core::context::Session;
-use lorebook_core::{Record, Timestamp, text};
+use lorebook_core::{Record, ScopeId, Timestamp, text};
 use lorebook_store::Reader;
 
 use crate::op_context::OpContext;
@@ -65,12 +65,16 @@ pub(super) fn change_setting(cx: &OpContext<'_>, session: &Session, name: &str, 
 
 /// A command on `record` that works from any folder.
 pub(super) fn command(reader: &Reader<'_>, record: &Record, verb: &str, flags: &str) -> Result<String> {
-    let scope = if record.is_global() {
+    command_in(reader, &record.scope, &format!("{verb} {}{flags}", record.id))
+}
+
+pub(super) fn command_in(reader: &Reader<'_>, scope: &ScopeId, words: &str) -> Result<String> {
+    let scope = if scope.is_global() {
         "--global".to_owned()
     } else {
-        format!("--project {}", quoted(&name_of(reader, &record.scope)?))
+        format!("--project {}", quoted(&name_of(reader, scope)?))
     };
-    Ok(format!("lorebook {verb} {}{flags} {scope}", record.id))
+    Ok(format!("lorebook {words} {scope}"))
 }
 
 /// One word for a POSIX shell, which can hold anything but NUL.

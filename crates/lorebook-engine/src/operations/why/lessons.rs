@@ -6,6 +6,7 @@ use lorebook_core::insights::Insight;
 use lorebook_core::time;
 use lorebook_store::Reader;
 
+use super::fixes::command_in;
 use crate::op_context::OpContext;
 use crate::scope::Situation;
 use crate::{present, view};
@@ -37,7 +38,7 @@ pub fn explain(
         }
         InsightStatus::Dismissed => (Standing::Omitted, "It has been dismissed."),
         InsightStatus::Applied => {
-            (Standing::Omitted, "It has been applied, so an instruction file or a memory says it now.")
+            (Standing::Omitted, "It was applied, and so is left to an instruction file or a memory.")
         }
         InsightStatus::Retired if tally.is_reversed => (Standing::Omitted, "A later rule reversed it."),
         InsightStatus::Retired if tally.disproofs > 0 => {
@@ -51,12 +52,15 @@ pub fn explain(
             "It has expired, is muted or another machine's, or an instruction or a memory says it, even one that has since been forgotten or replaced.",
         ),
     };
+    let fix =
+        insight.is_settled().then(|| command_in(reader, &insight.scope, &format!("insights restore {}", insight.id)));
     let has_it = Seen::replay(&reader.deliveries(&session.id, session.epoch)?).has_text_of(&insight.id);
     let source = evidence.session.as_deref().map(|id| format!(" in the session {}", handle_of(id))).unwrap_or_default();
     Ok(build!(Explanation {
         explanation: format!("{reason} It was learnt on {}{source}.", time::date(evidence.at)),
         delivered: if situation.session.is_some() { has_it } else { standing == Standing::InBlock },
         standing,
+        fix: fix.transpose()?,
         memory: present::memory(cx, reader, evidence, &[])?,
     }))
 }

@@ -6,7 +6,7 @@ use indicatif::DecimalBytes;
 use lorebook_api::{Error, Insight, InsightType};
 use lorebook_core::text::count_of;
 use lorebook_formats::Sources;
-use lorebook_hosts::install::{Note, Registration};
+use lorebook_hosts::install::{Integration, Note, Registration};
 use serde::Serialize;
 
 use crate::commands::import;
@@ -64,7 +64,9 @@ impl Report {
     /// Where hooks store what they capture.
     pub fn destination(&self) -> String {
         let own = match self.home.display() {
-            home if self.in_postgres => format!("in the PostgreSQL database that {home} names"),
+            home if self.in_postgres => {
+                format!("in the PostgreSQL database that the file database-url in {home} names")
+            }
             home => format!("in {home}"),
         };
         match self.server.as_ref().zip(self.user.as_ref()) {
@@ -120,6 +122,10 @@ pub fn describe_outcome(report: &Report, has_work: bool, is_uninstall: bool, tex
         import::describe(text, imported, false);
     }
     describe_learnt(&report.learnt, text);
+    if !is_uninstall && !report.capture && report.changes.iter().any(|change| change.entry.part == Integration::Hooks) {
+        let note = "Capture is off, so nothing is learnt from sessions. `lorebook capture on --global` turns it on.";
+        text.add(NAME.bold(), "note: ").line(PLAIN, note);
+    }
     for note in &report.notes {
         let (style, label) = if note.blocks_hooks { (CAUTION, "to do: ") } else { (NAME, "note: ") };
         text.add(style.bold(), label).line(PLAIN, format!("{} {}", note.message, note.hint));
