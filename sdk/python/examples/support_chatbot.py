@@ -35,6 +35,10 @@ for memory in customer.list(metadata={"topic": "health"})["memories"]:
 chat("What am I allergic to?")
 
 # The customer asks for their data, and then to be erased. Naming them by key never creates them.
-records = book.export(scope="key:customer-4711", include_private=True)["records"]
+page = book.export(scope="key:customer-4711", include_private=True)
+records = page["records"]
+while cursor := page.get("next"):
+    page = book.export(scope="key:customer-4711", include_private=True, cursor=cursor)
+    records += page["records"]
 erased = book.delete_project(project="key:customer-4711", erase=True)["erased"]
 print(f"> Exported {len(records)} records and erased {erased} memories")

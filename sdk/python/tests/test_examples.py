@@ -104,7 +104,7 @@ def test_the_support_chatbot(monkeypatch: pytest.MonkeyPatch) -> None:
     assert re.search(r"; [\d-]{10}\] The customer moved to Ghent.*address; [\d-]{10}[^\n]*Porto", moved, re.DOTALL)
     assert "Ghent" in replaced and "Premium" in replaced and "Porto" not in replaced and "Basic" not in replaced
     assert "holiday" in forgotten and "wool" not in forgotten
-    assert erased.endswith("erased 10 memories\n")
+    assert erased.endswith("erased 10 memories\n") and int(erased.split()[1]) >= 10
     with pytest.raises(LorebookError, match="No project has that key"):
         Lorebook().project(key="customer-4711", create=False)
     assert Lorebook().list_projects()["projects"] == []
