@@ -1,4 +1,4 @@
-"""Measures what recall finds, through the command line, and refits the ranker. docs/recall.md has the method."""
+"""Measures what recall finds, through the command line, and refits the ranker. docs/benchmarks.md has the method."""
 
 import argparse
 from collections import defaultdict
@@ -53,21 +53,6 @@ def among_chatter(store: Project) -> list[str]:
     return [f"{sum(first):.0f} of {len(first)}", f"{noise} of {len(NOISE)}", f"{unknown} of {len(UNKNOWN_SUBJECTS)}"]
 
 
-def unprompted(binary: Path, part: str) -> list[str]:
-    """Precision over the memories sent, and recall over the prompts that have a relevant one."""
-    relevant: list[bool] = []
-    answered: list[bool] = []
-    prompts = 0
-    for conversation in conversations(LABELLED / "prompts" / part):
-        with project(binary, conversation.turns) as store:
-            for question in conversation.questions:
-                sent = [memory["ref"] in question.evidence for memory in store.sent_with(question.text)]
-                prompts += 1
-                relevant += sent
-                answered += [any(sent)] if question.evidence else []
-    return [part, str(prompts), percent(relevant), percent(answered)]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with one subfolder for each set of labelled conversations")
@@ -105,9 +90,6 @@ def main() -> None:
     rows = [[name, str(len(scores["@1"])), *map(percent, scores.values())] for name, scores in table.items()]
     print_table(["Set", "Questions", *next(iter(table.values()))], rows)
     print_table(["Among", "Saved fact first", "Noise answered", "Unknown subject confident"], chatter)
-    print_table(
-        ["Unprompted", "Prompts", "Precision", "Recall"], [unprompted(args.binary, p) for p in ("tuning", "held-out")]
-    )
     refitted = dict(zip(current, map(float, fitted), strict=True))
     print_table(["Signal", "Weight", "Refitted"], [[n, f"{w:.2f}", f"{refitted[n]:.2f}"] for n, w in current.items()])
     if args.write:
