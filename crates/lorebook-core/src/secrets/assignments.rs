@@ -61,7 +61,7 @@ fn value_at(text: &str, mut start: usize, label: Label, separator: Separator) ->
 /// As in "the token for staging is X". Only a value that could be nothing else is taken from so far.
 fn later_in_sentence(text: &str, end: usize, label: Label) -> Option<Range<usize>> {
     let sentence = ahead(text, end);
-    let is_word = text[..end].rsplit([' ', '\n']).next().is_some_and(|word| word.len() < 32 && !word.contains('/'));
+    let is_word = behind(text, end).rsplit(' ').next().is_some_and(|word| word.len() < 32 && !word.contains('/'));
     if sentence.contains("-----BEGIN")
         || matches!(label, Label::Header | Label::Bearer)
         || !is_word
