@@ -51,8 +51,8 @@ def cap() -> None:
 class Home:
     def __init__(self, folder: Path, has_model: bool) -> None:
         self.folder = folder
-        (folder / ".git").mkdir()
         self.environment = {
+            "PATH": os.defpath,
             "HOME": str(folder),
             "LOREBOOK_HOME": str(folder / "store"),
             "LOREBOOK_MODELS": str(MODELS),
@@ -61,6 +61,7 @@ class Home:
             "LOREBOOK_HOOK_DEADLINE_MS": "600000",
             "LOREBOOK_SERVER_REQUEST_SECONDS": "600",
         } | ({} if has_model else {"LOREBOOK_EMBEDDING_MODEL": "none"})
+        subprocess.run(["git", "init", "--quiet"], env=self.environment, cwd=folder, check=True)
 
     def ask(self, *arguments: str) -> str:
         command = [str(BINARY), *arguments]
@@ -70,9 +71,10 @@ class Home:
         for earlier in request.before:
             self.run(earlier)
         for name, content in {**request.files, "input": request.input}.items():
+            (self.folder / name).parent.mkdir(exist_ok=True)
             (self.folder / name).write_bytes(as_bytes(content))
         is_post = request.arguments[0] == "POST"
-        token = json.loads(self.ask("--json", "token", "create", "bench"))["token"] if is_post else ""
+        token = json.loads(self.ask("--json", "token", "create", "bench", "--role", "admin"))["token"] if is_post else ""
         self.ask("list")
         held = self.ask("export", "--all")
 
@@ -111,6 +113,8 @@ class Home:
         if status not in (0, 1) or not answer:
             return {"code": f"ended with {status}"}
         parsed = json.loads(answer)
+        if parsed.get("problems"):
+            return {"code": "left out"} | dict.fromkeys(("message", "hint"), parsed["problems"][0])
         return parsed if "code" in parsed else next(iter(parsed.get("refused", [])), None)
 
 

@@ -6,6 +6,7 @@ import io
 import json
 import zipfile
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from capped import MEMORY_CAP, SECONDS_CAP, Request, attempt
@@ -57,6 +58,10 @@ def load(name: str, content: str | bytes) -> Request:
     return Request(["import", name], files={name: content})
 
 
+def trust(files: dict[str, str]) -> Request:
+    return Request(["trust"], files={f".lorebook/{name}.md": content for name, content in files.items()})
+
+
 def hook(event: str, **fields: object) -> Request:
     return Request(["hook", "claude-code"], json.dumps({"hook_event_name": event, "session_id": "s"} | fields))
 
@@ -82,6 +87,12 @@ def query(text: str) -> Request:
 def tier(tier_name: str, count: int) -> Request:
     memories = [{"content": name, "description": name, "load": tier_name} for name in names(count)]
     return post("remember_batch", scope="global", memories=memories)
+
+
+def preloading(count: int) -> Request:
+    notes = lines({"content": name, "name": name, "load": "search", "scope": "global"} for name in names(1_001))
+    saved = Request(["import", "-", "--global"], notes)
+    return replace(post("context", session="s", preload=names(count)), before=[saved])
 
 
 def zipped(depth: int) -> bytes:
@@ -141,15 +152,30 @@ LIMITS: list[tuple[str, int, int, Make]] = [
     ("role", 1_024, 15 * MIB, lambda n: save(role="x" * n)),
     ("ref", 1_024, 15 * MIB, lambda n: save(ref="x" * n)),
     ("a cited path", 1_024, 15 * MIB, lambda n: save(cites=[CITED | {"path": "x" * n}])),
+    ("paths", 100, 19_000, lambda n: save(paths=names(n))),
+    ("a path's glob", 500, 15 * MIB, lambda n: save(paths=["x" * n])),
     ("a cited file", 16 * MIB, 200 * MIB, lambda n: Request(["remember", "A", "--cites", "a"], files={"a": "x" * n})),
     ("metadata", 65_536, 15 * MIB, lambda n: save(metadata={"a": "x" * (n - 8)})),
     ("metadata's levels", 32, 10_000, lambda n: Request(["remember", "A", "--metadata", nested(n)])),
     ("project name", 64, 15 * MIB, lambda n: post("create_project", name="x" * n)),
     ("project key", 1_024, 15 * MIB, lambda n: post("create_project", key="x" * n)),
     ("folder's path", 2_048, 15 * MIB, lambda n: post("locate", repository={"path": "x" * n})),
+    ("folder's remote", 2_048, 15 * MIB, lambda n: post("locate", repository={"path": "/a", "remote": "x" * n})),
+    ("token name", 128, 15 * MIB, lambda n: post("create_token", name="x" * n)),
+    ("organisation name", 128, 100_000, lambda n: Request(["org", "create", "x" * n])),
+    (
+        "a token's projects",
+        1_000,
+        900_000,
+        lambda n: replace(
+            post("create_token", name="a", projects=["a"] * n), before=[post("create_project", name="a")]
+        ),
+    ),
     ("user name", 128, 15 * MIB, lambda n: post("add_user", name="x" * n)),
     ("session id", 1_024, 15 * MIB, lambda n: post("context", session="x" * n)),
     ("mute", 1_000, 900_000, lambda n: post("context", session="s", mute=names(n))),
+    ("preload", 1_000, 900_000, preloading),
+    ("any list", 20_000, 900_000, lambda n: post("recall", query="a", kinds=["fact"] * n)),
     ("budget", 10_000_000, 1 << 62, lambda n: post("context", session="s", budget=n)),
     ("`k`", 1_000, 1 << 62, lambda n: post("recall", query="a", k=n)),
     ("`limit`", 10_000, 1 << 62, lambda n: post("list", limit=n)),
@@ -214,6 +240,10 @@ LIMITS: list[tuple[str, int, int, Make]] = [
     ("note", 32 * MIB, 200 * MIB, lambda n: load("a.md", padded("A", n, "\n"))),
     ("table's row", 4 * MIB, 200 * MIB, lambda n: load("a.csv", "content,tags\n" + padded("A,", n, "b") + "\n")),
     ("table's columns", 1_000, 9_000, lambda n: load("a.csv", ",".join(["content", *names(n - 1)]) + "\nA\n")),
+    ("table's header line", 50, 900_000, lambda n: load("a.csv", "A report\n" * (n - 1) + "content,tags\nA,b\n")),
+    ("claude.ai summary", MIB, 30 * MIB, lambda n: load("a.json", padded('{"conversations_memory":"A', n, '"}'))),
+    ("shared file", 64 << 10, 200 * MIB, lambda n: trust({"a": padded("A", n, "\n")})),
+    ("shared files", 1_000, 20_000, lambda n: trust({name: f"---\nload: search\n---\n{name}" for name in names(n)})),
     ("archives in archives", 2, 100, lambda n: load("a.zip", zipped(n))),
     ("unpacked MiB", 4_096, 100_000, unpacking_to),
 ]
@@ -278,6 +308,7 @@ SHAPES: list[tuple[str, int, Make]] = [
         10_000,
         lambda n: load("a.md", "---\n" + "".join(f"{name}: a: b\n" for name in names(n)) + "---\nA"),
     ),
+    ("Import: refused records", 10_000, lambda n: load("a.jsonl", lines([{"content": "A", "kind": "x"}] * n))),
     ("Import: a looped chat with a long title", 1_000, lambda n: chat(n, words(20 * n))),
     (
         "Import: observations of a long name",
