@@ -3,7 +3,7 @@
 use crate::{Code, Error, Result};
 
 /// A parsed value takes some 100 bytes, however short it was.
-pub const MOST_VALUES: usize = 1_000_000;
+const MOST_VALUES: usize = 1_000_000;
 
 /// What the bytes so far add up to, if they are JSON.
 #[derive(Debug, Default)]

@@ -19,7 +19,7 @@ const LABEL_CHARS: usize = 1_024;
 const LIST_ITEMS: usize = 256;
 const METADATA_BYTES: usize = 64 * 1024;
 /// History, exports and requests wrap metadata in more levels, and all of them must still parse.
-pub const METADATA_LEVELS: usize = 32;
+const METADATA_LEVELS: usize = 32;
 
 /// The tier of a memory whose author chose none.
 pub fn default_load(record: &Record) -> Load {
@@ -82,7 +82,7 @@ pub fn check_expiry(expires_at: Option<crate::Timestamp>, now: crate::Timestamp)
     })
 }
 
-pub fn check_importance(importance: f64) -> Result<()> {
+fn check_importance(importance: f64) -> Result<()> {
     if (0.0..=1.0).contains(&importance) {
         return Ok(());
     }

@@ -84,7 +84,7 @@ impl EndpointEmbedder {
     }
 
     /// The label of an endpoint's `model`. The address is no part of it, so a server can move.
-    pub fn label_for(model: &str) -> String {
+    fn label_for(model: &str) -> String {
         format!("endpoint:{model}{}", if is_nomic(model) { "+tasks" } else { "" })
     }
 

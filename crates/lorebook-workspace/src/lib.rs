@@ -71,7 +71,7 @@ impl Workspace {
     }
 
     /// The folder that a scope's relative paths start from: the checkout that the caller is in, or else its first.
-    pub fn root_among(&self, folders: &[Folder]) -> Option<PathBuf> {
+    fn root_among(&self, folders: &[Folder]) -> Option<PathBuf> {
         let is_listed = |path: &Path| folders.iter().any(|folder| Path::new(&folder.path) == path);
         let here = self.roots().into_iter().find(|(known_as, _)| is_listed(known_as)).map(|(_, root)| root.to_owned());
         here.or_else(|| folders.iter().map(|folder| PathBuf::from(&folder.path)).find(|folder| folder.is_dir()))

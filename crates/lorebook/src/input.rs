@@ -78,7 +78,7 @@ pub fn metadata(json: Option<String>) -> Result<Option<Metadata>> {
     json.map(|json| parse_json(&json, Code::InvalidInput, hint)).transpose()
 }
 
-pub fn parse_json<T: serde::de::DeserializeOwned>(json: &str, code: Code, hint: &str) -> Result<T> {
+fn parse_json<T: serde::de::DeserializeOwned>(json: &str, code: Code, hint: &str) -> Result<T> {
     lorebook_core::outline::check_values(json.as_bytes(), code, "The JSON")?;
     serde_json::from_str(json).map_err(|cause| {
         let cause = lorebook_core::text::clip(&cause.to_string(), 300).into_owned();

@@ -156,7 +156,7 @@ pub struct Lease {
 }
 
 impl Lease {
-    pub const SECONDS: i64 = 15;
+    const SECONDS: i64 = 15;
 
     /// Either clock moving on ends it, and so does either jumping back.
     pub fn holds(&self, system: Timestamp, own: Timestamp) -> bool {

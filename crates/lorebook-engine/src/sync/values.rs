@@ -61,7 +61,7 @@ impl Held {
 
 impl Heard<'_> {
     /// Whether it wins over all that has been heard of its key.
-    pub fn is_latest(&self) -> bool {
+    fn is_latest(&self) -> bool {
         self.mark.sent.is_empty() || (self.count, self.digest) > (self.mark.version, &self.mark.sent)
     }
 }

@@ -12,7 +12,7 @@ use super::exchange::Exchange;
 use super::reply::{self, Refusal, Response};
 use super::{metrics, openapi, page, tools};
 
-pub const REPLAYED: &str = "idempotent-replayed";
+const REPLAYED: &str = "idempotent-replayed";
 /// The surfaces that a client may speak for. A job's and the page's changes are only ever made here.
 pub const SURFACES: [Surface; 5] = [Surface::Http, Surface::Library, Surface::Cli, Surface::Hook, Surface::Mcp];
 pub const LONGEST_KEY: usize = 255;

@@ -9,11 +9,11 @@ use crate::sql::params;
 use crate::{Durability, Identity, OpenOptions, Store, TestDatabase, Writer};
 
 /// Four full chunks and part of a fifth.
-pub const SLOTS: Slot = 4_200;
+const SLOTS: Slot = 4_200;
 pub const MODEL: &str = "model";
 
 /// Where a store is: in the folder, or in PostgreSQL when the tests run on that.
-pub struct Home(tempfile::TempDir, pub Option<TestDatabase>);
+struct Home(tempfile::TempDir, pub Option<TestDatabase>);
 
 pub fn open(Home(folder, database): &Home) -> Store {
     let options = OpenOptions { lock_timeout: std::time::Duration::from_secs(10), migrate: true, keep_log: false };
@@ -57,7 +57,7 @@ pub fn filled() -> (Home, Store) {
     (home, store)
 }
 
-pub fn with_shelf<T>(store: &Store, label: &str, read: impl FnOnce(&dyn Shelf) -> T) -> T {
+fn with_shelf<T>(store: &Store, label: &str, read: impl FnOnce(&dyn Shelf) -> T) -> T {
     let identity = Identity::local();
     let reader = store.read(&identity).unwrap();
     read(&reader.open_shelf(reader.shelves(None).unwrap().remove(0), Some(label)).unwrap())

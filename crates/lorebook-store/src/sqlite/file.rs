@@ -65,7 +65,7 @@ pub fn is_whole_pages(path: &Path, connection: &rusqlite::Connection) -> bool {
 }
 
 /// SQLite gives its other files the database's permissions.
-pub fn create_for_owner_alone(path: &Path) -> io::Result<File> {
+fn create_for_owner_alone(path: &Path) -> io::Result<File> {
     let mut file = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
