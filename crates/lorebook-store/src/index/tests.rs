@@ -13,9 +13,9 @@ const SLOTS: Slot = 4_200;
 pub const MODEL: &str = "model";
 
 /// Where a store is: in the folder, or in PostgreSQL when the tests run on that.
-struct Home(tempfile::TempDir, pub Option<TestDatabase>);
+struct Home(tempfile::TempDir, Option<TestDatabase>);
 
-pub fn open(Home(folder, database): &Home) -> Store {
+fn open(Home(folder, database): &Home) -> Store {
     let options = OpenOptions { lock_timeout: std::time::Duration::from_secs(10), migrate: true, keep_log: false };
     match database {
         Some(database) => Store::connect(&database.url, &PostgresSettings::default(), options).unwrap(),
@@ -45,7 +45,7 @@ pub fn embed(writer: &mut Writer<'_>, slot: Slot, seed: u32, label: &str) {
     assert!(writer.put_vectors(&record(slot), Vectors { label, packed: &pack_vectors(&[vector(seed)]) }).unwrap());
 }
 
-pub fn filled() -> (Home, Store) {
+fn filled() -> (Home, Store) {
     let home = Home(tempfile::tempdir().unwrap(), TestDatabase::from_environment());
     let store = open(&home);
     write(&store, |writer| {
