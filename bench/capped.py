@@ -74,7 +74,8 @@ class Home:
             (self.folder / name).parent.mkdir(exist_ok=True)
             (self.folder / name).write_bytes(as_bytes(content))
         is_post = request.arguments[0] == "POST"
-        token = json.loads(self.ask("--json", "token", "create", "bench", "--role", "admin"))["token"] if is_post else ""
+        as_admin = ("--json", "token", "create", "bench", "--role", "admin")
+        token = json.loads(self.ask(*as_admin))["token"] if is_post else ""
         self.ask("list")
         held = self.ask("export", "--all")
 
