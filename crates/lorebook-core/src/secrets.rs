@@ -90,7 +90,11 @@ fn mask_once(text: &str, report: &mut dyn FnMut(&str)) -> Option<(String, usize)
         masked.push_str(&text[done..secret.span.start]);
         masked.push_str(MASK);
         report(&text[secret.span.clone()]);
-        done = secret.span.end;
+        // A rule's sight may end inside an earlier mask, whose rest would be left behind.
+        let end = secret.span.end;
+        let cut =
+            (end.saturating_sub(MASK.len() - 1)..end).find(|&at| text.as_bytes()[at..].starts_with(MASK.as_bytes()));
+        done = cut.map_or(end, |at| at + MASK.len());
         count += 1;
     }
     (count > 0).then(|| (masked + &text[done..], count))
